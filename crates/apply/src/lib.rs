@@ -1,0 +1,1 @@
+//! Plans and executes changes to a Kubernetes cluster.

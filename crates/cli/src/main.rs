@@ -1,0 +1,3 @@
+//! The `rk` command.
+
+fn main() {}

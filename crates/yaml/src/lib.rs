@@ -1,0 +1,1 @@
+//! YAML and JSON as kubectl reads and writes them, with the position of every field.

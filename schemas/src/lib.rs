@@ -1,0 +1,1 @@
+//! How Kubernetes kinds merge: the built-in table, and readers for OpenAPI.
