@@ -1,0 +1,101 @@
+//! What is kept of an OpenAPI schema.
+
+use serde_json::Value;
+
+/// What sort of value belongs at a position.
+#[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]
+#[non_exhaustive]
+pub enum Shape {
+    /// Anything: free-form content, or content whose schema is not known.
+    #[default]
+    Unknown,
+    /// An object with declared fields.
+    Struct,
+    /// An object with keys of the user's choice and values of one type.
+    Map,
+    /// An array.
+    List,
+    /// Text.
+    String,
+    /// A whole number.
+    Integer,
+    /// Any number.
+    Number,
+    /// True or false.
+    Boolean,
+    /// An amount such as `500m` or `1Gi`, which the server stores in its shortest spelling.
+    Quantity,
+    /// A whole number or text, such as a port by number or by name.
+    IntOrString,
+    /// Bytes, written in base64.
+    Bytes,
+    /// A point in time, written as in RFC 3339.
+    Time,
+}
+
+/// How server-side apply merges a list.
+#[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]
+pub enum ListType {
+    /// The list is owned and replaced as a whole.
+    #[default]
+    Atomic,
+    /// Each value is owned on its own.
+    Set,
+    /// Each item is owned on its own, and identified by [`Node::list_keys`](crate::Node::list_keys).
+    Map,
+}
+
+/// A type, with the annotations of the field that has it.
+#[derive(Debug, Default)]
+pub(crate) struct Definition {
+    /// The named type that supplies the shape and the children.
+    pub(crate) reference: Option<Reference>,
+    pub(crate) shape: Shape,
+    /// Sorted by name.
+    pub(crate) fields: Vec<(String, Definition)>,
+    /// A list's item, a map's value, or what a struct's undeclared fields may hold.
+    pub(crate) element: Option<Box<Definition>>,
+    pub(crate) merges_on_patch: bool,
+    pub(crate) retains_keys: bool,
+    pub(crate) replaces_on_patch: bool,
+    pub(crate) patch_merge_key: Option<String>,
+    pub(crate) list_type: ListType,
+    pub(crate) list_keys: Vec<String>,
+    /// A field's word on this overrides its type's.
+    pub(crate) atomic_map: Option<bool>,
+    pub(crate) default: Option<Value>,
+    pub(crate) required: bool,
+    pub(crate) omits_zero: bool,
+}
+
+impl Definition {
+    /// Adds a field, or replaces the one of that name.
+    pub(crate) fn declare(&mut self, name: &str, field: Definition) {
+        match self.position(name) {
+            Ok(index) => self.fields[index].1 = field,
+            Err(index) => self.fields.insert(index, (name.to_owned(), field)),
+        }
+    }
+
+    pub(crate) fn field(&self, name: &str) -> Option<&Definition> {
+        self.position(name).ok().map(|index| &self.fields[index].1)
+    }
+
+    fn position(&self, name: &str) -> Result<usize, usize> {
+        self.fields.binary_search_by(|(field, _)| field.as_str().cmp(name))
+    }
+}
+
+/// Where a named type is kept. Going by index lets types refer to themselves.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Reference {
+    Builtin(usize),
+    Document(usize),
+}
+
+/// A named type of an OpenAPI document.
+#[derive(Debug)]
+pub(crate) struct Named {
+    pub(crate) name: String,
+    pub(crate) definition: Definition,
+}

@@ -1,0 +1,85 @@
+//! The schema of one kind.
+
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+
+use serde_json::{Value, json};
+
+use crate::model::{Definition, Named, Reference};
+use crate::{Node, openapi, table};
+
+static UNKNOWN: LazyLock<Schema> = LazyLock::new(|| Schema::from_custom_resource(&Value::Null));
+
+/// The fields of one kind, and how they merge. Clones share their content.
+#[derive(Clone)]
+pub struct Schema(Arc<Content>);
+
+struct Content {
+    root: Definition,
+    types: Vec<Named>,
+    strategic: bool,
+}
+
+impl Schema {
+    pub(crate) fn builtin(type_name: &str, strategic: bool) -> Self {
+        let root = Definition { reference: table::find(type_name), ..Definition::default() };
+        Self(Arc::new(Content { root, types: Vec::new(), strategic }))
+    }
+
+    /// Reads a kind from the document that a server has at `/openapi/v3/apis/GROUP/VERSION`, if it is there.
+    pub fn from_openapi(document: &Value, group: &str, version: &str, kind: &str) -> Option<Self> {
+        let kind = json!({"group": group, "version": version, "kind": kind});
+        Some(Self(Arc::new(Content {
+            root: Definition { reference: Some(Reference::Document(0)), ..Definition::default() },
+            types: openapi::read_document(document, &kind)?,
+            strategic: openapi::takes_strategic_patch(document, &kind),
+        })))
+    }
+
+    /// Reads the `openAPIV3Schema` of one version of a CustomResourceDefinition.
+    ///
+    /// As the server does, this adds `apiVersion`, `kind` and `metadata` to the root and to embedded resources.
+    /// Whatever is malformed reads as free-form.
+    ///
+    /// ```
+    /// use rk_schemas::{ListType, Schema};
+    /// use serde_json::json;
+    ///
+    /// let tags = json!({"type": "array", "items": {"type": "string"}, "x-kubernetes-list-type": "set"});
+    /// let schema = Schema::from_custom_resource(&json!({"type": "object", "properties": {"tags": tags}}));
+    ///
+    /// assert_eq!(schema.root().field("tags").unwrap().list_type(), ListType::Set);
+    /// assert!(schema.root().field("metadata").unwrap().field("labels").is_some());
+    /// assert!(schema.root().field("colour").is_none());
+    /// ```
+    pub fn from_custom_resource(open_api_v3_schema: &Value) -> Self {
+        let root = openapi::read_resource(open_api_v3_schema);
+        Self(Arc::new(Content { root, types: Vec::new(), strategic: false }))
+    }
+
+    /// The stand-in for a kind of which nothing is known but its metadata.
+    pub fn unknown() -> Self {
+        UNKNOWN.clone()
+    }
+
+    /// Whether this is [`Schema::unknown`], and not a schema that says that anything goes.
+    pub fn is_unknown(&self) -> bool {
+        Arc::ptr_eq(&self.0, &UNKNOWN.0)
+    }
+
+    /// Whether the server takes strategic merge patches for this kind. It does not for custom resources.
+    pub fn takes_strategic_patch(&self) -> bool {
+        self.0.strategic
+    }
+
+    /// The position of the whole object.
+    pub fn root(&self) -> Node<'_> {
+        Node::new(&self.0.types, &self.0.root)
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Schema").field(&self.root()).finish()
+    }
+}
