@@ -1,1 +1,35 @@
-//! Three-way patches, field ownership and conflicts for Kubernetes objects, without I/O.
+//! How Kubernetes objects merge, as pure functions over JSON.
+//!
+//! [`ThreeWay`] works out the patch that client-side apply sends, and [`Patch`] applies one as the API server would.
+//!
+//! ```
+//! use rk_merge::ThreeWay;
+//! use serde_json::json;
+//!
+//! let schema = rk_schemas::builtin("v1", "ConfigMap").expect("a built-in kind").schema();
+//! let previous = json!({"data": {"mode": "fast", "old": "1"}});
+//! let desired = json!({"data": {"mode": "safe"}});
+//! let live = json!({"data": {"mode": "fast", "old": "1", "theirs": "2"}});
+//!
+//! let patch = ThreeWay::new(&schema, &desired).previous(&previous).patch_for(&live)?;
+//! assert_eq!(patch.body(), &json!({"data": {"mode": "safe", "old": null}}));
+//! assert_eq!(patch.apply_to(&schema, &live)?, json!({"data": {"mode": "safe", "theirs": "2"}}));
+//! # Ok::<(), rk_merge::MergeError>(())
+//! ```
+
+mod error;
+mod exclusive;
+mod order;
+mod patch;
+mod path;
+mod quantity;
+mod stored;
+mod strategic;
+mod three_way;
+
+pub use error::MergeError;
+pub use exclusive::displaced_fields;
+pub use patch::{Patch, PatchFormat};
+pub use path::{Path, Segment};
+pub use stored::{as_stored, remove_nulls};
+pub use three_way::ThreeWay;
