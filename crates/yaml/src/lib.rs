@@ -1,1 +1,44 @@
 //! YAML and JSON as kubectl reads and writes them, with the position of every field.
+//!
+//! [`read`] turns a file into JSON values. It resolves scalars, keys, aliases and merge keys as kubectl does, but
+//! where kubectl drops part of a file without a word, it reads that part or returns an error.
+//! [`to_yaml`], [`to_json`] and [`to_json_indented`] print a value in kubectl's layouts.
+//!
+//! ```
+//! use rk_yaml::Segment;
+//!
+//! let stream = rk_yaml::read(b"ports:\n- port: 0x50\n  open: yes\n")?;
+//! let document = &stream.into_documents()[0];
+//! assert_eq!(rk_yaml::to_json(document.value()), r#"{"ports":[{"open":true,"port":80}]}"#);
+//!
+//! let open = document.origins().locate(&["ports".into(), Segment::Index(0), "open".into()]);
+//! assert_eq!((open.value().line(), open.value().column()), (3, 9));
+//! # Ok::<(), rk_yaml::Error>(())
+//! ```
+//!
+//! # Limits
+//!
+//! | What | Limit |
+//! |---|---|
+//! | One input | 128 MiB ([`MAX_INPUT_BYTES`]) |
+//! | Nested maps and lists | 100 levels ([`MAX_DEPTH`]) |
+//! | Values copied by anchors and aliases | 400,000, or one for each byte of a larger input |
+//! | Text copied by anchors and aliases | 16 MiB, or eight times the size of a larger input |
+
+mod document;
+mod error;
+mod limits;
+mod number;
+mod origins;
+mod read;
+mod scalar;
+mod source;
+mod write;
+
+pub use document::{Document, RepeatedKey, Stream};
+pub use error::Error;
+pub use limits::{MAX_DEPTH, MAX_INPUT_BYTES};
+pub use origins::{Location, Origins, Segment};
+pub use read::{read, read_value};
+pub use source::Span;
+pub use write::{to_json, to_json_indented, to_yaml};

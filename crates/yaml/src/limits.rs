@@ -1,0 +1,82 @@
+//! What keeps a small or endless input from taking all memory.
+
+use serde_json::Value;
+
+use crate::error::Fault;
+
+/// The size of the largest input that is read, in bytes.
+pub const MAX_INPUT_BYTES: usize = 128 << 20;
+
+/// How many maps and lists may be nested in each other.
+///
+/// serde_json stops at 128 levels, and a value may come back from a server inside a few more than it was sent with.
+pub const MAX_DEPTH: usize = 100;
+
+pub(crate) fn check_depth(depth: usize, offset: usize) -> Result<(), Fault> {
+    if depth > MAX_DEPTH {
+        return Err(Fault::new(
+            offset,
+            format!("maps and lists are nested deeper than the limit of {MAX_DEPTH} levels"),
+        ));
+    }
+    Ok(())
+}
+
+/// What one copy of a value costs.
+#[derive(Clone, Copy)]
+pub(crate) struct Size {
+    values: usize,
+    bytes: usize,
+    pub(crate) depth: usize,
+}
+
+impl Size {
+    pub(crate) fn of_scalar(bytes: usize) -> Self {
+        Self { values: 1, bytes, depth: 0 }
+    }
+
+    pub(crate) fn of(value: &Value) -> Self {
+        let empty = Self { values: 1, bytes: 0, depth: 1 };
+        match value {
+            Value::Array(items) => items.iter().fold(empty, |size, item| size.holding("", item)),
+            Value::Object(map) => map.iter().fold(empty, |size, (key, item)| size.holding(key, item)),
+            scalar => Self::of_scalar(scalar.as_str().map_or(0, str::len)),
+        }
+    }
+
+    fn holding(self, key: &str, item: &Value) -> Self {
+        let item = Self::of(item);
+        Self {
+            values: self.values + item.values,
+            bytes: self.bytes + key.len() + item.bytes,
+            depth: self.depth.max(item.depth + 1),
+        }
+    }
+}
+
+/// How much anchors and aliases may copy. It covers a whole input, or many small documents would add up unchecked.
+pub(crate) struct CopyBudget {
+    max_values: usize,
+    max_bytes: usize,
+    values: usize,
+    bytes: usize,
+}
+
+impl CopyBudget {
+    pub(crate) fn for_input(length: usize) -> Self {
+        Self { max_values: length.max(400_000), max_bytes: length.saturating_mul(8).max(16 << 20), values: 0, bytes: 0 }
+    }
+
+    pub(crate) fn spend(&mut self, size: Size, offset: usize) -> Result<(), Fault> {
+        self.values += size.values;
+        self.bytes += size.bytes;
+        let limit = if self.values > self.max_values {
+            format!("{} values", self.max_values)
+        } else if self.bytes > self.max_bytes {
+            format!("{} MiB of text", self.max_bytes >> 20)
+        } else {
+            return Ok(());
+        };
+        Err(Fault::new(offset, format!("anchors and aliases expand to more than the limit of {limit}")))
+    }
+}

@@ -1,0 +1,88 @@
+//! Bytes to documents: decode, split at separators, then parse each section as JSON or else as YAML.
+
+mod builder;
+mod decode;
+mod diagnose;
+mod json;
+mod libyaml;
+mod masked;
+mod sections;
+mod yaml;
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::document::{Document, Stream};
+use crate::error::{Error, Fault};
+use crate::limits::CopyBudget;
+use crate::source::Source;
+
+/// Reads YAML documents and JSON values, in any mixture, from UTF-8 or from UTF-16 with a byte order mark.
+///
+/// Empty and null documents are skipped.
+///
+/// ```
+/// let stream = rk_yaml::read(b"a: 1\n---\n# nothing\n---\n{\"b\": 2}{\"c\": 3}")?;
+/// assert_eq!(stream.into_documents().len(), 3);
+/// # Ok::<(), rk_yaml::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// At the first fault in the input, or where it passes one of the [limits](crate#limits).
+pub fn read(bytes: &[u8]) -> Result<Stream, Error> {
+    let (source, mut documents) = read_all(bytes)?;
+    documents.retain(|document| !document.value.is_null());
+    Ok(Stream { text: Arc::clone(source.text()), documents })
+}
+
+/// Reads exactly one document, which may be `null`.
+///
+/// ```
+/// assert_eq!(rk_yaml::read_value("mode: 0644")?, serde_json::json!({"mode": 420}));
+/// # Ok::<(), rk_yaml::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// As [`read`], and if there is no document or more than one.
+pub fn read_value(text: &str) -> Result<Value, Error> {
+    let (source, documents) = read_all(text.as_bytes())?;
+    let mut documents = documents.into_iter();
+    let fault = match (documents.next(), documents.next()) {
+        (Some(only), None) => return Ok(only.value),
+        (None, _) => Fault::new(0, "expected one document, found none"),
+        (_, Some(second)) => {
+            Fault::new(second.origins.locate(&[]).value().bytes().start, "expected one document, found a second")
+        }
+    };
+    Err(fault.within(&source))
+}
+
+/// What the documents of one input have in common.
+struct Input {
+    source: Arc<Source>,
+    /// Whether decoding put U+FFFD in place of invalid bytes.
+    damaged: bool,
+}
+
+fn read_all(bytes: &[u8]) -> Result<(Arc<Source>, Vec<Document>), Error> {
+    let (text, damaged) = decode::decode(bytes)?;
+    let input = Input { source: Arc::new(Source::new(text)), damaged };
+    let documents = parse(&input).map_err(|fault| diagnose::add_likely_cause(fault, &input).within(&input.source))?;
+    Ok((input.source, documents))
+}
+
+fn parse(input: &Input) -> Result<Vec<Document>, Fault> {
+    let text = input.source.text();
+    let mut budget = CopyBudget::for_input(text.len());
+    let mut documents = Vec::new();
+    for section in sections::split(text) {
+        let rest = json::parse(input, section?, &mut documents)?;
+        if !rest.is_empty() {
+            documents.extend(yaml::parse(input, rest, &mut budget)?);
+        }
+    }
+    Ok(documents)
+}
