@@ -1,3 +1,74 @@
-//! Development tasks.
+//! Development tasks: `cargo xtask --help`.
 
-fn main() {}
+mod demo;
+mod schemas;
+
+use std::ffi::OsString;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+use xtask::{Audit, ControlPlane, Options, User, cargo, programs};
+
+/// Development tasks for rk. Programs that are not on PATH are installed from conda-forge into ~/.cache/rk.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build rk, and apply examples/shop to a throw-away control plane
+    Demo,
+    /// Build rk, and run every test of the workspace
+    Test {
+        /// Passed on to `cargo test`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<OsString>,
+    },
+    /// Run a throw-away control plane until Ctrl-C, and print the path of its kubeconfig
+    Cluster {
+        /// Run kube-controller-manager too
+        #[arg(long)]
+        controllers: bool,
+        /// Log each request to audit.log, beside the kubeconfig
+        #[arg(long)]
+        audit: bool,
+    },
+    /// Generate the table of built-in kinds from a real API server
+    Schemas {
+        /// Write nothing, and fail if the table is out of date
+        #[arg(long)]
+        check: bool,
+    },
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Demo => demo::run(),
+        // The arguments as typed, since clap drops a leading `--`.
+        Task::Test { .. } => test(std::env::args_os().skip(2)),
+        Task::Cluster { controllers, audit } => {
+            cluster(Options { controllers, audit: audit.then_some(Audit::Metadata) })
+        }
+        Task::Schemas { check } => schemas::run(check),
+    }
+}
+
+fn test(args: impl Iterator<Item = OsString>) -> Result<()> {
+    for program in programs::ALL {
+        program.path()?;
+    }
+    // This selection has the features that `cargo test --workspace` has, so that dependencies are compiled once.
+    let rk = match std::env::var_os("RK") {
+        Some(chosen) => std::path::absolute(chosen)?,
+        None => cargo::build_rk(&["--workspace", "--bins", "--tests"])?,
+    };
+    let status = cargo::command().args(["test", "--workspace", "--no-fail-fast"]).args(args).env("RK", rk).status()?;
+    ensure!(status.success(), "the tests failed");
+    Ok(())
+}
+
+fn cluster(options: Options) -> Result<()> {
+    let plane = ControlPlane::start(options)?;
+    println!("{}", plane.kubeconfig(User::Admin).display());
+    eprintln!("Set KUBECONFIG to that path. Ctrl-C stops the control plane and removes its data.");
+    loop {
+        std::thread::park();
+    }
+}
