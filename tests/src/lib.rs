@@ -1,1 +1,11 @@
-//! End-to-end tests of rk on a real control plane.
+//! End-to-end tests of rk on a real control plane, in one binary so that they share it.
+//!
+//! `cargo xtask test` runs them with all others; `cargo test -p rk-tests NAME` runs some. They test the program that
+//! the variable `RK` names, or else build one.
+
+pub mod support;
+
+#[cfg(test)]
+mod cases;
+#[cfg(test)]
+mod harness;
