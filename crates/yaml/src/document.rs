@@ -1,6 +1,7 @@
 //! What reading an input gives.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -45,6 +46,11 @@ impl Document {
     /// it was written, so equal numbers compare equal. JSON's `-0.0` is the exception: it keeps its sign.
     pub fn value(&self) -> &Value {
         &self.value
+    }
+
+    /// The document's bytes in [`Stream::text`], without the comments and separators around it.
+    pub fn bytes(&self) -> Range<usize> {
+        self.origins.bytes()
     }
 
     /// Where each part of the value was written.

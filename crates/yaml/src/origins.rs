@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::source::{Extent, Source, Span};
@@ -76,6 +77,10 @@ impl Origins {
         let list = self.table.definition(self.root);
         let is_list = self.exists && self.table.nodes[list].shape == Shape::List;
         self.table.children(list).take_while(move |_| is_list).map(|root| Self { root, ..self.clone() })
+    }
+
+    pub(crate) fn bytes(&self) -> Range<usize> {
+        self.table.nodes[self.root].value.range()
     }
 
     fn descend(&self, path: &[Segment]) -> (usize, bool) {

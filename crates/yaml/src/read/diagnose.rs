@@ -49,6 +49,7 @@ pub(super) fn explain(error: &SyntaxError, input: &Input, section_end: usize) ->
         "control characters are not allowed" => here.hint("remove the character, or escape it between double quotes"),
         "found character that cannot start any token"
         | "block sequence entries are not allowed in this context"
+        | "found unexpected ':'"
         | "mapping keys are not allowed in this context"
         | "did not find expected alphabetic or numeric character" => here.hint(QUOTE_IT),
         _ => here,
@@ -72,8 +73,10 @@ pub(super) fn add_likely_cause(fault: Fault, input: &Input) -> Fault {
         fault.hint("a `---` between documents must not be indented")
     } else if [line, previous].iter().any(|line| line.starts_with("```")) {
         fault.hint("remove the Markdown fence around the text")
-    } else if line.trim_start_matches(' ').starts_with('\u{a0}') || line.contains(":\u{a0}") {
-        fault.hint("this line has a no-break space (U+00A0) where YAML needs an ordinary one")
+    } else if [line, previous].iter().any(|line| has_no_break_space(line)) {
+        fault.hint("this line or the one before has a no-break space (U+00A0) where YAML needs an ordinary one")
+    } else if let Some(comment) = nearby_slash_comment(before, line) {
+        fault.hint(format!("line {comment} looks like a comment, but only `#` starts one"))
     } else {
         fault
     }
@@ -82,4 +85,15 @@ pub(super) fn add_likely_cause(fault: Fault, input: &Input) -> Fault {
 /// A `{{` after a quote is taken for part of a string.
 fn is_template(line: &str) -> bool {
     line.split_once("{{").is_some_and(|(before, after)| !before.contains(['"', '\'']) && !after.starts_with('{'))
+}
+
+fn has_no_break_space(line: &str) -> bool {
+    line.trim_start_matches([' ', '-']).starts_with('\u{a0}') || line.contains(":\u{a0}")
+}
+
+/// The parser takes such a comment for text, and stumbles up to two lines later.
+fn nearby_slash_comment(before: &str, line: &str) -> Option<usize> {
+    let is_comment = |line: &str| line.trim_start().starts_with("//") || line.trim_start().starts_with("/*");
+    let distance = std::iter::once(line).chain(before.rsplit('\n').skip(1)).take(3).position(is_comment)?;
+    Some(before.split('\n').count() - distance)
 }

@@ -53,9 +53,7 @@ pub fn read_value(text: &str) -> Result<Value, Error> {
     let fault = match (documents.next(), documents.next()) {
         (Some(only), None) => return Ok(only.value),
         (None, _) => Fault::new(0, "expected one document, found none"),
-        (_, Some(second)) => {
-            Fault::new(second.origins.locate(&[]).value().bytes().start, "expected one document, found a second")
-        }
+        (_, Some(second)) => Fault::new(second.bytes().start, "expected one document, found a second"),
     };
     Err(fault.within(&source))
 }

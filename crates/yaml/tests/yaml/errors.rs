@@ -31,6 +31,8 @@ fn likely_causes_get_a_hint() {
         ("a: 1\n<<<<<<< HEAD\nb: 1\n=======\nb: 2\n>>>>>>> other\n", "line 2 starts an unresolved merge conflict"),
         ("```yaml\na: 1\n```\n", "Markdown"),
         ("a: 1\nb:\u{a0}2\nc: 3\n", "no-break space"),
+        ("a:\u{a0}1\nb: 2\n", "no-break space"),
+        ("// note\n{\n  \"a\": 1\n}\n", "line 1 looks like a comment"),
         ("a: \"C:\\dir\"\n", "backslash"),
         ("a: \u{1b}[31m1\n", "colour"),
         ("a: *.example.com\n", "quotes"),

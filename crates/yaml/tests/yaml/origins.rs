@@ -34,6 +34,7 @@ fn json_has_spans_too() {
     assert_eq!(written(text, "a.1.b"), (r#""\u0062""#, "-1.5"));
     assert_eq!(written(text, "c"), (r#""c""#, r#""d""#));
     assert_eq!(written(text, ""), ("", text));
+    assert_eq!(document(&format!("# c\n{text} # c")).bytes(), 4..4 + text.len());
 }
 
 #[test]
