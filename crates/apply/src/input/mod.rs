@@ -1,0 +1,21 @@
+//! Files to objects that remember where each of their fields was written.
+
+mod check;
+mod error;
+mod files;
+mod lists;
+mod manifest;
+mod manifests;
+mod place;
+mod repeats;
+mod secrecy;
+mod selector;
+#[cfg(test)]
+mod tests;
+
+pub use error::{InputError, Notice};
+pub use files::find_files;
+pub use manifest::Manifest;
+pub use manifests::Manifests;
+pub use place::Place;
+pub use selector::Selector;

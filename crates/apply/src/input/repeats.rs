@@ -1,0 +1,52 @@
+//! What repeated keys mean: mostly a slip that deserves a warning, sometimes two objects run together.
+
+use std::sync::Arc;
+
+use rk_yaml::{RepeatedKey, Segment};
+use serde_json::Value;
+
+use super::place::{Source, path_text};
+use super::{InputError, Notice, lists};
+
+pub(super) fn review(value: &Value, repeats: &[RepeatedKey], source: &Arc<Source>) -> Result<Vec<Notice>, InputError> {
+    if let Some((parent, repeat)) = second_object(value, repeats) {
+        let hint = if parent.is_empty() {
+            "put a `---` line between the two"
+        } else {
+            "start each item of the list with `- `"
+        };
+        return Err(InputError::new("a second object starts here, and would replace the one before it")
+            .at(Some(source.place(repeat.later())))
+            .with_hint(Some(hint)));
+    }
+    let notice = |repeat: &RepeatedKey| Notice {
+        message: format!(
+            "the key {} is repeated: the value on line {} is ignored",
+            path_text(repeat.path()),
+            repeat.first().line()
+        ),
+        place: source.place(repeat.later()),
+    };
+    Ok(repeats.iter().map(notice).collect())
+}
+
+/// The first place where an object has both `apiVersion` and `kind` again, and the path of that object.
+fn second_object<'a>(value: &Value, repeats: &'a [RepeatedKey]) -> Option<(&'a [Segment], &'a RepeatedKey)> {
+    let mut seen = std::collections::HashMap::new();
+    repeats.iter().find_map(|repeat| {
+        let (Segment::Key(key), parent) = repeat.path().split_last()? else { return None };
+        if !matches!(key.as_str(), "apiVersion" | "kind") || !leads_to_object(value, parent) {
+            return None;
+        }
+        let (earlier_key, earlier) = *seen.entry(parent).or_insert((key, repeat));
+        (earlier_key != key).then_some((parent, earlier))
+    })
+}
+
+fn leads_to_object(value: &Value, path: &[Segment]) -> bool {
+    match path {
+        [] => true,
+        [Segment::Index(index), rest @ ..] => leads_to_object(&value[index], rest),
+        [Segment::Key(key), rest @ ..] => key == "items" && lists::is_list(value) && leads_to_object(&value[key], rest),
+    }
+}
