@@ -22,7 +22,7 @@
 //! |---|---|
 //! | One input | 128 MiB ([`MAX_INPUT_BYTES`]) |
 //! | Nested maps and lists | 100 levels ([`MAX_DEPTH`]) |
-//! | Values copied by anchors and aliases | 400,000, or one for each byte of a larger input |
+//! | Values copied by anchors and aliases, a map counting as ten | 400,000, or one for each byte of a larger input |
 //! | Text copied by anchors and aliases | 16 MiB, or eight times the size of a larger input |
 
 mod document;

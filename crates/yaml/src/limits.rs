@@ -22,6 +22,9 @@ pub(crate) fn check_depth(depth: usize, offset: usize) -> Result<(), Fault> {
     Ok(())
 }
 
+/// A map with one entry takes more memory than ten other values.
+const VALUES_PER_MAP: usize = 10;
+
 /// What one copy of a value costs.
 #[derive(Clone, Copy)]
 pub(crate) struct Size {
@@ -36,7 +39,7 @@ impl Size {
     }
 
     pub(crate) fn of(value: &Value) -> Self {
-        let empty = Self { values: 1, bytes: 0, depth: 1 };
+        let empty = Self { values: if value.is_object() { VALUES_PER_MAP } else { 1 }, bytes: 0, depth: 1 };
         match value {
             Value::Array(items) => items.iter().fold(empty, |size, item| size.holding("", item)),
             Value::Object(map) => map.iter().fold(empty, |size, (key, item)| size.holding(key, item)),

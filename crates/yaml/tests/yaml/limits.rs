@@ -35,6 +35,13 @@ fn aliases_cannot_multiply_values() {
 }
 
 #[test]
+fn copied_maps_weigh_more_than_copied_lists() {
+    let copies = |item: &str| format!("a: &a [{}]\nb: [{}]", item.repeat(200), "*a,".repeat(200));
+    assert!(document(&copies("[k],")).value().is_object());
+    assert_refused(copies("{k},"), "limit of 400000 values");
+}
+
+#[test]
 fn aliases_cannot_multiply_text() {
     let long = "y".repeat(100_000);
     let copies = |count| format!("z: [{}]\n", "*x,".repeat(count));
