@@ -1,3 +1,5 @@
 //! The `rk` command.
 
+mod output;
+
 fn main() {}

@@ -1,0 +1,3 @@
+//! How results are printed.
+
+mod jsonpath;
