@@ -1,0 +1,127 @@
+use std::fmt;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use crate::syntax::{self, Source, Template};
+use crate::{Function, IntoFunction, Renderer, Result, Str, functions};
+
+/// Functions, and a set of named templates that are parsed once and rendered any number of times.
+///
+/// ```
+/// use rk_template::{Engine, Value};
+///
+/// let mut engine = Engine::new();
+/// engine.parse("first", r#"{{ define "name" }}old{{ end }}{{ template "name" }}"#)?;
+/// engine.parse("second", r#"{{ define "name" }}new{{ end }}"#)?;
+/// assert_eq!(engine.renderer().render("first", &Value::Nil)?, "new");
+/// # Ok::<(), rk_template::Error>(())
+/// ```
+pub struct Engine {
+    pub(crate) functions: Functions,
+    pub(crate) templates: HashMap<Str, Rc<Template>>,
+    pub(crate) sources: Vec<Rc<Source>>,
+    pub(crate) missing_key: MissingKey,
+}
+
+/// What `.key` gives when a map lacks the key: Go's option `missingkey`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MissingKey {
+    /// The zero of the map's values, which for most maps is nil.
+    #[default]
+    Zero,
+    /// An error.
+    Error,
+}
+
+impl Engine {
+    /// An engine with Go's built-in functions and Sprig's.
+    pub fn new() -> Self {
+        let mut functions = Functions::default();
+        functions::register(&mut functions);
+        Self { functions, templates: HashMap::default(), sources: Vec::new(), missing_key: MissingKey::default() }
+    }
+
+    /// Chooses what a missing key gives.
+    pub fn missing_key(&mut self, mode: MissingKey) -> &mut Self {
+        self.missing_key = mode;
+        self
+    }
+
+    /// Adds a [`Function`], or replaces the one of that name. A name must be known before a text that uses it is parsed.
+    pub fn function<Signature>(&mut self, name: &'static str, function: impl IntoFunction<Signature>) -> &mut Self {
+        self.functions.add(name, function);
+        self
+    }
+
+    /// Adds `text` as the template `name`, and the templates that it defines.
+    ///
+    /// A later template replaces an earlier one of its name, unless it holds nothing but white space and comments.
+    /// Nothing is added if the text has an error.
+    pub fn parse(&mut self, name: &str, text: impl Into<Str>) -> Result<()> {
+        let source = Rc::new(Source::new(name, text.into(), u32::try_from(self.sources.len()).ok()));
+        let parsed = syntax::parse(&source, &self.functions)?;
+        self.sources.push(source);
+        for template in parsed.defined.into_values().chain([parsed.main]) {
+            if !template.blank || !self.templates.contains_key(&template.name) {
+                self.templates.insert(template.name.clone(), template);
+            }
+        }
+        Ok(())
+    }
+
+    /// Starts a rendering. Use one renderer for all templates that share data: it holds the caches and the reads.
+    pub fn renderer(&self) -> Renderer<'_> {
+        Renderer::new(self)
+    }
+}
+
+impl Default for Engine {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Engine").field("templates", &self.templates.len()).finish_non_exhaustive()
+    }
+}
+
+/// The functions by name for the parser, and by index for the renderer.
+#[derive(Default)]
+pub(crate) struct Functions {
+    indices: HashMap<&'static [u8], u32>,
+    all: Vec<Function>,
+}
+
+impl Functions {
+    pub(crate) fn add<Signature>(&mut self, name: &'static str, function: impl IntoFunction<Signature>) {
+        self.insert(name, function.into_function());
+    }
+
+    pub(crate) fn add_forwarding<Signature>(&mut self, name: &'static str, function: impl IntoFunction<Signature>) {
+        self.insert(name, function.into_function().forwarding());
+    }
+
+    pub(crate) fn add_printing<Signature>(&mut self, name: &'static str, function: impl IntoFunction<Signature>) {
+        self.insert(name, function.into_function().printing());
+    }
+
+    fn insert(&mut self, name: &'static str, function: Function) {
+        let index = *self.indices.entry(name.as_bytes()).or_insert(self.all.len() as u32);
+        match self.all.get_mut(index as usize) {
+            Some(known) => *known = function,
+            None => self.all.push(function),
+        }
+    }
+
+    pub(crate) fn index_of(&self, name: &[u8]) -> Option<u32> {
+        self.indices.get(name).copied()
+    }
+
+    pub(crate) fn get(&self, index: u32) -> &Function {
+        &self.all[index as usize]
+    }
+}

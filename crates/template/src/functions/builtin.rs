@@ -1,0 +1,78 @@
+//! Go's own functions, less the comparisons and the escapers. The renderer has `and` and `or`; Sprig replaces `slice`.
+
+use crate::engine::Functions;
+use crate::{Error, Renderer, Result, Value, format, limits};
+
+pub(super) fn register(functions: &mut Functions) {
+    functions.add_forwarding("not", |value: &Value| !value.is_true());
+    functions.add_forwarding("len", len);
+    functions.add_forwarding("index", index);
+    functions.add_forwarding("call", call);
+    functions.add_printing("print", format::sprint);
+    functions.add_printing("println", println);
+    functions.add("printf", printf);
+}
+
+fn len(value: &Value) -> Result<i64> {
+    let length = match value {
+        Value::String(text) | Value::Bytes(text) => text.len(),
+        Value::List(list) => list.len(),
+        Value::Map(map) => map.len(),
+        Value::Nil => return Err(Error::new("len of nil pointer")),
+        _ => return Err(Error::new(format!("len of type {}", value.type_name().trim_start_matches('*')))),
+    };
+    Ok(length as i64)
+}
+
+fn index(renderer: &mut Renderer, value: &Value, keys: &[Value]) -> Result<Value> {
+    if value.is_nil() {
+        return Err(Error::new("index of untyped nil"));
+    }
+    keys.iter().try_fold(value.clone(), |value, key| match (&value, key) {
+        (Value::Map(map), Value::String(key)) => {
+            Ok(renderer.read_key(map, key).unwrap_or_else(|| map.element().zero()))
+        }
+        (Value::Map(_), Value::Nil) => Err(Error::new("value is nil; should be of type string")),
+        (Value::Map(_), _) => Err(Error::new(format!("value has type {}; should be string", key.type_name()))),
+        (Value::List(list), _) => item(key, list.len(), "slice", |at| list.get(at)),
+        (Value::Bytes(bytes), _) => item(key, bytes.len(), "slice", |at| bytes.get(at).copied().map(Value::Uint8)),
+        (Value::String(text), _) => item(key, text.len(), "string", |at| text.get(at).copied().map(Value::Uint8)),
+        (Value::Nil, _) => Err(Error::new("index of nil pointer")),
+        _ => Err(Error::new(format!("can't index item of type {}", value.type_name().trim_start_matches('*')))),
+    })
+}
+
+fn item(key: &Value, length: usize, kind: &str, get: impl Fn(usize) -> Option<Value>) -> Result<Value> {
+    let Some(position) = key.integer() else {
+        let given = if key.is_nil() { "nil".to_owned() } else { format!("type {}", key.type_name()) };
+        return Err(Error::new(format!("cannot index slice/array with {given}")));
+    };
+    match usize::try_from(position) {
+        Ok(at) if at <= length => get(at).ok_or_else(|| Error::new(format!("reflect: {kind} index out of range"))),
+        _ => Err(Error::new(format!("index out of range: {position}"))),
+    }
+}
+
+/// No value is a function, so there is never anything to call.
+fn call(callee: &Value, _arguments: &[Value]) -> Result<Value> {
+    Err(Error::new(match callee {
+        Value::Nil => "call of nil".to_owned(),
+        _ => format!("non-function of type {}", callee.type_name()),
+    }))
+}
+
+fn println(arguments: &[Value]) -> Result<Vec<u8>> {
+    let mut out = Vec::new();
+    for argument in arguments {
+        format::write(&mut out, argument);
+        limits::check_bytes(out.len())?;
+        out.push(b' ');
+    }
+    out.pop();
+    out.push(b'\n');
+    Ok(out)
+}
+
+fn printf(renderer: &mut Renderer, format: &[u8], arguments: &[Value]) -> Result<Vec<u8>> {
+    format::printf(format, arguments, &mut renderer.tracker)
+}

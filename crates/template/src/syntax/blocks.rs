@@ -1,0 +1,185 @@
+//! The grammar of everything outside a pipeline.
+
+use std::mem;
+use std::rc::Rc;
+
+use super::lexer::Kind;
+use super::parser::Parser;
+use super::scope::Scope;
+use super::{Branch, Choice, Invocation, Node, Parsed, Template};
+use crate::format::quoted;
+use crate::text::trim_space;
+use crate::{Result, Str};
+
+/// What ended a list of nodes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stop {
+    End,
+    /// `{{else}}`, or the `else` before an `if` or `with`.
+    Else,
+    Define,
+    Eof,
+}
+
+impl Stop {
+    fn text(self) -> &'static str {
+        if self == Self::Else { "{{else}}" } else { "{{end}}" }
+    }
+}
+
+impl Parser<'_> {
+    pub(super) fn file(mut self) -> Result<Parsed> {
+        let mut body = Vec::new();
+        loop {
+            match self.nodes(&mut body, true)? {
+                Stop::Eof => break,
+                Stop::Define => {
+                    let name = self.name("define clause")?;
+                    self.expect(Kind::Close, "define clause")?;
+                    self.definition(name, "define clause")?;
+                }
+                stop => return Err(self.error(format!("unexpected {}", stop.text()))),
+            }
+        }
+        let name = Str::from(self.source.name.as_str());
+        let main = self.template(name.clone(), body);
+        self.previous = self.token.span;
+        self.define(Rc::clone(&main))?;
+        Ok(Parsed { main: self.defined.remove(&name).unwrap_or(main), defined: self.defined })
+    }
+
+    fn template(&self, name: Str, body: Vec<Node>) -> Rc<Template> {
+        let blank = body.iter().all(|node| matches!(node, Node::Text(span) if trim_space(self.text(*span)).is_empty()));
+        Rc::new(Template { name, source: Rc::clone(self.source), body, slots: self.scope.slots(), blank })
+    }
+
+    fn define(&mut self, template: Rc<Template>) -> Result<()> {
+        if self.defined.get(&template.name).is_none_or(|earlier| earlier.blank) {
+            self.defined.insert(template.name.clone(), template);
+        } else if !template.blank {
+            return Err(self.error(format!("template: multiple definition of template {}", quoted(&template.name))));
+        }
+        Ok(())
+    }
+
+    /// The body of a `define` or `block`, which sees no variable and no loop around it.
+    fn definition(&mut self, name: Str, context: &str) -> Result<()> {
+        let outer = (mem::replace(&mut self.scope, Scope::new()), mem::take(&mut self.loops));
+        let (body, stop) = self.body()?;
+        if stop != Stop::End {
+            return Err(self.error(format!("unexpected {} in {context}", stop.text())));
+        }
+        let template = self.template(name, body);
+        (self.scope, self.loops) = outer;
+        self.define(template)
+    }
+
+    fn body(&mut self) -> Result<(Vec<Node>, Stop)> {
+        let mut body = Vec::new();
+        match self.nested(|parser| parser.nodes(&mut body, false))? {
+            Stop::Eof => Err(self.error_at(self.token.span, "unexpected EOF")),
+            stop => Ok((body, stop)),
+        }
+    }
+
+    fn nodes(&mut self, nodes: &mut Vec<Node>, top_level: bool) -> Result<Stop> {
+        loop {
+            self.action_start = None;
+            match self.token.kind {
+                Kind::Eof => return Ok(Stop::Eof),
+                Kind::Text => nodes.push(Node::Text(self.advance().span)),
+                _ => {
+                    self.expect(Kind::Open, "input")?;
+                    self.action_start = Some(self.token.span);
+                    if self.accept(Kind::End) {
+                        return self.expect(Kind::Close, "end").map(|_| Stop::End);
+                    } else if self.accept(Kind::Else) {
+                        if !matches!(self.token.kind, Kind::If | Kind::With) {
+                            self.expect(Kind::Close, "else")?;
+                        }
+                        return Ok(Stop::Else);
+                    } else if top_level && self.accept(Kind::Define) {
+                        return Ok(Stop::Define);
+                    }
+                    nodes.push(self.action()?);
+                }
+            }
+        }
+    }
+
+    fn action(&mut self) -> Result<Node> {
+        match self.token.kind {
+            Kind::If => self.choice(Kind::If, "if").map(Node::If),
+            Kind::With => self.choice(Kind::With, "with").map(Node::With),
+            Kind::Range => self.range(),
+            Kind::Break => self.jump("{{break}}", Node::Break),
+            Kind::Continue => self.jump("{{continue}}", Node::Continue),
+            Kind::Template => self.invocation("template clause"),
+            Kind::Block => self.invocation("block clause"),
+            _ => self.pipeline("command", Kind::Close).map(Node::Action),
+        }
+    }
+
+    fn choice(&mut self, keyword: Kind, context: &str) -> Result<Choice> {
+        let block = self.scope.mark();
+        let mut branches = Vec::with_capacity(1);
+        let mut stop = Stop::Else;
+        while stop == Stop::Else && self.accept(keyword) {
+            let subject = self.pipeline(context, Kind::Close)?;
+            let body;
+            (body, stop) = self.branch()?;
+            branches.push(Branch { subject, body });
+        }
+        Ok(Choice { branches, otherwise: self.finish_block(stop, block)? })
+    }
+
+    fn range(&mut self) -> Result<Node> {
+        self.advance();
+        let block = self.scope.mark();
+        let subject = self.pipeline("range", Kind::Close)?;
+        self.loops += 1;
+        let (body, stop) = self.branch()?;
+        self.loops -= 1;
+        Ok(Node::Range(Box::new(Branch { subject, body }), self.finish_block(stop, block)?))
+    }
+
+    fn branch(&mut self) -> Result<(Vec<Node>, Stop)> {
+        let mark = self.scope.mark();
+        let branch = self.body()?;
+        self.scope.end_branch(mark);
+        Ok(branch)
+    }
+
+    /// Returns the body of the last `else`.
+    fn finish_block(&mut self, stop: Stop, block: usize) -> Result<Vec<Node>> {
+        let (otherwise, stop) = if stop == Stop::Else { self.body()? } else { (Vec::new(), stop) };
+        if stop != Stop::End {
+            return Err(self.error(format!("expected end; found {}", stop.text())));
+        }
+        self.scope.end_block(block);
+        Ok(otherwise)
+    }
+
+    fn jump(&mut self, context: &str, node: Node) -> Result<Node> {
+        self.advance();
+        self.expect(Kind::Close, context)?;
+        if self.loops == 0 { Err(self.error(format!("{context} outside {{{{range}}}}"))) } else { Ok(node) }
+    }
+
+    fn invocation(&mut self, context: &str) -> Result<Node> {
+        let defines = self.advance().kind == Kind::Block;
+        let name = self.name(context)?;
+        let mut span = self.previous;
+        let data = if !defines && self.accept(Kind::Close) { None } else { Some(self.pipeline(context, Kind::Close)?) };
+        span.end = data.as_ref().map_or(span.end, |data| data.span.end);
+        if defines {
+            self.definition(name.clone(), context)?;
+        }
+        Ok(Node::Template(Box::new(Invocation { name, data, span })))
+    }
+
+    fn name(&mut self, context: &str) -> Result<Str> {
+        let token = self.expect(Kind::String, context)?;
+        self.string(token.span)
+    }
+}
