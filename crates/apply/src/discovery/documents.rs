@@ -1,0 +1,170 @@
+//! The server's discovery documents, in the aggregated format and the older one.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{DiscoveryError, Resource, resource};
+use crate::transport::{Call, Connection, Url, printable};
+
+const TIMEOUT: Duration = Duration::from_secs(32);
+const AGGREGATED_OR_PLAIN: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
+    application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
+
+/// What one version of one group serves.
+pub(super) struct GroupVersion {
+    pub(super) group: String,
+    pub(super) version: String,
+    pub(super) entries: Vec<Entry>,
+    /// False if the server behind it does not answer, in which case it may have other kinds than `entries`.
+    pub(super) available: bool,
+}
+
+pub(super) struct Entry {
+    pub(super) resource: Arc<Resource>,
+    pub(super) singular: String,
+    pub(super) short_names: Vec<String>,
+}
+
+impl GroupVersion {
+    fn new(group: &str, version: &str, listed: Option<Vec<Listed>>, available: bool) -> Self {
+        let entry = |listed: Listed| {
+            let kind = listed.response_kind.map_or(listed.kind, |response| response.kind);
+            let namespaced = listed.namespaced || listed.scope == "Namespaced";
+            let (group, version, plural) = (group.to_owned(), version.to_owned(), listed.name);
+            (!plural.contains('/') && !kind.is_empty()).then(|| Entry {
+                resource: Resource { group, version, kind, plural, namespaced }.into(),
+                singular: listed.singular_name,
+                short_names: listed.short_names.unwrap_or_default(),
+            })
+        };
+        let entries = listed.into_iter().flatten().filter_map(entry).collect();
+        Self { group: group.to_owned(), version: version.to_owned(), entries, available }
+    }
+
+    pub(super) fn find(&self, kind: &str) -> Option<Arc<Resource>> {
+        self.entries.iter().find(|entry| entry.resource.kind == kind).map(|entry| entry.resource.clone())
+    }
+}
+
+/// A resource in either format.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Listed {
+    #[serde(alias = "resource")]
+    name: String,
+    #[serde(alias = "singularResource")]
+    singular_name: String,
+    short_names: Option<Vec<String>>,
+    kind: String,
+    namespaced: bool,
+    response_kind: Option<ResponseKind>,
+    scope: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ResponseKind {
+    kind: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Version {
+    version: String,
+    resources: Option<Vec<Listed>>,
+    freshness: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Group {
+    name: String,
+    metadata: Value,
+    versions: Vec<Version>,
+    preferred_version: Version,
+}
+
+/// `/api` or `/apis`.
+#[derive(Deserialize)]
+#[serde(tag = "kind")]
+enum Root {
+    #[serde(rename = "APIGroupDiscoveryList")]
+    Aggregated { items: Option<Vec<Group>> },
+    #[serde(rename = "APIGroupList")]
+    Groups { groups: Option<Vec<Group>> },
+    #[serde(rename = "APIVersions")]
+    Core { versions: Vec<String> },
+}
+
+/// What `/api` or `/apis` lists, with groups and versions in the server's order of preference.
+pub(super) enum Listing {
+    Complete(Vec<Arc<GroupVersion>>),
+    /// Groups and versions only: each has to be asked for its resources.
+    Names(Vec<(String, String)>),
+}
+
+pub(super) async fn listing(connection: &Connection, root: &str) -> Result<Listing, DiscoveryError> {
+    let url = Url::root().segment(root);
+    let body = fetch(connection, &url, AGGREGATED_OR_PLAIN).await?;
+    let mut complete = Vec::new();
+    let mut names = Vec::new();
+    match decode(&url, &body)? {
+        Root::Aggregated { items } => {
+            for Group { metadata, versions, .. } in items.into_iter().flatten() {
+                let group = metadata["name"].as_str().unwrap_or_default();
+                for Version { version, resources, freshness } in versions {
+                    complete.push(GroupVersion::new(group, &version, resources, freshness != "Stale").into());
+                }
+            }
+            return Ok(Listing::Complete(complete));
+        }
+        Root::Groups { groups } => {
+            for Group { name, mut versions, preferred_version, .. } in groups.into_iter().flatten() {
+                versions.sort_by_key(|listed| listed.version != preferred_version.version);
+                names.extend(versions.into_iter().map(|listed| (name.clone(), listed.version)));
+            }
+        }
+        Root::Core { versions } => names.extend(versions.into_iter().map(|version| (String::new(), version))),
+    }
+    Ok(Listing::Names(names))
+}
+
+/// A version that the server does not have comes back with no entries.
+pub(super) async fn group_version(
+    connection: &Connection,
+    group: &str,
+    version: &str,
+) -> Result<GroupVersion, DiscoveryError> {
+    let url = resource::under(Url::root(), group, version);
+    match fetch(connection, &url, "application/json").await {
+        Ok(body) => Ok(GroupVersion::new(group, version, decode::<Version>(&url, &body)?.resources, true)),
+        Err(DiscoveryError::Unreadable { status: 404, .. }) => Ok(GroupVersion::new(group, version, None, true)),
+        Err(DiscoveryError::Unreadable { status: 503, .. }) if !group.is_empty() => {
+            Err(DiscoveryError::unavailable(group, version))
+        }
+        Err(error) => Err(error),
+    }
+}
+
+pub(super) async fn fetch(connection: &Connection, url: &Url, accept: &'static str) -> Result<Bytes, DiscoveryError> {
+    let reply = connection.send(Call::get(url.clone()).accept(accept).default_timeout(TIMEOUT)).await?;
+    if reply.is_success() {
+        return Ok(reply.body);
+    }
+    let status: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+    let reason = status["message"].as_str().map_or_else(|| format!("it answered {}", reply.status), printable);
+    Err(DiscoveryError::Unreadable { path: url.to_string(), status: reply.status, reason })
+}
+
+pub(super) fn decode<T: DeserializeOwned>(url: &Url, body: &[u8]) -> Result<T, DiscoveryError> {
+    serde_json::from_slice(body).map_err(|error| DiscoveryError::Unreadable {
+        path: url.to_string(),
+        status: 200,
+        reason: printable(&format!("the answer is not that of an API server ({error})")),
+    })
+}

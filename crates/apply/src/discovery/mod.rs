@@ -1,0 +1,162 @@
+//! Which kinds a server has, where they live and what their schemas are.
+//!
+//! Only OpenAPI documents are kept on disk, because only they come with a hash that tells when they are stale.
+
+mod catalog;
+mod documents;
+mod error;
+mod memo;
+mod openapi;
+mod resource;
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures::future::join_all;
+use rk_schemas::Schema;
+
+use catalog::Catalog;
+use documents::{GroupVersion, Listing};
+pub(crate) use error::DiscoveryError;
+use memo::Memo;
+pub(crate) use resource::Resource;
+
+use crate::transport::{Connection, printable};
+
+/// What has been learnt about one server. Clones share it, and concurrent callers share each request.
+#[derive(Clone)]
+pub(crate) struct Discovery {
+    connection: Connection,
+    known: Arc<Known>,
+}
+
+#[derive(Default)]
+struct Known {
+    group_versions: Memo<(String, String), Arc<GroupVersion>>,
+    listings: Memo<&'static str, Vec<Arc<GroupVersion>>>,
+    index: Memo<(), Arc<openapi::Index>>,
+    documents: Memo<String, Option<Bytes>>,
+    schemas: Memo<Resource, Schema>,
+}
+
+impl Discovery {
+    pub(crate) fn new(connection: Connection) -> Self {
+        Self { connection, known: Arc::default() }
+    }
+
+    /// Finds a manifest's kind. A built-in one costs no request, and so may turn out not to be served.
+    pub(crate) async fn resolve(&self, api_version: &str, kind: &str) -> Result<Arc<Resource>, DiscoveryError> {
+        if let Some(builtin) = rk_schemas::builtin(api_version, kind) {
+            return Ok(Arc::new(builtin.into()));
+        }
+        let is_name = |part: &str| !matches!(part, "" | "." | "..") && !part.contains('/');
+        match api_version.split_once('/') {
+            None if is_name(api_version) => self.served("", api_version, kind).await,
+            Some((group, version)) if is_name(group) && is_name(version) => self.served(group, version, kind).await,
+            _ => Err(not_served(api_version, kind, false, Some("apiVersion must be GROUP/VERSION, or v1".to_owned()))),
+        }
+    }
+
+    /// Tells a 404 for a kind that is not served from one for a missing object or namespace.
+    pub(crate) async fn confirm_served(&self, resource: &Resource) -> Result<(), DiscoveryError> {
+        self.served(&resource.group, &resource.version, &resource.kind).await.map(drop)
+    }
+
+    /// Finds a kind at the version that the server prefers among those that have it.
+    pub(crate) async fn preferred(&self, group: &str, kind: &str) -> Result<Arc<Resource>, DiscoveryError> {
+        let catalog = Catalog(self.listing(if group.is_empty() { "api" } else { "apis" }).await?);
+        if let Some(resource) = catalog.0.iter().filter(|it| it.group == group).find_map(|it| it.find(kind)) {
+            return Ok(resource);
+        }
+        Err(match catalog.unavailable().find(|served| served.group == group) {
+            Some(served) => DiscoveryError::unavailable(group, &served.version),
+            None => not_served(group, kind, true, Some(catalog.hint(group, kind))),
+        })
+    }
+
+    /// Finds a kind by any name that `kubectl get` takes, such as `deploy` or `hpa.v2.autoscaling`.
+    pub(crate) async fn by_user_name(&self, text: &str) -> Result<Arc<Resource>, DiscoveryError> {
+        let catalog = self.catalog().await?;
+        catalog.by_user_name(text).ok_or_else(|| {
+            if let Some(served) = catalog.unavailable().find(|it| text.ends_with(&format!(".{}", it.group))) {
+                return DiscoveryError::unavailable(&served.group, &served.version);
+            }
+            let down: Vec<_> = catalog.unavailable().map(|it| resource::api_version(&it.group, &it.version)).collect();
+            let hint = format!("it may belong to an API that is unavailable: {}", down.join(", "));
+            DiscoveryError::UnknownName { name: text.to_owned(), hint: (!down.is_empty()).then(|| printable(&hint)) }
+        })
+    }
+
+    /// The schema that the server publishes. It is unknown if there is none, as for a second after a kind is defined.
+    pub(crate) async fn cluster_schema(&self, resource: &Resource) -> Result<Schema, DiscoveryError> {
+        let Self { connection, known } = self;
+        let read = || async {
+            let index = known.index.get((), || async { openapi::index(connection).await.map(Arc::new) }).await?;
+            let fetch = || openapi::document(connection, &index, &resource.group, &resource.version);
+            let Some(document) = known.documents.get(resource.api_version(), fetch).await? else {
+                return Ok(Schema::unknown());
+            };
+            let schema = openapi::schema(&document, resource).map_err(|error| DiscoveryError::Unreadable {
+                path: format!("the OpenAPI document of {:?}", resource.api_version()),
+                status: 200,
+                reason: printable(&error.to_string()),
+            })?;
+            Ok(schema.unwrap_or_else(Schema::unknown))
+        };
+        known.schemas.get(resource.clone(), read).await
+    }
+
+    /// Drops what is in memory, so that kinds defined since are found.
+    pub(crate) fn forget(&self) {
+        let Known { group_versions, listings, index, documents, schemas } = &*self.known;
+        group_versions.clear();
+        listings.clear();
+        index.clear();
+        documents.clear();
+        schemas.clear();
+    }
+
+    async fn served(&self, group: &str, version: &str, kind: &str) -> Result<Arc<Resource>, DiscoveryError> {
+        if let Some(resource) = self.group_version(group, version).await?.find(kind) {
+            return Ok(resource);
+        }
+        let hint = self.catalog().await.ok().map(|catalog| catalog.hint(group, kind));
+        Err(not_served(&resource::api_version(group, version), kind, false, hint))
+    }
+
+    async fn group_version(&self, group: &str, version: &str) -> Result<Arc<GroupVersion>, DiscoveryError> {
+        let fetch = || async { documents::group_version(&self.connection, group, version).await.map(Arc::new) };
+        self.known.group_versions.get((group.to_owned(), version.to_owned()), fetch).await
+    }
+
+    async fn catalog(&self) -> Result<Catalog, DiscoveryError> {
+        let (core, groups) = futures::try_join!(self.listing("api"), self.listing("apis"))?;
+        Ok(Catalog([core, groups].concat()))
+    }
+
+    async fn listing(&self, root: &'static str) -> Result<Vec<Arc<GroupVersion>>, DiscoveryError> {
+        let fetch = || async {
+            match documents::listing(&self.connection, root).await? {
+                Listing::Complete(listing) => Ok(listing),
+                Listing::Names(names) => {
+                    join_all(names.into_iter().map(|name| self.listed(name))).await.into_iter().collect()
+                }
+            }
+        };
+        self.known.listings.get(root, fetch).await
+    }
+
+    /// One broken API must not hide the others.
+    async fn listed(&self, (group, version): (String, String)) -> Result<Arc<GroupVersion>, DiscoveryError> {
+        match self.group_version(&group, &version).await {
+            Err(DiscoveryError::Transport(error)) if error.is_unreachable() => Err(error.into()),
+            Err(_) => Ok(GroupVersion { group, version, entries: Vec::new(), available: false }.into()),
+            served => served,
+        }
+    }
+}
+
+fn not_served(api_version: &str, kind: &str, any_version: bool, hint: Option<String>) -> DiscoveryError {
+    let hint = hint.as_deref().map(printable);
+    DiscoveryError::NotServed { api_version: api_version.to_owned(), kind: kind.to_owned(), any_version, hint }
+}

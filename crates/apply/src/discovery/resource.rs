@@ -1,0 +1,69 @@
+//! Where the objects of one kind live.
+
+use crate::transport::Url;
+
+/// A kind at one version, as the server serves it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Resource {
+    /// Empty for the core group.
+    pub(crate) group: String,
+    pub(crate) version: String,
+    pub(crate) kind: String,
+    pub(crate) plural: String,
+    pub(crate) namespaced: bool,
+}
+
+impl Resource {
+    pub(crate) fn api_version(&self) -> String {
+        api_version(&self.group, &self.version)
+    }
+
+    /// The objects in one namespace, or with `None` in all. A kind without namespaces ignores the argument.
+    pub(crate) fn collection(&self, namespace: Option<&str>) -> Url {
+        let base = under(Url::root(), &self.group, &self.version);
+        match namespace.filter(|_| self.namespaced) {
+            Some(namespace) => base.segment("namespaces").segment(namespace).segment(&self.plural),
+            None => base.segment(&self.plural),
+        }
+    }
+
+    pub(crate) fn object(&self, namespace: Option<&str>, name: &str) -> Url {
+        self.collection(namespace).segment(name)
+    }
+}
+
+impl From<&rk_schemas::Kind> for Resource {
+    fn from(kind: &rk_schemas::Kind) -> Self {
+        Self {
+            group: kind.group().to_owned(),
+            version: kind.version().to_owned(),
+            kind: kind.kind().to_owned(),
+            plural: kind.plural().to_owned(),
+            namespaced: kind.is_namespaced(),
+        }
+    }
+}
+
+pub(super) fn api_version(group: &str, version: &str) -> String {
+    if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") }
+}
+
+/// Appends `api/VERSION` or `apis/GROUP/VERSION`.
+pub(super) fn under(base: Url, group: &str, version: &str) -> Url {
+    if group.is_empty() { base.segment("api") } else { base.segment("apis").segment(group) }.segment(version)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn urls_follow_group_and_scope() {
+        let url = |api_version, kind, namespace| {
+            Resource::from(rk_schemas::builtin(api_version, kind).unwrap()).object(namespace, "a:b").to_string()
+        };
+        assert_eq!(url("v1", "Secret", Some("shop")), "/api/v1/namespaces/shop/secrets/a:b");
+        assert_eq!(url("apps/v1", "Deployment", Some("shop")), "/apis/apps/v1/namespaces/shop/deployments/a:b");
+        assert_eq!(url("v1", "Node", Some("shop")), "/api/v1/nodes/a:b");
+    }
+}

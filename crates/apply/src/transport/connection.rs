@@ -1,0 +1,275 @@
+//! The handle through which every request to a cluster goes.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use http::header::{self, AUTHORIZATION};
+use http::{HeaderMap, HeaderValue, Method, Response};
+use tokio::sync::Semaphore;
+
+use super::pool::Pool;
+use super::reply::Body;
+use super::retry::Retries;
+use super::throttle::Throttle;
+use super::{Call, Lines, Reply, Route, TransportError, common_headers};
+use crate::connect::{Credential, Credentials};
+
+const DEFAULT_CONCURRENCY: usize = 64;
+const MAX_REPLY_BYTES: usize = 1 << 30;
+
+/// Everything that configuration decides about a connection.
+pub(crate) struct Settings {
+    pub(crate) route: Route,
+    pub(crate) credentials: Credentials,
+    pub(crate) impersonation: HeaderMap,
+    pub(crate) compress: bool,
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) namespace: String,
+    pub(crate) namespace_is_explicit: bool,
+    pub(crate) cache_dir: Option<PathBuf>,
+}
+
+/// A way to one API server. Clones share sockets, credentials and the limit on requests in flight.
+#[derive(Clone)]
+pub(crate) struct Connection {
+    shared: Arc<Shared>,
+    slots: Arc<Semaphore>,
+}
+
+struct Shared {
+    backend: Backend,
+    credentials: Credentials,
+    throttle: Throttle,
+    server: String,
+    path_prefix: String,
+    headers: HeaderMap,
+    compress: bool,
+    timeout: Option<Duration>,
+    namespace: String,
+    namespace_is_explicit: bool,
+    cache_dir: Option<PathBuf>,
+}
+
+enum Backend {
+    Own(Box<Pool>),
+    Kube(kube::Client),
+}
+
+/// What one attempt brought: `T` is an open stream for a watch.
+type Answer<T> = Result<T, Reply>;
+
+impl Connection {
+    pub(crate) fn new(settings: Settings) -> Self {
+        let Settings { route, credentials, compress, timeout, namespace, namespace_is_explicit, cache_dir, .. } =
+            settings;
+        let mut headers = common_headers();
+        headers.extend(settings.impersonation);
+        Self::sharing(Shared {
+            server: route.server.to_string().trim_end_matches('/').to_owned(),
+            path_prefix: route.server.path.trim_end_matches('/').to_owned(),
+            backend: Backend::Own(Pool::new(route).into()),
+            credentials,
+            throttle: Throttle::new(),
+            headers,
+            compress,
+            timeout,
+            namespace,
+            namespace_is_explicit,
+            cache_dir,
+        })
+    }
+
+    /// Sends through an embedder's client, which brings its own credentials, compression and time limits.
+    pub(crate) fn from_client(client: kube::Client) -> Self {
+        Self::sharing(Shared {
+            server: "the API server".to_owned(),
+            path_prefix: String::new(),
+            namespace: client.default_namespace().to_owned(),
+            backend: Backend::Kube(client),
+            credentials: Credentials::default(),
+            throttle: Throttle::new(),
+            headers: common_headers(),
+            compress: false,
+            timeout: None,
+            namespace_is_explicit: false,
+            cache_dir: None,
+        })
+    }
+
+    fn sharing(shared: Shared) -> Self {
+        Self { shared: shared.into(), slots: Semaphore::new(DEFAULT_CONCURRENCY).into() }
+    }
+
+    /// The namespace for objects that name none.
+    pub(crate) fn namespace(&self) -> &str {
+        &self.shared.namespace
+    }
+
+    /// Whether the namespace was given as an option and not taken from a context.
+    pub(crate) fn namespace_is_explicit(&self) -> bool {
+        self.shared.namespace_is_explicit
+    }
+
+    /// The server, for messages.
+    pub(crate) fn server(&self) -> &str {
+        &self.shared.server
+    }
+
+    /// The folder for what rk caches about this server. It may not exist yet.
+    pub(crate) fn cache_dir(&self) -> Option<&Path> {
+        self.shared.cache_dir.as_deref()
+    }
+
+    /// A handle on the same sockets that has, with its clones, at most `limit` requests in flight.
+    pub(crate) fn with_concurrency(&self, limit: usize) -> Self {
+        Self { shared: self.shared.clone(), slots: Semaphore::new(limit.clamp(1, Semaphore::MAX_PERMITS)).into() }
+    }
+
+    /// Sends a request, and again where that is safe and may help. Any status is `Ok`.
+    pub(crate) async fn send(&self, mut call: Call) -> Result<Reply, TransportError> {
+        let queued = Instant::now();
+        let timeout = self.shared.timeout.or(call.default_timeout);
+        if let Some(limit) = timeout {
+            call.url = call.url.query("timeout", go_duration(limit));
+        }
+        // The slot is kept between attempts, so that with one slot a later request cannot overtake this one.
+        let _slot = self.slots.acquire().await;
+        let attempt = |credential| self.shared.fetch(&call, credential, timeout, queued);
+        let (Ok(reply) | Err(reply)) = Box::pin(self.shared.persist(&call, queued, attempt)).await?;
+        Ok(reply)
+    }
+
+    /// Opens a watch, which has no time limit and takes no slot. A status other than success gives its `Reply`.
+    pub(crate) async fn stream(&self, call: Call) -> Result<Result<Lines, Reply>, TransportError> {
+        let queued = Instant::now();
+        Box::pin(self.shared.persist(&call, queued, |credential| self.shared.watch(&call, credential, queued))).await
+    }
+}
+
+impl Shared {
+    /// Repeats `attempt` until it succeeds or may not be repeated.
+    async fn persist<T, F>(
+        &self,
+        call: &Call,
+        queued: Instant,
+        attempt: impl Fn(Arc<Credential>) -> F,
+    ) -> Result<Answer<T>, TransportError>
+    where
+        F: Future<Output = Result<Answer<T>, TransportError>>,
+    {
+        let mut retries = Retries::default();
+        let mut may_renew = true;
+        loop {
+            let credential = self.credentials.current(queued).await?;
+            let pause = match attempt(credential.clone()).await {
+                Ok(Ok(success)) => return Ok(Ok(success)),
+                Ok(Err(reply)) if reply.status == 401 => {
+                    if !std::mem::take(&mut may_renew) || !self.credentials.replace(&credential, queued).await? {
+                        return Ok(Err(reply));
+                    }
+                    continue;
+                }
+                Ok(Err(reply)) => match retries.after_reply(&reply) {
+                    Some(pause) => pause,
+                    None => return Ok(Err(reply)),
+                },
+                Err(error) => {
+                    let error = error.of_write(call.method != Method::GET);
+                    retries.after_error(&error).ok_or(error)?
+                }
+            };
+            tokio::time::sleep(pause).await;
+        }
+    }
+
+    async fn fetch(
+        &self,
+        call: &Call,
+        credential: Arc<Credential>,
+        timeout: Option<Duration>,
+        queued: Instant,
+    ) -> Result<Answer<Reply>, TransportError> {
+        let place = self.throttle.enter().await;
+        let started = Instant::now();
+        let whole = async {
+            Reply::read(self.exchange(call, &credential, self.compress, queued).await?, MAX_REPLY_BYTES).await
+        };
+        let outcome = match timeout {
+            None => whole.await,
+            Some(limit) => tokio::time::timeout(limit, whole).await.unwrap_or_else(|_| {
+                Err(TransportError::timed_out(&self.server, limit).with_hint("--request-timeout sets this limit"))
+            }),
+        };
+        self.log(call, started, outcome.as_ref().map(|reply| reply.status));
+        let reply = outcome?;
+        place.answered(reply.status);
+        Ok(if reply.is_success() { Ok(reply) } else { Err(reply) })
+    }
+
+    async fn watch(
+        &self,
+        call: &Call,
+        credential: Arc<Credential>,
+        queued: Instant,
+    ) -> Result<Answer<Lines>, TransportError> {
+        let started = Instant::now();
+        let outcome = self.exchange(call, &credential, false, queued).await;
+        self.log(call, started, outcome.as_ref().map(|response| response.status().as_u16()));
+        let response = outcome?;
+        if response.status().is_success() {
+            Ok(Ok(Lines::new(response.into_body())))
+        } else {
+            Reply::read(response, MAX_REPLY_BYTES).await.map(Err)
+        }
+    }
+
+    async fn exchange(
+        &self,
+        call: &Call,
+        credential: &Credential,
+        compress: bool,
+        queued: Instant,
+    ) -> Result<Response<Body>, TransportError> {
+        let mut headers = self.headers.clone();
+        if compress {
+            headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
+        }
+        if let Some(authorization) = &credential.authorization {
+            headers.insert(AUTHORIZATION, authorization.clone());
+        }
+        let request = call.request(&self.path_prefix, headers)?;
+        match &self.backend {
+            Backend::Own(pool) => pool.exchange(request, credential.identity.as_ref(), queued).await,
+            Backend::Kube(client) => match client.send(request.map(Into::into)).await {
+                Ok(response) => Ok(response.map(|body| Body::kube(body, &self.server))),
+                // Its text can hold a plugin's output, which is to say a credential.
+                Err(kube::Error::Auth(_)) => Err(TransportError::unreachable("the client could not get credentials")),
+                Err(error) => Err(TransportError::unanswered(&self.server, &error)),
+            },
+        }
+    }
+
+    fn log(&self, call: &Call, started: Instant, outcome: Result<u16, &TransportError>) {
+        let origin = if matches!(self.backend, Backend::Own(_)) { self.server.as_str() } else { "" };
+        let outcome: &dyn fmt::Display = match &outcome {
+            Ok(status) => status,
+            Err(error) => error,
+        };
+        log::debug!("{} {origin}{} {outcome} in {} ms", call.method, call.url, started.elapsed().as_millis());
+    }
+}
+
+impl fmt::Debug for Connection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Connection").field("server", &self.shared.server).finish_non_exhaustive()
+    }
+}
+
+fn go_duration(duration: Duration) -> String {
+    match duration.subsec_nanos() {
+        0 => format!("{}s", duration.as_secs()),
+        _ => format!("{}ms", duration.as_millis().max(1)),
+    }
+}

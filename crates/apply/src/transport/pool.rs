@@ -1,0 +1,191 @@
+//! The sockets to one server: usually a single HTTP/2 connection, else as many HTTP/1.1 ones as are needed.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use http::header::{HOST, PROXY_AUTHORIZATION};
+use http::{HeaderValue, Request, Response, Uri};
+use http_body_util::Full;
+use hyper::client::conn::{http1, http2};
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+
+use super::dial::Protocol;
+use super::reply::Body;
+use super::{Identity, Route, TransportError, lock};
+
+/// What kube-apiserver allows. Past it a second connection is opened, so that watches cannot starve other requests.
+const STREAMS_PER_CONNECTION: usize = 100;
+/// Large enough that a list of many megabytes never waits a round trip for a window update.
+const STREAM_WINDOW: u32 = 16 << 20;
+const CONNECTION_WINDOW: u32 = 1 << 30;
+const PING_AFTER: Duration = Duration::from_secs(30);
+const PING_TIMEOUT: Duration = Duration::from_secs(15);
+/// Shorter than the idle limit of common load balancers: a write on a socket that they just closed cannot be resent.
+const MAX_IDLE: Duration = Duration::from_secs(30);
+
+type Payload = Full<Bytes>;
+
+pub(super) struct Pool {
+    route: Route,
+    peer: String,
+    state: Arc<Mutex<State>>,
+    /// Held while dialling a server that may speak HTTP/2, so that a burst of requests shares one connection.
+    dialling: tokio::sync::Mutex<()>,
+}
+
+#[derive(Default)]
+struct State {
+    /// The client certificate with which the pooled connections were made.
+    identity: Option<Identity>,
+    /// Each request holds a clone of its connection's `Arc`, so the count is the number of open streams.
+    shared: Vec<Arc<http2::SendRequest<Payload>>>,
+    idle: Vec<(http1::SendRequest<Payload>, Instant)>,
+    protocol: Option<Protocol>,
+    failure: Option<(Instant, TransportError)>,
+}
+
+/// The use of a connection for one request.
+pub(super) struct Lease {
+    sender: Sender,
+    identity: Option<Identity>,
+    state: Arc<Mutex<State>>,
+}
+
+enum Sender {
+    Http1(http1::SendRequest<Payload>),
+    Http2(Arc<http2::SendRequest<Payload>>),
+}
+
+impl Pool {
+    pub(super) fn new(route: Route) -> Self {
+        Self { peer: route.server.host_and_port(), route, state: Arc::default(), dialling: Default::default() }
+    }
+
+    /// Sends a request whose URI is a path. If dialling has failed since `queued`, it fails alike without dialling.
+    pub(super) async fn exchange(
+        &self,
+        request: Request<Bytes>,
+        identity: Option<&Identity>,
+        queued: Instant,
+    ) -> Result<Response<Body>, TransportError> {
+        let mut sender = self.sender(identity, queued).await?;
+        let request = self.address(request, &sender)?;
+        let outcome = match &mut sender {
+            Sender::Http1(sender) => sender.try_send_request(request).await,
+            Sender::Http2(sender) => http2::SendRequest::clone(sender).try_send_request(request).await,
+        };
+        match outcome {
+            Ok(response) => {
+                let lease = Lease { sender, identity: identity.cloned(), state: self.state.clone() };
+                Ok(response.map(|body| Body::pooled(body, lease, &self.peer)))
+            }
+            Err(error) if error.message().is_some() => Err(TransportError::not_sent(&self.peer)),
+            Err(error) => Err(TransportError::unanswered(&self.peer, error.error())),
+        }
+    }
+
+    fn address(&self, request: Request<Bytes>, sender: &Sender) -> Result<Request<Payload>, TransportError> {
+        let malformed = |error: http::Error| TransportError::invalid(format!("the request cannot be sent: {error}"));
+        let (server, forwarder) = (&self.route.server, self.route.forwarder());
+        let mut request = request.map(Full::new);
+        if matches!(sender, Sender::Http2(_)) || forwarder.is_some() {
+            let uri = Uri::builder().scheme(server.scheme.as_str()).authority(server.authority.clone());
+            *request.uri_mut() = uri.path_and_query(request.uri().to_string()).build().map_err(malformed)?;
+        }
+        if matches!(sender, Sender::Http1(_)) {
+            let host = HeaderValue::try_from(server.authority.as_str()).map_err(|error| malformed(error.into()))?;
+            request.headers_mut().insert(HOST, host);
+        }
+        if let Some(login) = forwarder.and_then(|proxy| proxy.login.as_ref()) {
+            request.headers_mut().insert(PROXY_AUTHORIZATION, login.basic());
+        }
+        Ok(request)
+    }
+
+    async fn sender(&self, identity: Option<&Identity>, queued: Instant) -> Result<Sender, TransportError> {
+        if let Some(sender) = self.reuse(identity).await {
+            return Ok(sender);
+        }
+        let turn = self.dialling.lock().await;
+        if let Some(sender) = self.reuse(identity).await {
+            return Ok(sender);
+        }
+        let protocol = match &*lock(&self.state) {
+            State { failure: Some((when, error)), .. } if *when > queued => return Err(error.clone()),
+            state => state.protocol,
+        };
+        // HTTP/1.1 connections are not shared, so nobody gains by waiting for this one.
+        let _turn = (protocol != Some(Protocol::Http1)).then_some(turn);
+        let opened = self.open(identity).await;
+        let mut state = lock(&self.state);
+        match &opened {
+            Ok(Sender::Http1(_)) => state.protocol = Some(Protocol::Http1),
+            Ok(Sender::Http2(sender)) => {
+                state.protocol = Some(Protocol::Http2);
+                if state.identity.as_ref() == identity {
+                    state.shared.push(sender.clone());
+                }
+            }
+            Err(error) if error.is_unreachable() => state.failure = Some((Instant::now(), error.clone())),
+            Err(_) => {}
+        }
+        opened
+    }
+
+    async fn reuse(&self, identity: Option<&Identity>) -> Option<Sender> {
+        loop {
+            let (mut sender, idle_since) = {
+                let mut state = lock(&self.state);
+                if state.identity.as_ref() != identity {
+                    *state = State { identity: identity.cloned(), ..State::default() };
+                }
+                state.shared.retain(|sender| !sender.is_closed());
+                if let Some(sender) = state.shared.iter().find(|it| Arc::strong_count(it) <= STREAMS_PER_CONNECTION) {
+                    return Some(Sender::Http2(sender.clone()));
+                }
+                state.idle.pop()?
+            };
+            if idle_since.elapsed() < MAX_IDLE && sender.ready().await.is_ok() {
+                return Some(Sender::Http1(sender));
+            }
+        }
+    }
+
+    /// The spawned tasks end when their sender is dropped. Their errors reach the requests that they break.
+    async fn open(&self, identity: Option<&Identity>) -> Result<Sender, TransportError> {
+        let (stream, protocol) = self.route.dial(identity).await?;
+        let stream = TokioIo::new(stream);
+        let closed = |_| TransportError::not_sent(&self.peer);
+        if protocol == Protocol::Http1 {
+            let (sender, connection) = http1::handshake(stream).await.map_err(closed)?;
+            tokio::spawn(connection);
+            return Ok(Sender::Http1(sender));
+        }
+        let handshake = http2::Builder::new(TokioExecutor::new())
+            .timer(TokioTimer::new())
+            .initial_stream_window_size(STREAM_WINDOW)
+            .initial_connection_window_size(CONNECTION_WINDOW)
+            .max_frame_size(1 << 20)
+            .max_header_list_size(1 << 20) // The server sends up to 4 KiB of warnings, but each in a header of its own.
+            .keep_alive_interval(PING_AFTER)
+            .keep_alive_timeout(PING_TIMEOUT)
+            .keep_alive_while_idle(true)
+            .handshake(stream);
+        let (sender, connection) = handshake.await.map_err(closed)?;
+        tokio::spawn(connection);
+        Ok(Sender::Http2(sender.into()))
+    }
+}
+
+impl Lease {
+    /// Gives the connection back, once the answer has been read to its end.
+    pub(super) fn finish(self) {
+        if let Sender::Http1(sender) = self.sender {
+            let mut state = lock(&self.state);
+            if state.identity == self.identity {
+                state.idle.push((sender, Instant::now()));
+            }
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! When a request may be sent again, and after how long.
+
+use std::time::Duration;
+
+use super::error::Fault;
+use super::{Reply, TransportError};
+
+const MAX_AFTER_THROTTLING: u32 = 15;
+const MAX_AFTER_SERVER_ERRORS: u32 = 10;
+const MAX_AFTER_LOST_CONNECTIONS: u32 = 8;
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(10);
+
+/// The retries that one request has used.
+#[derive(Default)]
+pub(super) struct Retries {
+    throttled: u32,
+    server_errors: u32,
+    lost_connections: u32,
+}
+
+impl Retries {
+    pub(super) fn after_reply(&mut self, reply: &Reply) -> Option<Duration> {
+        let asked = || reply.retry_after().map(|pause| pause.min(MAX_RETRY_AFTER));
+        match reply.status {
+            429 => spend(&mut self.throttled, MAX_AFTER_THROTTLING).map(|used| asked().unwrap_or(back_off(used + 1))),
+            // Without the header the fault is a lasting one, such as a dead aggregated API or an oversized object.
+            500.. => spend(&mut self.server_errors, MAX_AFTER_SERVER_ERRORS).and(asked()),
+            _ => None,
+        }
+    }
+
+    pub(super) fn after_error(&mut self, error: &TransportError) -> Option<Duration> {
+        if error.may_have_arrived() || !matches!(error.fault, Fault::NotSent | Fault::Dropped) {
+            return None;
+        }
+        spend(&mut self.lost_connections, MAX_AFTER_LOST_CONNECTIONS).map(back_off)
+    }
+}
+
+/// Takes one retry, and returns how many were used before it.
+fn spend(used: &mut u32, allowed: u32) -> Option<u32> {
+    (*used < allowed).then(|| std::mem::replace(used, *used + 1))
+}
+
+/// Nothing, 50 ms, 150 ms and so on, up to a second.
+fn back_off(used: u32) -> Duration {
+    Duration::from_millis(50 * ((1 << used) - 1)).min(Duration::from_secs(1))
+}

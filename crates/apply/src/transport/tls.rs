@@ -1,0 +1,156 @@
+//! Whom to trust and who to be in a TLS handshake, including the certificates that Go accepts and webpki does not.
+
+use std::sync::{Arc, LazyLock};
+
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
+use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{
+    CertificateError, ClientConfig, DigitallySignedStruct, Error, InconsistentKeys, RootCertStore, SignatureScheme,
+};
+
+static PROVIDER: LazyLock<Arc<CryptoProvider>> = LazyLock::new(|| rustls::crypto::aws_lc_rs::default_provider().into());
+/// Reading these takes longer than the rest of start-up, so it waits for the first handshake that needs them.
+static SYSTEM_ROOTS: LazyLock<Roots> = LazyLock::new(|| Roots::new(rustls_native_certs::load_native_certs().certs));
+
+/// Which server certificates to accept.
+#[derive(Clone, Debug)]
+pub(crate) enum Trust {
+    System,
+    Only(Arc<Roots>),
+    Anyone,
+}
+
+#[derive(Debug)]
+pub(crate) struct Roots {
+    anchors: RootCertStore,
+    certificates: Vec<CertificateDer<'static>>,
+}
+
+impl Roots {
+    fn new(certificates: Vec<CertificateDer<'static>>) -> Self {
+        let mut anchors = RootCertStore::empty();
+        anchors.add_parsable_certificates(certificates.iter().cloned());
+        Self { anchors, certificates }
+    }
+}
+
+impl Trust {
+    pub(crate) fn from_pem(pem: &[u8]) -> Option<Self> {
+        let roots = Roots::new(certificates(pem));
+        (!roots.anchors.is_empty()).then(|| Self::Only(roots.into()))
+    }
+
+    pub(super) fn config(&self, identity: Option<&Identity>, protocols: &[&[u8]]) -> Result<ClientConfig, Error> {
+        let builder = ClientConfig::builder_with_provider(PROVIDER.clone())
+            .with_safe_default_protocol_versions()?
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(self.clone()));
+        let mut config = match identity {
+            // The usual `with_client_auth_cert` refuses X.509 v1 certificates, which `openssl x509 -req` makes.
+            Some(Identity(key)) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(key.clone()))),
+            None => builder.with_no_client_auth(),
+        };
+        config.alpn_protocols = protocols.iter().map(|protocol| protocol.to_vec()).collect();
+        Ok(config)
+    }
+}
+
+impl ServerCertVerifier for Trust {
+    fn verify_server_cert(
+        &self,
+        leaf: &CertificateDer<'_>,
+        intermediates: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        _ocsp: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, Error> {
+        let roots: &Roots = match self {
+            Self::System => &SYSTEM_ROOTS,
+            Self::Only(roots) => roots,
+            Self::Anyone => return Ok(ServerCertVerified::assertion()),
+        };
+        let parsed = ParsedCertificate::try_from(leaf)?;
+        let algorithms = PROVIDER.signature_verification_algorithms.all;
+        match verify_server_cert_signed_by_trust_anchor(&parsed, &roots.anchors, intermediates, now, algorithms) {
+            // A certificate that is itself a root needs no issuer. webpki has checked its dates before it gets this far.
+            Err(Error::InvalidCertificate(flaw)) if lacks_issuer(&flaw) && roots.certificates.contains(leaf) => {}
+            verdict => verdict?,
+        }
+        verify_server_name(&parsed, name)?;
+        Ok(ServerCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        match self {
+            // A signature by an unchecked key proves nothing, and checking it would refuse X.509 v1 certificates.
+            Self::Anyone => Ok(HandshakeSignatureValid::assertion()),
+            _ => verify_tls12_signature(message, certificate, signature, &PROVIDER.signature_verification_algorithms),
+        }
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        match self {
+            Self::Anyone => Ok(HandshakeSignatureValid::assertion()),
+            _ => verify_tls13_signature(message, certificate, signature, &PROVIDER.signature_verification_algorithms),
+        }
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        PROVIDER.signature_verification_algorithms.supported_schemes()
+    }
+}
+
+/// Whether the only complaint is that no trusted authority issued this certificate to a server.
+pub(super) fn lacks_issuer(flaw: &CertificateError) -> bool {
+    match flaw {
+        CertificateError::UnknownIssuer | CertificateError::BadSignature => true,
+        CertificateError::Other(other) => matches!(other.0.downcast_ref(), Some(webpki::Error::CaUsedAsEndEntity)),
+        _ => false,
+    }
+}
+
+/// A client certificate and its key.
+#[derive(Clone)]
+pub(crate) struct Identity(Arc<CertifiedKey>);
+
+impl Identity {
+    pub(crate) fn from_pem(certificate: &[u8], key: &[u8]) -> Result<Self, &'static str> {
+        let chain = certificates(certificate);
+        if chain.is_empty() {
+            return Err("the client certificate is not in PEM form");
+        }
+        let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| "the client key is not an unencrypted PEM key")?;
+        let key = PROVIDER.key_provider.load_private_key(key);
+        let key = key.map_err(|_| "the client key is not RSA of 2048 bits or more, ECDSA or Ed25519")?;
+        let certified = CertifiedKey::new(chain, key);
+        if certified.keys_match() == Err(Error::InconsistentKeys(InconsistentKeys::KeyMismatch)) {
+            return Err("the client key does not belong to the client certificate");
+        }
+        Ok(Self(certified.into()))
+    }
+}
+
+impl PartialEq for Identity {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.0.cert == other.0.cert
+    }
+}
+
+fn certificates(pem: &[u8]) -> Vec<CertificateDer<'static>> {
+    CertificateDer::pem_slice_iter(pem).filter_map(Result::ok).collect()
+}
