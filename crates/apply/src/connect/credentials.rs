@@ -94,7 +94,7 @@ impl State {
         if let Some((_, error)) = self.failure.as_ref().filter(|(when, _)| queued < *when + PAUSE) {
             return Err(error.clone());
         }
-        self.current = None;
+        (self.current, self.failure) = (None, None);
         // A file that is being replaced can be unreadable for a moment, and what it held may well still work.
         match self.stored.read() {
             Ok(credential) => self.last_read = credential,

@@ -9,6 +9,8 @@ mod kubeconfig;
 mod oidc;
 mod options;
 mod section;
+#[cfg(test)]
+mod tests;
 mod user;
 
 use std::path::PathBuf;

@@ -8,6 +8,8 @@ mod error;
 mod memo;
 mod openapi;
 mod resource;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

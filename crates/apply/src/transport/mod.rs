@@ -6,10 +6,14 @@ mod connection;
 mod dial;
 mod download;
 mod error;
+#[cfg(test)]
+pub(crate) mod mock;
 mod pool;
 mod proxy;
 mod reply;
 mod retry;
+#[cfg(test)]
+mod tests;
 mod throttle;
 mod tls;
 mod tunnel;

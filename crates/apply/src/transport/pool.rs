@@ -119,6 +119,7 @@ impl Pool {
         let _turn = (protocol != Some(Protocol::Http1)).then_some(turn);
         let opened = self.open(identity).await;
         let mut state = lock(&self.state);
+        state.failure = None;
         match &opened {
             Ok(Sender::Http1(_)) => state.protocol = Some(Protocol::Http1),
             Ok(Sender::Http2(sender)) => {

@@ -1,0 +1,5 @@
+mod files;
+mod oidc;
+#[cfg(unix)]
+mod plugins;
+mod users;

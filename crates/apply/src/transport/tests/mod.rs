@@ -1,0 +1,5 @@
+mod downloads;
+mod faults;
+mod proxies;
+mod requests;
+mod tls;
