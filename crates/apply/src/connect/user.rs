@@ -85,8 +85,9 @@ impl<'a> User<'a> {
         let extra = self.as_extra.iter().map(|(key, it)| (format!("extra-{}", utf8_percent_encode(key, RESERVED)), it));
         let mut headers = HeaderMap::new();
         for (name, value) in user.chain(uid).chain(groups).chain(extra) {
-            let header =
-                HeaderName::try_from(format!("impersonate-{name}")).ok().zip(HeaderValue::try_from(value).ok());
+            let header = HeaderName::try_from(format!("impersonate-{name}"))
+                .ok()
+                .zip(HeaderValue::from_bytes(value.as_bytes()).ok());
             if header.and_then(|(name, value)| headers.try_append(name, value).ok()).is_none() {
                 return Err(self.error(format!("the {name} to impersonate, {value:?}, cannot be sent in a header")));
             }

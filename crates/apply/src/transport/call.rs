@@ -70,7 +70,7 @@ impl Call {
             headers.insert(CONTENT_TYPE, HeaderValue::from_static(self.content_type));
         }
         for (name, value) in &self.headers {
-            let (Ok(name), Ok(value)) = (HeaderName::try_from(*name), HeaderValue::try_from(value)) else {
+            let (Ok(name), Ok(value)) = (HeaderName::try_from(*name), HeaderValue::from_bytes(value.as_bytes())) else {
                 return Err(TransportError::invalid(format!("the header {name} cannot hold control characters")));
             };
             headers.append(name, value);

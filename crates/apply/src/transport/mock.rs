@@ -113,7 +113,8 @@ pub(crate) struct Seen {
 
 impl Seen {
     pub(crate) fn header(&self, name: &str) -> String {
-        Vec::from_iter(self.headers.get_all(name).iter().map(|value| value.to_str().unwrap())).join("|")
+        Vec::from_iter(self.headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes())))
+            .join("|")
     }
 }
 

@@ -31,13 +31,13 @@ async fn a_token_given_as_an_option_beats_the_token_file_and_the_plugin() {
 async fn basic_authentication_and_impersonation_are_sent() {
     let server = Server::https(|_| Answer::ok()).await;
     let extra = json!({"acme.com/project": ["a", "b"]});
-    let user = json!({"username": "me", "password": "old", "as": "ann", "as-groups": ["x"], "as-user-extra": extra});
+    let user = json!({"username": "me", "password": "old", "as": "zoë", "as-groups": ["x"], "as-user-extra": extra});
     let options = ConnectOptions::default().password("pass").as_group("dev").as_group("ops").as_uid("7");
     get(&Home::with(server.cluster(), user).open(options).unwrap()).await.unwrap();
     let seen = server.last();
     assert_eq!(seen.header("authorization"), "Basic bWU6cGFzcw==");
     let impersonated = ["user", "group", "uid", "extra-acme.com%2fproject"];
-    assert_eq!(impersonated.map(|name| seen.header(&format!("impersonate-{name}"))), ["ann", "dev|ops", "7", "a|b"]);
+    assert_eq!(impersonated.map(|name| seen.header(&format!("impersonate-{name}"))), ["zoë", "dev|ops", "7", "a|b"]);
 }
 
 #[tokio::test]
