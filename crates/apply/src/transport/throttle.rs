@@ -10,9 +10,11 @@ use tokio::sync::Notify;
 
 use super::lock;
 
-/// Widening too far costs one request a second's wait, so it is tried only after this many answers or this long.
-const CALM_ANSWERS: u32 = 32;
-const CALM_TIME: Duration = Duration::from_millis(500);
+/// How long to stay narrow. It doubles whenever widening fails at once, because a server that has to reject requests
+/// second after second asks for ever longer waits.
+const MIN_PATIENCE: Duration = Duration::from_secs(1);
+const MAX_PATIENCE: Duration = Duration::from_secs(8);
+const BETWEEN_STEPS: Duration = Duration::from_millis(100);
 
 pub(super) struct Throttle {
     window: Mutex<Window>,
@@ -25,8 +27,8 @@ struct Window {
     limit: usize,
     in_flight: usize,
     step: usize,
-    answers: u32,
-    changed: Instant,
+    patience: Duration,
+    widen_at: Instant,
 }
 
 /// Leave to have one request in flight.
@@ -37,7 +39,8 @@ pub(super) struct Place<'a> {
 
 impl Throttle {
     pub(super) fn new() -> Self {
-        let window = Window { limit: usize::MAX, in_flight: 0, step: 1, answers: 0, changed: Instant::now() };
+        let (limit, step) = (usize::MAX, usize::MAX);
+        let window = Window { limit, in_flight: 0, step, patience: MIN_PATIENCE, widen_at: Instant::now() };
         Self { window: window.into(), queue: Default::default(), freed: Notify::new() }
     }
 
@@ -57,18 +60,20 @@ impl Window {
         has_room
     }
 
-    fn leave(&mut self, status: Option<u16>) {
+    fn leave(&mut self, status: Option<u16>, now: Instant) {
         self.in_flight -= 1;
-        match status {
-            None => {}
-            Some(429) => self.resize(self.limit.min(self.in_flight).max(1), 1),
-            Some(_) if self.answers + 1 < CALM_ANSWERS && self.changed.elapsed() < CALM_TIME => self.answers += 1,
-            Some(_) => self.resize(self.limit.saturating_add(self.step), self.step.saturating_mul(2)),
+        if status == Some(429) {
+            self.patience = match self.step {
+                1 => self.patience,
+                2..=8 => MAX_PATIENCE.min(2 * self.patience),
+                _ => MIN_PATIENCE,
+            };
+            self.limit = self.limit.min(self.in_flight).max(1);
+            (self.step, self.widen_at) = (1, now + self.patience);
+        } else if status.is_some() && now >= self.widen_at {
+            self.limit = self.limit.saturating_add(self.step);
+            (self.step, self.widen_at) = (self.step.saturating_mul(2), now + BETWEEN_STEPS);
         }
-    }
-
-    fn resize(&mut self, limit: usize, step: usize) {
-        (self.limit, self.step, self.answers, self.changed) = (limit, step, 0, Instant::now());
     }
 }
 
@@ -80,7 +85,7 @@ impl Place<'_> {
 
 impl Drop for Place<'_> {
     fn drop(&mut self) {
-        lock(&self.throttle.window).leave(self.status);
+        lock(&self.throttle.window).leave(self.status, Instant::now());
         self.throttle.freed.notify_one();
     }
 }
@@ -90,16 +95,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_limit_falls_to_the_seats_and_then_recovers() {
-        let mut window = Throttle::new().window.into_inner().unwrap();
+    fn the_limit_falls_to_the_seats_and_is_raised_ever_more_rarely_until_that_works() {
+        let (mut window, start) = (Throttle::new().window.into_inner().unwrap(), Instant::now());
         assert!((0..32).all(|_| window.admit()));
-        (0..29).for_each(|_| window.leave(Some(429)));
-        assert_eq!(window.limit, 3);
-        assert!(!window.admit());
-        for _ in 0..5 * CALM_ANSWERS {
-            window.leave(Some(200));
-            assert!(window.admit());
-        }
-        assert!(window.limit >= 32);
+        (0..29).for_each(|_| window.leave(Some(429), start));
+        let mut limit_after = |status, milliseconds| {
+            while window.admit() {}
+            window.leave(Some(status), start + Duration::from_millis(milliseconds));
+            window.limit
+        };
+        assert_eq!(limit_after(200, 900), 3);
+        assert_eq!(limit_after(200, 1000), 4);
+        assert_eq!(limit_after(429, 1000), 3);
+        assert_eq!(limit_after(200, 2900), 3);
+        assert_eq!([3000, 3100, 3200, 3300, 3400].map(|time| limit_after(200, time)), [4, 6, 10, 18, 34]);
     }
 }
