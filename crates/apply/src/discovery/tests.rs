@@ -28,7 +28,8 @@ fn answer(seen: &Seen, aggregated: bool) -> Answer {
             let version = |&(group, version, kind, short): &(&str, &str, &str, &str)| match group {
                 "metrics.test" => json!({"version": version, "freshness": "Stale"}),
                 _ => json!({"version": version, "resources": [
-                    {"resource": plural(kind), "responseKind": {"kind": kind}, "scope": "Namespaced", "shortNames": [short]},
+                    {"resource": plural(kind), "responseKind": {"kind": kind}, "scope": "Namespaced",
+                     "shortNames": [short]},
                 ]}),
             };
             let items = groups(root == "/api").map(
@@ -133,7 +134,8 @@ async fn names_are_read_as_kubectl_reads_them_in_both_formats() {
             ("gd.acme", "/apis/acme.test/v1 gadgets"),
             (
                 "gd.apps",
-                r#"the server doesn't have a resource type "gd.apps" (it may belong to an API that is unavailable: metrics.test/v1)"#,
+                "the server doesn't have a resource type \"gd.apps\" \
+                 (it may belong to an API that is unavailable: metrics.test/v1)",
             ),
         ] {
             assert_eq!(outcome(discovery.by_user_name(name).await), expected);

@@ -77,7 +77,7 @@ impl ServerCertVerifier for Trust {
         let parsed = ParsedCertificate::try_from(leaf)?;
         let algorithms = PROVIDER.signature_verification_algorithms.all;
         match verify_server_cert_signed_by_trust_anchor(&parsed, &roots.anchors, intermediates, now, algorithms) {
-            // A certificate that is itself a root needs no issuer. webpki has checked its dates before it gets this far.
+            // A certificate that is itself a root needs no issuer. webpki has checked its dates by then.
             Err(Error::InvalidCertificate(flaw)) if lacks_issuer(&flaw) && roots.certificates.contains(leaf) => {}
             verdict => verdict?,
         }
