@@ -98,6 +98,8 @@ mod signature {
         List,
         /// An object of this type.
         Named(&'static str),
+        /// An integer type other than `int`. A number that is written out arrives as an `int`.
+        Integer(&'static str),
     }
 
     pub trait Argument {
@@ -128,7 +130,7 @@ impl Parameter {
             Self::Bool => "bool",
             Self::Map => "map[string]interface {}",
             Self::List => "[]interface {}",
-            Self::Named(name) => name,
+            Self::Named(name) | Self::Integer(name) => name,
         }
     }
 
@@ -141,7 +143,7 @@ impl Parameter {
             | (Self::Bool, Value::Bool(_)) => true,
             (Self::Map, Value::Map(map)) => map.element() == Element::Any,
             (Self::List, Value::List(list)) => list.element() == Element::Any,
-            (Self::Named(name), Value::Object(object)) => {
+            (Self::Named(name) | Self::Integer(name), Value::Object(object)) => {
                 object.named_type().name().trim_start_matches('*') == name.trim_start_matches('*')
             }
             _ => false,

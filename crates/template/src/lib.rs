@@ -26,7 +26,11 @@
 //! | give templates a struct, or a map or list with methods | [`Type`], [`Object`] |
 //! | learn which keys were read and which numbers printed | [`Renderer::watch`], [`Renderer::reads`] |
 //! | learn which line wrote a byte of the output | [`Renderer::trace`] |
+//! | compare versions as `semverCompare` does | [`Version`], [`Constraint`] |
+//! | write a time in one of Go's layouts | [`format_time`] |
 //! | know where a runaway template is stopped | [`limits`] |
+//!
+//! `getHostByName` gives the empty string until a host replaces it: no function here touches the network.
 //!
 //! Values share memory through `Rc`, so an engine and its values stay on one thread. That may be any thread: the stack
 //! grows on the heap when it runs low. A map that a template has made to contain itself is never freed.
@@ -39,9 +43,12 @@ mod functions;
 mod json;
 pub mod limits;
 mod reads;
+mod regexp;
 mod render;
+mod semver;
 mod syntax;
 mod text;
+mod time;
 mod trace;
 mod value;
 
@@ -51,6 +58,8 @@ pub use function::{Function, IntoFunction};
 pub use json::{JsonStyle, Numbers};
 pub use reads::{Access, Read, Step};
 pub use render::Renderer;
+pub use semver::{Constraint, Version};
+pub use time::format_time;
 pub use trace::Trace;
 pub use value::{Element, Float, List, Map, Object, Str, Type, Value};
 

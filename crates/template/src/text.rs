@@ -63,3 +63,21 @@ pub(crate) fn is_printable(rune: char) -> bool {
     }
     !get_general_category(rune).abbreviation().starts_with(['C', 'Z'])
 }
+
+pub(crate) fn is_upper(rune: char) -> bool {
+    get_general_category(rune) == Category::UppercaseLetter
+}
+
+pub(crate) fn is_punctuation(rune: char) -> bool {
+    get_general_category(rune).abbreviation().starts_with('P')
+}
+
+/// Go maps one character to one, so `ß` stays as it is.
+pub(crate) fn to_upper(rune: char) -> char {
+    let mut upper = rune.to_uppercase();
+    upper.next().filter(|_| upper.len() == 0).unwrap_or(rune)
+}
+
+pub(crate) fn to_lower(rune: char) -> char {
+    rune.to_lowercase().next().unwrap_or(rune)
+}

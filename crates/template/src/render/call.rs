@@ -129,10 +129,13 @@ impl Call<'_, '_> {
         let expected = match (parameter, constant) {
             _ if parameter.accepts(constant) => return Ok(constant.clone()),
             (Parameter::Float, Value::Int(number)) => return Ok((*number as f64).into()),
-            (Parameter::Int, Value::Float(float)) if float.get() as i64 as f64 == float.get() => {
+            (Parameter::Integer(_), Value::Int(_)) => return Ok(constant.clone()),
+            (Parameter::Int | Parameter::Integer(_), Value::Float(float))
+                if float.get() as i64 as f64 == float.get() =>
+            {
                 return Ok(Value::Int(float.get() as i64));
             }
-            (Parameter::Int, _) => "integer",
+            (Parameter::Int | Parameter::Integer(_), _) => "integer",
             (Parameter::Float, _) => "float",
             (Parameter::String | Parameter::Bool, _) => parameter.name(),
             _ => {

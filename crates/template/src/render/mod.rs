@@ -171,6 +171,11 @@ impl<'engine> Renderer<'engine> {
         limits::with_stack(|| self.tracker.read_all(value, Access::Whole))
     }
 
+    /// Counts all of a map as read for going through its keys, which is fine even if it contains itself.
+    pub(crate) fn read_every_key(&mut self, map: &Map) {
+        self.tracker.read_all(&map.clone().into(), Access::Whole).ok();
+    }
+
     fn find(&self, name: &[u8]) -> Option<Rc<Template>> {
         let scoped = self.scopes.iter().rev().filter_map(|scope| scope.defined.get(name));
         let candidates = scoped.chain(self.engine.templates.get(name));
@@ -185,7 +190,7 @@ impl<'engine> Renderer<'engine> {
         rendered
     }
 
-    fn step(&mut self) -> Result<()> {
+    pub(crate) fn step(&mut self) -> Result<()> {
         self.steps += 1;
         if self.steps > limits::STEPS {
             return Err(limits::exceeded(format!("loops and calls exceed the limit of {} steps", limits::STEPS)));

@@ -101,8 +101,7 @@ impl Call<'_, '_> {
             }
             Value::Map(map) => {
                 self.reading_at(branch.subject.span);
-                // Going through a map that contains itself is fine, so the walk may stop short.
-                self.renderer.tracker.read_all(&subject, Access::Whole).ok();
+                self.renderer.read_every_key(map);
                 let entries: Vec<_> = map.iter().map(|(key, value)| (key.into(), value)).collect();
                 self.repeat(branch, entries.into_iter(), map.element())?
             }

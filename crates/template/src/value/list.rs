@@ -69,6 +69,11 @@ impl List {
         self.shared.items.replace(items);
     }
 
+    /// A new slice of the same type.
+    pub(crate) fn with_items(&self, items: Vec<Value>) -> Self {
+        Self { named: self.named.clone(), ..Self::new(self.element(), items) }
+    }
+
     pub(crate) fn element(&self) -> Element {
         self.shared.element
     }

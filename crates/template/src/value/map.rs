@@ -116,6 +116,13 @@ impl Map {
         Self { shared: Rc::new(shared), named: None }
     }
 
+    /// A new map of the same type and origin, from entries in order.
+    pub(crate) fn with_entries(&self, entries: Vec<Entry>) -> Self {
+        let copy = Self { named: self.named.clone(), ..Self::from_sorted(self.element(), entries) };
+        copy.set_tag(self.tag());
+        copy
+    }
+
     pub(crate) fn lookup(&self, key: &[u8]) -> Option<(Value, Tag)> {
         let entries = self.entries();
         let entry = entries.get(search(&entries, key).ok()?)?;
@@ -140,6 +147,10 @@ impl Map {
 
     pub(crate) fn element(&self) -> Element {
         self.shared.element
+    }
+
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.shared, &other.shared)
     }
 
     pub(crate) fn is_nil(&self) -> bool {

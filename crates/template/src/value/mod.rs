@@ -11,6 +11,7 @@ use std::borrow::Cow;
 pub use list::List;
 pub(crate) use map::Entry;
 pub use map::Map;
+pub(crate) use object::Native;
 pub use object::{Object, Type};
 pub use string::Str;
 
@@ -154,6 +155,10 @@ impl Value {
     /// The list, if it is one.
     pub fn as_list(&self) -> Option<&List> {
         if let Self::List(list) = self { Some(list) } else { None }
+    }
+
+    pub(crate) fn downcast<T: Native>(&self) -> Option<&T> {
+        if let Self::Object(object) = self { object.downcast() } else { None }
     }
 
     pub(crate) fn is_nil(&self) -> bool {

@@ -96,6 +96,14 @@ impl Object {
         self.fields().iter().find(|(known, _)| known.as_bytes() == name.as_ref()).map(|(_, value)| value)
     }
 
+    pub(crate) fn wrapping(named: &Type, native: impl Native) -> Self {
+        Self(Rc::new(Body { named: named.clone(), fields: Vec::new(), native: Some(Box::new(native)) }))
+    }
+
+    pub(crate) fn downcast<T: Native>(&self) -> Option<&T> {
+        (self.native()? as &dyn Any).downcast_ref()
+    }
+
     pub(crate) fn fields(&self) -> &[(&'static str, Value)] {
         &self.0.fields
     }
