@@ -104,6 +104,7 @@ impl Kind {
 
     /// Its fields, and how they merge.
     pub fn schema(&self) -> Schema {
-        self.schema.get_or_init(|| Schema::builtin(self.type_name, self.strategic)).clone()
+        let load = || Schema::builtin(self.type_name, self.strategic, self.subresources.contains(&"status"));
+        self.schema.get_or_init(load).clone()
     }
 }

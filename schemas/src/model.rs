@@ -64,6 +64,7 @@ pub(crate) struct Definition {
     /// A field's word on this overrides its type's.
     pub(crate) atomic_map: Option<bool>,
     pub(crate) default: Option<Value>,
+    pub(crate) nullable: bool,
     pub(crate) required: bool,
     pub(crate) omits_zero: bool,
 }

@@ -132,6 +132,11 @@ impl<'s> Node<'s> {
         self.field.default.as_ref()
     }
 
+    /// Whether a custom resource keeps a null here. Otherwise the default, if there is one, takes its place.
+    pub fn is_nullable(self) -> bool {
+        self.field.nullable
+    }
+
     /// Whether the enclosing struct lists this field as required.
     pub fn is_required(self) -> bool {
         self.field.required

@@ -36,11 +36,17 @@ pub(crate) fn read_document(document: &Value, kind: &Value) -> Option<Vec<Named>
 }
 
 pub(crate) fn takes_strategic_patch(document: &Value, kind: &Value) -> bool {
+    patch_operations(document, kind)
+        .any(|(_, patch)| patch["requestBody"]["content"].get("application/strategic-merge-patch+json").is_some())
+}
+
+pub(crate) fn has_status_subresource(document: &Value, kind: &Value) -> bool {
+    patch_operations(document, kind).any(|(path, _)| path.ends_with("}/status"))
+}
+
+fn patch_operations<'d>(document: &'d Value, kind: &Value) -> impl Iterator<Item = (&'d String, &'d Value)> {
     let paths = document["paths"].as_object().into_iter().flatten();
-    paths
-        .map(|(_, path)| &path["patch"])
-        .filter(|patch| patch[GROUP_VERSION_KIND] == *kind)
-        .any(|patch| patch["requestBody"]["content"].get("application/strategic-merge-patch+json").is_some())
+    paths.map(|(path, operations)| (path, &operations["patch"])).filter(|(_, patch)| patch[GROUP_VERSION_KIND] == *kind)
 }
 
 /// Two types mean more to the server than their schemas say.
@@ -125,6 +131,7 @@ fn read_annotations(schema: &Value) -> Definition {
         list_keys,
         atomic_map: schema["x-kubernetes-map-type"].as_str().map(|map_type| map_type == "atomic"),
         default: schema.get("default").cloned(),
+        nullable: schema["nullable"] == true,
         omits_zero: schema["x-rk-omits-zero"] == true,
         ..Definition::default()
     }

@@ -12,7 +12,10 @@ static UNKNOWN: LazyLock<Schema> = LazyLock::new(|| Schema::from_custom_resource
 
 /// The fields of one kind, and how they merge. Clones share their content.
 #[derive(Clone)]
-pub struct Schema(Arc<Content>);
+pub struct Schema {
+    content: Arc<Content>,
+    status_subresource: Option<bool>,
+}
 
 struct Content {
     root: Definition,
@@ -21,19 +24,24 @@ struct Content {
 }
 
 impl Schema {
-    pub(crate) fn builtin(type_name: &str, strategic: bool) -> Self {
+    fn new(content: Content) -> Self {
+        Self { content: Arc::new(content), status_subresource: None }
+    }
+
+    pub(crate) fn builtin(type_name: &str, strategic: bool, status_subresource: bool) -> Self {
         let root = Definition { reference: table::find(type_name), ..Definition::default() };
-        Self(Arc::new(Content { root, types: Vec::new(), strategic }))
+        Self::new(Content { root, types: Vec::new(), strategic }).with_status_subresource(status_subresource)
     }
 
     /// Reads a kind from the document that a server has at `/openapi/v3/apis/GROUP/VERSION`, if it is there.
     pub fn from_openapi(document: &Value, group: &str, version: &str, kind: &str) -> Option<Self> {
         let kind = json!({"group": group, "version": version, "kind": kind});
-        Some(Self(Arc::new(Content {
+        let content = Content {
             root: Definition { reference: Some(Reference::Document(0)), ..Definition::default() },
             types: openapi::read_document(document, &kind)?,
             strategic: openapi::takes_strategic_patch(document, &kind),
-        })))
+        };
+        Some(Self::new(content).with_status_subresource(openapi::has_status_subresource(document, &kind)))
     }
 
     /// Reads the `openAPIV3Schema` of one version of a CustomResourceDefinition.
@@ -54,7 +62,7 @@ impl Schema {
     /// ```
     pub fn from_custom_resource(open_api_v3_schema: &Value) -> Self {
         let root = openapi::read_resource(open_api_v3_schema);
-        Self(Arc::new(Content { root, types: Vec::new(), strategic: false }))
+        Self::new(Content { root, types: Vec::new(), strategic: false })
     }
 
     /// The stand-in for a kind of which nothing is known but its metadata.
@@ -64,17 +72,28 @@ impl Schema {
 
     /// Whether this is [`Schema::unknown`], and not a schema that says that anything goes.
     pub fn is_unknown(&self) -> bool {
-        Arc::ptr_eq(&self.0, &UNKNOWN.0)
+        Arc::ptr_eq(&self.content, &UNKNOWN.content)
     }
 
     /// Whether the server takes strategic merge patches for this kind. It does not for custom resources.
     pub fn takes_strategic_patch(&self) -> bool {
-        self.0.strategic
+        self.content.strategic
+    }
+
+    /// Whether `status` is written only through a subresource. A definition's schema alone does not say.
+    pub fn has_status_subresource(&self) -> Option<bool> {
+        self.status_subresource
+    }
+
+    /// Adds what a definition says beside its schema, in `subresources.status`.
+    #[must_use]
+    pub fn with_status_subresource(self, present: bool) -> Self {
+        Self { status_subresource: Some(present), ..self }
     }
 
     /// The position of the whole object.
     pub fn root(&self) -> Node<'_> {
-        Node::new(&self.0.types, &self.0.root)
+        Node::new(&self.content.types, &self.content.root)
     }
 }
 

@@ -9,3 +9,5 @@ pub mod support;
 mod cases;
 #[cfg(test)]
 mod harness;
+#[cfg(test)]
+mod ownership;

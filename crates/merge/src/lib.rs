@@ -1,6 +1,7 @@
 //! How Kubernetes objects merge, as pure functions over JSON.
 //!
 //! [`ThreeWay`] works out the patch that client-side apply sends, and [`Patch`] applies one as the API server would.
+//! [`ServerSide`] foresees a server-side apply from an object's [`ManagedFields`].
 //!
 //! ```
 //! use rk_merge::ThreeWay;
@@ -20,6 +21,7 @@
 mod error;
 mod exclusive;
 mod order;
+mod ownership;
 mod patch;
 mod path;
 mod quantity;
@@ -29,6 +31,9 @@ mod three_way;
 
 pub use error::MergeError;
 pub use exclusive::displaced_fields;
+pub use ownership::{
+    Conflict, FieldPath, FieldSet, ManagedFields, ManagerEntry, Operation, OwnershipError, ServerSide, Verdict, adopt,
+};
 pub use patch::{Patch, PatchFormat};
 pub use path::{Path, Segment};
 pub use stored::{as_stored, remove_nulls};

@@ -1,0 +1,150 @@
+//! Names for fields that hold whatever the order of a list.
+
+use std::fmt::{self, Write};
+
+use rk_schemas::Schema;
+use serde_json::Value;
+
+use super::parts::{canonical_json, item_step};
+use crate::stored::child;
+use crate::{Path, Segment};
+
+/// One step of a [`FieldPath`]. JSON is kept as canonical text, so that equal steps are equal strings.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Step {
+    /// A field of a struct, or a key of a map.
+    Field(String),
+    /// The item of a keyed list whose key fields are this JSON object.
+    Key(String),
+    /// The item of a set that is this JSON value.
+    Value(String),
+    /// A position. The format has it, but no server of today writes it.
+    Index(usize),
+}
+
+impl Step {
+    /// Reads a key of FieldsV1.
+    pub(super) fn parse(key: &str) -> Option<Self> {
+        let json = |text| serde_json::from_str::<Value>(text).ok();
+        match key.split_once(':')? {
+            ("f", name) => Some(Self::Field(name.to_owned())),
+            ("k", text) => json(text).filter(Value::is_object).map(|key| Self::Key(canonical_json(&key))),
+            ("v", text) => json(text).map(|value| Self::Value(canonical_json(&value))),
+            ("i", text) => text.parse().ok().map(Self::Index),
+            _ => None,
+        }
+    }
+
+    pub(super) fn to_key(&self) -> String {
+        match self {
+            Self::Field(name) => format!("f:{name}"),
+            Self::Key(json) => format!("k:{json}"),
+            Self::Value(json) => format!("v:{json}"),
+            Self::Index(index) => format!("i:{index}"),
+        }
+    }
+}
+
+/// A field as managers own it: list items go by their keys or values, not by position.
+///
+/// It displays as in the server's conflicts. Field names are shown as they are, control characters included.
+///
+/// ```
+/// use rk_merge::FieldSet;
+/// use serde_json::json;
+///
+/// let fields = json!({"f:spec": {"f:ports": {r#"k:{"port":80,"protocol":"TCP"}"#: {"f:name": {}}}}});
+/// let path = FieldSet::from_fields_v1(&fields)?.iter().next().unwrap();
+/// assert_eq!(path.to_string(), r#".spec.ports[port=80,protocol="TCP"].name"#);
+///
+/// let schema = rk_schemas::builtin("v1", "Service").unwrap().schema();
+/// let manifest = json!({"spec": {"ports": [{"port": 443}, {"port": 80, "name": "http"}]}});
+/// assert_eq!(path.locate(&manifest, &schema).unwrap().to_string(), "spec.ports[1].name");
+/// # Ok::<(), rk_merge::OwnershipError>(())
+/// ```
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FieldPath(pub(super) Vec<Step>);
+
+impl FieldPath {
+    /// The path through these fields or map keys, with no list on the way.
+    pub fn through<'n>(names: impl IntoIterator<Item = &'n str>) -> Self {
+        Self(names.into_iter().map(|name| Step::Field(name.to_owned())).collect())
+    }
+
+    /// Where this field is in `object`, if it is there. An item that leaves out a key has that key's default.
+    pub fn locate(&self, object: &Value, schema: &Schema) -> Option<Path> {
+        let (mut node, mut value) = (schema.root(), object);
+        let segments = self.0.iter().map(|step| {
+            if let Step::Field(name) = step {
+                (node, value) = (child(node, name), value.get(name)?);
+                return Some(Segment::Key(name.clone()));
+            }
+            let items = value.as_array()?;
+            let index = match step {
+                Step::Index(index) => *index,
+                _ => items
+                    .iter()
+                    .position(|item| item_step(node, item) == *step)
+                    .or_else(|| position_without_schema(step, items))?,
+            };
+            (node, value) = (node.item(), items.get(index)?);
+            Some(Segment::Index(index))
+        });
+        segments.collect()
+    }
+}
+
+/// A step names its own key fields, which is enough where the schema does not know the list.
+fn position_without_schema(step: &Step, items: &[Value]) -> Option<usize> {
+    let Step::Key(json) = step else { return None };
+    let key: serde_json::Map<_, _> = serde_json::from_str(json).ok()?;
+    items.iter().position(|item| key.iter().all(|(name, value)| item.get(name) == Some(value)))
+}
+
+impl fmt::Display for FieldPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parse = |json| serde_json::from_str::<Value>(json).unwrap_or_default();
+        self.0.iter().try_for_each(|step| match step {
+            Step::Field(name) => write!(f, ".{name}"),
+            Step::Key(json) => {
+                let key = parse(json);
+                let pairs = key.as_object().into_iter().flatten().map(|(name, value)| format!("{name}={}", Go(value)));
+                write!(f, "[{}]", pairs.collect::<Vec<_>>().join(","))
+            }
+            Step::Value(json) => write!(f, "[={}]", Go(&parse(json))),
+            Step::Index(index) => write!(f, "[{index}]"),
+        })
+    }
+}
+
+impl fmt::Debug for FieldPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// A scalar with Go's quoting.
+struct Go<'v>(&'v Value);
+
+impl fmt::Display for Go<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Value::String(text) = self.0 else { return self.0.fmt(f) };
+        f.write_char('"')?;
+        for letter in text.chars() {
+            match (letter, u32::from(letter)) {
+                ('"' | '\\', _) => write!(f, "\\{letter}"),
+                (_, code @ 7..=13) => write!(f, "\\{}", char::from(b"abtnvfr"[code as usize - 7])),
+                (_, code @ (0..0x20 | 0x7f)) => write!(f, "\\x{code:02x}"),
+                _ if is_printable(letter) => f.write_char(letter),
+                (_, code @ ..0x1_0000) => write!(f, "\\u{code:04x}"),
+                (_, code) => write!(f, "\\U{code:08x}"),
+            }?;
+        }
+        f.write_char('"')
+    }
+}
+
+/// Rust escapes the same classes of character as Go, and combining marks too, but those only at the start of a text.
+fn is_printable(letter: char) -> bool {
+    letter.is_ascii() || format!(" {letter}").escape_debug().count() == 2
+}

@@ -1,0 +1,78 @@
+//! The parts of a value that can be owned one by one.
+
+use std::collections::BTreeMap;
+
+use rk_schemas::{ListType, Node, Shape};
+use serde_json::{Map, Value};
+
+use super::field_path::Step;
+
+/// The fields of a struct or map that is not atomic.
+pub(super) fn fields<'v>(node: Node<'_>, value: &'v Value) -> Option<&'v Map<String, Value>> {
+    value.as_object().filter(|_| has_owned_fields(node))
+}
+
+/// The items of a list that is not atomic.
+pub(super) fn items<'v>(node: Node<'_>, value: &'v Value) -> Option<&'v Vec<Value>> {
+    value.as_array().filter(|_| has_owned_items(node))
+}
+
+pub(super) fn has_owned_fields(node: Node<'_>) -> bool {
+    matches!(node.shape(), Shape::Struct | Shape::Map | Shape::Unknown) && !node.is_atomic()
+}
+
+pub(super) fn has_owned_items(node: Node<'_>) -> bool {
+    node.shape() == Shape::List && !node.is_atomic()
+}
+
+/// Whether the value has at least one part.
+pub(super) fn has_parts(node: Node<'_>, value: &Value) -> bool {
+    fields(node, value).is_some_and(|fields| !fields.is_empty())
+        || items(node, value).is_some_and(|items| !items.is_empty())
+}
+
+/// What identifies an item: its key fields or their defaults, or else its whole value.
+pub(super) fn item_step(list: Node<'_>, item: &Value) -> Step {
+    if list.list_type() != ListType::Map {
+        return Step::Value(canonical_json(item));
+    }
+    let key = list.list_keys().iter().filter_map(|name| {
+        let value = item.get(name).or_else(|| list.item().declared_field(name)?.default_value())?;
+        Some((name.clone(), value.clone()))
+    });
+    let mut key = Value::Object(key.collect());
+    canonicalize(&mut key);
+    Step::Key(key.to_string())
+}
+
+/// The positions of each identity. Writes other than an apply can leave several items with one.
+pub(super) fn positions(list: Node<'_>, items: &[Value]) -> BTreeMap<Step, Vec<usize>> {
+    let mut positions = BTreeMap::<_, Vec<_>>::new();
+    for (position, item) in items.iter().enumerate() {
+        positions.entry(item_step(list, item)).or_default().push(position);
+    }
+    positions
+}
+
+/// JSON with sorted keys, in which `1.0` is `1`.
+pub(super) fn canonical_json(value: &Value) -> String {
+    let mut value = value.clone();
+    canonicalize(&mut value);
+    value.to_string()
+}
+
+fn canonicalize(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.sort_keys();
+            fields.values_mut().for_each(canonicalize);
+        }
+        Value::Array(items) => items.iter_mut().for_each(canonicalize),
+        Value::Number(number) if number.is_f64() => {
+            if let Some(whole) = number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < i64::MAX as f64) {
+                *number = (whole as i64).into();
+            }
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,75 @@
+//! Removing what a manager applied before and applies no more.
+
+use rk_schemas::Node;
+use serde_json::Value;
+
+use super::FieldSet;
+use super::field_set::EMPTY;
+use super::parts::{self, item_step};
+use crate::stored::child;
+
+/// Removes from `object` the fields of `previous` that are not in `owned`, which is everybody's from now on.
+pub(super) fn prune(root: Node<'_>, object: &mut Value, previous: &FieldSet, owned: &FieldSet) {
+    Place { node: root, previous, owned, within_previous: false }.prune_parts(object);
+}
+
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    node: Node<'a>,
+    previous: &'a FieldSet,
+    owned: &'a FieldSet,
+    /// Whether the manager held something that encloses this place.
+    within_previous: bool,
+}
+
+impl Place<'_> {
+    /// A map or list that this empties becomes null, as on the server.
+    fn prune_parts(self, value: &mut Value) {
+        if !self.previous.has_children() || !parts::has_parts(self.node, value) {
+            return;
+        }
+        match value {
+            Value::Object(fields) => fields.retain(|name, value| {
+                let (previous, owned) = (self.previous.field(name), self.owned.field(name));
+                let place = Place { node: child(self.node, name), previous, owned, ..self };
+                place.keeps(value, self.node.declared_field(name).is_some())
+            }),
+            Value::Array(items) => items.retain_mut(|item| {
+                let step = item_step(self.node, item);
+                let (previous, owned) = (self.previous.at(&step), self.owned.at(&step));
+                Place { node: self.node.item(), previous, owned, ..self }.keeps(item, false)
+            }),
+            _ => {}
+        }
+        if !parts::has_parts(self.node, value) {
+            *value = Value::Null;
+        }
+    }
+
+    /// To own anything in a declared field is to hold the field. A list's item or a map's entry must be owned itself,
+    /// and goes with its last owner even if others own something in it.
+    fn keeps(mut self, value: &mut Value, declared: bool) -> bool {
+        let holds = |set: &FieldSet| set.member || (declared && set.has_children());
+        let (was_held, is_held) = (holds(self.previous), holds(self.owned));
+        if was_held && !is_held {
+            return declared && is_unownable(self.node, value);
+        }
+        if self.within_previous && !is_held {
+            // Inside something that nobody holds, the others' ownership protects nothing.
+            self.owned = &EMPTY;
+        }
+        self.within_previous |= was_held;
+        self.prune_parts(value);
+        true
+    }
+}
+
+/// An empty list of ownable items is no field to the server, and so it is never removed.
+fn is_unownable(node: Node<'_>, value: &Value) -> bool {
+    if let Some(fields) = parts::fields(node, value) {
+        let unownable =
+            |(name, value): (&String, _)| node.declared_field(name).is_some_and(|field| is_unownable(field, value));
+        return !fields.is_empty() && fields.iter().all(unownable);
+    }
+    parts::items(node, value).is_some_and(Vec::is_empty)
+}

@@ -1,0 +1,6 @@
+//! Field ownership, through the public API. `rk-tests` holds the same code against a real server.
+
+mod bad_input;
+mod properties;
+mod stories;
+mod story;
