@@ -21,6 +21,7 @@ pub struct Error {
     cause: String,
     hint: Option<String>,
     position: Option<(Arc<str>, Span)>,
+    go_words: Option<Box<str>>,
 }
 
 impl Error {
@@ -49,8 +50,13 @@ impl Error {
         self.hint.as_deref()
     }
 
+    /// The error as go-yaml words a syntax error, which a chart's templates can see and print.
+    pub fn in_go_words(&self) -> String {
+        format!("yaml: {}", self.go_words.as_deref().unwrap_or(&self.cause))
+    }
+
     pub(crate) fn of_whole_input(cause: impl Into<String>, hint: &str) -> Self {
-        Self { cause: cause.into(), hint: Some(hint.to_owned()), position: None }
+        Self { cause: cause.into(), hint: Some(hint.to_owned()), position: None, go_words: None }
     }
 }
 
@@ -70,11 +76,16 @@ pub(crate) struct Fault {
     pub(crate) offset: usize,
     cause: String,
     hint: Option<String>,
+    go_words: Option<Box<str>>,
 }
 
 impl Fault {
     pub(crate) fn new(offset: usize, cause: impl Into<String>) -> Self {
-        Self { offset, cause: cause.into(), hint: None }
+        Self { offset, cause: cause.into(), hint: None, go_words: None }
+    }
+
+    pub(crate) fn worded_by_go(self, words: String) -> Self {
+        Self { go_words: Some(words.into()), ..self }
     }
 
     pub(crate) fn hint(self, hint: impl Into<String>) -> Self {
@@ -86,6 +97,6 @@ impl Fault {
         // The end of the text is on a line that no editor shows.
         let start = text.floor_char_boundary(self.offset.min(text.len().saturating_sub(1)));
         let span = source.span((start..text.ceil_char_boundary(start + 1)).into());
-        Error { cause: self.cause, hint: self.hint, position: Some((Arc::clone(text), span)) }
+        Error { cause: self.cause, hint: self.hint, position: Some((Arc::clone(text), span)), go_words: self.go_words }
     }
 }

@@ -3,6 +3,7 @@
 //! [`read`] turns a file into JSON values. It resolves scalars, keys, aliases and merge keys as kubectl does, but
 //! where kubectl drops part of a file without a word, it reads that part or returns an error.
 //! [`to_yaml`], [`to_json`] and [`to_json_indented`] print a value in kubectl's layouts.
+//! Helm shares all that, and adds [`read_values_file`], [`read_first`] and [`to_yaml_pretty`].
 //!
 //! ```
 //! use rk_yaml::Segment;
@@ -39,6 +40,6 @@ pub use document::{Document, RepeatedKey, Stream};
 pub use error::Error;
 pub use limits::{MAX_DEPTH, MAX_INPUT_BYTES};
 pub use origins::{Location, Origins, Segment};
-pub use read::{read, read_value};
+pub use read::{read, read_first, read_value, read_values_file};
 pub use source::Span;
-pub use write::{to_json, to_json_indented, to_yaml};
+pub use write::{to_json, to_json_indented, to_yaml, to_yaml_pretty};

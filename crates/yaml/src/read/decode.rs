@@ -11,10 +11,7 @@ pub(super) const SAVE_AS_UTF8: &str = "save the file as UTF-8";
 
 /// The text, and whether it has U+FFFD in place of invalid bytes. Those do no harm in a comment.
 pub(super) fn decode(bytes: &[u8]) -> Result<(Arc<str>, bool), Error> {
-    if bytes.len() > MAX_INPUT_BYTES {
-        let cause = format!("the input is larger than the size limit of {} MiB", MAX_INPUT_BYTES >> 20);
-        return Err(Error::of_whole_input(cause, "split it into several files"));
-    }
+    check_size(bytes.len())?;
     let refuse = |cause, hint| Err(Error::of_whole_input(cause, hint));
     let (text, damaged) = match bytes {
         [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => return refuse("the input is UTF-32", SAVE_AS_UTF8),
@@ -30,6 +27,14 @@ pub(super) fn decode(bytes: &[u8]) -> Result<(Arc<str>, bool), Error> {
         },
     };
     Ok((normalize(text).into(), damaged))
+}
+
+pub(super) fn check_size(length: usize) -> Result<(), Error> {
+    if length > MAX_INPUT_BYTES {
+        let cause = format!("the input is larger than the size limit of {} MiB", MAX_INPUT_BYTES >> 20);
+        return Err(Error::of_whole_input(cause, "split it into several files"));
+    }
+    Ok(())
 }
 
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Error> {

@@ -32,6 +32,17 @@ pub(super) struct SyntaxError {
     pub(super) offset: usize,
     /// Where the construct that it was reading began.
     pub(super) context_offset: usize,
+    /// The line that go-yaml would name, which is often one too few, or 0 if it would name none.
+    pub(super) go_line: u64,
+}
+
+impl SyntaxError {
+    pub(super) fn in_go_words(&self) -> String {
+        match self.go_line {
+            0 => self.problem.to_owned(),
+            line => format!("line {line}: {}", self.problem),
+        }
+    }
 }
 
 pub(super) struct Parser<'text> {
@@ -76,6 +87,7 @@ impl<'text> Parser<'text> {
                         problem: "found an invalid character",
                         offset: range.start,
                         context_offset: range.start,
+                        go_line: 0,
                     })?;
                     let style = match scalar.style {
                         sys::YAML_PLAIN_SCALAR_STYLE => Style::Plain,
@@ -108,6 +120,10 @@ impl<'text> Parser<'text> {
             problem: problem.and_then(|bytes| str::from_utf8(bytes).ok()).unwrap_or("the parser gave up"),
             offset,
             context_offset: if parser.context.is_null() { offset } else { parser.context_mark.index as usize },
+            go_line: match parser.problem_mark.line {
+                0 => parser.context_mark.line,
+                line => line + u64::from(parser.error == sys::YAML_SCANNER_ERROR),
+            },
         }
     }
 }

@@ -3,6 +3,7 @@
 mod builder;
 mod decode;
 mod diagnose;
+mod helm;
 mod json;
 mod libyaml;
 mod masked;
@@ -13,6 +14,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+pub use self::helm::{read_first, read_values_file};
+use self::yaml::Until;
 use crate::document::{Document, Stream};
 use crate::error::{Error, Fault};
 use crate::limits::CopyBudget;
@@ -79,7 +82,7 @@ fn parse(input: &Input) -> Result<Vec<Document>, Fault> {
     for section in sections::split(text) {
         let rest = json::parse(input, section?, &mut documents)?;
         if !rest.is_empty() {
-            documents.extend(yaml::parse(input, rest, &mut budget)?);
+            documents.extend(yaml::parse(input, rest, Until::End, &mut budget)?);
         }
     }
     Ok(documents)

@@ -14,22 +14,35 @@ use crate::error::Fault;
 use crate::limits::{CopyBudget, Size};
 use crate::scalar::Scalar;
 
-pub(super) fn parse(input: &Input, section: Range<usize>, budget: &mut CopyBudget) -> Result<Vec<Document>, Fault> {
+/// How much of a section is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Until {
+    End,
+    FirstDocument,
+}
+
+pub(super) fn parse(
+    input: &Input,
+    section: Range<usize>,
+    until: Until,
+    budget: &mut CopyBudget,
+) -> Result<Vec<Document>, Fault> {
     let text = &input.source.text()[section.clone()];
     let mut masked = Masked::untouched(text);
-    let mut outcome = Composer::new(input, budget).run(&masked, section.start);
+    let mut outcome = Composer::new(input, budget).run(&masked, section.start, until);
     if let Err(Stop::Syntax(error)) = &outcome
         && let Some(retry) = Masked::after(error, text)
     {
         masked = retry;
-        outcome = Composer::new(input, budget).run(&masked, section.start);
+        outcome = Composer::new(input, budget).run(&masked, section.start, until);
     }
     outcome.map_err(|stop| match stop {
         Stop::Fault(fault) => fault,
         Stop::Syntax(error) => {
             let [offset, context_offset] =
                 [error.offset, error.context_offset].map(|offset| section.start + masked.original_offset(offset));
-            diagnose::explain(&SyntaxError { offset, context_offset, ..error }, input, section.end)
+            let error = SyntaxError { offset, context_offset, ..error };
+            diagnose::explain(&error, input, section.end).worded_by_go(error.in_go_words())
         }
     })
 }
@@ -58,7 +71,7 @@ impl<'a> Composer<'a> {
         Self { input, budget, builder: Builder::new(input), anchors: HashMap::new(), open_anchors: Vec::new() }
     }
 
-    fn run(mut self, masked: &Masked, base: usize) -> Result<Vec<Document>, Stop> {
+    fn run(mut self, masked: &Masked, base: usize, until: Until) -> Result<Vec<Document>, Stop> {
         let mut parser = Parser::new(masked.text());
         let mut documents = Vec::new();
         loop {
@@ -74,6 +87,9 @@ impl<'a> Composer<'a> {
                 Event::CollectionEnd => self.close(range),
                 Event::DocumentEnd => {
                     documents.extend(std::mem::replace(&mut self.builder, Builder::new(self.input)).finish());
+                    if until == Until::FirstDocument {
+                        return Ok(documents);
+                    }
                     self.anchors.clear();
                     Ok(())
                 }

@@ -2,35 +2,43 @@
 
 use serde_json::{Map, Value};
 
-pub(super) fn sorted(map: &Map<String, Value>) -> Vec<(&String, &Value)> {
+use super::Layout;
+
+pub(super) fn sorted(map: &Map<String, Value>, layout: Layout) -> Vec<(&String, &Value)> {
     let mut entries: Vec<_> = map.iter().collect();
     // `precedes` is not transitive (`v1alpha1`, `v2`, `v10`), so kubectl's result varies from run to run. Starting
     // from byte order settles on one, and the standard sort, which may panic on such an order, is kept away from it.
     entries.sort_unstable_by_key(|(key, _)| *key);
-    merge_sort(&mut entries);
+    merge_sort(&mut entries, layout);
     entries
 }
 
-fn merge_sort(entries: &mut [(&String, &Value)]) {
-    if entries.is_sorted_by(|(a, _), (b, _)| precedes(a, b)) {
+fn merge_sort(entries: &mut [(&String, &Value)], layout: Layout) {
+    if entries.is_sorted_by(|(a, _), (b, _)| precedes(a, b, layout)) {
         return;
     }
     let mut halves = entries.to_vec();
     let (left, right) = halves.split_at_mut(entries.len() / 2);
-    merge_sort(left);
-    merge_sort(right);
+    merge_sort(left, layout);
+    merge_sort(right, layout);
     let (mut left, mut right) = (left.iter().peekable(), right.iter().peekable());
     let merged = std::iter::from_fn(|| match (left.peek(), right.peek()) {
-        (Some((a, _)), Some((b, _))) if precedes(b, a) => right.next(),
+        (Some((a, _)), Some((b, _))) if precedes(b, a, layout) => right.next(),
         _ => left.next().or_else(|| right.next()),
     });
     entries.iter_mut().zip(merged).for_each(|(slot, entry)| *slot = *entry);
 }
 
-fn precedes(a: &str, b: &str) -> bool {
+fn precedes(a: &str, b: &str, layout: Layout) -> bool {
     let Some(((at, x), y)) = a.char_indices().zip(b.chars()).find(|((_, x), y)| x != y) else {
         return a.len() < b.len();
     };
+    if layout == Layout::Pretty
+        && x.is_alphabetic() != y.is_alphabetic()
+        && a[..at].ends_with(|c: char| c.is_ascii_digit())
+    {
+        return x.is_alphabetic();
+    }
     if x.is_alphabetic() || y.is_alphabetic() {
         return (x.is_alphabetic(), x) < (y.is_alphabetic(), y);
     }

@@ -6,4 +6,11 @@ mod yaml;
 mod yaml_string;
 
 pub use json::{to_json, to_json_indented};
-pub use yaml::to_yaml;
+pub use yaml::{to_yaml, to_yaml_pretty};
+
+/// The two generations of go-yaml.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Layout {
+    Classic,
+    Pretty,
+}

@@ -6,8 +6,8 @@
 use serde_json::{Number, Value};
 
 use super::json::number_text;
-use super::key_order;
 use super::yaml_string::{self, Page};
+use super::{Layout, key_order};
 use crate::number::Decimal;
 
 const INDENT: usize = 2;
@@ -19,7 +19,21 @@ const INDENT: usize = 2;
 /// assert_eq!(rk_yaml::to_yaml(&value), "a9: |\n  two\n  lines\na10:\n- \"on\"\n- 1.5\n");
 /// ```
 pub fn to_yaml(value: &Value) -> String {
-    let mut page = Page::default();
+    write_document(value, Layout::Classic)
+}
+
+/// YAML as Helm's `toYamlPretty` prints it: lists are indented, no line is folded, and a float stays a float.
+///
+/// ```
+/// let value = serde_json::json!({"sizes": [1_000_000, 1e6]});
+/// assert_eq!(rk_yaml::to_yaml_pretty(&value), "sizes:\n  - 1000000\n  - 1e+06\n");
+/// ```
+pub fn to_yaml_pretty(value: &Value) -> String {
+    write_document(value, Layout::Pretty)
+}
+
+fn write_document(value: &Value, layout: Layout) -> String {
+    let mut page = Page::new(layout);
     write_node(&mut page, value, 0);
     page.start_line(0);
     page.into_text()
@@ -30,7 +44,7 @@ fn write_node(page: &mut Page, value: &Value, indent: usize) {
     match value {
         Value::Null => page.write("null"),
         Value::Bool(flag) => page.write(if *flag { "true" } else { "false" }),
-        Value::Number(number) => page.write(&yaml_number(number)),
+        Value::Number(number) => page.write(&yaml_number(number, page.layout)),
         Value::String(text) => yaml_string::write_value(page, text, indent.max(INDENT)),
         Value::Array(items) if items.is_empty() => page.write("[]"),
         Value::Object(map) if map.is_empty() => page.write("{}"),
@@ -44,7 +58,7 @@ fn write_node(page: &mut Page, value: &Value, indent: usize) {
             }
         }
         Value::Object(map) => {
-            for (position, (key, item)) in key_order::sorted(map).into_iter().enumerate() {
+            for (position, (key, item)) in key_order::sorted(map, page.layout).into_iter().enumerate() {
                 if position > 0 {
                     page.start_line(indent);
                 }
@@ -64,7 +78,7 @@ fn write_entry(page: &mut Page, key: &str, value: &Value, indent: usize) {
     }
     yaml_string::write_simple_key(page, key);
     page.write(":");
-    let inner = if value.is_array() { indent } else { indent + INDENT };
+    let inner = if value.is_array() && page.layout == Layout::Classic { indent } else { indent + INDENT };
     match value {
         Value::Array(items) if !items.is_empty() => page.start_line(inner),
         Value::Object(map) if !map.is_empty() => page.start_line(inner),
@@ -74,7 +88,10 @@ fn write_entry(page: &mut Page, key: &str, value: &Value, indent: usize) {
 }
 
 /// kubectl prints JSON and converts that, so a float whose JSON looks like an integer becomes one.
-fn yaml_number(number: &Number) -> String {
+fn yaml_number(number: &Number, layout: Layout) -> String {
+    if let Some(float) = number.as_f64().filter(|_| layout == Layout::Pretty && number.is_f64()) {
+        return Decimal::of(float).general();
+    }
     let json = number_text(number);
     match (json.parse::<i64>(), number.as_f64()) {
         (Ok(integer), _) => integer.to_string(),

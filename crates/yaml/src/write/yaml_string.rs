@@ -1,18 +1,23 @@
 //! Strings in kubectl's YAML: which style each gets, and where its lines fold.
 
+use super::Layout;
 use crate::scalar::{Scalar, is_sexagesimal, is_timestamp};
 
 /// A line folds at the first space past this column.
 const WIDTH: usize = 80;
 
 /// Output that knows its column.
-#[derive(Default)]
 pub(super) struct Page {
     text: String,
     column: usize,
+    pub(super) layout: Layout,
 }
 
 impl Page {
+    pub(super) fn new(layout: Layout) -> Self {
+        Self { text: String::new(), column: 0, layout }
+    }
+
     /// `text` has no line breaks.
     pub(super) fn write(&mut self, text: &str) {
         self.text.push_str(text);
@@ -56,23 +61,26 @@ pub(super) fn is_simple_key(key: &str) -> bool {
 }
 
 pub(super) fn write_simple_key(page: &mut Page, key: &str) {
-    write_inline(page, key, style_of(key), 0, usize::MAX);
+    write_inline(page, key, style_of(key, page.layout), 0, usize::MAX);
 }
 
 pub(super) fn write_value(page: &mut Page, text: &str, indent: usize) {
-    match style_of(text) {
+    match style_of(text, page.layout) {
         Style::Literal => write_literal(page, text, indent),
+        style if page.layout == Layout::Pretty => write_inline(page, text, style, indent, usize::MAX),
         style => write_inline(page, text, style, indent, WIDTH),
     }
 }
 
-fn style_of(text: &str) -> Style {
+fn style_of(text: &str, layout: Layout) -> Style {
     let adjacent = |first: fn(char) -> bool, second: fn(char) -> bool| {
         text.chars().zip(text.chars().skip(1)).any(|(a, b)| first(a) && second(b))
     };
     let is_space = |c| c == ' ';
     let has_breaks = text.contains(is_break);
-    if !text.chars().all(is_printable) || has_breaks && adjacent(is_space, is_break) {
+    let tabs_allowed = layout == Layout::Pretty && text.contains('\n');
+    if !text.chars().all(|c| is_printable(c) || c == '\t' && tabs_allowed) || has_breaks && adjacent(is_space, is_break)
+    {
         Style::DoubleQuoted
     } else if text.contains('\n') {
         if text.ends_with(' ') { Style::DoubleQuoted } else { Style::Literal }
