@@ -69,6 +69,23 @@ impl Connection {
     }
 }
 
+impl ConnectOptions {
+    /// The namespace that a connection would have. This needs no cluster to be configured, and contacts none.
+    pub fn resolve_namespace(&self) -> Result<String, ConnectError> {
+        if let Some(namespace) = &self.namespace {
+            return Ok(namespace.clone());
+        }
+        let environment = Environment::of_process();
+        let config = Kubeconfig::load(self.kubeconfig.as_deref(), &environment)?;
+        let context = match self.context.clone().or(config.current_context()?) {
+            Some(name) => Some(config.entry("context", &name)?.ok_or_else(|| config.no_such("context", &name))?),
+            None => None,
+        };
+        let namespace = context.map_or(Ok(None), |context| context.text("namespace"))?;
+        Ok(namespace.or_else(|| environment.in_cluster_namespace()).unwrap_or_else(|| "default".to_owned()))
+    }
+}
+
 /// The entries of the kubeconfig that the options and the current context choose.
 struct Selection<'a> {
     context: Option<String>,
