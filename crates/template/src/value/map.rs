@@ -55,8 +55,12 @@ impl Map {
 
     /// A nil `map[string]interface {}`: empty, `null` in JSON, and closed to `set`.
     pub fn nil() -> Self {
-        let shared =
-            Shared { entries: RefCell::default(), tag: Cell::new(Tag::NONE), element: Element::Any, nil: true };
+        Self::nil_of(Element::Any)
+    }
+
+    /// A nil map of `element`.
+    pub fn nil_of(element: Element) -> Self {
+        let shared = Shared { entries: RefCell::default(), tag: Cell::new(Tag::NONE), element, nil: true };
         Self { shared: Rc::new(shared), named: None }
     }
 

@@ -1,0 +1,98 @@
+//! Reads YAML as Helm does into a Go struct: keys match in any case, and a number or boolean will do for a string.
+
+use std::collections::BTreeMap;
+
+use rk_yaml::Segment;
+use serde_json::Value as Json;
+
+/// A part of a document, which may be absent.
+#[derive(Clone)]
+pub(crate) struct Field<'a> {
+    value: &'a Json,
+    path: Vec<Segment>,
+}
+
+/// A field that is not what it has to be.
+pub(crate) struct Misfit {
+    pub(crate) path: Vec<Segment>,
+    pub(crate) message: String,
+}
+
+impl<'a> Field<'a> {
+    pub(crate) fn root(value: &'a Json) -> Self {
+        Self { value, path: Vec::new() }
+    }
+
+    pub(crate) fn value(&self) -> &'a Json {
+        self.value
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Result<Self, Misfit> {
+        let found = self.entries()?.rfind(|(key, _)| key.eq_ignore_ascii_case(name));
+        Ok(found.map_or_else(|| self.child(name.into(), &Json::Null), |(key, value)| self.child(key.into(), value)))
+    }
+
+    pub(crate) fn text(&self) -> Result<String, Misfit> {
+        scalar_text(self.value).ok_or_else(|| self.must_be("a string"))
+    }
+
+    pub(crate) fn flag(&self) -> Result<bool, Misfit> {
+        self.value.as_bool().or(self.value.is_null().then_some(false)).ok_or_else(|| self.must_be("true or false"))
+    }
+
+    pub(crate) fn list<T>(&self, item: impl Fn(&Self) -> Result<T, Misfit>) -> Result<Vec<T>, Misfit> {
+        match self.value {
+            Json::Null => Ok(Vec::new()),
+            Json::Array(items) => items.iter().enumerate().map(|(at, it)| item(&self.child(at.into(), it))).collect(),
+            _ => Err(self.must_be("a list")),
+        }
+    }
+
+    pub(crate) fn text_map(&self) -> Result<BTreeMap<String, String>, Misfit> {
+        self.entries()?.map(|(key, value)| Ok((key.to_owned(), self.child(key.into(), value).text()?))).collect()
+    }
+
+    pub(crate) fn must_be(&self, wanted: &str) -> Misfit {
+        let name = if self.path.is_empty() { "the document".to_owned() } else { dotted(&self.path) };
+        Misfit { path: self.path.clone(), message: format!("{name} must be {wanted}") }
+    }
+
+    fn entries(&self) -> Result<impl DoubleEndedIterator<Item = (&'a str, &'a Json)> + use<'a>, Misfit> {
+        if !self.value.is_object() && !self.value.is_null() {
+            return Err(self.must_be("a map"));
+        }
+        Ok(self.value.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value)))
+    }
+
+    fn child(&self, step: Segment, value: &'a Json) -> Self {
+        Self { value, path: self.path.iter().cloned().chain([step]).collect() }
+    }
+}
+
+fn scalar_text(value: &Json) -> Option<String> {
+    match value {
+        Json::Null => Some(String::new()),
+        Json::String(text) => Some(text.clone()),
+        // Helm rounds a float to 32 bits on the way.
+        Json::Number(number) if number.is_f64() => {
+            let rounded: f64 = (number.as_f64()? as f32).to_string().parse().ok()?;
+            Some(rk_template::Value::from(rounded).print().ok()?.to_string())
+        }
+        Json::Bool(_) | Json::Number(_) => Some(value.to_string()),
+        Json::Array(_) | Json::Object(_) => None,
+    }
+}
+
+/// A path as `--set` spells it.
+pub(crate) fn dotted(path: &[Segment]) -> String {
+    let mut text = String::new();
+    for step in path {
+        match step {
+            Segment::Index(index) => text += &format!("[{index}]"),
+            Segment::Key(key) => {
+                text += &format!("{}{}", if text.is_empty() { "" } else { "." }, key.replace('.', "\\."))
+            }
+        }
+    }
+    text
+}

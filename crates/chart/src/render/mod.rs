@@ -1,0 +1,143 @@
+//! Runs a chart's templates.
+
+mod failure;
+mod files;
+mod formats;
+mod functions;
+mod objects;
+mod program;
+mod toml;
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+pub use self::functions::Lookup;
+use self::program::Program;
+use crate::output::{self, Spot};
+use crate::resolve::{Resolved, resolve};
+use crate::{Capabilities, Chart, Document, Error, ErrorKind, Place, Release, Rendered, Result, Values, schema};
+
+type LookupFn = dyn Fn(&Lookup<'_>) -> Result<Option<Json>, String> + Send + Sync;
+
+/// A rendering of a chart, ready to [`run`](Self::run).
+///
+/// ```
+/// use rk_chart::{Chart, Release, Render, Values};
+///
+/// let chart = Chart::from_files([
+///     ("Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}"),
+///     ("templates/NOTES.txt", r#"{{ (lookup "v1" "Service" "prod" "shop").spec.clusterIP }}"#),
+/// ])?;
+/// let rendered = Render::new(&chart, &Values::new(), Release::new("blue", "prod")?)
+///     .lookup(|wanted| Ok((wanted.kind() == "Service").then(|| serde_json::json!({"spec": {"clusterIP": "None"}}))))
+///     .run()?;
+/// assert_eq!(rendered.notes(), "None");
+/// # Ok::<(), rk_chart::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Render<'a> {
+    chart: &'a Chart,
+    values: &'a Values,
+    release: Release,
+    capabilities: Capabilities,
+    lookup: Option<Arc<LookupFn>>,
+    dns: bool,
+    check_schema: bool,
+    subchart_notes: bool,
+}
+
+impl<'a> Render<'a> {
+    /// A rendering without a cluster.
+    pub fn new(chart: &'a Chart, values: &'a Values, release: Release) -> Self {
+        let capabilities = Capabilities::new();
+        Self {
+            chart,
+            values,
+            release,
+            capabilities,
+            lookup: None,
+            dns: false,
+            check_schema: true,
+            subchart_notes: false,
+        }
+    }
+
+    /// Sets what templates see of the cluster's version and APIs.
+    #[must_use]
+    pub fn capabilities(self, capabilities: Capabilities) -> Self {
+        Self { capabilities, ..self }
+    }
+
+    /// Answers the template function `lookup` with an object or a list, with `None` if there is none, or with a
+    /// message that fails the rendering. Without this, nothing is ever found.
+    #[must_use]
+    pub fn lookup(self, lookup: impl Fn(&Lookup<'_>) -> Result<Option<Json>, String> + Send + Sync + 'static) -> Self {
+        Self { lookup: Some(Arc::new(lookup)), ..self }
+    }
+
+    /// Lets `getHostByName` ask the system's resolver. By default it returns nothing, so a chart can leak nothing.
+    #[must_use]
+    pub fn dns(self, dns: bool) -> Self {
+        Self { dns, ..self }
+    }
+
+    /// Whether the values are checked against each `values.schema.json`, as they are by default.
+    #[must_use]
+    pub fn check_schema(self, check_schema: bool) -> Self {
+        Self { check_schema, ..self }
+    }
+
+    /// Whether the notes include those of the subcharts.
+    #[must_use]
+    pub fn subchart_notes(self, subchart_notes: bool) -> Self {
+        Self { subchart_notes, ..self }
+    }
+
+    /// Renders the chart.
+    pub fn run(&self) -> Result<Rendered> {
+        let metadata = self.chart.metadata();
+        if metadata.is_library() {
+            return Err(Error::new(ErrorKind::Chart, "library charts are not installable")
+                .hint(format!("{} only defines templates: make it a dependency of another chart", metadata.name())));
+        }
+        let mut warnings = Vec::new();
+        let Resolved { root, values } = resolve(self.chart, self.values, &mut warnings)?;
+        if self.check_schema {
+            schema::check(&root, &values, self.values)?;
+        }
+        self.capabilities.check(metadata)?;
+
+        let mut files = Program::new(self, &root, &values)?.run()?;
+        let notes = output::take_notes(&mut files, metadata.name(), self.subchart_notes);
+        let sorted = output::sort(&files, &mut warnings).map_err(|(error, spot)| {
+            error.at(self.trace(&spot).unwrap_or_default()).with_output(output::unchecked(&files))
+        })?;
+        Ok(Rendered::new(sorted, root.definitions(root.name), notes, warnings))
+    }
+
+    /// What the templates start from as `.Values`: the given values over the defaults of the charts that take part.
+    pub fn values(&self) -> Result<Json> {
+        let values = rk_template::Value::from(resolve(self.chart, self.values, &mut Vec::new())?.values);
+        values.to_json().map_err(|cause| Error::new(ErrorKind::Limit, cause.message()))
+    }
+
+    /// The place in a template that wrote the byte at `offset` of a document's text, and then each call that led there.
+    ///
+    /// This renders the chart again, so that a rendering in which nothing is wrong pays nothing for it.
+    pub fn locate(&self, document: &Document, offset: usize) -> Result<Vec<Place>> {
+        self.trace(&document.spot(offset))
+    }
+
+    fn trace(&self, spot: &Spot) -> Result<Vec<Place>> {
+        let Resolved { root, values } = resolve(self.chart, self.values, &mut Vec::new())?;
+        Program::new(self, &root, &values)?.trace(spot)
+    }
+}
+
+impl fmt::Debug for Render<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Render").field("chart", self.chart).field("release", &self.release).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,139 @@
+//! The templates of all charts in a rendering, parsed into one namespace, each with its data.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use bstr::ByteSlice;
+use rk_template::{Engine, Location, Map, Value};
+
+use super::functions::{self, NO_VALUE};
+use super::objects::{self, Types};
+use super::{Render, failure};
+use crate::chart::base_name;
+use crate::output::{Outputs, Spot};
+use crate::resolve::{Member, table};
+use crate::{Chart, File, Place, Result};
+
+pub(super) struct Program<'a> {
+    engine: Engine,
+    types: Types,
+    /// By their paths, such as `shop/charts/db/templates/service.yaml`.
+    templates: BTreeMap<String, Template<'a>>,
+}
+
+struct Template<'a> {
+    chart: &'a Chart,
+    file: &'a File,
+    /// What `.` is. The templates of one chart share it, and see each other's changes.
+    data: Map,
+}
+
+impl<'a> Program<'a> {
+    pub(super) fn new(render: &Render, root: &Member<'a>, values: &Map) -> Result<Self> {
+        let mut engine = Engine::new();
+        functions::register(&mut engine, render);
+        let mut program = Self { engine, types: Types::new(), templates: BTreeMap::new() };
+        let shared = [("Release", render.release.to_value()), ("Capabilities", render.capabilities.to_value())];
+        program.add(root, root.name, values, &shared);
+        for (path, template) in in_order(&program.templates) {
+            if let Err(cause) = program.engine.parse(path, template.file.data()) {
+                return Err(program.explain(&cause));
+            }
+        }
+        Ok(program)
+    }
+
+    /// Adds the templates of `member` and of those below it, and returns its data.
+    fn add(&mut self, member: &Member<'a>, path: &str, values: &Map, shared: &[(&str, Value)]) -> Map {
+        let add_child = |child: &Member<'a>| {
+            let values = table(values, child.name).unwrap_or_default();
+            (child.name, self.add(child, &format!("{path}/charts/{}", child.name), &values, shared))
+        };
+        let subcharts: Map = member.children.iter().map(add_child).collect();
+        let own = [
+            ("Chart", objects::chart(member, path == member.name)),
+            ("Files", self.types.files(member.chart)),
+            ("Subcharts", subcharts.into()),
+            ("Values", self.types.values(values)),
+        ];
+        let data: Map = shared.iter().cloned().chain(own).collect();
+        let chart = member.chart;
+        for file in chart.templates().filter(|file| !chart.metadata.is_library() || is_partial(&file.name)) {
+            self.templates.insert(format!("{path}/{}", file.name), Template { chart, file, data: data.clone() });
+        }
+        data
+    }
+
+    pub(super) fn run(&self) -> Result<Outputs> {
+        let mut renderer = self.engine.renderer();
+        let mut outputs = Outputs::new();
+        for (path, data) in self.calls() {
+            let output = renderer.render(path, &data).map_err(|cause| self.explain(&cause))?;
+            outputs.insert(path.to_owned(), output.replace(NO_VALUE, ""));
+        }
+        Ok(outputs)
+    }
+
+    /// The templates before the one in question run too, since they may change its data.
+    pub(super) fn trace(&self, spot: &Spot) -> Result<Vec<Place>> {
+        let mut renderer = self.engine.renderer();
+        for (path, data) in self.calls() {
+            if path == spot.path {
+                let trace = renderer.trace(path, &data).map_err(|cause| self.explain(&cause))?;
+                let chain = trace.locate(offset_of(spot, trace.output()));
+                return Ok(self.places(chain.iter().rev()));
+            }
+            renderer.render(path, &data).map_err(|cause| self.explain(&cause))?;
+        }
+        Ok(Vec::new())
+    }
+
+    /// Each template that prints, with its data, which is right only until the next one is taken.
+    fn calls(&self) -> impl Iterator<Item = (&str, Value)> {
+        in_order(&self.templates).into_iter().filter(|(path, _)| !is_partial(path)).map(|(path, template)| {
+            let base = format!("{}templates", path.strip_suffix(template.file.name()).unwrap_or_default());
+            let about = Map::from_iter([("BasePath", base.as_str()), ("Name", path)]);
+            template.data.insert("Template", self.types.values(&about));
+            (path, self.types.values(&template.data))
+        })
+    }
+
+    fn explain(&self, cause: &rk_template::Error) -> crate::Error {
+        failure::explain(cause).at(self.places(cause.frames().rev().filter_map(rk_template::Frame::location)))
+    }
+
+    /// Leaves out the repeats of a recursion, and places within a text given to `tpl`, which is in no file.
+    fn places<'l>(&self, chain: impl Iterator<Item = &'l Location>) -> Vec<Place> {
+        let mut distinct = Vec::new();
+        for location in chain {
+            if !distinct.contains(&location) {
+                distinct.push(location);
+            }
+        }
+        let place = |location: &Location| {
+            let Template { chart, file, .. } = self.templates.get(location.file())?;
+            Some(chart.place(file, failure::on_its_line(location, file.data())))
+        };
+        distinct.into_iter().filter_map(place).collect()
+    }
+}
+
+/// Deepest first, so that of two definitions of one name the parent chart's comes later and wins.
+fn in_order<'t, 'a>(templates: &'t BTreeMap<String, Template<'a>>) -> Vec<(&'t str, &'t Template<'a>)> {
+    let mut ordered: Vec<_> = templates.iter().rev().map(|(path, template)| (path.as_str(), template)).collect();
+    ordered.sort_by_cached_key(|(path, _)| Reverse(path.matches('/').count()));
+    ordered
+}
+
+fn is_partial(path: &str) -> bool {
+    base_name(path).starts_with('_')
+}
+
+/// Goes by line and column, since a random value may have had another length in the rendering that gave the spot.
+fn offset_of(spot: &Spot, output: &[u8]) -> usize {
+    let start: usize = output.lines_with_terminator().take(spot.line).map(<[u8]>::len).sum();
+    let line = output[start..].lines().next().unwrap_or_default();
+    let column =
+        line.find_iter(NO_VALUE).fold(spot.column, |column, at| column + usize::from(at <= column) * NO_VALUE.len());
+    (start + column.min(line.len().saturating_sub(1))).min(output.len().saturating_sub(1))
+}

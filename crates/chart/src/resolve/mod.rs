@@ -1,0 +1,147 @@
+//! Decides which subcharts take part in a rendering, under which names, and with which values.
+
+mod coalesce;
+mod imports;
+mod switches;
+
+use rk_template::{Map, Value};
+
+use self::coalesce::Nulls;
+use crate::output::Definition;
+use crate::{Chart, Dependency, Diagnostic, Error, ErrorKind, Result, Values, limits, values, version};
+
+/// A chart in one of its places in a rendering. With aliases a chart has several.
+pub(crate) struct Member<'a> {
+    pub(crate) chart: &'a Chart,
+    /// Its alias, or else its own name.
+    pub(crate) name: &'a str,
+    /// What it declares, and once the conditions have been judged, only what is switched on.
+    pub(crate) dependencies: Vec<Dependency>,
+    pub(crate) children: Vec<Member<'a>>,
+    /// Its defaults with those of its subcharts and with the imports, where it declares dependencies.
+    gathered_defaults: Option<Map>,
+}
+
+/// The charts of a rendering and their values.
+pub(crate) struct Resolved<'a> {
+    pub(crate) root: Member<'a>,
+    /// The root's `.Values`, in which each subchart has its own under its name.
+    pub(crate) values: Map,
+}
+
+pub(crate) fn resolve<'a>(chart: &'a Chart, given: &Values, warnings: &mut Vec<Diagnostic>) -> Result<Resolved<'a>> {
+    check_dependencies(chart)?;
+    let mut root = Member::new(chart, chart.metadata.name());
+    Chooser { warnings, members: 0 }.choose(&mut root, &given.to_map(), "")?;
+    imports::gather(&mut root, warnings)?;
+    let values = given.to_map();
+    coalesce::fill(&root, &values, Nulls::Delete, warnings)?;
+    Ok(Resolved { root, values })
+}
+
+impl<'a> Member<'a> {
+    fn new(chart: &'a Chart, name: &'a str) -> Self {
+        let children = chart.subcharts.iter().map(|subchart| Self::new(subchart, subchart.metadata.name())).collect();
+        Self { chart, name, dependencies: chart.metadata.dependencies().to_vec(), children, gathered_defaults: None }
+    }
+
+    /// A fresh copy of its defaults.
+    fn defaults(&self) -> Map {
+        self.gathered_defaults.as_ref().map_or_else(|| values::file_to_map(&self.chart.defaults), deep_copy)
+    }
+
+    fn count(&self) -> usize {
+        1 + self.children.iter().map(Self::count).sum::<usize>()
+    }
+
+    /// The files in `crds/`, here and below. `path` is the member's own.
+    pub(crate) fn definitions(&self, path: &str) -> Vec<Definition> {
+        let inner = |child: &Self| child.definitions(&format!("{path}/charts/{}", child.name));
+        self.chart.own_definitions(path).chain(self.children.iter().flat_map(inner)).collect()
+    }
+}
+
+struct Chooser<'w> {
+    warnings: &'w mut Vec<Diagnostic>,
+    members: usize,
+}
+
+impl Chooser<'_> {
+    /// Gives the subcharts their aliases and drops those that are switched off. `prefix` leads to the member's values.
+    fn choose(&mut self, member: &mut Member, outer: &Map, prefix: &str) -> Result<()> {
+        if member.chart.metadata.dependencies.is_none() {
+            return Ok(());
+        }
+        self.name_children(member)?;
+        // At every level Helm lays the defaults under the root's values, which is how a subchart's `tags` take effect.
+        let values = deep_copy(outer);
+        coalesce::fill(member, &values, Nulls::Delete, &mut Vec::new())?;
+        for mut dependency in std::mem::take(&mut member.dependencies) {
+            dependency.name = dependency.key().to_owned();
+            dependency.enabled = switches::is_on(&dependency, &values, prefix, self.warnings);
+            if dependency.enabled {
+                member.dependencies.push(dependency);
+            } else {
+                member.children.retain(|child| child.name != dependency.name);
+            }
+        }
+        member
+            .children
+            .iter_mut()
+            .try_for_each(|child| self.choose(child, &values, &format!("{prefix}{}.", child.name)))
+    }
+
+    fn name_children(&mut self, member: &mut Member) -> Result<()> {
+        let (subcharts, declared) = (&member.chart.subcharts, member.chart.metadata.dependencies());
+        let fits = |dependency: &Dependency, chart: &Chart| {
+            dependency.name == chart.metadata.name && version::satisfies(&chart.metadata.version, &dependency.version)
+        };
+        member.children.retain(|child| !declared.iter().any(|dependency| fits(dependency, child.chart)));
+        for dependency in declared {
+            let Some(chart) = subcharts.iter().find(|chart| fits(dependency, chart)) else {
+                if !dependency.alias.is_empty() {
+                    let Dependency { name, version, alias, .. } = dependency;
+                    let message =
+                        format!("the alias {alias} is not used: no chart {name} has a version in {version:?}");
+                    self.warnings.push(Diagnostic::new(message));
+                }
+                continue;
+            };
+            let child = Member::new(chart, dependency.key());
+            self.members += child.count();
+            if self.members > limits::CHARTS {
+                let message = format!("the chart has more than the limit of {} subcharts", limits::CHARTS);
+                return Err(Error::new(ErrorKind::Limit, message));
+            }
+            member.children.push(child);
+        }
+        Ok(())
+    }
+}
+
+fn check_dependencies(chart: &Chart) -> Result<()> {
+    let is_missing = |name: &&str| chart.subcharts.iter().all(|subchart| subchart.metadata.name() != *name);
+    let missing: Vec<_> = chart.metadata.dependencies().iter().map(Dependency::name).filter(is_missing).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let message =
+        format!("found in Chart.yaml, but missing in {} directory: {}", chart.shown("charts/"), missing.join(", "));
+    Err(Error::new(ErrorKind::MissingDependency, message).hint("put each dependency there, as a folder or a .tgz"))
+}
+
+/// The map at a path with dots.
+pub(crate) fn table(values: &Map, path: &str) -> Option<Map> {
+    path.split('.').try_fold(values.clone(), |map, key| map.get(key)?.as_map().cloned())
+}
+
+fn deep_copy(map: &Map) -> Map {
+    fn copy(value: Value) -> Value {
+        match &value {
+            Value::Map(map) => deep_copy(map).into(),
+            Value::List(list) => Vec::from_iter(list.iter().map(copy)).into(),
+            _ => value,
+        }
+    }
+    map.iter().map(|(key, value)| (key, copy(value))).collect()
+}

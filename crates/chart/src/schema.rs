@@ -1,0 +1,107 @@
+//! Checks values against `values.schema.json`. No schema is ever downloaded, and no message quotes a string's value.
+
+use boon::{CompileError, Compiler, ErrorKind as Broken, InstanceToken, Schemas, UrlLoader, ValidationError};
+use rk_template::Map;
+use rk_yaml::Segment;
+use serde_json::Value as Json;
+
+use crate::fields::dotted;
+use crate::resolve::Member;
+use crate::{Chart, Error, ErrorKind, File, Origin, Place, Result, Values};
+
+const FILE: &str = "values.schema.json";
+const URL: &str = "file:///values.schema.json";
+
+/// Checks each chart's values against its own schema, and reports all that is wrong at once.
+pub(crate) fn check(root: &Member, values: &Map, given: &Values) -> Result<()> {
+    let mut report = Report { given, lines: String::new(), places: Vec::new() };
+    report.check(root, values, &[])?;
+    if report.lines.is_empty() {
+        return Ok(());
+    }
+    Err(Error::new(ErrorKind::Schema, format!("the values do not meet the chart's schema:{}", report.lines))
+        .at(report.places))
+}
+
+struct Report<'a> {
+    given: &'a Values,
+    lines: String,
+    places: Vec<Place>,
+}
+
+impl Report<'_> {
+    fn check(&mut self, member: &Member, values: &Map, scope: &[Segment]) -> Result<()> {
+        if let Some(file) = member.chart.file(FILE) {
+            let mut schemas = Schemas::new();
+            let index = compile(member.chart, file, &mut schemas)?;
+            let values = rk_template::Value::from(values.clone()).to_json();
+            let values = values.map_err(|cause| Error::new(ErrorKind::Limit, cause.message()))?;
+            if let Err(broken) = schemas.validate(&values, index) {
+                self.describe(&broken, scope, 1);
+            }
+        }
+        member.children.iter().try_for_each(|child| {
+            let values = values.get(child.name).and_then(|found| found.as_map().cloned()).unwrap_or_default();
+            self.check(child, &values, &[scope, &[child.name.into()]].concat())
+        })
+    }
+
+    fn describe(&mut self, broken: &ValidationError, scope: &[Segment], mut depth: usize) {
+        if let Some(problem) = problem(&broken.kind) {
+            let steps = broken.instance_location.tokens.iter().map(|token| match token {
+                InstanceToken::Prop(key) => Segment::from(key.as_ref()),
+                InstanceToken::Item(index) => Segment::Index(*index),
+            });
+            let mut path: Vec<_> = scope.iter().cloned().chain(steps).collect();
+            let subject = if path.is_empty() { "the top level".to_owned() } else { dotted(&path) };
+            self.lines += &format!("\n{}{subject}: {problem}", "  ".repeat(depth));
+            if let Broken::AdditionalProperties { got } = &broken.kind {
+                path.extend(got.first().map(|key| Segment::from(key.as_ref())));
+            }
+            let origin = self.given.layers().iter().rev().find_map(|layer| layer.origin(&path));
+            match origin.filter(|_| !path.is_empty()) {
+                Some(Origin::File(place)) if !self.places.contains(&place) => self.places.push(place),
+                _ => {}
+            }
+            depth += 1;
+        }
+        broken.causes.iter().for_each(|cause| self.describe(cause, scope, depth));
+    }
+}
+
+/// `None` for what only groups other problems.
+fn problem(broken: &Broken) -> Option<String> {
+    Some(match broken {
+        Broken::Group | Broken::Schema { .. } | Broken::Reference { .. } | Broken::AllOf => return None,
+        Broken::AnyOf | Broken::OneOf(None) => "must fit one of several forms".to_owned(),
+        Broken::FalseSchema | Broken::Not => "is not allowed".to_owned(),
+        Broken::Pattern { want, .. } => format!("must match the pattern {want}"),
+        Broken::Format { want, .. } => format!("must have the format {want}"),
+        Broken::ContentEncoding { want, .. } | Broken::ContentMediaType { want, .. } => format!("must be {want}"),
+        other => other.to_string(),
+    })
+}
+
+fn compile(chart: &Chart, file: &File, schemas: &mut Schemas) -> Result<boon::SchemaIndex> {
+    let unusable = |cause: String| {
+        Error::new(ErrorKind::Schema, format!("cannot use {}: {cause}", chart.shown(FILE)))
+            .hint("--skip-schema-validation renders the chart without it")
+    };
+    let schema: Json = serde_json::from_slice(file.data()).map_err(|cause| unusable(cause.to_string()))?;
+    let mut compiler = Compiler::new();
+    compiler.use_loader(Box::new(Offline));
+    compiler.add_resource(URL, schema).map_err(|cause| unusable(format!("{cause:#}")))?;
+    compiler.compile(URL, schemas).map_err(|cause| match cause {
+        CompileError::LoadUrlError { url, .. } => unusable(format!("it refers to {url}, and rk fetches no schemas")),
+        other => unusable(format!("{other:#}")),
+    })
+}
+
+struct Offline;
+
+impl UrlLoader for Offline {
+    /// Helm lets a URN that it cannot resolve accept anything.
+    fn load(&self, url: &str) -> Result<Json, Box<dyn std::error::Error>> {
+        if url.starts_with("urn:") { Ok(true.into()) } else { Err("not fetched".into()) }
+    }
+}

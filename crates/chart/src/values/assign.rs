@@ -1,0 +1,68 @@
+//! Carries out one assignment on the values so far.
+
+use rk_yaml::Segment;
+use serde_json::{Value as Json, json};
+
+use super::grammar::Assignment;
+use crate::fields::dotted;
+
+pub(super) fn apply(values: &mut Json, assignment: &Assignment) -> Result<(), String> {
+    descend(values, assignment, 0)
+}
+
+/// `node` is what the first `depth` steps lead to.
+fn descend(node: &mut Json, assignment: &Assignment, depth: usize) -> Result<(), String> {
+    let (done, rest) = assignment.path.split_at(depth);
+    let next = rest.get(1);
+    match (rest.first(), node) {
+        (None, node) => assignment.value.iter().for_each(|value| *node = value.clone()),
+        (Some(Segment::Key(key)), Json::Object(_)) if key.is_empty() && depth == 0 => {}
+        (Some(Segment::Key(key)), Json::Object(map)) if key.is_empty() => {
+            if map.is_empty() && !assignment.cut_short {
+                return Err(format!("a key below {} is empty", dotted(done)));
+            }
+        }
+        (Some(Segment::Key(key)), Json::Object(map)) => match map.get_mut(key) {
+            Some(known) => descend(known, assignment, depth + 1)?,
+            None => {
+                let mut fresh = empty_for(next);
+                descend(&mut fresh, assignment, depth + 1)?;
+                if !assignment.cut_short || fresh != json!({}) {
+                    map.insert(key.clone(), fresh);
+                }
+            }
+        },
+        (Some(&Segment::Index(index)), Json::Array(items)) => {
+            if index >= items.len() {
+                if assignment.cut_short {
+                    return Ok(());
+                }
+                items.resize(index + 1, Json::Null);
+            }
+            let item = &mut items[index];
+            // In a list, unlike in a map, a key replaces whatever was there.
+            let gives_way = match next {
+                Some(Segment::Key(_)) => !item.is_object(),
+                Some(Segment::Index(_)) => item.is_null(),
+                None => false,
+            };
+            if gives_way {
+                *item = empty_for(next);
+            }
+            descend(item, assignment, depth + 1)?;
+        }
+        (Some(step), _) => {
+            let (path, wanted) =
+                (dotted(&assignment.path), if matches!(step, Segment::Key(_)) { "map" } else { "list" });
+            return Err(format!(
+                "{path} cannot be set, since {} was already set to what is not a {wanted}",
+                dotted(done)
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn empty_for(step: Option<&Segment>) -> Json {
+    if matches!(step, Some(Segment::Index(_))) { json!([]) } else { json!({}) }
+}

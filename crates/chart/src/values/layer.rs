@@ -1,0 +1,120 @@
+use std::fmt;
+use std::sync::Arc;
+
+use rk_yaml::{Origins, Segment};
+use serde_json::Value as Json;
+
+use super::{Set, with_floats};
+use crate::{Error, ErrorKind, Place, Result};
+
+/// One document of a values file, or one assignment, and where it was written. `Debug` leaves out the values.
+///
+/// ```
+/// use rk_chart::{Origin, Values};
+///
+/// let mut values = Values::new();
+/// values.add_file("prod.yaml", b"image:\n  tag: 1.20\n")?;
+/// let (layer, path) = (&values.layers()[0], ["image".into(), "tag".into()]);
+/// assert_eq!(layer.get(&path), Some(&1.2.into()));
+/// assert_eq!(layer.written(&path), Some("1.20"));
+/// assert!(matches!(layer.origin(&path), Some(Origin::File(place)) if place.line() == 2));
+/// # Ok::<(), rk_chart::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Layer {
+    pub(super) root: Vec<Segment>,
+    pub(super) value: Json,
+    pub(super) source: Source,
+}
+
+#[derive(Clone)]
+pub(super) enum Source {
+    File { name: String, text: Arc<str>, origins: Origins, confidential: bool },
+    Flag { flag: Set, written: String },
+    Program,
+}
+
+/// Where a value was given.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// In a file, from its key to the end of a scalar.
+    File(Place),
+    /// In an assignment.
+    Flag(Set),
+    /// In a call of [`Values::add_json`](crate::Values::add_json).
+    Program,
+}
+
+impl Layer {
+    /// The path that an assignment sets. For a file it is empty.
+    pub fn root(&self) -> &[Segment] {
+        &self.root
+    }
+
+    /// The value at the [`root`](Self::root). Only [`Set::Typed`] makes integers: any other number is a float.
+    pub fn value(&self) -> &Json {
+        &self.value
+    }
+
+    /// The value that the layer has at `path`, which must be at or below the root.
+    pub fn get(&self, path: &[Segment]) -> Option<&Json> {
+        path.strip_prefix(self.root.as_slice())?.iter().try_fold(&self.value, |value, step| match step {
+            Segment::Key(key) => value.get(key),
+            Segment::Index(index) => value.get(index),
+        })
+    }
+
+    /// Where the layer sets `path` or something below it, if it does.
+    pub fn origin(&self, path: &[Segment]) -> Option<Origin> {
+        let value = if self.root.starts_with(path) { &self.value } else { self.get(path)? };
+        Some(match &self.source {
+            Source::Program => Origin::Program,
+            Source::Flag { flag, .. } => Origin::Flag(*flag),
+            Source::File { name, text, origins, confidential } => {
+                let found = origins.locate(path);
+                let (key, whole) = (found.key().unwrap_or(found.value()).bytes(), found.value().bytes());
+                // The value of an alias is found at its anchor, before the key.
+                let end = if value.is_object() || value.is_array() { key.end } else { key.end.max(whole.end) };
+                let place = Place::new(name, text, key.start..end);
+                Origin::File(if *confidential { place.confidential() } else { place })
+            }
+        })
+    }
+
+    /// How the value at `path` is spelled, with its quotes. In an assignment only the whole value has a spelling.
+    pub fn written(&self, path: &[Segment]) -> Option<&str> {
+        self.get(path)?;
+        match &self.source {
+            Source::File { text, origins, .. } => text.get(origins.locate(path).value().bytes()),
+            Source::Flag { written, .. } => (path == self.root).then_some(written),
+            Source::Program => None,
+        }
+    }
+
+    pub(crate) fn read_defaults(name: &str, bytes: &[u8]) -> Result<Vec<Self>> {
+        Self::read(name, bytes, false)
+    }
+
+    pub(super) fn read(name: &str, bytes: &[u8], confidential: bool) -> Result<Vec<Self>> {
+        let stream = rk_yaml::read_values_file(bytes).map_err(|cause| Error::yaml(ErrorKind::Values, name, &cause))?;
+        let text = Arc::clone(stream.text());
+        let layer = |document: rk_yaml::Document| {
+            if !document.value().is_object() {
+                return Err(Error::new(ErrorKind::Values, format!("cannot read {name}: values must be a map"))
+                    .at([Place::new(name, &text, document.bytes())])
+                    .hint("write them as `key: value`, with a space after the colon"));
+            }
+            let (value, origins, _) = document.into_parts();
+            let source = Source::File { name: name.to_owned(), text: Arc::clone(&text), origins, confidential };
+            Ok(Self { root: Vec::new(), value: with_floats(value), source })
+        };
+        stream.into_documents().into_iter().map(layer).collect()
+    }
+}
+
+impl fmt::Debug for Layer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Layer").field("root", &self.root).field("origin", &self.origin(&[])).finish_non_exhaustive()
+    }
+}

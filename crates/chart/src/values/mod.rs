@@ -1,0 +1,174 @@
+//! The values that a user gives, in layers.
+
+mod assign;
+mod grammar;
+mod layer;
+
+use std::fmt;
+
+use rk_template::{Map, Numbers, Value};
+use rk_yaml::Segment;
+use serde_json::Value as Json;
+
+use self::grammar::Assignments;
+pub use self::grammar::Set;
+use self::layer::Source;
+pub use self::layer::{Layer, Origin};
+use crate::{Error, ErrorKind, Result};
+
+/// The values that a user gives. Each layer goes over those before it: maps merge, and anything else replaces.
+///
+/// Helm adds the files first, and then the assignments in the order of [`Set`]'s variants.
+///
+/// ```
+/// use rk_chart::{Set, Values};
+///
+/// let mut values = Values::new();
+/// values.add_file("prod.yaml", b"image: {name: shop, tag: old}")?;
+/// values.set(Set::Typed, "image.tag=new,ports={80,443}")?;
+/// assert_eq!(values.merged(), &serde_json::json!({"image": {"name": "shop", "tag": "new"}, "ports": [80, 443]}));
+/// # Ok::<(), rk_chart::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Values {
+    layers: Vec<Layer>,
+    merged: Json,
+    /// The files of `--set-file` that are not UTF-8. JSON cannot hold them, but a template must get them whole.
+    binaries: Vec<(Vec<Segment>, Vec<u8>)>,
+}
+
+impl Values {
+    /// No values.
+    pub fn new() -> Self {
+        Self { layers: Vec::new(), merged: Json::Object(Default::default()), binaries: Vec::new() }
+    }
+
+    /// Adds each document of a values file. Messages call it `name`.
+    pub fn add_file(&mut self, name: &str, content: &[u8]) -> Result<()> {
+        Layer::read(name, content, true).map_err(Error::confidential)?.into_iter().for_each(|layer| self.push(layer));
+        Ok(())
+    }
+
+    /// Adds values as they are. Templates see an integer as `int64`, where one from a file is a `float64`.
+    pub fn add_json(&mut self, values: serde_json::Map<String, Json>) {
+        self.push(Layer { root: Vec::new(), value: values.into(), source: Source::Program });
+    }
+
+    /// Adds the assignments of one flag, such as `a.b=1,c[0]=x`. [`Set::File`] reads the files that it names.
+    pub fn set(&mut self, flag: Set, assignments: &str) -> Result<()> {
+        self.set_with(flag, assignments, &mut |path| std::fs::read(path))
+    }
+
+    /// Like [`set`](Self::set), but [`Set::File`] gets its files from `read`.
+    pub fn set_with(
+        &mut self,
+        flag: Set,
+        assignments: &str,
+        read: &mut dyn FnMut(&str) -> std::io::Result<Vec<u8>>,
+    ) -> Result<()> {
+        let malformed = |problem| Error::new(ErrorKind::Values, format!("cannot read {flag}: {problem}"));
+        if flag == Set::Json && assignments.trim_start().starts_with('{') {
+            let object =
+                serde_json::from_str(assignments).map_err(|cause| malformed(format!("invalid JSON: {cause}")))?;
+            let source = Source::Flag { flag, written: assignments.to_owned() };
+            self.push(Layer { root: Vec::new(), value: with_floats(object), source });
+            return Ok(());
+        }
+        let mut parser = Assignments::new(flag, assignments, read);
+        while let Some(assignment) = parser.next().map_err(malformed)? {
+            assign::apply(&mut self.merged, &assignment).map_err(malformed)?;
+            self.binaries.extend(assignment.binaries);
+            if let Some(value) = assignment.value {
+                let source = Source::Flag { flag, written: assignment.written };
+                self.layers.push(Layer { root: assignment.path, value, source });
+            }
+        }
+        Ok(())
+    }
+
+    /// The layers, the weakest first.
+    pub fn layers(&self) -> &[Layer] {
+        &self.layers
+    }
+
+    /// All layers in one map. Its nulls have not yet deleted anything.
+    pub fn merged(&self) -> &Json {
+        &self.merged
+    }
+
+    /// A fresh copy for templates.
+    pub(crate) fn to_map(&self) -> Map {
+        self.convert(&self.merged, &mut Vec::new()).as_map().cloned().unwrap_or_default()
+    }
+
+    fn convert(&self, json: &Json, path: &mut Vec<Segment>) -> Value {
+        let Some((_, bytes)) = self.binaries.iter().rfind(|(binary, _)| binary.starts_with(path)) else {
+            return Value::from_json(json, Numbers::Int64OrFloat64);
+        };
+        let mut child = |step, json| {
+            path.push(step);
+            let value = self.convert(json, path);
+            path.pop();
+            value
+        };
+        match json {
+            Json::Object(map) => {
+                Value::Map(map.iter().map(|(key, it)| (&**key, child(Segment::from(&**key), it))).collect())
+            }
+            Json::Array(list) => Vec::from_iter(list.iter().enumerate().map(|(at, it)| child(at.into(), it))).into(),
+            Json::String(text) if *text == String::from_utf8_lossy(bytes) => bytes.as_slice().into(),
+            _ => Value::from_json(json, Numbers::Int64OrFloat64),
+        }
+    }
+
+    fn push(&mut self, layer: Layer) {
+        overlay(&mut self.merged, &layer.value);
+        self.layers.push(layer);
+    }
+}
+
+/// The layers of one file, as a fresh map for templates.
+pub(crate) fn file_to_map(layers: &[Layer]) -> Map {
+    let convert = |json| Value::from_json(json, Numbers::Float64).as_map().cloned().unwrap_or_default();
+    if let [only] = layers {
+        return convert(&only.value);
+    }
+    let mut merged = Json::Null;
+    layers.iter().for_each(|layer| overlay(&mut merged, &layer.value));
+    convert(&merged)
+}
+
+fn overlay(base: &mut Json, top: &Json) {
+    match (base, top) {
+        (Json::Object(base), Json::Object(top)) => {
+            top.iter().for_each(|(key, value)| overlay(base.entry(key).or_insert(Json::Null), value));
+        }
+        (base, top) => *base = top.clone(),
+    }
+}
+
+/// Go decodes every number of a file as a `float64`.
+fn with_floats(mut json: Json) -> Json {
+    fn convert(json: &mut Json) {
+        match json {
+            Json::Number(number) => *json = number.as_f64().into(),
+            Json::Array(items) => items.iter_mut().for_each(convert),
+            Json::Object(map) => map.values_mut().for_each(convert),
+            _ => {}
+        }
+    }
+    convert(&mut json);
+    json
+}
+
+impl Default for Values {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Values {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Values").field("layers", &self.layers).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,64 @@
+//! `rk chart`: Helm's commands. They have a parser of their own, since Helm's flags are not kubectl's.
+
+mod report;
+mod settings;
+mod show;
+mod source;
+mod template;
+mod values;
+mod version;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::settings::Settings;
+use crate::diagnostic::Diagnostic;
+use crate::terminal;
+
+/// Render and inspect Helm charts
+#[derive(Parser)]
+#[command(name = "rk chart", no_binary_name = true, bin_name = "rk chart", args_override_self = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Render a chart's templates and print the manifests
+    Template(Box<template::Template>),
+    /// Print a chart's metadata, values, README or definitions
+    #[command(subcommand, visible_alias = "inspect")]
+    Show(Box<show::Show>),
+    /// Print the version of rk, and that of Helm whose output it gives
+    Version(version::Version),
+}
+
+/// `arguments` are those after the word `chart`.
+pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
+    let Arguments { command, settings } = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments,
+        Err(usage) => {
+            // There is nowhere left to report a failure of this.
+            let _ = usage.print();
+            return ExitCode::from(u8::from(usage.use_stderr()));
+        }
+    };
+    let outcome = settings.check().and_then(|()| match command {
+        Command::Template(template) => template.run(&settings),
+        Command::Show(show) => show.run(),
+        Command::Version(version) => version.run(),
+    });
+    let failure = match (outcome, terminal::output_failure()) {
+        (Err(error), _) => error.downcast_ref().map_or_else(|| Diagnostic::from(&error), report::error),
+        (Ok(()), Some(cause)) => Diagnostic::error(format!("cannot write the output: {cause}")),
+        (Ok(()), None) => return ExitCode::SUCCESS,
+    };
+    failure.print();
+    ExitCode::FAILURE
+}

@@ -1,0 +1,127 @@
+//! Helm's global flags, and the `HELM_*` variables behind them.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{ArgAction, Args};
+use rk_apply::ConnectOptions;
+
+use crate::diagnostic::Diagnostic;
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub(super) struct Settings {
+    /// The release's namespace [default: HELM_NAMESPACE, or that of the kubeconfig's context]
+    #[arg(short, long, global = true, value_name = "NAME")]
+    namespace: Option<String>,
+
+    /// The kubeconfig file [default: KUBECONFIG, or ~/.kube/config]
+    #[arg(long, global = true, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+
+    /// The kubeconfig's context [default: HELM_KUBECONTEXT, or the current one]
+    #[arg(long, global = true, value_name = "NAME")]
+    kube_context: Option<String>,
+
+    /// Print the templates' output even if it is not valid YAML [default: HELM_DEBUG]
+    #[arg(long, global = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_parser = boolean, value_name = "BOOL")]
+    debug: Option<bool>,
+
+    /// When to use colour [default: HELM_COLOR, or auto]
+    #[arg(long, alias = "colour", global = true, value_name = "WHEN", value_parser = ["auto", "always", "never"])]
+    color: Option<String>,
+
+    #[command(flatten)]
+    refused: Refused,
+}
+
+/// Declares flags that are known only to be refused by name, with `first` to tell which was given.
+macro_rules! refused_flags {
+    ($name:ident, global = $global:literal, values: [$($valued:ident),*], switches: [$($switch:ident),*]) => {
+        #[derive(clap::Args)]
+        struct $name {
+            $(#[arg(long, hide = true, global = $global)] $valued: Option<String>,)*
+            $(#[arg(long, hide = true, global = $global, num_args = 0..=1, require_equals = true)]
+            #[arg(default_missing_value = "true", value_parser = $crate::chart::settings::boolean)]
+            $switch: Option<bool>,)*
+        }
+
+        impl $name {
+            fn first(&self) -> Option<String> {
+                let given = [
+                    $((stringify!($valued), self.$valued.is_some()),)*
+                    $((stringify!($switch), self.$switch == Some(true)),)*
+                ];
+                given.iter().find(|(_, given)| *given).map(|(name, _)| format!("--{}", name.replace('_', "-")))
+            }
+        }
+    };
+}
+pub(super) use refused_flags;
+
+refused_flags!(
+    Refused,
+    global = true,
+    values: [
+        kube_apiserver, kube_as_group, kube_as_user, kube_ca_file, kube_tls_server_name, kube_token, burst_limit, qps,
+        registry_config, repository_cache, repository_config, content_cache
+    ],
+    switches: [kube_insecure_skip_tls_verify]
+);
+
+impl Settings {
+    /// Refuses what is not supported, and puts the choice of colour into effect.
+    pub(super) fn check(&self) -> Result<()> {
+        match self.color.clone().or_else(|| variable("HELM_COLOR")).as_deref() {
+            Some("always") => anstream::ColorChoice::Always.write_global(),
+            Some("never") => anstream::ColorChoice::Never.write_global(),
+            _ => {}
+        }
+        self.refused.first().map_or(Ok(()), |flag| Err(unsupported(&flag, "a cluster or a repository").into()))
+    }
+
+    pub(super) fn debug(&self) -> bool {
+        self.debug.or_else(|| boolean(&variable("HELM_DEBUG")?).ok()).unwrap_or(false)
+    }
+
+    /// As in Helm, a broken kubeconfig does not stop a command that needs no cluster.
+    pub(super) fn namespace(&self) -> String {
+        if let Some(given) = self.namespace.clone().or_else(|| variable("HELM_NAMESPACE")).filter(|it| !it.is_empty()) {
+            return given;
+        }
+        let context = self.kube_context.clone().or_else(|| variable("HELM_KUBECONTEXT")).filter(|it| !it.is_empty());
+        let options = self.kubeconfig.iter().fold(ConnectOptions::default(), ConnectOptions::kubeconfig);
+        context.into_iter().fold(options, ConnectOptions::context).resolve_namespace().unwrap_or_else(|error| {
+            Diagnostic::warning(format!("using the namespace \"default\": {error}")).print();
+            "default".to_owned()
+        })
+    }
+}
+
+pub(super) fn unsupported(flag: &str, needs: &str) -> Diagnostic {
+    Diagnostic::error(format!("{flag} is not supported: it is for {needs}, which rk chart does not use"))
+}
+
+/// Makes a flag take `--flag`, `--flag=true` and `--flag=false`, as all of Helm's do.
+pub(super) fn switches(flag: clap::Arg) -> clap::Arg {
+    if !matches!(flag.get_action(), ArgAction::SetTrue) {
+        return flag;
+    }
+    let flag =
+        flag.action(ArgAction::Set).num_args(0..=1).require_equals(true).value_parser(boolean).value_name("BOOL");
+    flag.default_value("false").default_missing_value("true").hide_default_value(true).required(false)
+}
+
+/// The spellings of Go's `ParseBool`.
+pub(super) fn boolean(text: &str) -> Result<bool, &'static str> {
+    match text {
+        "1" | "t" | "T" | "true" | "TRUE" | "True" => Ok(true),
+        "0" | "f" | "F" | "false" | "FALSE" | "False" => Ok(false),
+        _ => Err("expected true or false"),
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok()
+}

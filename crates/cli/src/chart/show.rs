@@ -1,0 +1,83 @@
+//! `rk chart show`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Args, Subcommand};
+use rk_chart::{Chart, Values};
+
+use super::source::Source;
+use crate::output::jsonpath;
+use crate::terminal;
+
+#[derive(Subcommand)]
+pub(super) enum Show {
+    /// Print all of the following
+    All(Subject),
+    /// Print Chart.yaml in its normal form
+    Chart(Subject),
+    /// Print values.yaml as it is written
+    Values {
+        #[command(flatten)]
+        subject: Subject,
+
+        /// Print only what this JSONPath template selects, such as {.image.tag}
+        #[arg(long, value_name = "TEMPLATE")]
+        jsonpath: Option<String>,
+    },
+    /// Print the README
+    Readme(Subject),
+    /// Print the files in crds/, those of the subcharts too
+    Crds(Subject),
+}
+
+#[derive(Args)]
+pub(super) struct Subject {
+    /// The chart's folder or .tgz
+    chart: PathBuf,
+
+    #[command(flatten)]
+    source: Source,
+}
+
+impl Show {
+    pub(super) fn run(&self) -> Result<()> {
+        let (Self::All(subject)
+        | Self::Chart(subject)
+        | Self::Values { subject, .. }
+        | Self::Readme(subject)
+        | Self::Crds(subject)) = self;
+        let chart = subject.source.load(&subject.chart)?;
+        let values = chart.file("values.yaml").map(|file| [file.data(), b"\n"].concat());
+        let readme = chart.readme().map(|file| [file.data(), b"\n"].concat());
+        terminal::print(match self {
+            Self::All(_) => {
+                let sections: Vec<_> = [Some(metadata(&chart)), values, readme].into_iter().flatten().collect();
+                [sections.join(b"---\n".as_slice()), definitions(&chart)].concat()
+            }
+            Self::Chart(_) => metadata(&chart),
+            Self::Values { jsonpath: Some(template), .. } if !template.is_empty() => select(&chart, template)?.into(),
+            Self::Values { .. } => values.unwrap_or_default(),
+            Self::Readme(_) => readme.unwrap_or_default(),
+            Self::Crds(_) => definitions(&chart),
+        });
+        Ok(())
+    }
+}
+
+fn metadata(chart: &Chart) -> Vec<u8> {
+    (rk_yaml::to_yaml(&chart.metadata().to_json()) + "\n").into()
+}
+
+fn definitions(chart: &Chart) -> Vec<u8> {
+    let document = |data: &[u8]| [if data.starts_with(b"---") { "" } else { "---\n" }.as_bytes(), data, b"\n"].concat();
+    chart.definitions().iter().flat_map(|definition| document(definition.data())).collect()
+}
+
+fn select(chart: &Chart, template: &str) -> Result<String> {
+    let template = jsonpath::Template::parse(template).context("cannot read --jsonpath")?;
+    let mut values = Values::new();
+    chart.defaults().iter().filter_map(|layer| layer.value().as_object()).for_each(|map| values.add_json(map.clone()));
+    // Helm prints nothing for a key that is absent, and succeeds.
+    Ok(template.render(values.merged(), true)?)
+}

@@ -1,0 +1,204 @@
+//! `rk chart template`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use rk_chart::{Capabilities, ErrorKind, Release, Render, Rendered, Selection};
+
+use super::report;
+use super::settings::{Settings, switches, unsupported};
+use super::source::Source;
+use super::values::ValueFlags;
+use crate::diagnostic::Diagnostic;
+use crate::terminal;
+
+#[derive(Args)]
+#[command(allow_missing_positional = true, mut_args = switches)]
+pub(super) struct Template {
+    /// The release's name [default: release-name]
+    name: Option<String>,
+
+    /// The chart's folder or .tgz
+    chart: PathBuf,
+
+    /// Print only what these templates wrote, such as templates/service.yaml
+    #[arg(short, long, value_name = "PATTERN", conflicts_with = "output_dir")]
+    show_only: Vec<String>,
+
+    /// Print the files in crds/ first
+    #[arg(long)]
+    include_crds: bool,
+
+    /// Leave out the hooks and tests
+    #[arg(long)]
+    no_hooks: bool,
+
+    /// Leave out the tests
+    #[arg(long)]
+    skip_tests: bool,
+
+    /// Write a file for each template below this folder, and print their names
+    #[arg(long, value_name = "FOLDER")]
+    output_dir: Option<PathBuf>,
+
+    /// With --output-dir, write below a folder named after the release
+    #[arg(long)]
+    release_name: bool,
+
+    /// The version in .Capabilities.KubeVersion [default: v1.36.0]
+    #[arg(long, value_name = "VERSION")]
+    kube_version: Option<String>,
+
+    /// Add to .Capabilities.APIVersions
+    #[arg(short, long, value_name = "VERSIONS", value_delimiter = ',')]
+    api_versions: Vec<String>,
+
+    /// Set .Release.IsUpgrade in place of .Release.IsInstall
+    #[arg(long)]
+    is_upgrade: bool,
+
+    /// Name the release with what this template prints
+    #[arg(long, value_name = "TEMPLATE", conflicts_with = "name")]
+    name_template: Option<String>,
+
+    /// Do not check the values against values.schema.json
+    #[arg(long)]
+    skip_schema_validation: bool,
+
+    /// Let getHostByName ask the DNS
+    #[arg(long)]
+    enable_dns: bool,
+
+    #[command(flatten)]
+    source: Source,
+
+    #[command(flatten)]
+    values: ValueFlags,
+
+    #[command(flatten)]
+    install: InstallFlags,
+}
+
+/// `helm template` shares its flags with `helm install`, so scripts pass them. None of them changes a rendering.
+#[derive(Args)]
+#[command(next_help_heading = None)]
+struct InstallFlags {
+    #[arg(long, hide = true, num_args = 0..=1, require_equals = true, default_missing_value = "client")]
+    #[arg(value_parser = ["client", "true", "server"])]
+    dry_run: Option<String>,
+    #[arg(long, hide = true)]
+    validate: bool,
+    #[arg(long, hide = true, alias = "post-renderer-args", allow_hyphen_values = true)]
+    post_renderer: Option<String>,
+    #[arg(long, hide = true)]
+    dependency_update: bool,
+    #[arg(long, hide = true, short)]
+    generate_name: bool,
+    #[arg(long = "create-namespace", hide = true, aliases = INSTALL_SWITCHES)]
+    _switch: bool,
+    #[arg(long = "wait", hide = true, num_args = 0..=1, require_equals = true)]
+    _wait: Option<Option<String>>,
+    #[arg(long = "labels", hide = true, short = 'l', aliases = ["description", "timeout"])]
+    _setting: Option<String>,
+}
+
+const INSTALL_SWITCHES: [&str; 13] = [
+    "atomic",
+    "disable-openapi-validation",
+    "force",
+    "force-conflicts",
+    "force-replace",
+    "hide-notes",
+    "render-subchart-notes",
+    "replace",
+    "rollback-on-failure",
+    "server-side",
+    "skip-crds",
+    "take-ownership",
+    "wait-for-jobs",
+];
+
+impl Template {
+    pub(super) fn run(&self, settings: &Settings) -> Result<()> {
+        self.install.check()?;
+        let release = self.release(&settings.namespace())?;
+        let capabilities = Capabilities::new().add_api_versions(&self.api_versions);
+        let capabilities = match self.kube_version.as_deref() {
+            None | Some("") => capabilities,
+            Some(version) => capabilities.kube_version(version)?,
+        };
+        let chart = self.source.load(&self.chart)?;
+        let values = self.values.read()?;
+        if chart.metadata().is_deprecated() {
+            Diagnostic::warning("this chart is deprecated").print();
+        }
+
+        let render = Render::new(&chart, &values, release.clone())
+            .capabilities(capabilities)
+            .check_schema(!self.skip_schema_validation)
+            .dns(self.enable_dns);
+        let rendered = render.run().map_err(|error| self.failure(error, settings))?;
+        report::warn(rendered.warnings());
+
+        let selection = Selection::new().definitions(self.include_crds).hooks(!self.no_hooks).tests(!self.skip_tests);
+        match &self.output_dir {
+            Some(folder) => self.write(&rendered, &selection, folder, &release)?,
+            None => terminal::print(rendered.print(&selection.only(&self.show_only))?),
+        }
+        Ok(())
+    }
+
+    fn release(&self, namespace: &str) -> Result<Release> {
+        if self.install.generate_name && self.name.is_some() {
+            bail!("cannot set --generate-name and also specify a name");
+        }
+        let release = match &self.name_template {
+            Some(template) => Release::from_name_template(template, namespace)?,
+            None => Release::new(self.name.as_deref().unwrap_or("release-name"), namespace)?,
+        };
+        Ok(release.upgrade(self.is_upgrade))
+    }
+
+    fn failure(&self, error: rk_chart::Error, settings: &Settings) -> anyhow::Error {
+        if error.kind() == ErrorKind::MissingDependency && self.install.dependency_update {
+            return unsupported("--dependency-update", "a repository").hint(error.to_string()).into();
+        }
+        error.unchecked_output().filter(|_| settings.debug()).into_iter().for_each(terminal::print);
+        error.into()
+    }
+
+    fn write(&self, rendered: &Rendered, selection: &Selection, folder: &Path, release: &Release) -> Result<()> {
+        let definitions = if self.include_crds { rendered.definitions().len() } else { 0 };
+        let (mut files, mut listing) = (BTreeMap::<PathBuf, Vec<u8>>::new(), String::new());
+        for (index, (path, part)) in rendered.parts(selection).enumerate() {
+            // Helm leaves the definitions outside the release's folder.
+            let below = if self.release_name && index >= definitions { release.name() } else { "" };
+            let file = folder.join(below).join(path);
+            listing += &format!("wrote {}\n", file.display());
+            files.entry(file).or_default().extend(part);
+        }
+        for (file, content) in files {
+            let written =
+                file.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(&file, content));
+            written.with_context(|| format!("cannot write {}", file.display()))?;
+        }
+        terminal::print(terminal::harmless(&listing).into_owned() + "\n");
+        Ok(())
+    }
+}
+
+impl InstallFlags {
+    fn check(&self) -> Result<(), Diagnostic> {
+        if self.validate {
+            Err(unsupported("--validate", "a cluster"))
+        } else if self.dry_run.as_deref() == Some("server") {
+            Err(unsupported("--dry-run=server", "a cluster"))
+        } else if self.post_renderer.is_some() {
+            Err(unsupported("--post-renderer", "Helm's plugins").hint("pipe the output through the program"))
+        } else {
+            Ok(())
+        }
+    }
+}
