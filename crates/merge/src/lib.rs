@@ -25,6 +25,7 @@ mod ownership;
 mod patch;
 mod path;
 mod quantity;
+mod revert;
 mod stored;
 mod strategic;
 mod three_way;
@@ -32,9 +33,11 @@ mod three_way;
 pub use error::MergeError;
 pub use exclusive::displaced_fields;
 pub use ownership::{
-    Conflict, FieldPath, FieldSet, ManagedFields, ManagerEntry, Operation, OwnershipError, ServerSide, Verdict, adopt,
+    Conflict, FieldPath, FieldSet, Handover, ManagedFields, ManagerEntry, Operation, OwnershipError, ServerSide,
+    Verdict, adopt,
 };
 pub use patch::{Patch, PatchFormat};
 pub use path::{Path, Segment};
+pub use revert::{Reverted, revert};
 pub use stored::{as_stored, remove_nulls};
 pub use three_way::ThreeWay;

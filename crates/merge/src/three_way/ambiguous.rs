@@ -85,6 +85,9 @@ fn identity<'v>(list: Node<'v>, item: Option<&'v Fields>) -> Vec<Option<&'v Valu
     values
 }
 
+/// Whether an item may be paired with the live one at a position.
+type Fits<'f> = &'f dyn Fn(&Value, usize) -> bool;
+
 /// For each of `items`, the position of its counterpart in `live`. Among items of one identity the closest go
 /// together first, and preferred ones before the others.
 fn pair(list: Node<'_>, items: &[Value], live: &[Value], is_preferred: impl Fn(usize) -> bool) -> Vec<Option<usize>> {
@@ -94,7 +97,7 @@ fn pair(list: Node<'_>, items: &[Value], live: &[Value], is_preferred: impl Fn(u
     }
     let is_equal = |item: &Value, at: usize| stored::same(list.item(), item, &live[at]);
     let is_alike = |item: &Value, at: usize| stored::same_but_for_defaults(list.item(), item, &live[at]);
-    let rounds: [&dyn Fn(&Value, usize) -> bool; 5] = [
+    let rounds: [Fits<'_>; 5] = [
         &|item, at| is_preferred(at) && is_equal(item, at),
         &|item, at| is_preferred(at) && is_alike(item, at),
         &is_equal,
