@@ -1,10 +1,68 @@
 //! Plans and executes changes to a Kubernetes cluster.
+//!
+//! Every change takes one path: [`Manifests`] and a [`Strategy`] make a [`Request`]; [`Cluster::plan`] reads what is
+//! live and gives a [`Plan`]; [`Cluster::execute`] writes, waits and prunes, and gives a [`Report`]. The library
+//! prints nothing, and needs a Tokio runtime.
+//!
+//! ```no_run
+//! use rk_apply::{Cluster, ConnectOptions, Event, Manifests, Request};
+//!
+//! # async fn apply() -> Result<(), Box<dyn std::error::Error>> {
+//! let cluster = Cluster::connect(&ConnectOptions::default()).await?;
+//! let manifests = Manifests::read_file("shop.yaml".as_ref())?;
+//! let plan = cluster.plan(Request::new(manifests)).await?;
+//! let report = cluster
+//!     .execute(plan, |event| {
+//!         if let Event::Finished(entry) = event {
+//!             println!("{} {}", entry.id(), entry.outcome());
+//!         }
+//!     })
+//!     .await;
+//! assert!(report.is_success());
+//! # Ok(())
+//! # }
+//! ```
 
+mod api;
+mod cluster;
 mod connect;
+mod decide;
+mod diff;
 mod discovery;
+mod error;
+mod execute;
+mod explain;
 mod input;
+mod interrupt;
+mod json;
+mod last_applied;
+mod lookup;
+mod object;
+mod owners;
+mod plan;
+mod prune;
+mod redact;
+mod report;
+mod request;
+mod run;
+mod strategy;
+mod tasks;
 mod transport;
+mod wait;
 
+pub use cluster::Cluster;
 pub use connect::{ConnectError, ConnectOptions};
+pub use diff::Diff;
+pub use error::{Error, ErrorKind, Note};
 pub use input::{InputError, Manifest, Manifests, Notice, Place, Selector, find_files};
+pub use interrupt::Interrupt;
+pub use lookup::LiveObject;
+pub use object::ObjectId;
+pub use owners::Ownership;
+pub use plan::{Intent, Plan, Step};
+pub use prune::Prune;
+pub use report::{Entry, Event, Outcome, Pending, Report};
+pub use request::{DryRun, Request, Validation};
+pub use strategy::{Cascade, Deletion, Strategy};
 pub use transport::{DownloadError, download};
+pub use wait::Readiness;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{ACCEPT, CONTENT_TYPE, HeaderName};
+use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, Method, Request};
 
 use super::{TransportError, Url};
@@ -18,13 +18,12 @@ pub(crate) struct Call {
     pub(super) default_timeout: Option<Duration>,
     accept: &'static str,
     content_type: &'static str,
-    headers: Vec<(&'static str, String)>,
     body: Bytes,
 }
 
 impl Call {
     fn new(method: Method, url: Url, content_type: &'static str, body: Bytes) -> Self {
-        Self { method, url, default_timeout: None, accept: JSON, content_type, headers: Vec::new(), body }
+        Self { method, url, default_timeout: None, accept: JSON, content_type, body }
     }
 
     pub(crate) fn get(url: Url) -> Self {
@@ -52,11 +51,6 @@ impl Call {
         self
     }
 
-    pub(crate) fn header(mut self, name: &'static str, value: impl Into<String>) -> Self {
-        self.headers.push((name, value.into()));
-        self
-    }
-
     /// Sets a time limit that holds unless the user chose one for all requests.
     pub(crate) fn default_timeout(mut self, limit: Duration) -> Self {
         self.default_timeout = Some(limit);
@@ -68,12 +62,6 @@ impl Call {
         headers.insert(ACCEPT, HeaderValue::from_static(self.accept));
         if !self.body.is_empty() {
             headers.insert(CONTENT_TYPE, HeaderValue::from_static(self.content_type));
-        }
-        for (name, value) in &self.headers {
-            let (Ok(name), Ok(value)) = (HeaderName::try_from(*name), HeaderValue::from_bytes(value.as_bytes())) else {
-                return Err(TransportError::invalid(format!("the header {name} cannot hold control characters")));
-            };
-            headers.append(name, value);
         }
         let mut request = Request::new(self.body.clone());
         *request.method_mut() = self.method.clone();

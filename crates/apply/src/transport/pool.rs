@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+use futures::FutureExt;
 use http::header::{HOST, PROXY_AUTHORIZATION};
 use http::{HeaderValue, Request, Response, Uri};
 use http_body_util::Full;
@@ -117,7 +118,8 @@ impl Pool {
         };
         // HTTP/1.1 connections are not shared, so nobody gains by waiting for this one.
         let _turn = (protocol != Some(Protocol::Http1)).then_some(turn);
-        let opened = self.open(identity).await;
+        // Boxed, or the type of every caller's future would nest past the compiler's limit.
+        let opened = self.open(identity).boxed().await;
         let mut state = lock(&self.state);
         state.failure = None;
         match &opened {

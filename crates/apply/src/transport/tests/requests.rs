@@ -45,7 +45,7 @@ async fn a_request_keeps_the_path_prefix_and_says_who_sends_it() {
     let options = ConnectOptions::default().server(format!("{}/k8s/c-1/", server.url));
     let connection = server.connect_with(options.request_timeout(Duration::from_millis(9500)));
     let call = Call::patch(Url::root().segment("x").query("dryRun", "All"), "application/merge-patch+json", "{}");
-    let reply = connection.send(call.header("kubectl-command", "apply")).await.unwrap();
+    let reply = connection.send(call).await.unwrap();
     assert_eq!((reply.status, &reply.body[..]), (422, &b"no"[..]));
     assert_eq!(reply.warnings, [r#"old "v1""#]);
 
@@ -53,7 +53,6 @@ async fn a_request_keeps_the_path_prefix_and_says_who_sends_it() {
     assert_eq!(seen.uri.path_and_query().unwrap(), "/k8s/c-1/x?dryRun=All&timeout=9500ms");
     assert_eq!(seen.header("content-type"), "application/merge-patch+json");
     assert_eq!(seen.header("authorization"), "Bearer t0ken");
-    assert_eq!(seen.header("kubectl-command"), "apply");
     assert!(seen.header("user-agent").starts_with("rk/0."));
     assert_eq!(seen.body, "{}");
 }

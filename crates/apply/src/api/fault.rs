@@ -1,0 +1,182 @@
+//! Why a request gave no object.
+
+use std::fmt;
+
+use rk_merge::MergeError;
+use serde::Deserialize;
+
+use crate::discovery::DiscoveryError;
+use crate::transport::{Reply, TransportError};
+
+/// The most of a reply that is shown when it is not a Status, such as a proxy's error page.
+const LONGEST_PLAIN_MESSAGE: usize = 500;
+
+#[derive(Clone)]
+pub(crate) enum Fault {
+    Refused(Box<Status>),
+    Transport(TransportError),
+    Discovery(DiscoveryError),
+    Unreadable(String),
+}
+
+/// The server's account of a refusal. It may quote a Secret's values, so it has no `Debug`.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Status {
+    pub(crate) code: u16,
+    pub(crate) reason: String,
+    pub(crate) message: String,
+    pub(crate) details: Details,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Details {
+    pub(crate) name: String,
+    pub(crate) kind: String,
+    pub(crate) causes: Vec<Cause>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Cause {
+    pub(crate) reason: String,
+    pub(crate) message: String,
+    pub(crate) field: String,
+}
+
+impl Status {
+    /// Server-side apply answers a manifest that does not fit the schema with a 500.
+    pub(crate) fn is_typed_patch_failure(&self) -> bool {
+        self.code == 500 && self.message.contains("failed to create typed patch object")
+    }
+
+    pub(crate) fn is_too_large(&self) -> bool {
+        self.code == 413
+            || (self.code == 500 && (self.message.contains("too large") || self.message.contains("ResourceExhausted")))
+    }
+}
+
+impl Fault {
+    pub(crate) fn refusal(reply: &Reply) -> Self {
+        let mut status: Status = serde_json::from_slice(&reply.body).unwrap_or_default();
+        status.code = reply.status;
+        if status.message.is_empty() {
+            let body: String =
+                String::from_utf8_lossy(&reply.body).trim().chars().take(LONGEST_PLAIN_MESSAGE).collect();
+            status.message = format!("the server answered {}: {body}", reply.status);
+        }
+        Self::Refused(Box::new(status))
+    }
+
+    /// A refusal that was foreseen here, in the form that the server gives its own.
+    pub(crate) fn foreseen(code: u16, reason: &str, message: String, causes: Vec<Cause>) -> Self {
+        let details = Details { causes, ..Details::default() };
+        Self::Refused(Box::new(Status { code, reason: reason.into(), message, details }))
+    }
+
+    pub(crate) fn invalid(causes: Vec<Cause>) -> Self {
+        Self::foreseen(422, "Invalid", String::new(), causes)
+    }
+
+    pub(crate) fn unreadable(error: serde_json::Error) -> Self {
+        // A message about data would quote it.
+        Self::Unreadable(if error.is_data() { "it is not a Kubernetes object".into() } else { error.to_string() })
+    }
+
+    pub(crate) fn status(&self) -> Option<&Status> {
+        match self {
+            Self::Refused(status) => Some(status),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn code(&self) -> Option<u16> {
+        self.status().map(|status| status.code)
+    }
+
+    /// The server's word for the refusal, or else what went wrong.
+    pub(crate) fn reason(&self) -> String {
+        self.status()
+            .map(|status| status.reason.clone())
+            .filter(|reason| !reason.is_empty())
+            .unwrap_or_else(|| self.to_string())
+    }
+
+    pub(crate) fn is_already_exists(&self) -> bool {
+        self.status().is_some_and(|status| status.reason == "AlreadyExists")
+    }
+
+    /// Whether a 404 is about the URL's kind, and not about an object of it.
+    pub(crate) fn is_unserved(&self) -> bool {
+        match self {
+            Self::Refused(status) => status.code == 404 && status.details.name.is_empty(),
+            Self::Discovery(error) => matches!(error, DiscoveryError::NotServed { .. }),
+            _ => false,
+        }
+    }
+
+    pub(crate) fn is_missing_namespace(&self) -> bool {
+        self.status().is_some_and(|status| status.code == 404 && status.details.kind == "namespaces")
+    }
+
+    /// Whether the server could not decode the object, or found it invalid.
+    pub(crate) fn is_about_the_content(&self) -> bool {
+        matches!(self.code(), Some(400 | 422)) || self.status().is_some_and(Status::is_typed_patch_failure)
+    }
+
+    /// The fields of a server-side apply that other managers own.
+    pub(crate) fn field_conflicts(&self) -> impl Iterator<Item = &Cause> {
+        let causes = self.status().into_iter().flat_map(|status| &status.details.causes);
+        causes.filter(|cause| cause.reason == "FieldManagerConflict")
+    }
+
+    /// Whether the connection dropped when the write may already have been on its way.
+    pub(crate) fn was_cut(&self) -> bool {
+        matches!(self, Self::Transport(error) if error.may_have_arrived())
+    }
+
+    /// Whether a write that ended in this may have taken effect all the same.
+    pub(crate) fn leaves_doubt(&self) -> bool {
+        self.was_cut()
+            || matches!(self, Self::Unreadable(_))
+            || self.status().is_some_and(|it| it.code >= 500 && !it.is_typed_patch_failure() && !it.is_too_large())
+    }
+
+    /// Whether no other request can work either.
+    pub(crate) fn is_fatal(&self) -> bool {
+        match self {
+            Self::Transport(error) | Self::Discovery(DiscoveryError::Transport(error)) => error.is_unreachable(),
+            _ => self.code() == Some(401),
+        }
+    }
+}
+
+impl From<TransportError> for Fault {
+    fn from(error: TransportError) -> Self {
+        Self::Transport(error)
+    }
+}
+
+impl From<MergeError> for Fault {
+    fn from(error: MergeError) -> Self {
+        Self::foreseen(422, "Invalid", error.to_string(), Vec::new())
+    }
+}
+
+impl From<DiscoveryError> for Fault {
+    fn from(error: DiscoveryError) -> Self {
+        Self::Discovery(error)
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Refused(status) => f.write_str(&status.message),
+            Self::Transport(error) => error.fmt(f),
+            Self::Discovery(error) => error.fmt(f),
+            Self::Unreadable(why) => write!(f, "the server's answer cannot be read: {why}"),
+        }
+    }
+}

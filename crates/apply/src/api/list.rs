@@ -1,0 +1,105 @@
+//! Consistent, paged lists.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{Api, Fault};
+use crate::discovery::Resource;
+use crate::object::Live;
+use crate::transport::{Call, Url};
+
+const PAGE_SIZE: usize = 500;
+/// How often a list starts over when its snapshot expires between two pages.
+const RESTARTS: usize = 2;
+
+/// Which objects of a kind to list or watch.
+#[derive(Clone)]
+pub(crate) struct Filter {
+    pub(crate) resource: Arc<Resource>,
+    namespace: Option<String>,
+    labels: Option<String>,
+    fields: Option<String>,
+}
+
+impl Filter {
+    pub(crate) fn all(resource: &Arc<Resource>, namespace: Option<&str>) -> Self {
+        Self { resource: Arc::clone(resource), namespace: namespace.map(Into::into), labels: None, fields: None }
+    }
+
+    pub(crate) fn labelled(self, selector: &str) -> Self {
+        Self { labels: Some(selector.to_owned()).filter(|selector| !selector.is_empty()), ..self }
+    }
+
+    pub(crate) fn with_field(self, field: &str, value: &str) -> Self {
+        let escaped = value.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
+        Self { fields: Some(format!("{field}={escaped}")), ..self }
+    }
+
+    pub(crate) fn url(&self) -> Url {
+        let selectors = [("labelSelector", &self.labels), ("fieldSelector", &self.fields)];
+        let given = selectors.into_iter().filter_map(|(name, selector)| Some((name, selector.as_ref()?)));
+        given.fold(self.resource.collection(self.namespace.as_deref()), |url, (name, selector)| {
+            url.query(name, selector)
+        })
+    }
+}
+
+pub(crate) struct Page {
+    pub(crate) items: Vec<Live>,
+    pub(crate) resource_version: String,
+    /// The token for the next page, if there is one.
+    pub(crate) next: Option<String>,
+    pub(crate) remaining: Option<usize>,
+}
+
+impl Api {
+    pub(crate) async fn page(&self, filter: &Filter, limit: usize, token: Option<&str>) -> Result<Page, Fault> {
+        #[derive(Default, Deserialize)]
+        #[serde(default, rename_all = "camelCase")]
+        struct ListMeta {
+            resource_version: String,
+            r#continue: Option<String>,
+            remaining_item_count: Option<usize>,
+        }
+        #[derive(Deserialize)]
+        struct List<'a> {
+            metadata: ListMeta,
+            #[serde(borrow)]
+            items: Option<Vec<&'a RawValue>>,
+        }
+
+        let url = filter.url().query("limit", limit.to_string());
+        let body = self.send(Call::get(token.into_iter().fold(url, |url, token| url.query("continue", token)))).await?;
+        let List { metadata, items } = serde_json::from_slice(&body).map_err(Fault::unreadable)?;
+        let items =
+            items.into_iter().flatten().map(|item| Live::read(&filter.resource, body.slice_ref(item.get().as_bytes())));
+        Ok(Page {
+            items: items.collect::<Result<_, _>>()?,
+            resource_version: metadata.resource_version,
+            next: metadata.r#continue.filter(|token| !token.is_empty()),
+            remaining: metadata.remaining_item_count,
+        })
+    }
+
+    /// Everything that `filter` selects, as of one moment.
+    pub(crate) async fn list(&self, filter: &Filter) -> Result<Page, Fault> {
+        let mut restarts = 0;
+        let mut list = self.page(filter, PAGE_SIZE, None).await?;
+        while let Some(token) = list.next.take() {
+            match self.page(filter, PAGE_SIZE, Some(&token)).await {
+                Ok(page) => {
+                    list.items.extend(page.items);
+                    list.next = page.next;
+                }
+                Err(fault) if fault.code() == Some(410) && restarts < RESTARTS => {
+                    restarts += 1;
+                    list = self.page(filter, PAGE_SIZE, None).await?;
+                }
+                Err(fault) => return Err(fault),
+            }
+        }
+        Ok(list)
+    }
+}

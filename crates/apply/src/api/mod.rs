@@ -1,0 +1,176 @@
+//! The API server's verbs, on plain JSON.
+
+mod fault;
+mod list;
+
+use std::fmt::Write as _;
+use std::sync::{Arc, Mutex};
+
+use bytes::Bytes;
+use serde_json::{Value, json};
+
+pub(crate) use fault::{Cause, Fault, Status};
+pub(crate) use list::Filter;
+
+use crate::discovery::Resource;
+use crate::object::Live;
+use crate::transport::{Call, Connection, Url, lock};
+use crate::{Cascade, Deletion, Validation};
+
+pub(crate) const APPLY_PATCH: &str = "application/apply-patch+yaml";
+
+/// Where an object lives on the server.
+#[derive(Clone, Copy)]
+pub(crate) struct Address<'a> {
+    pub(crate) resource: &'a Arc<Resource>,
+    pub(crate) namespace: Option<&'a str>,
+    pub(crate) name: &'a str,
+}
+
+impl<'a> Address<'a> {
+    pub(crate) fn of(live: &'a Live) -> Self {
+        Self { resource: live.resource(), namespace: live.meta.namespace.as_deref(), name: &live.meta.name }
+    }
+
+    fn url(&self, subresource: Option<&str>) -> Url {
+        subresource.into_iter().fold(self.resource.object(self.namespace, self.name), Url::segment)
+    }
+}
+
+/// The settings that go with a write.
+#[derive(Clone, Copy)]
+pub(crate) struct Write<'a> {
+    pub(crate) manager: &'a str,
+    pub(crate) validation: Validation,
+    pub(crate) dry_run: bool,
+    pub(crate) subresource: Option<&'a str>,
+}
+
+impl Write<'_> {
+    fn added_to(&self, url: Url) -> Url {
+        let validation = match self.validation {
+            Validation::Strict => "Strict",
+            Validation::Warn => "Warn",
+            Validation::Ignore => "Ignore",
+        };
+        let url = url.query("fieldManager", self.manager).query("fieldValidation", validation);
+        if self.dry_run { url.query("dryRun", "All") } else { url }
+    }
+}
+
+/// Sends requests, and keeps the server's warnings about them. Clones keep theirs in one place.
+#[derive(Clone)]
+pub(crate) struct Api {
+    pub(crate) connection: Connection,
+    warnings: Arc<Mutex<Vec<String>>>,
+}
+
+impl Api {
+    pub(crate) fn new(connection: Connection) -> Self {
+        Self { connection, warnings: Arc::default() }
+    }
+
+    /// The same connection, with warnings of its own.
+    pub(crate) fn apart(&self) -> Self {
+        Self::new(self.connection.clone())
+    }
+
+    pub(crate) fn take_warnings(&self) -> Vec<String> {
+        std::mem::take(&mut lock(&self.warnings))
+    }
+
+    async fn send(&self, call: Call) -> Result<Bytes, Fault> {
+        let reply = self.connection.send(call).await?;
+        let mut warnings = lock(&self.warnings);
+        for warning in &reply.warnings {
+            if !warnings.contains(warning) {
+                warnings.push(warning.clone());
+            }
+        }
+        if reply.is_success() { Ok(reply.body) } else { Err(Fault::refusal(&reply)) }
+    }
+
+    async fn object(&self, at: Address<'_>, call: Call) -> Result<Live, Fault> {
+        Live::read(at.resource, self.send(call).await?)
+    }
+
+    /// The object, or `None` if its kind has none of that name.
+    pub(crate) async fn get(&self, at: Address<'_>) -> Result<Option<Live>, Fault> {
+        match self.object(at, Call::get(at.url(None))).await {
+            Err(fault) if fault.code() == Some(404) && !fault.is_unserved() => Ok(None),
+            other => other.map(Some),
+        }
+    }
+
+    pub(crate) async fn create(&self, at: Address<'_>, body: Bytes, write: Write<'_>) -> Result<Live, Fault> {
+        self.object(at, Call::post(write.added_to(at.resource.collection(at.namespace)), body)).await
+    }
+
+    pub(crate) async fn replace(&self, at: Address<'_>, body: Bytes, write: Write<'_>) -> Result<Live, Fault> {
+        self.object(at, Call::put(write.added_to(at.url(write.subresource)), body)).await
+    }
+
+    pub(crate) async fn patch(
+        &self,
+        at: Address<'_>,
+        content_type: &'static str,
+        body: Bytes,
+        write: Write<'_>,
+    ) -> Result<Live, Fault> {
+        self.object(at, Call::patch(write.added_to(at.url(write.subresource)), content_type, body)).await
+    }
+
+    /// A server-side apply.
+    pub(crate) async fn apply(
+        &self,
+        at: Address<'_>,
+        object: &Value,
+        force: bool,
+        write: Write<'_>,
+    ) -> Result<Live, Fault> {
+        let url = write.added_to(at.url(write.subresource)).query("force", if force { "true" } else { "false" });
+        self.object(at, Call::patch(url, APPLY_PATCH, json_that_reads_as_yaml(object))).await
+    }
+
+    /// Deletes the object if it meets the `preconditions`. Gives it back if it may linger, as for its finalizers.
+    pub(crate) async fn delete(
+        &self,
+        at: Address<'_>,
+        preconditions: Value,
+        how: &Deletion,
+        dry_run: bool,
+    ) -> Result<Option<Live>, Fault> {
+        let propagation = match how.cascade {
+            Cascade::Background => "Background",
+            Cascade::Foreground => "Foreground",
+            Cascade::Orphan => "Orphan",
+        };
+        let options = json!({
+            "propagationPolicy": propagation,
+            "gracePeriodSeconds": how.grace_period,
+            "preconditions": preconditions,
+            "dryRun": dry_run.then_some(["All"]),
+        });
+        let answer = self.send(Call::delete(at.url(None), options.to_string())).await?;
+        // What is gone at once is answered with a Status, which has no UID.
+        Ok(Live::read(at.resource, answer).ok().filter(|live| !live.meta.uid.is_empty()))
+    }
+}
+
+pub(crate) fn body(object: &Value) -> Bytes {
+    object.to_string().into()
+}
+
+/// The server reads an apply body as YAML, which refuses these characters raw or takes them for line breaks.
+fn json_that_reads_as_yaml(object: &Value) -> String {
+    let is_unsafe =
+        |c: char| matches!(c, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    let json = object.to_string();
+    if !json.contains(is_unsafe) {
+        return json;
+    }
+    json.chars().fold(String::with_capacity(json.len()), |mut escaped, c| {
+        let _ = if is_unsafe(c) { write!(escaped, "\\u{:04x}", u32::from(c)) } else { escaped.write_char(c) };
+        escaped
+    })
+}

@@ -1,0 +1,150 @@
+//! Client-side apply: a three-way merge against the last-applied annotation.
+
+use rk_merge::{MergeError, Patch, ThreeWay};
+use rk_schemas::Schema;
+use serde_json::Value;
+
+use super::{Action, Decision, server_side};
+use crate::last_applied::{self, ANNOTATION};
+use crate::run::{Run, Target};
+use crate::{DryRun, Error, ErrorKind, Note, api, json};
+
+/// Metadata that the server keeps as it is, whatever a patch says.
+const SERVER_METADATA: [&str; 3] = ["creationTimestamp", "generation", "selfLink"];
+/// Metadata that guards a write. It is never something to remove.
+const PRECONDITIONS: [&str; 2] = ["resourceVersion", "uid"];
+
+pub(super) async fn action(run: &Run, decision: &mut Decision) -> Result<Action, Error> {
+    let Some(live) = decision.live_value()? else {
+        let Some(object) = recorded(run, &decision.target) else { return too_big(run, decision).await };
+        return Ok(Action::Create(api::body(&super::creatable(run, object))));
+    };
+    let mut desired = run.desired(&decision.target);
+    let record = last_applied::record(&mut desired);
+    let is_recorded = last_applied::text(&live) == Some(&record);
+    let mut previous = if is_recorded { Some(desired.clone()) } else { previous(run, decision, &live).await? };
+    if !last_applied::fits(&record, &desired, previous.as_ref(), Some(&live)) {
+        return too_big(run, decision).await;
+    }
+    if previous.is_none() && run.options.dry_run != DryRun::Client && !run.options.for_diff {
+        let id = &decision.target.id;
+        decision.warn(format!(
+            "resource {id} is missing the {ANNOTATION} annotation, which is being added: \
+             no field is removed until the next apply"
+        ));
+    }
+
+    if !run.options.for_diff {
+        last_applied::set(&mut desired, record);
+        // The annotation is always ours to overwrite.
+        if let Some((previous, text)) = previous.as_mut().zip(last_applied::text(&live)).filter(|_| !is_recorded) {
+            last_applied::set(previous, text);
+        }
+    }
+    leave_out_what_the_server_keeps(&decision.target, &mut desired, previous.as_mut());
+    if let Some(previous) = previous.as_mut().filter(|previous| has_replicas(previous) && !has_replicas(&desired))
+        && run.autoscalers.control(run, decision, &live).await
+    {
+        json::remove(previous, &["spec", "replicas"]);
+    }
+
+    let (patch, schema) = patch(run, decision, &desired, previous.as_ref(), &live).await?;
+    if patch.is_empty() {
+        return Ok(Action::Keep);
+    }
+    Ok(Action::Patch { patch, schema, is_certain_change: !is_recorded && !run.options.for_diff })
+}
+
+/// The desired object with its annotation, or `None` if it is too big for one.
+pub(super) fn recorded(run: &Run, target: &Target) -> Option<Value> {
+    let mut object = run.desired(target);
+    let record = last_applied::record(&mut object);
+    last_applied::fits(&record, &object, None, None).then(|| {
+        last_applied::set(&mut object, record);
+        object
+    })
+}
+
+async fn too_big(run: &Run, decision: &mut Decision) -> Result<Action, Error> {
+    let action = server_side::in_place_of_client_side(run, decision).await?;
+    if !matches!(action, Action::Keep) {
+        let id = &decision.target.id;
+        decision.warn(format!("{id} is too big for the last-applied annotation, so it is applied server-side"));
+    }
+    Ok(action)
+}
+
+/// What the previous apply wrote, be it a client-side or a server-side one.
+async fn previous(run: &Run, decision: &Decision, live: &Value) -> Result<Option<Value>, Error> {
+    let target = &decision.target;
+    match last_applied::manifest(live) {
+        Ok(None) => Ok(server_side::previously_applied(run, target, live).await),
+        Ok(previous) => Ok(previous),
+        Err(_) => {
+            let message = format!("{}: the live object's {ANNOTATION} annotation is not a JSON object", target.id);
+            let hint = "`apply set-last-applied` with the manifest that was applied last repairs it";
+            Err(Error::new(ErrorKind::Invalid, message).about(&target.id).at(target.start()).with_hint(hint))
+        }
+    }
+}
+
+fn leave_out_what_the_server_keeps(target: &Target, desired: &mut Value, mut previous: Option<&mut Value>) {
+    for field in PRECONDITIONS {
+        previous.as_mut().map(|previous| json::remove(previous, &["metadata", field]));
+    }
+    for object in previous.into_iter().chain([desired]) {
+        for field in SERVER_METADATA {
+            json::remove(object, &["metadata", field]);
+        }
+        if target.ignores_status() {
+            json::remove(object, &["status"]);
+        }
+    }
+}
+
+fn has_replicas(object: &Value) -> bool {
+    object["spec"].get("replicas").is_some()
+}
+
+/// The patch under the built-in table, or under the cluster's schema where that might give another.
+async fn patch(
+    run: &Run,
+    decision: &Decision,
+    desired: &Value,
+    previous: Option<&Value>,
+    live: &Value,
+) -> Result<(Patch, Schema), Error> {
+    let target = &decision.target;
+    let under = |schema: Schema| {
+        let merge = ThreeWay::new(&schema, desired)
+            .overwrite(run.options.strategy.overwrite)
+            .assume_defaults(run.options.dry_run == DryRun::Client);
+        let patch = previous.map_or(merge, |previous| merge.previous(previous)).patch_for(live);
+        patch.map(|patch| (patch, schema)).map_err(|error| refusal(target, error))
+    };
+    let builtin = target.builtin_schema();
+    let is_builtin = builtin.is_some();
+    let first = under(builtin.unwrap_or_else(Schema::unknown));
+    let is_final = match &first {
+        Ok((patch, _)) if is_builtin => !patch.met_undeclared_field(),
+        Ok((patch, _)) => patch.is_empty() || run.incoming.defines(&target.id),
+        Err(_) => is_builtin,
+    };
+    if is_final {
+        return first;
+    }
+    run.cluster_schema(target).await.filter(Schema::takes_strategic_patch).map_or(first, under)
+}
+
+fn refusal(target: &Target, error: MergeError) -> Error {
+    let id = &target.id;
+    let MergeError::Drifted(paths) = error else {
+        return Error::new(ErrorKind::Invalid, format!("{id}: {error}")).about(id).at(target.start());
+    };
+    let details = paths.iter().map(|path| Note::new(format!("{path} was changed by someone else"), target.place(path)));
+    Error::new(ErrorKind::Conflict, format!("{id}: conflict with changes made since the last apply"))
+        .about(id)
+        .at(target.start())
+        .with_details(details)
+        .with_hint("bring the manifest in line with the live object, or apply without --overwrite=false")
+}

@@ -1,0 +1,161 @@
+//! From a plan to a report: check, write, wait, prune, and undo if need be.
+
+mod attempt;
+mod batch;
+mod conformance;
+mod order;
+mod preview;
+mod recreate;
+mod server_side;
+mod undo;
+
+pub(crate) use attempt::{backoff, persistently};
+pub(crate) use batch::carry_out;
+pub(crate) use preview::merged;
+
+use crate::plan::{Plan, State, Step};
+use crate::prune::Pruning;
+use crate::run::Run;
+use crate::{DryRun, Entry, Error, ErrorKind, Event, Note, Outcome, Report, wait};
+
+pub(crate) type Sink<'a> = &'a mut (dyn FnMut(Event<'_>) + Send);
+
+pub(crate) async fn plan(plan: Plan, sink: Sink<'_>) -> Report {
+    let Plan { run, steps, pruning } = plan;
+    let mut execution = Execution { run, steps, pruning, report: Report::default(), sink };
+    execution.pass_on_warnings();
+    let result = execution.go_forward().await;
+    execution.pass_on_warnings();
+    execution.conclude(result).await
+}
+
+struct Execution<'a> {
+    run: Run,
+    steps: Vec<Step>,
+    pruning: Option<Pruning>,
+    report: Report,
+    sink: Sink<'a>,
+}
+
+impl Execution<'_> {
+    /// Goes through the phases until one fails, which the report or the result then says.
+    async fn go_forward(&mut self) -> Result<(), Error> {
+        let options = self.run.options.clone();
+        if (options.check_first || options.atomic) && !self.run.is_dry() {
+            self.rehearse().await?;
+        }
+        self.widen_set().await?;
+
+        self.report.entries = carry_out(&self.run, &self.steps, self.sink).await;
+        // Nothing is waited for or pruned after a failure.
+        if !self.report.is_success() {
+            return Ok(());
+        }
+        if let Some(timeout) = options.wait_until_ready.filter(|_| !self.run.is_dry()) {
+            wait::until_ready(&self.run, &self.report.entries, timeout, self.sink).await?;
+        }
+        if let Some(pruning) = self.pruning.as_mut().filter(|_| !options.interrupt.is_triggered()) {
+            pruning.carry_out(&self.run, &mut self.report, self.sink).await;
+        }
+        if options.deletion.wait && !self.run.is_dry() && self.report.is_success() {
+            let is_deleted = |entry: &&Entry| matches!(entry.outcome, Outcome::Deleted | Outcome::Pruned);
+            let lingering = self.report.entries.iter().filter(is_deleted).filter_map(|entry| entry.after.clone());
+            wait::until_gone(&self.run, lingering.collect(), options.deletion.timeout, self.sink).await?;
+        }
+        Ok(())
+    }
+
+    /// Has the server dry-run every write. If it would reject any, those are the report's failures.
+    async fn rehearse(&mut self) -> Result<(), Error> {
+        let dry = self.run.with(|options| options.dry_run = DryRun::Server);
+        let sink = &mut *self.sink;
+        let mut progress_only = |event: Event<'_>| {
+            if matches!(event, Event::Progress { .. }) {
+                sink(event);
+            }
+        };
+        let mut rehearsal =
+            Report { entries: carry_out(&dry, &self.steps, &mut progress_only).await, ..Report::default() };
+        if let Some(mut pruning) = self.pruning.clone().filter(|_| rehearsal.is_success()) {
+            pruning.carry_out(&dry, &mut rehearsal, &mut progress_only).await;
+        }
+        if rehearsal.is_success() {
+            return Ok(());
+        }
+
+        for entry in rehearsal.entries {
+            let skipped = || Entry::new(&entry.id, &entry.manifest, Outcome::Skipped);
+            let entry = if entry.outcome == Outcome::Failed { entry } else { skipped() };
+            (self.sink)(Event::Finished(&entry));
+            self.report.entries.push(entry);
+        }
+        rehearsal.errors.into_iter().for_each(|error| self.fail(error));
+        let kind = if self.run.options.interrupt.is_triggered() { ErrorKind::Interrupted } else { ErrorKind::Invalid };
+        Err(Error::new(kind, "the check did not pass, so nothing was written"))
+    }
+
+    /// Makes the ApplySet's parent cover the new members before any is written.
+    async fn widen_set(&mut self) -> Result<(), Error> {
+        let Some(pruning) = &mut self.pruning else { return Ok(()) };
+        // The parent may live in a namespace that this very run creates.
+        let is_home = |step: &&mut Step| step.id.is_namespace() && Some(step.id.name()) == pruning.homeless_parent();
+        let mut early = None;
+        if let Some(home) = self.steps.iter_mut().find(is_home).filter(|_| !self.run.is_dry()) {
+            let entry = attempt::step(&self.run.for_one_step(), home.clone()).await;
+            home.state = State::Done(Box::new(entry.clone()));
+            early = Some(entry);
+        }
+        let result = pruning.widen(&self.run, &self.steps).await;
+        if result.is_err() {
+            for step in &self.steps {
+                let entry = early.take_if(|entry| entry.id == step.id);
+                let entry = entry.unwrap_or_else(|| Entry::new(&step.id, &step.manifest, Outcome::Skipped));
+                (self.sink)(Event::Finished(&entry));
+                self.report.entries.push(entry);
+            }
+        }
+        result
+    }
+
+    async fn conclude(mut self, result: Result<(), Error>) -> Report {
+        let has_pruned = self.report.entries.iter().any(|entry| entry.outcome == Outcome::Pruned);
+        let is_cut_short = !self.report.is_success() || self.pruning.as_ref().is_some_and(|it| !it.is_complete());
+        match result {
+            Err(error) => self.fail(error),
+            Ok(()) if is_cut_short && self.run.options.interrupt.is_triggered() => {
+                self.fail(Error::new(ErrorKind::Interrupted, "interrupted"));
+            }
+            Ok(()) => {}
+        }
+        if self.report.is_success() || self.run.is_dry() {
+            return self.report;
+        }
+
+        let mut is_as_found = false;
+        if self.run.options.atomic && has_pruned {
+            let message = "the writes stand: pruning had begun, and a deleted object cannot be brought back";
+            self.fail(Error::new(ErrorKind::Conflict, message).with_hint("apply again to finish"));
+        } else if self.run.options.atomic {
+            self.report.undone = undo::entries(&self.run, &self.report.entries, self.sink).await;
+            is_as_found = self.report.undone.iter().all(|entry| entry.outcome != Outcome::Failed);
+        }
+        if let Some(pruning) = &mut self.pruning
+            && let Err(error) = pruning.after_failure(&self.run, &self.report.entries, is_as_found).await
+        {
+            self.fail(error);
+        }
+        self.report
+    }
+
+    fn fail(&mut self, error: Error) {
+        (self.sink)(Event::Failed(&error));
+        self.report.errors.push(error);
+    }
+
+    /// The server's warnings about reads, such as that an API version is deprecated.
+    fn pass_on_warnings(&mut self) {
+        for text in self.run.api.take_warnings() {
+            (self.sink)(Event::Warning(&Note::by_server(text, None)));
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Which writes may go side by side.
+//!
+//! The input is cut into stretches that keep their order. Within a stretch, objects go rank by rank, and those of
+//! one rank together.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use serde_json::Value;
+
+use crate::plan::{Intent, Step, defined_kind};
+use crate::{ObjectId, json};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    /// Namespaces and definitions.
+    Foundation,
+    /// What decides how later objects are admitted or defaulted: quotas, limit ranges, default classes.
+    Rules,
+    /// Accounts, roles, bindings, configuration, Services and storage.
+    Support,
+    /// Workloads, custom resources and all the rest.
+    Workload,
+}
+
+/// The positions of the steps that write, in groups that run one after the other.
+pub(super) fn waves(steps: &[Step]) -> Vec<Vec<usize>> {
+    let mut stretches = Stretches::default();
+    for (position, step) in steps.iter().enumerate().filter(|(_, step)| step.intent() != Intent::Keep) {
+        stretches.add(position, step);
+    }
+    stretches.waves.into_values().collect()
+}
+
+/// The same for deletes.
+pub(super) fn waves_for_deletion(steps: &[Step]) -> Vec<Vec<usize>> {
+    let mut waves: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    let mut entries_so_far: HashMap<ObjectId, usize> = HashMap::new();
+    for (position, step) in steps.iter().enumerate().filter(|(_, step)| step.intent() != Intent::Keep) {
+        let repeats = entries_so_far.entry(step.id.without_version()).or_default();
+        waves.entry((*repeats, deletion_turn(&step.id))).or_default().push(position);
+        *repeats += 1;
+    }
+    waves.into_values().collect()
+}
+
+/// Dependents go first, and the rights to delete them late.
+pub(super) fn deletion_turn(id: &ObjectId) -> u8 {
+    match id.group_kind() {
+        // A webhook that outlived its backend would refuse the other deletes.
+        ("admissionregistration.k8s.io", _) => 0,
+        _ if id.is_namespace() || id.is_definition() => 4,
+        ("rbac.authorization.k8s.io", _) | ("", "ServiceAccount") => 3,
+        _ if is_support(id) || is_barrier(id) => 2,
+        _ => 1,
+    }
+}
+
+#[derive(Default)]
+struct Stretches<'s> {
+    waves: BTreeMap<(usize, Rank), Vec<usize>>,
+    current: usize,
+    /// The stretch of the latest entry for each object.
+    stretch_of: HashMap<ObjectId, usize>,
+    /// The namespaces and resources that the current stretch writes to.
+    written: HashSet<(Option<&'s str>, &'s str)>,
+    first_in_namespace: HashMap<&'s str, usize>,
+    first_of_kind: HashMap<(&'s str, &'s str), usize>,
+}
+
+impl<'s> Stretches<'s> {
+    fn add(&mut self, position: usize, step: &'s Step) {
+        let (id, rank) = (&step.id, rank(step));
+        let earlier_entry = self.stretch_of.get(&id.without_version()).copied().filter(|_| !id.name().is_empty());
+        let overrules_earlier = rank == Rank::Rules && self.written.iter().any(|&written| governs(step, written));
+        if is_barrier(id) || earlier_entry == Some(self.current) || overrules_earlier {
+            self.cut();
+        }
+
+        let first_need = match rank {
+            Rank::Foundation if earlier_entry.is_some() => None,
+            Rank::Foundation if id.is_namespace() => self.first_in_namespace.get(id.name()),
+            Rank::Foundation => self.first_of_kind.get(&defined_kind(step.manifest.value())),
+            _ => None,
+        };
+        let stretch = first_need.copied().unwrap_or(self.current);
+        self.waves.entry((stretch, rank)).or_default().push(position);
+
+        self.stretch_of.insert(id.without_version(), stretch);
+        self.written.extend(step.decision().map(|decision| (id.namespace(), decision.target.resource.plural.as_str())));
+        self.first_of_kind.entry(id.group_kind()).or_insert(stretch);
+        if let Some(namespace) = id.namespace() {
+            self.first_in_namespace.entry(namespace).or_insert(stretch);
+        }
+        if is_barrier(id) {
+            self.cut();
+        }
+    }
+
+    fn cut(&mut self) {
+        self.current += 1;
+        self.written.clear();
+    }
+}
+
+/// These change how any later request is handled, and must not touch the earlier ones.
+fn is_barrier(id: &ObjectId) -> bool {
+    matches!(id.group(), "admissionregistration.k8s.io" | "apiregistration.k8s.io")
+}
+
+fn rank(step: &Step) -> Rank {
+    let object = step.manifest.value();
+    match step.id.group_kind() {
+        // The labels of a namespace that exists decide which Pods it admits.
+        ("", "Namespace") if step.intent() == Intent::Update => Rank::Rules,
+        _ if step.id.is_namespace() || step.id.is_definition() => Rank::Foundation,
+        ("", "ResourceQuota" | "LimitRange") => Rank::Rules,
+        (_, "StorageClass" | "IngressClass" | "PriorityClass") if is_default_class(object) => Rank::Rules,
+        // The control plane deletes a token whose account does not exist.
+        ("", "Secret") if object["type"] == "kubernetes.io/service-account-token" => Rank::Workload,
+        _ if is_support(&step.id) => Rank::Support,
+        _ => Rank::Workload,
+    }
+}
+
+fn is_support(id: &ObjectId) -> bool {
+    match id.group() {
+        "" => !matches!(id.kind(), "Pod" | "ReplicationController"),
+        "networking.k8s.io" => matches!(id.kind(), "NetworkPolicy" | "IngressClass"),
+        group => matches!(group, "rbac.authorization.k8s.io" | "storage.k8s.io" | "scheduling.k8s.io" | "node.k8s.io"),
+    }
+}
+
+fn is_default_class(class: &Value) -> bool {
+    let mut annotations = json::entries(class, &["metadata", "annotations"]);
+    class["globalDefault"] == true || annotations.any(|(key, _)| key.ends_with("/is-default-class"))
+}
+
+/// Whether admission applies this rule to the objects of a namespace and resource as they are written.
+fn governs(rule: &Step, (namespace, resource): (Option<&str>, &str)) -> bool {
+    let is_counted = || json::entries(rule.manifest.value(), &["spec", "hard"]).any(|(key, _)| key.contains(resource));
+    let consumes = matches!(resource, "pods" | "persistentvolumeclaims");
+    match rule.id.kind() {
+        "Namespace" => resource == "pods" && namespace == Some(rule.id.name()),
+        "PriorityClass" => resource == "pods",
+        "StorageClass" => resource == "persistentvolumeclaims",
+        "IngressClass" => resource == "ingresses",
+        _ => namespace == rule.id.namespace() && (consumes || is_counted()),
+    }
+}

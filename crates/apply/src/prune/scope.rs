@@ -1,0 +1,90 @@
+//! Which objects a prune is about.
+
+use serde_json::Value;
+
+use super::apply_set::PART_OF_LABEL;
+use crate::input::Selector;
+use crate::{json, last_applied};
+
+/// The kinds that kubectl prunes by label unless told otherwise, in its order.
+const DEFAULT_KINDS: [(&str, &str); 16] = [
+    ("v1", "ConfigMap"),
+    ("v1", "Endpoints"),
+    ("v1", "PersistentVolumeClaim"),
+    ("v1", "Pod"),
+    ("v1", "ReplicationController"),
+    ("v1", "Secret"),
+    ("v1", "Service"),
+    ("batch/v1", "Job"),
+    ("batch/v1", "CronJob"),
+    ("networking.k8s.io/v1", "Ingress"),
+    ("apps/v1", "DaemonSet"),
+    ("apps/v1", "Deployment"),
+    ("apps/v1", "ReplicaSet"),
+    ("apps/v1", "StatefulSet"),
+    ("v1", "Namespace"),
+    ("v1", "PersistentVolume"),
+];
+
+/// The set of live objects that the manifests replace. Those of it that they lack are deleted.
+///
+/// ```
+/// use rk_apply::Prune;
+///
+/// let tracked = Prune::apply_set("shop", Some("deployments"));
+/// let labelled = Prune::labelled("app=shop".parse()?, &[("v1", "ConfigMap")]);
+/// # Ok::<(), rk_apply::InputError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Prune(pub(super) Scope);
+
+#[derive(Clone, Debug)]
+pub(super) enum Scope {
+    ApplySet { parent: String, namespace: Option<String> },
+    Labelled { selector: Selector, kinds: Vec<(String, String)> },
+}
+
+impl Prune {
+    /// The members of an ApplySet, which the manifests join.
+    ///
+    /// `parent` is the name of a Secret, or `RESOURCE[.GROUP]/NAME`. A namespaced one lives in `namespace`, or else in
+    /// the namespace that the connection was explicitly given.
+    pub fn apply_set(parent: &str, namespace: Option<&str>) -> Self {
+        Self(Scope::ApplySet { parent: parent.into(), namespace: namespace.map(Into::into) })
+    }
+
+    /// The client-side applied objects that match `selector`, in the manifests' namespaces and at cluster scope.
+    ///
+    /// `kinds` holds API versions and kinds. If it is empty, kubectl's sixteen default kinds are pruned.
+    pub fn labelled(selector: Selector, kinds: &[(&str, &str)]) -> Self {
+        let kinds = if kinds.is_empty() { &DEFAULT_KINDS } else { kinds };
+        Self(Scope::Labelled {
+            selector,
+            kinds: kinds.iter().map(|(version, kind)| ((*version).into(), (*kind).into())).collect(),
+        })
+    }
+}
+
+/// The test of whether a live object is in the set.
+pub(crate) enum Membership {
+    ApplySet(String),
+    Labelled(Selector),
+}
+
+impl Membership {
+    pub(super) fn selector(&self) -> String {
+        match self {
+            Self::ApplySet(id) => format!("{PART_OF_LABEL}={id}"),
+            Self::Labelled(selector) => selector.to_string(),
+        }
+    }
+
+    pub(crate) fn covers(&self, object: &Value) -> bool {
+        match self {
+            Self::ApplySet(id) => json::text(object, &["metadata", "labels", PART_OF_LABEL]) == id,
+            Self::Labelled(selector) => {
+                selector.matches(object["metadata"].get("labels")) && last_applied::text(object).is_some()
+            }
+        }
+    }
+}

@@ -1,0 +1,199 @@
+use std::time::Duration;
+
+/// The manager of kubectl's client-side applies.
+pub(crate) const CLIENT_SIDE_MANAGER: &str = "kubectl-client-side-apply";
+/// The manager of kubectl's server-side applies, for which the server keeps the last-applied annotation current.
+pub(crate) const KUBECTL_MANAGER: &str = "kubectl";
+
+/// How objects are written. Each strategy starts with the field manager that kubectl uses for it.
+///
+/// A setting that a strategy has no use for makes [`Cluster::plan`](crate::Cluster::plan) fail.
+///
+/// ```
+/// use rk_apply::Strategy;
+///
+/// let careful = Strategy::last_applied().overwrite(false);
+/// let insistent = Strategy::server_side("deployer").force_conflicts(true).recreate(true);
+/// ```
+#[derive(Clone, Debug)]
+pub struct Strategy {
+    pub(crate) verb: Verb,
+    pub(crate) manager: String,
+    pub(crate) overwrite: bool,
+    pub(crate) force_conflicts: bool,
+    pub(crate) recreate: bool,
+    pub(crate) save_config: bool,
+    pub(crate) ignore_not_found: bool,
+    pub(crate) subresource: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verb {
+    ClientSide,
+    ServerSide,
+    Create,
+    Replace,
+    Delete,
+    SetLastApplied,
+}
+
+impl Strategy {
+    fn of(verb: Verb, manager: &str) -> Self {
+        Self {
+            verb,
+            manager: manager.into(),
+            overwrite: true,
+            force_conflicts: false,
+            recreate: false,
+            save_config: false,
+            ignore_not_found: false,
+            subresource: None,
+        }
+    }
+
+    /// Client-side apply: a three-way merge against the last-applied annotation.
+    pub fn last_applied() -> Self {
+        Self::of(Verb::ClientSide, CLIENT_SIDE_MANAGER)
+    }
+
+    /// Server-side apply as `manager`. kubectl's own is `kubectl`.
+    pub fn server_side(manager: &str) -> Self {
+        Self::of(Verb::ServerSide, manager)
+    }
+
+    /// Creates objects, and fails for those that exist.
+    pub fn create() -> Self {
+        Self::of(Verb::Create, "kubectl-create")
+    }
+
+    /// Replaces objects whole, and fails for those that do not exist.
+    pub fn replace() -> Self {
+        Self::of(Verb::Replace, "kubectl-replace")
+    }
+
+    /// Deletes objects.
+    pub fn delete() -> Self {
+        Self::of(Verb::Delete, KUBECTL_MANAGER)
+    }
+
+    /// Records the manifests as last applied, and changes nothing else.
+    pub fn set_last_applied() -> Self {
+        Self::of(Verb::SetLastApplied, KUBECTL_MANAGER)
+    }
+
+    /// The name that the server records as the writer.
+    #[must_use]
+    pub fn field_manager(self, manager: &str) -> Self {
+        Self { manager: manager.into(), ..self }
+    }
+
+    /// For client-side apply: whether to change fields that someone else changed since the last apply. On unless set.
+    #[must_use]
+    pub fn overwrite(self, overwrite: bool) -> Self {
+        Self { overwrite, ..self }
+    }
+
+    /// For server-side apply: takes over fields that other managers own.
+    #[must_use]
+    pub fn force_conflicts(self, force_conflicts: bool) -> Self {
+        Self { force_conflicts, ..self }
+    }
+
+    /// Deletes an object and creates it anew: for either apply when the server refuses the change, for replace always.
+    /// Nothing is deleted until the server has shown that it would take the new object.
+    #[must_use]
+    pub fn recreate(self, recreate: bool) -> Self {
+        Self { recreate, ..self }
+    }
+
+    /// For create, replace and set-last-applied: writes the last-applied annotation even where there is none.
+    #[must_use]
+    pub fn save_config(self, save_config: bool) -> Self {
+        Self { save_config, ..self }
+    }
+
+    /// For delete: a missing object is no failure.
+    #[must_use]
+    pub fn ignore_not_found(self, ignore_not_found: bool) -> Self {
+        Self { ignore_not_found, ..self }
+    }
+
+    /// For server-side apply and replace: writes this subresource, such as `status`, in place of the object.
+    #[must_use]
+    pub fn subresource(self, subresource: &str) -> Self {
+        Self { subresource: Some(subresource.into()), ..self }
+    }
+
+    /// A setting that this strategy has no use for.
+    pub(crate) fn misfit(&self) -> Option<&'static str> {
+        use Verb::{ClientSide, Create, Delete, Replace, ServerSide, SetLastApplied};
+        let settings: [(&str, bool, &[Verb]); 6] = [
+            ("overwrite", !self.overwrite, &[ClientSide]),
+            ("force_conflicts", self.force_conflicts, &[ServerSide]),
+            (
+                "recreate",
+                self.recreate,
+                if self.subresource.is_some() { &[] } else { &[ClientSide, ServerSide, Replace] },
+            ),
+            ("save_config", self.save_config, &[Create, Replace, SetLastApplied]),
+            ("ignore_not_found", self.ignore_not_found, &[Delete]),
+            ("subresource", self.subresource.is_some(), &[ServerSide, Replace]),
+        ];
+        settings.into_iter().find(|(_, is_set, verbs)| *is_set && !verbs.contains(&self.verb)).map(|(name, ..)| name)
+    }
+}
+
+/// How objects are deleted.
+///
+/// ```
+/// use rk_apply::{Cascade, Deletion};
+///
+/// let thorough = Deletion::default().cascade(Cascade::Foreground).wait(true);
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Deletion {
+    pub(crate) cascade: Cascade,
+    pub(crate) grace_period: Option<u32>,
+    pub(crate) wait: bool,
+    pub(crate) timeout: Option<Duration>,
+}
+
+impl Deletion {
+    /// What happens to an object's dependents.
+    #[must_use]
+    pub fn cascade(self, cascade: Cascade) -> Self {
+        Self { cascade, ..self }
+    }
+
+    /// The seconds that an object has to shut down, in place of its own setting.
+    #[must_use]
+    pub fn grace_period(self, seconds: u32) -> Self {
+        Self { grace_period: Some(seconds), ..self }
+    }
+
+    /// Whether the run lasts until deleted objects are gone. One that is created anew is always waited for.
+    #[must_use]
+    pub fn wait(self, wait: bool) -> Self {
+        Self { wait, ..self }
+    }
+
+    /// How long to wait for objects to go. Without it there is no limit, or one of five minutes for an object that
+    /// is created anew.
+    #[must_use]
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+}
+
+/// What happens to the dependents of a deleted object, such as a Deployment's Pods.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cascade {
+    /// They are deleted after it.
+    #[default]
+    Background,
+    /// They are deleted before it.
+    Foreground,
+    /// They stay.
+    Orphan,
+}

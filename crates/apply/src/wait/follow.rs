@@ -1,0 +1,109 @@
+//! Follows objects of one kind and namespace by a watch, whatever becomes of the connection.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tokio::sync::mpsc::UnboundedSender;
+
+use crate::api::{Address, Api, Fault, Filter};
+use crate::discovery::Resource;
+use crate::execute::backoff;
+use crate::object::Live;
+use crate::transport::Call;
+
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+/// The server ends a watch after this many seconds, which also uncovers a connection that died in silence.
+const WATCH_SECONDS: &str = "290";
+
+pub(super) struct Sighting {
+    pub(super) group: usize,
+    pub(super) name: String,
+    /// `None` if there is no such object.
+    pub(super) now: Result<Option<Live>, Fault>,
+}
+
+pub(super) struct Follower {
+    pub(super) api: Api,
+    pub(super) resource: Arc<Resource>,
+    pub(super) namespace: Option<String>,
+    pub(super) names: HashSet<String>,
+    /// Goes with each sighting, to tell followers apart.
+    pub(super) group: usize,
+    pub(super) sightings: UnboundedSender<Sighting>,
+}
+
+impl Follower {
+    /// Runs until it is dropped.
+    pub(super) async fn follow(self) {
+        let mut filter = Filter::all(&self.resource, self.namespace.as_deref());
+        if let (1, Some(name)) = (self.names.len(), self.names.iter().next()) {
+            filter = filter.with_field("metadata.name", name);
+        }
+        let mut failures = 0;
+        loop {
+            match self.list_and_watch(&filter).await {
+                Ok(()) => failures = 1,
+                Err(fault) if matches!(fault.code(), Some(403 | 405)) => return self.poll().await,
+                // The kind's definition is gone, and its objects with it.
+                Err(fault) if fault.is_unserved() => {
+                    return self.names.iter().for_each(|name| self.see(name, Ok(None)));
+                }
+                Err(fault) => {
+                    self.names.iter().for_each(|name| self.see(name, Err(fault.clone())));
+                    failures += 1;
+                }
+            }
+            tokio::time::sleep(backoff(failures + 3)).await;
+        }
+    }
+
+    fn see(&self, name: &str, now: Result<Option<Live>, Fault>) {
+        if self.names.contains(name) {
+            // Nobody listens any more once the wait is over.
+            let _ = self.sightings.send(Sighting { group: self.group, name: name.into(), now });
+        }
+    }
+
+    /// Returns when the watch ends, for whatever reason. A new list then makes up for anything missed.
+    async fn list_and_watch(&self, filter: &Filter) -> Result<(), Fault> {
+        #[derive(Deserialize)]
+        struct Change<'a> {
+            r#type: &'a str,
+            #[serde(borrow)]
+            object: &'a RawValue,
+        }
+
+        let list = self.api.list(filter).await?;
+        let listed: HashSet<_> = list.items.iter().map(|live| &live.meta.name).collect();
+        self.names.iter().filter(|name| !listed.contains(name)).for_each(|name| self.see(name, Ok(None)));
+        list.items.iter().for_each(|live| self.see(&live.meta.name, Ok(Some(live.clone()))));
+
+        let url = filter.url().query("watch", "true").query("resourceVersion", &list.resource_version);
+        drop(list);
+        let watch = self.api.connection.stream(Call::get(url.query("timeoutSeconds", WATCH_SECONDS))).await?;
+        let mut lines = watch.map_err(|reply| Fault::refusal(&reply))?;
+        while let Some(Ok(line)) = lines.next().await {
+            let change: Change<'_> = serde_json::from_slice(&line).map_err(Fault::unreadable)?;
+            if change.r#type == "ERROR" {
+                break;
+            }
+            let live = Live::read(&self.resource, line.slice_ref(change.object.get().as_bytes()))?;
+            self.see(&live.meta.name, Ok((change.r#type != "DELETED").then(|| live.clone())));
+        }
+        Ok(())
+    }
+
+    /// For a user who may get the objects, but not list or watch them.
+    async fn poll(&self) {
+        loop {
+            for name in &self.names {
+                let at = Address { resource: &self.resource, namespace: self.namespace.as_deref(), name };
+                self.see(name, self.api.get(at).await);
+            }
+            tokio::time::sleep(POLL_INTERVAL).await;
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! Waits for objects to be ready, or to be gone.
+
+mod causes;
+mod follow;
+mod readiness;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+
+pub use readiness::Readiness;
+
+use self::follow::{Follower, Sighting};
+use crate::api::Fault;
+use crate::execute::Sink;
+use crate::input::Place;
+use crate::object::Live;
+use crate::run::Run;
+use crate::{Entry, Error, ErrorKind, Event, Note, Pending, json};
+
+const TIME_TO_FIND_CAUSES: Duration = Duration::from_secs(3);
+
+/// Judges the state of an object, given the one that this run left.
+type Judge = fn(written: &Live, now: Result<Option<&Live>, &Fault>) -> Readiness;
+
+struct Awaited {
+    /// Its latest known state.
+    live: Live,
+    place: Option<Place>,
+    reason: String,
+}
+
+enum End {
+    Settled,
+    Failed(usize),
+    TimedOut,
+    Interrupted,
+}
+
+pub(crate) async fn until_ready(run: &Run, entries: &[Entry], timeout: Duration, sink: Sink<'_>) -> Result<(), Error> {
+    let last_entries: HashMap<_, _> =
+        entries.iter().zip(0..).map(|(entry, at)| (entry.id.without_version(), at)).collect();
+    let is_last = |(entry, at): &(&Entry, usize)| last_entries.get(&entry.id.without_version()) == Some(at);
+    let objects =
+        entries.iter().zip(0..).filter(is_last).filter_map(|(entry, _)| Some((entry.after.clone()?, entry.place())));
+    let (end, mut awaited) = wait(run, objects.collect(), readiness_of, Some(timeout), sink).await;
+
+    let (kind, message) = match end {
+        End::Settled => return Ok(()),
+        End::Interrupted => {
+            (ErrorKind::Interrupted, format!("interrupted while waiting for {}", counted(awaited.len())))
+        }
+        End::TimedOut => (
+            ErrorKind::Timeout,
+            format!("timed out after {timeout:?} waiting for {} to be ready", counted(awaited.len())),
+        ),
+        End::Failed(position) => {
+            awaited.retain(|at, _| *at == position);
+            (ErrorKind::NotReady, "an object failed, and will not become ready".into())
+        }
+    };
+    let details = awaited.into_values().map(async |Awaited { live, place, reason }| {
+        let causes = tokio::time::timeout(TIME_TO_FIND_CAUSES, causes::behind(run, &live)).await.unwrap_or_default();
+        let news = causes.into_iter().filter(|cause| !reason.contains(cause));
+        Note::new(news.fold(format!("{}: {reason}", live.id()), |text, cause| format!("{text}; {cause}")), place)
+    });
+    Err(Error::new(kind, message).with_details(futures::future::join_all(details).await))
+}
+
+pub(crate) async fn until_gone(
+    run: &Run,
+    objects: Vec<Live>,
+    timeout: Option<Duration>,
+    sink: Sink<'_>,
+) -> Result<(), Error> {
+    let (end, awaited) =
+        wait(run, objects.into_iter().map(|live| (live, None)).collect(), absence_of, timeout, sink).await;
+    let (kind, what) = match end {
+        End::Settled => return Ok(()),
+        End::Interrupted => (ErrorKind::Interrupted, "interrupted while"),
+        End::TimedOut | End::Failed(_) => (ErrorKind::Timeout, "timed out"),
+    };
+    let message = format!("{what} waiting for {} to be gone", counted(awaited.len()));
+    let details = awaited.into_values().map(|it| Note::new(format!("{}: {}", it.live.id(), it.reason), None));
+    Err(Error::new(kind, message).with_details(details))
+}
+
+fn counted(objects: usize) -> String {
+    format!("{objects} object{}", if objects == 1 { "" } else { "s" })
+}
+
+fn readiness_of(written: &Live, now: Result<Option<&Live>, &Fault>) -> Readiness {
+    let removes_itself = || written.value().is_ok_and(|it| it["spec"]["ttlSecondsAfterFinished"].is_number());
+    match now.map_err(Fault::clone).and_then(|now| now.map(Live::value).transpose()) {
+        Ok(Some(object)) => Readiness::of(&object),
+        Ok(None) if removes_itself() => {
+            Readiness::Failed("it finished and was removed before its result could be read".into())
+        }
+        Ok(None) => Readiness::Failed("it was deleted".into()),
+        Err(fault) if fault.code() == Some(403) => Readiness::Failed(fault.to_string()),
+        Err(fault) => Readiness::Progressing(format!("it cannot be read: {fault}")),
+    }
+}
+
+fn absence_of(deleted: &Live, now: Result<Option<&Live>, &Fault>) -> Readiness {
+    let now = match now {
+        Ok(Some(now)) if now.meta.uid == deleted.meta.uid => now,
+        // As with kubectl, a user who may delete but not look does not wait.
+        Err(fault) if fault.code() != Some(403) => {
+            return Readiness::Progressing(format!("it cannot be read: {fault}"));
+        }
+        _ => return Readiness::Ready,
+    };
+    let object = now.value().unwrap_or_default();
+    let finalizers =
+        [["metadata", "finalizers"], ["spec", "finalizers"]].into_iter().flat_map(|path| json::items(&object, &path));
+    Readiness::Progressing(match finalizers.filter_map(|it| it.as_str()).collect::<Vec<_>>().join(", ") {
+        names if names.is_empty() => "it is shutting down".into(),
+        names => format!("it is held by the finalizers {names}"),
+    })
+}
+
+/// Waits until `judge` finds every object ready. Gives those that are not, by their position.
+async fn wait(
+    run: &Run,
+    objects: Vec<(Live, Option<Place>)>,
+    judge: Judge,
+    timeout: Option<Duration>,
+    sink: Sink<'_>,
+) -> (End, BTreeMap<usize, Awaited>) {
+    let mut awaited = BTreeMap::new();
+    let mut groups: HashMap<_, HashMap<String, usize>> = HashMap::new();
+    for (position, (live, place)) in objects.into_iter().enumerate() {
+        let (Readiness::Progressing(reason) | Readiness::Failed(reason)) = judge(&live, Ok(Some(&live))) else {
+            continue;
+        };
+        // Watching all Secrets would fetch credentials that nobody asked for.
+        let alone = live.id().is_secret().then_some(position);
+        let key = (Arc::clone(live.resource()), live.meta.namespace.clone(), alone);
+        groups.entry(key).or_default().insert(live.meta.name.clone(), position);
+        awaited.insert(position, Awaited { live, place, reason });
+    }
+
+    let (sender, mut sightings) = mpsc::unbounded_channel();
+    let mut followers = JoinSet::new();
+    let follow = |(((resource, namespace, _), positions), group): ((_, HashMap<String, usize>), usize)| {
+        let names = positions.keys().cloned().collect();
+        let follower = Follower { api: run.api.apart(), resource, namespace, names, group, sightings: sender.clone() };
+        (positions, followers.spawn(follower.follow()))
+    };
+    let mut groups: Vec<_> = groups.into_iter().zip(0..).map(follow).collect();
+    let deadline = tokio::time::sleep(timeout.unwrap_or(Duration::MAX));
+    tokio::pin!(deadline);
+
+    let mut shown = Vec::new();
+    let end = loop {
+        if sightings.is_empty() || awaited.is_empty() {
+            let pending: Vec<_> =
+                awaited.values().map(|it| Pending { id: it.live.id(), reason: it.reason.clone() }).collect();
+            if pending != shown {
+                sink(Event::Waiting(&pending));
+                shown = pending;
+            }
+        }
+        if awaited.is_empty() {
+            break End::Settled;
+        }
+        let Sighting { group, name, now } = tokio::select! {
+            biased;
+            () = run.options.interrupt.triggered() => break End::Interrupted,
+            () = &mut deadline => break End::TimedOut,
+            Some(next) = sightings.recv() => next,
+        };
+        let (positions, follower) = &mut groups[group];
+        let Some((position, object)) = positions.get(&name).and_then(|at| Some((*at, awaited.get_mut(at)?))) else {
+            continue;
+        };
+        let verdict = judge(&object.live, now.as_ref().map(Option::as_ref));
+        if let Ok(Some(now)) = now {
+            object.live = now;
+        }
+        match verdict {
+            Readiness::Progressing(reason) => object.reason = reason,
+            Readiness::Failed(reason) => {
+                object.reason = reason;
+                break End::Failed(position);
+            }
+            Readiness::Ready => {
+                awaited.remove(&position);
+                positions.remove(&name);
+                if positions.is_empty() {
+                    follower.abort();
+                }
+            }
+        }
+    };
+    if !shown.is_empty() {
+        sink(Event::Waiting(&[]));
+    }
+    (end, awaited)
+}
