@@ -1,0 +1,143 @@
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::process::Command;
+
+use anstyle::Style;
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use rk_apply::{DryRun, Entry, Outcome, Request, Validation};
+
+use super::Ending;
+use crate::diagnostic::Diagnostic;
+use crate::flags::values::Switch;
+use crate::flags::{Filtering, Pruning, ServerSide, Sources};
+use crate::output::{Lines, Wording};
+use crate::session::Session;
+use crate::terminal::{self, BOLD, CYAN, GREEN, RED, for_output};
+
+const EXTERNAL_DIFF: &str = "KUBECTL_EXTERNAL_DIFF";
+
+/// Show what apply would change; exit with 0 for nothing, 1 for something, 2 for trouble
+#[derive(Args)]
+#[command(after_help = "\
+KUBECTL_EXTERNAL_DIFF names a program that compares the two folders of live and merged objects.
+
+Examples:
+  rk diff -f manifests/
+  rk diff -f manifests/ --server-side --read-only")]
+pub(super) struct Diff {
+    #[command(flatten)]
+    sources: Sources,
+    #[command(flatten)]
+    filtering: Filtering,
+    /// Work from reads alone, without the server's defaults and admission
+    #[arg(long, switch(false))]
+    read_only: bool,
+    #[command(flatten)]
+    server_side: ServerSide,
+    /// The name that the server would record as the writer [default: kubectl's]
+    #[arg(long, value_name = "NAME")]
+    field_manager: Option<String>,
+    #[command(flatten)]
+    pruning: Pruning,
+    /// Compare managedFields too
+    #[arg(long, switch(false))]
+    show_managed_fields: bool,
+    /// How many requests may be under way at once [default: 32]
+    #[arg(long, value_name = "REQUESTS")]
+    concurrency: Option<NonZeroUsize>,
+}
+
+impl Diff {
+    pub(super) async fn run(&self, session: &mut Session<'_>) -> Result<Ending> {
+        let strategy =
+            self.field_manager.iter().fold(self.server_side.strategy()?, |it, manager| it.field_manager(manager));
+        let prune = self.pruning.prune(&self.filtering.selector)?;
+        let manifests = session.read(&self.sources, &self.filtering.selector).await?;
+        let dry_run = if self.read_only { DryRun::Client } else { DryRun::Server };
+        let request =
+            Request::new(manifests).strategy(strategy).for_diff().dry_run(dry_run).validation(Validation::Warn);
+        let request =
+            self.concurrency.into_iter().fold(prune.into_iter().fold(request, Request::prune), Request::concurrency);
+
+        let cluster = session.connect(&self.sources).await?;
+        let report = session.run(&cluster, request, &Lines { wording: Wording::Silent, dry_run }).await?;
+        if !report.is_success() {
+            let is_forbidden =
+                |entry: &Entry| entry.error().is_some_and(|it| it.kind() == rk_apply::ErrorKind::Forbidden);
+            if !self.read_only && report.entries().iter().any(is_forbidden) {
+                terminal::say("hint: a diff needs the rights to write, and --read-only only those to read");
+            }
+            return Ok(Ending::Failure);
+        }
+        if self.read_only
+            && report.entries().iter().any(|entry| entry.is_predicted() && entry.outcome() != Outcome::Unchanged)
+        {
+            Diagnostic::warning(
+                "this preview is made from reads alone: it lacks the server's defaults, admission and validation",
+            )
+            .print();
+        }
+
+        let program = std::env::var(EXTERNAL_DIFF).unwrap_or_default();
+        let compare = if self.show_managed_fields { rk_apply::Diff::with_managed_fields } else { rk_apply::Diff::of };
+        // The last entry for an object is the one that stands.
+        let last_entries: BTreeMap<_, _> = report.entries().iter().map(|entry| (entry.id(), entry)).collect();
+        let is_wanted =
+            |entry: &&Entry| entry.outcome() != Outcome::Unchanged || self.show_managed_fields || !program.is_empty();
+        let mut diffs: Vec<_> = last_entries.into_values().filter(is_wanted).map(compare).collect();
+        diffs.sort_by(|a, b| a.name().cmp(b.name()));
+        if !program.is_empty() {
+            return run_external(&program, &diffs);
+        }
+        diffs.retain(|diff| !diff.is_empty());
+        diffs.iter().for_each(print);
+        Ok(if diffs.is_empty() { Ending::Success } else { Ending::Different })
+    }
+}
+
+fn print(diff: &rk_apply::Diff) {
+    let name = diff.name();
+    let head = format!("diff -u -N LIVE/{name} MERGED/{name}\n--- LIVE/{name}\n+++ MERGED/{name}");
+    let mut text = format!("{}\n", for_output(BOLD, &head));
+    for line in diff.hunks().split_terminator('\n') {
+        let style = match line.chars().next() {
+            Some('-') => RED,
+            Some('+') => GREEN,
+            Some('@') => CYAN,
+            _ => Style::new(),
+        };
+        text.extend([&*for_output(style, line), "\n"]);
+    }
+    terminal::print(text);
+}
+
+fn run_external(command_line: &str, diffs: &[rk_apply::Diff]) -> Result<Ending> {
+    let folder = |prefix: &str, text: fn(&rk_apply::Diff) -> &str| {
+        let folder = tempfile::Builder::new().prefix(prefix).tempdir()?;
+        // A namespace or kind that the server would refuse must not lead out of the folder.
+        diffs
+            .iter()
+            .try_for_each(|diff| std::fs::write(folder.path().join(diff.name().replace('/', "_")), text(diff)))?;
+        std::io::Result::Ok(folder)
+    };
+    let live = folder("LIVE-", rk_apply::Diff::live).context("cannot write the live objects to a temporary folder")?;
+    let merged =
+        folder("MERGED-", rk_apply::Diff::merged).context("cannot write the merged objects to a temporary folder")?;
+
+    let mut words = command_line.split(' ').filter(|word| !word.is_empty());
+    let program = words.next().unwrap_or_default();
+    let is_plain = |word: &&str| word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '=');
+    let (arguments, dropped): (Vec<_>, Vec<_>) = words.partition(is_plain);
+    for word in dropped {
+        let warning = Diagnostic::warning(format!("{word:?} in {EXTERNAL_DIFF} is left out, as kubectl leaves it out"));
+        warning.hint("only letters, digits, - and = are passed on; put the command in a script").print();
+    }
+    let status = Command::new(program).args([live.path(), merged.path()]).args(arguments).status();
+    let status = status.with_context(|| format!("failed to run {program:?}"))?;
+    match status.code() {
+        Some(0) => Ok(Ending::Success),
+        Some(1) => Ok(Ending::Different),
+        _ => bail!("failed to run {program:?}: {status}"),
+    }
+}

@@ -1,0 +1,108 @@
+use std::io::Write;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use rk_apply::{Cluster, DryRun, LiveObject, Manifest, Manifests, Request, Strategy};
+use serde_json::{Value, json};
+
+use super::Ending;
+use super::last_applied::{Notation, recorded};
+use super::named::Named;
+use crate::flags::Validating;
+use crate::flags::values::Switch;
+use crate::output::{Lines, Wording};
+use crate::session::Session;
+use crate::terminal;
+
+const HEADER: &str = "# Edit the last-applied records below. Save an empty or unchanged file to cancel.\n";
+
+/// Edit the manifests that objects were last applied with, in $KUBE_EDITOR or $EDITOR
+#[derive(Args)]
+#[command(after_help = "Example:\n  rk apply edit-last-applied deploy/shop")]
+pub(super) struct EditLastApplied {
+    #[command(flatten)]
+    named: Named,
+    /// The notation to edit in
+    #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
+    output: Notation,
+    /// End the lines of the edited file with CRLF
+    #[arg(long, switch(false))]
+    windows_line_endings: bool,
+    #[command(flatten)]
+    validating: Validating,
+}
+
+impl EditLastApplied {
+    pub(super) async fn run(&self, session: &mut Session<'_>) -> Result<Ending> {
+        let (cluster, objects) = self.named.get(session).await?;
+        let records = objects.iter().map(recorded).collect::<Result<Vec<_>>>()?;
+        if records.is_empty() {
+            bail!("no objects to edit");
+        }
+        let suffix = if self.output == Notation::Yaml { ".yaml" } else { ".json" };
+        let mut file = tempfile::Builder::new().prefix("rk-edit-").suffix(suffix).tempfile()?;
+        file.write_all(self.text(&records).as_bytes())?;
+        let path = file.into_temp_path();
+        edit(&path)?;
+
+        let ending = self.save(session, &cluster, &path, &objects, &records).await;
+        if !matches!(ending, Ok(Ending::Success)) {
+            terminal::say(&format!("A copy of your changes has been stored to {}", path.keep()?.display()));
+        }
+        ending
+    }
+
+    fn text(&self, records: &[Value]) -> String {
+        let document = match records {
+            [record] => record.clone(),
+            _ => json!({"apiVersion": "v1", "kind": "List", "metadata": {}, "items": records}),
+        };
+        let text = match self.output {
+            Notation::Yaml => format!("{HEADER}{}", rk_yaml::to_yaml(&document)),
+            Notation::Json => rk_yaml::to_json_indented(&document),
+        };
+        if self.windows_line_endings { text.replace('\n', "\r\n") } else { text }
+    }
+
+    async fn save(
+        &self,
+        session: &mut Session<'_>,
+        cluster: &Cluster,
+        path: &Path,
+        objects: &[LiveObject],
+        records: &[Value],
+    ) -> Result<Ending> {
+        let edited: Manifests =
+            Manifests::read_file(path)?.into_iter().filter(|it| !records.contains(it.value())).collect();
+        if edited.is_empty() {
+            terminal::say("Edit cancelled, no changes made.");
+            return Ok(Ending::Success);
+        }
+        let is_record_of = |manifest: &Manifest, object: &LiveObject| {
+            let id = object.id();
+            (manifest.kind(), manifest.name(), manifest.namespace()) == (id.kind(), Some(id.name()), id.namespace())
+        };
+        if !edited.iter().all(|manifest| objects.iter().any(|object| is_record_of(manifest, object))) {
+            bail!("a record's kind, name and namespace cannot be changed");
+        }
+        let strategy = Strategy::set_last_applied().field_manager("kubectl-client-side-apply");
+        let request = self.validating.configure(Request::new(edited), strategy);
+        let lines = Lines { wording: Wording::Always("edited"), dry_run: DryRun::None };
+        Ok(session.run(cluster, request, &lines).await?.into())
+    }
+}
+
+fn edit(path: &Path) -> Result<()> {
+    let chosen =
+        ["KUBE_EDITOR", "EDITOR"].into_iter().find_map(|name| std::env::var(name).ok().filter(|it| !it.is_empty()));
+    let editor = chosen.unwrap_or_else(|| "vi".into());
+    // The setting is a command line. The path goes beside it, so that the shell never reads it as one.
+    let status = Command::new("/bin/sh").args(["-c", &format!("{editor} \"$@\""), "sh"]).arg(path).status();
+    let status = status.with_context(|| format!("unable to launch the editor {editor:?}"))?;
+    if !status.success() {
+        bail!("there was a problem with the editor {editor:?} ({status}), so nothing was changed");
+    }
+    Ok(())
+}

@@ -1,0 +1,165 @@
+//! The verbs that work as kubectl's do, and what surrounds each: parsing, signals and the exit status.
+
+mod apply;
+mod create;
+mod delete;
+mod diff;
+mod edit_last_applied;
+mod last_applied;
+mod named;
+mod owners;
+mod replace;
+mod signals;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow};
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Parser, Subcommand};
+
+use crate::diagnostic::Diagnostic;
+use crate::flags::{self, Global, Running};
+use crate::output::ReportFile;
+use crate::session::Session;
+use crate::{logging, terminal};
+
+/// rk puts things on Kubernetes.
+#[derive(Parser)]
+#[command(name = "rk", version, args_override_self = true, max_term_width = 120)]
+struct Cli {
+    #[command(subcommand)]
+    verb: Verb,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Subcommand)]
+enum Verb {
+    Apply(Box<apply::Apply>),
+    Diff(diff::Diff),
+    Create(create::Create),
+    Replace(replace::Replace),
+    Delete(delete::Delete),
+    Owners(owners::Owners),
+}
+
+/// How a command ended, where it has said all there is to say itself.
+#[derive(Clone, Copy, PartialEq)]
+enum Ending {
+    Success,
+    /// `diff` found a difference.
+    Different,
+    Failure,
+}
+
+impl From<&rk_apply::Report> for Ending {
+    fn from(report: &rk_apply::Report) -> Self {
+        if report.is_success() { Self::Success } else { Self::Failure }
+    }
+}
+
+pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
+    // For `diff`, 1 means that something differs.
+    let failure = ExitCode::from(if arguments.first().is_some_and(|verb| verb == "diff") { 2 } else { 1 });
+    let cli = match Cli::try_parse_from([OsString::from("rk")].into_iter().chain(arguments)) {
+        Ok(cli) => cli,
+        Err(error) => return if explain_usage(&error) { failure } else { ExitCode::SUCCESS },
+    };
+    logging::start(cli.global.verbosity);
+    let runtime = match tokio::runtime::Runtime::new() {
+        Ok(runtime) => runtime,
+        Err(error) => {
+            Diagnostic::error(format!("cannot start: {error}")).print();
+            return failure;
+        }
+    };
+
+    let mut session = Session::new(&cli.global);
+    let signal = signals::Signals::default();
+    let ending = runtime.block_on(async {
+        // An editor gets the terminal's Ctrl-C as well, and it is meant for the editor.
+        if !matches!(&cli.verb, Verb::Apply(apply) if apply.is_interactive()) {
+            signal.forward_to(session.interrupt.clone());
+        }
+        run_and_report(&cli, &mut session).await
+    });
+    // A read of standard input may still be blocked, and freeing every object would only take time.
+    runtime.shutdown_background();
+    std::mem::forget(session);
+    match ending {
+        Ending::Success => ExitCode::SUCCESS,
+        Ending::Different => ExitCode::from(1),
+        Ending::Failure => signal.exit_status().unwrap_or(failure),
+    }
+}
+
+/// Prints help, or what is wrong with the command line. Tells whether something is wrong.
+fn explain_usage(error: &clap::Error) -> bool {
+    let unknown = error
+        .get(ContextKind::InvalidArg)
+        .filter(|_| error.kind() == ErrorKind::UnknownArgument)
+        .map(ToString::to_string);
+    match unknown.as_deref().and_then(|flag| Some((flag, flags::hint_for_refused(flag)?))) {
+        Some((flag, hint)) => Diagnostic::error(format!("this command has no flag {flag}")).hint(hint).print(),
+        // Help that cannot be printed has no reader.
+        None => drop(error.print()),
+    }
+    error.use_stderr()
+}
+
+async fn run_and_report(cli: &Cli, session: &mut Session<'_>) -> Ending {
+    let fail = |error: &anyhow::Error| {
+        Diagnostic::from(error).print();
+        Ending::Failure
+    };
+    let file = cli.verb.running().and_then(|flags| Some(ReportFile::create(flags.report.as_ref()?, flags.dry_run)));
+    let file = match file.transpose() {
+        Ok(file) => file,
+        Err(error) => return fail(&error),
+    };
+    let result = cli.verb.run(session).await.and_then(|ending| {
+        match (terminal::output_failure(), session.console.server_warnings()) {
+            (Some(error), _) => Err(anyhow!("the run is over, but its output was lost: {error}")),
+            (None, warnings @ 1..) if cli.global.warnings_as_errors => {
+                Err(anyhow!("{} received", terminal::counted(warnings, "warning")))
+            }
+            _ => Ok(ending),
+        }
+    });
+    let ending = result.as_ref().map_or_else(fail, |ending| *ending);
+    let written =
+        file.map(|file| file.write(session.report.as_ref(), result.as_ref().err(), session.interrupt.is_triggered()));
+    written.and_then(Result::err).map_or(ending, |error| fail(&error))
+}
+
+impl Verb {
+    fn running(&self) -> Option<&Running> {
+        match self {
+            Self::Apply(apply) => Some(&apply.running),
+            Self::Create(create) => Some(&create.running),
+            Self::Replace(replace) => Some(&replace.running),
+            Self::Delete(delete) => Some(&delete.running),
+            Self::Diff(_) | Self::Owners(_) => None,
+        }
+    }
+
+    async fn run(&self, session: &mut Session<'_>) -> Result<Ending> {
+        match self {
+            Self::Apply(apply) => apply.run(session).await,
+            Self::Diff(diff) => diff.run(session).await,
+            Self::Create(create) => create.run(session).await,
+            Self::Replace(replace) => replace.run(session).await,
+            Self::Delete(delete) => delete.run(session).await,
+            Self::Owners(owners) => owners.run(session).await,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_flags_are_consistent() {
+        <super::Cli as clap::CommandFactory>::command().debug_assert();
+    }
+}

@@ -1,0 +1,73 @@
+//! The live part of a terminal's display: a bar on long runs, and what is being waited for.
+
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rk_apply::Pending;
+
+use crate::terminal::{counted, harmless};
+
+/// A run that is over sooner gets no bar, which would only flicker.
+const QUIET_START: Duration = Duration::from_millis(300);
+const TICK: Duration = Duration::from_millis(100);
+const MOST_ROWS: usize = 15;
+const COUNTING: &str = "{bar:40.cyan/dim} {pos}/{len} {elapsed}";
+const WAITING: &str = "{spinner:.cyan} {prefix} {elapsed}{msg}";
+
+pub(super) struct Progress {
+    started: Instant,
+    /// The bar on display, and its template.
+    shown: Option<(ProgressBar, &'static str)>,
+}
+
+impl Progress {
+    pub(super) fn new() -> Self {
+        Self { started: Instant::now(), shown: None }
+    }
+
+    pub(super) fn count(&mut self, done: usize, total: usize) {
+        if done == total {
+            self.clear();
+        } else if self.started.elapsed() > QUIET_START {
+            let bar = self.bar(COUNTING);
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+        }
+    }
+
+    pub(super) fn wait_for(&mut self, pending: &[Pending]) {
+        if pending.is_empty() {
+            return self.clear();
+        }
+        let mut rows: Vec<_> =
+            pending.iter().take(MOST_ROWS).map(|it| format!("\n  {}: {}", it.id(), it.reason())).collect();
+        rows.extend((pending.len() > MOST_ROWS).then(|| format!("\n  and {} more", pending.len() - MOST_ROWS)));
+        let bar = self.bar(WAITING);
+        bar.set_prefix(format!("waiting for {}", counted(pending.len(), "object")));
+        bar.set_message(harmless(&rows.concat()).into_owned());
+    }
+
+    fn bar(&mut self, template: &'static str) -> &ProgressBar {
+        if self.shown.as_ref().is_some_and(|(_, shown)| *shown != template) {
+            self.clear();
+        }
+        let (bar, _) = self.shown.get_or_insert_with(|| {
+            let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+            let bar = ProgressBar::no_length().with_style(style);
+            bar.enable_steady_tick(TICK);
+            (bar, template)
+        });
+        bar
+    }
+
+    pub(super) fn suspend(&self, print: impl FnOnce()) {
+        match &self.shown {
+            Some((bar, _)) => bar.suspend(print),
+            None => print(),
+        }
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.shown.take().into_iter().for_each(|(bar, _)| bar.finish_and_clear());
+    }
+}

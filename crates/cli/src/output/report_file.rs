@@ -1,0 +1,104 @@
+//! `--report`: a run's outcome as JSON, for pipelines.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use rk_apply::{DryRun, Entry, Error, InputError, Note, Place, Report};
+use serde_json::{Value, json};
+
+/// Fields may be added under one version. Changing or removing one takes the next.
+const VERSION: u32 = 1;
+
+pub(crate) struct ReportFile {
+    path: PathBuf,
+    file: File,
+    dry_run: DryRun,
+    started: Instant,
+    started_at: jiff::Timestamp,
+}
+
+impl ReportFile {
+    /// Opened before the run, so that a bad path stops it, and no older report can pass for this one.
+    pub(crate) fn create(path: &Path, dry_run: DryRun) -> Result<Self> {
+        let file = File::create(path).with_context(|| format!("cannot write the report to {}", path.display()))?;
+        Ok(Self { path: path.into(), file, dry_run, started: Instant::now(), started_at: jiff::Timestamp::now() })
+    }
+
+    /// `failure` is one that came before the run or after it.
+    pub(crate) fn write(
+        mut self,
+        report: Option<&Report>,
+        failure: Option<&anyhow::Error>,
+        is_interrupted: bool,
+    ) -> Result<()> {
+        let entries =
+            |of: fn(&Report) -> &[Entry]| report.map(of).unwrap_or_default().iter().map(entry).collect::<Vec<_>>();
+        let errors = report.map(Report::errors).unwrap_or_default().iter().map(error);
+        let document = json!({
+            "version": VERSION,
+            "success": failure.is_none() && report.is_none_or(Report::is_success),
+            "interrupted": is_interrupted,
+            "dryRun": format!("{:?}", self.dry_run).to_lowercase(),
+            "startedAt": format!("{:.3}", self.started_at),
+            "seconds": seconds(self.started.elapsed()),
+            "objects": entries(Report::entries),
+            "rolledBack": entries(Report::undone),
+            "errors": errors.chain(failure.map(|failure| outside_the_run(failure, is_interrupted))).collect::<Vec<_>>(),
+        });
+        let written = self.file.write_all(format!("{document:#}\n").as_bytes());
+        written.with_context(|| format!("cannot write the report to {}", self.path.display()))
+    }
+}
+
+fn entry(entry: &Entry) -> Value {
+    let id = entry.id();
+    json!({
+        "apiVersion": id.api_version(),
+        "kind": id.kind(),
+        "namespace": id.namespace(),
+        "name": id.name(),
+        "source": source(entry.place().as_ref()),
+        "outcome": entry.outcome().to_string(),
+        "error": entry.error().map(error),
+        "warnings": notes(entry.warnings()),
+        "seconds": seconds(entry.elapsed()),
+    })
+}
+
+fn error(error: &Error) -> Value {
+    described(&format!("{:?}", error.kind()), &error.to_string(), error.place(), error.details())
+}
+
+fn outside_the_run(failure: &anyhow::Error, is_interrupted: bool) -> Value {
+    if let Some(known) = failure.downcast_ref::<Error>() {
+        return error(known);
+    }
+    let is_connection = failure.is::<rk_apply::ConnectError>();
+    let kind = if is_interrupted {
+        "Interrupted"
+    } else if is_connection {
+        "Connection"
+    } else {
+        "Input"
+    };
+    described(kind, &format!("{failure:#}"), failure.downcast_ref().and_then(InputError::place), &[])
+}
+
+fn described(kind: &str, message: &str, place: Option<&Place>, details: &[Note]) -> Value {
+    json!({"kind": kind, "message": message, "source": source(place), "details": notes(details)})
+}
+
+fn notes(notes: &[Note]) -> Value {
+    notes.iter().map(|note| json!({"message": note.to_string(), "source": source(note.place())})).collect()
+}
+
+fn source(place: Option<&Place>) -> Value {
+    place.map_or(Value::Null, |place| json!({"file": place.file(), "line": place.line(), "column": place.column()}))
+}
+
+fn seconds(elapsed: std::time::Duration) -> f64 {
+    elapsed.as_micros() as f64 / 1e6
+}

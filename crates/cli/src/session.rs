@@ -1,0 +1,59 @@
+//! What every command does around its own work: connect, read, plan, execute, and account for it.
+
+use std::time::Instant;
+
+use anyhow::{Result, bail};
+use rk_apply::{Cluster, Interrupt, Manifests, Report, Request, Selector};
+
+use crate::diagnostic::Diagnostic;
+use crate::flags::{Global, Sources};
+use crate::output::{Console, Lines};
+
+pub(crate) struct Session<'a> {
+    global: &'a Global,
+    pub(crate) interrupt: Interrupt,
+    pub(crate) console: Console,
+    /// The latest run's, for `--report`.
+    pub(crate) report: Option<Report>,
+}
+
+impl<'a> Session<'a> {
+    pub(crate) fn new(global: &'a Global) -> Self {
+        Self { global, interrupt: Interrupt::new(), console: Console::new(), report: None }
+    }
+
+    pub(crate) async fn connect(&self, sources: &Sources) -> Result<Cluster> {
+        Ok(Cluster::connect(&self.global.connect_options().stdin_in_use(sources.uses_stdin())).await?)
+    }
+
+    pub(crate) async fn read(&mut self, sources: &Sources, selector: &Selector) -> Result<Manifests> {
+        let started = Instant::now();
+        let manifests = self.unless_interrupted(sources.read()).await?;
+        log::info!("read {} objects in {:.1?}", manifests.len(), started.elapsed());
+        for notice in manifests.notices() {
+            Diagnostic::warning(notice.message()).at(Some(notice.place())).print();
+        }
+        Ok(if selector.is_empty() { manifests } else { manifests.select(selector) })
+    }
+
+    /// Plans and executes `request`, printing a line for each object as `lines` says.
+    pub(crate) async fn run(&mut self, cluster: &Cluster, request: Request, lines: &Lines) -> Result<&Report> {
+        let started = Instant::now();
+        let plan = cluster.plan(request.interrupt(self.interrupt.clone()));
+        let plan = self.unless_interrupted(async { Ok(plan.await?) }).await?;
+        log::info!("planned {} steps in {:.1?}", plan.steps().len(), started.elapsed());
+
+        let report = cluster.execute(plan, |event| self.console.show(event, lines)).await;
+        log::info!("planned and executed in {:.1?}", started.elapsed());
+        self.console.conclude(&report, lines, started.elapsed());
+        Ok(self.report.insert(report))
+    }
+
+    /// For work that writes nothing, and so can simply be dropped.
+    pub(crate) async fn unless_interrupted<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::select! {
+            result = work => result,
+            () = self.interrupt.triggered() => bail!("interrupted before anything was written"),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Reads what `-f` and `-k` name.
+
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+use rk_apply::Manifests;
+
+use crate::diagnostic::Diagnostic;
+use crate::flags::Sources;
+
+const STDIN: &str = "-";
+
+impl Sources {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.filename.is_empty() && self.kustomize.is_none()
+    }
+
+    pub(crate) fn uses_stdin(&self) -> bool {
+        self.filename.iter().any(|name| name == STDIN)
+    }
+
+    /// All of the input, so that none is written if any is malformed.
+    pub(crate) async fn read(&self) -> Result<Manifests> {
+        match &self.kustomize {
+            Some(_) if !self.filename.is_empty() => bail!("only one of -f or -k can be specified"),
+            Some(_) if self.recursive => bail!("the -k flag can't be used with -f or -R"),
+            Some(folder) => {
+                let folder = folder.clone();
+                return tokio::task::spawn_blocking(move || kustomize(&folder)).await?;
+            }
+            None if self.filename.is_empty() => bail!("must specify one of -f and -k"),
+            None if self.filename.iter().filter(|name| *name == STDIN).count() > 1 => {
+                bail!("standard input cannot be used for multiple arguments")
+            }
+            None => {}
+        }
+        let mut manifests = Manifests::default();
+        let mut has_files = false;
+        for name in &self.filename {
+            let read = if name.starts_with("http://") || name.starts_with("https://") {
+                Some(Manifests::parse(&without_credentials(name), &rk_apply::download(name).await?)?)
+            } else {
+                let (name, recursive) = (name.clone(), self.recursive);
+                tokio::task::spawn_blocking(move || read_local(&name, recursive, has_files)).await??
+            };
+            has_files |= read.is_some();
+            manifests.append(read.unwrap_or_default());
+        }
+        Ok(manifests)
+    }
+}
+
+/// `None` for a folder without manifests, which is no error beside other input.
+fn read_local(name: &str, recursive: bool, has_other_input: bool) -> Result<Option<Manifests>> {
+    if name == STDIN {
+        return Ok(Some(Manifests::read_from("STDIN", io::stdin().lock())?));
+    }
+    let files = match rk_apply::find_files(name, recursive) {
+        Err(error) if error.is_empty_folder() && has_other_input => return Ok(None),
+        files => files?,
+    };
+    let mut manifests = Manifests::default();
+    for file in files {
+        manifests.append(Manifests::read_file(&file)?);
+    }
+    Ok(Some(manifests))
+}
+
+/// A URL as errors may show it: a password or a token could be in its user or its query.
+fn without_credentials(url: &str) -> String {
+    let (scheme, rest) = url.split_once("://").unwrap_or_default();
+    let rest = rest.split(['?', '#']).next().unwrap_or_default();
+    let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    format!("{scheme}://{}{path}", authority.rsplit('@').next().unwrap_or_default())
+}
+
+fn kustomize(folder: &Path) -> Result<Manifests> {
+    for (program, verb) in [("kustomize", "build"), ("kubectl", "kustomize")] {
+        let mut command = Command::new(program);
+        command.args([verb, "--"]).arg(folder).stdin(Stdio::null()).stderr(Stdio::inherit());
+        let built = match command.output() {
+            Err(error) if error.kind() == ErrorKind::NotFound => continue,
+            built => built.with_context(|| format!("cannot run {program}"))?,
+        };
+        if !built.status.success() {
+            bail!("`{program} {verb} {}` failed ({})", folder.display(), built.status);
+        }
+        return Ok(Manifests::parse(&format!("<{program} {verb} {}>", folder.display()), &built.stdout)?);
+    }
+    let error = Diagnostic::error("-k needs kustomize or kubectl, and neither is on PATH");
+    bail!(error.hint("install kustomize, or build the folder elsewhere and pass the result with -f"))
+}
