@@ -20,6 +20,10 @@ pub const ITEMS: usize = 2_000_000;
 /// The rounds of `range` and the template calls that one [`Renderer`](crate::Renderer) makes, in all.
 pub const STEPS: usize = 10_000_000;
 
+/// The bytes in all results of functions in one [`Renderer`](crate::Renderer), where a list's item counts as 16 and a
+/// map's key as 1. This ends a loop that makes a text or list a little longer each round.
+pub const RESULT_BYTES: u64 = 4 << 30;
+
 pub(crate) fn exceeded(message: String) -> Error {
     Error::of_kind(ErrorKind::Limit, message)
 }

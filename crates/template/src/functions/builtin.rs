@@ -1,27 +1,15 @@
-//! Go's own functions, less the comparisons and the escapers. The renderer has `and` and `or`; Sprig replaces `slice`.
+//! Go's own functions, less the comparisons and the escapers. The renderer has `and`, `or` and `len`.
 
 use crate::engine::Functions;
 use crate::{Error, Renderer, Result, Value, format, limits};
 
 pub(super) fn register(functions: &mut Functions) {
     functions.add_forwarding("not", |value: &Value| !value.is_true());
-    functions.add_forwarding("len", len);
     functions.add_forwarding("index", index);
     functions.add_forwarding("call", call);
     functions.add_printing("print", format::sprint);
     functions.add_printing("println", println);
     functions.add("printf", printf);
-}
-
-fn len(value: &Value) -> Result<i64> {
-    let length = match value {
-        Value::String(text) | Value::Bytes(text) => text.len(),
-        Value::List(list) => list.len(),
-        Value::Map(map) => map.len(),
-        Value::Nil => return Err(Error::new("len of nil pointer")),
-        _ => return Err(Error::new(format!("len of type {}", value.type_name().trim_start_matches('*')))),
-    };
-    Ok(length as i64)
 }
 
 fn index(renderer: &mut Renderer, value: &Value, keys: &[Value]) -> Result<Value> {

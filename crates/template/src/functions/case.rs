@@ -42,7 +42,13 @@ fn change_initials(text: &[u8], separates: fn(char) -> bool, change: fn(char) ->
 }
 
 fn swap_case(text: &[u8]) -> String {
-    characters(text).map(|rune| if to_lower(rune) == rune { to_upper(rune) } else { to_lower(rune) }).collect()
+    let mut previous = ' ';
+    let swap = |rune| match std::mem::replace(&mut previous, rune) {
+        _ if to_lower(rune) != rune => to_lower(rune),
+        before if before.is_whitespace() => to_title(rune),
+        _ => to_upper(rune),
+    };
+    characters(text).map(swap).collect()
 }
 
 fn is_connector(rune: char) -> bool {

@@ -3,7 +3,7 @@
 use super::strings::to_string;
 use crate::engine::Functions;
 use crate::value::Entry;
-use crate::{Element, Error, List, Map, Renderer, Result, Str, Value, limits};
+use crate::{Element, Error, List, Map, Object, Renderer, Result, Str, Value, Version, limits};
 
 pub(super) fn register(functions: &mut Functions) {
     functions.add_forwarding("dict", dict);
@@ -101,6 +101,7 @@ fn dig(renderer: &mut Renderer, arguments: &[Value]) -> Result<Value> {
     Ok(value)
 }
 
+/// As in Sprig, the copy of a struct loses its unexported text, and that of a version everything.
 fn deep_copy(value: &Value) -> Result<Value> {
     fn copy(value: &Value) -> Value {
         match value {
@@ -108,6 +109,16 @@ fn deep_copy(value: &Value) -> Result<Value> {
             Value::Map(map) if !map.is_nil() => {
                 let entry = |entry: &Entry| Entry { key: entry.key.clone(), value: copy(&entry.value), tag: entry.tag };
                 map.with_entries(map.entries().iter().map(entry).collect()).into()
+            }
+            Value::Object(object) if object.downcast::<Version>().is_some() => {
+                Object::wrapping(object.named_type(), Version::default()).into()
+            }
+            Value::Object(object) if object.native().is_none() => {
+                let field = |(name, value): &(&'static str, Value)| match value {
+                    Value::String(_) if name.starts_with(char::is_lowercase) => (*name, "".into()),
+                    _ => (*name, copy(value)),
+                };
+                Object::new(object.named_type(), object.fields().iter().map(field)).into()
             }
             _ => value.clone(),
         }
@@ -136,9 +147,13 @@ fn merge(renderer: &mut Renderer, target: &Map, source: &Map, overwrite: bool, d
         };
         let keeps_old = match (&old, &new) {
             (Value::Map(old), Value::Map(new)) => {
-                if old.element() == new.element() || old.element() == Element::Any {
-                    merge(renderer, old, new, overwrite, depth + 1)?;
+                if old.element() != Element::Any && old.element() != new.element() && !new.is_empty() {
+                    let (from, to) = (new.element().name(), old.element().name());
+                    return Err(Error::new(format!(
+                        "reflect.Value.SetMapIndex: value of type {from} is not assignable to type {to}"
+                    )));
                 }
+                merge(renderer, old, new, overwrite, depth + 1)?;
                 !old.is_empty()
             }
             _ => !overwrite && (old.is_true() || new.is_nil()),

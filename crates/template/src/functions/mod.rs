@@ -5,6 +5,7 @@
 mod builtin;
 mod case;
 mod compare;
+mod crypto;
 mod dates;
 mod decimal;
 mod dicts;
@@ -28,6 +29,7 @@ pub(crate) fn register(functions: &mut Functions) {
     builtin::register(functions);
     case::register(functions);
     compare::register(functions);
+    crypto::register(functions);
     dates::register(functions);
     decimal::register(functions);
     dicts::register(functions);

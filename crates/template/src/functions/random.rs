@@ -20,7 +20,7 @@ pub(super) fn register(functions: &mut Functions) {
     functions.add("uuidv4", uuid);
 }
 
-/// From the system: the generator of aws-lc gathers entropy for longer than most templates take to render.
+/// From the system, whose generator needs no seeding at start-up.
 fn fill(buffer: &mut [u8]) -> Result<()> {
     getrandom::fill(buffer).map_err(|error| Error::new(format!("the system gives no random numbers: {error}")))
 }

@@ -7,7 +7,8 @@ const MOST_REPETITIONS: u32 = 1000;
 
 /// Returns the new pattern and the names of the groups.
 pub(super) fn translate(source: &str) -> Result<(String, Vec<String>), Fault<'_>> {
-    let mut translator = Translator { rest: source, out: String::new(), names: Vec::new() };
+    let mut translator =
+        Translator { rest: source, out: String::new(), names: Vec::new(), pending_flags: String::new() };
     let mut open_groups = 0usize;
     let mut has_operand = false;
     let mut last_repetition = None;
@@ -23,9 +24,11 @@ pub(super) fn translate(source: &str) -> Result<(String, Vec<String>), Fault<'_>
             }
         }
         last_repetition = None;
-        has_operand = !matches!(rune, '(' | '|');
+        translator.out += &std::mem::take(&mut translator.pending_flags);
+        let had_operand = std::mem::replace(&mut has_operand, !matches!(rune, '(' | '|'));
         match rune {
-            '(' => open_groups += usize::from(translator.group()?),
+            '(' if translator.group()? => open_groups += 1,
+            '(' => has_operand = had_operand,
             '[' => translator.class()?,
             '\\' => translator.escape()?,
             _ => {
@@ -44,6 +47,8 @@ pub(super) struct Translator<'a> {
     pub(super) rest: &'a str,
     pub(super) out: String,
     names: Vec<String>,
+    /// Held back, because in Go a repetition after `(?i)` applies to what came before it.
+    pending_flags: String,
 }
 
 impl<'a> Translator<'a> {
@@ -123,7 +128,8 @@ impl<'a> Translator<'a> {
                 Some('-') if off.is_none() => off = Some("-".to_owned()),
                 Some(end @ (':' | ')')) if off.as_deref() != Some("-") => {
                     // `u` is on already. It is there because the list may not be empty.
-                    self.out += &format!("(?u{on}{}{end}", off.unwrap_or_default());
+                    *(if end == ':' { &mut self.out } else { &mut self.pending_flags }) +=
+                        &format!("(?u{on}{}{end}", off.unwrap_or_default());
                     return Ok(end == ':');
                 }
                 _ => return Err(("invalid or unsupported Perl syntax", self.since(start))),

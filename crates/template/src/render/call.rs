@@ -6,7 +6,7 @@ use super::{Call, Operand};
 use crate::function::Parameter;
 use crate::syntax::{Callee, Expression, Span, Term};
 use crate::text::lossy;
-use crate::{Function, Result, Value, limits};
+use crate::{Error, Function, Result, Value};
 
 pub(super) struct Arguments<'a> {
     pub(super) written: &'a [Expression],
@@ -36,6 +36,7 @@ impl Call<'_, '_> {
         match callee {
             Callee::And => self.first_that_is(false, name, arguments),
             Callee::Or => self.first_that_is(true, name, arguments),
+            Callee::Len => self.length(span, arguments),
             Callee::Registered(index) => self.apply(engine.functions.get(index), name, span, None, arguments),
         }
     }
@@ -51,6 +52,30 @@ impl Call<'_, '_> {
             }
         }
         Ok(arguments.piped.unwrap_or(last))
+    }
+
+    /// `len`, the one function that tells a boxed nil from a bare one.
+    fn length(&mut self, span: Span, arguments: Arguments<'_>) -> Result<Value> {
+        self.check_count(b"len", 1, false, &arguments)?;
+        let operand = match arguments.written.first() {
+            Some(expression) => self.operand(expression, arguments.dot)?,
+            None => arguments.piped.unwrap_or_default().into(),
+        };
+        let problem = match &operand.value {
+            Value::String(text) | Value::Bytes(text) => return Ok(Value::Int(text.len() as i64)),
+            Value::List(list) => return Ok(Value::Int(list.len() as i64)),
+            Value::Map(map) => return Ok(Value::Int(map.len() as i64)),
+            Value::Nil if operand.boxed => "len of nil pointer".to_owned(),
+            Value::Nil => "reflect: call of reflect.Value.Type on zero Value".to_owned(),
+            other => format!("len of type {}", other.type_name().trim_start_matches('*')),
+        };
+        Err(self.failed_call(Error::new(problem), b"len", span))
+    }
+
+    #[cold]
+    fn failed_call(&mut self, error: Error, name: &[u8], span: Span) -> Error {
+        self.at = span;
+        self.locate(error.context(format!("error calling {}", lossy(name))))
     }
 
     fn check_count(&self, name: &[u8], wanted: usize, or_more: bool, arguments: &Arguments<'_>) -> Result<()> {
@@ -86,10 +111,7 @@ impl Call<'_, '_> {
         }
 
         self.reading_at(span);
-        self.run_function(function, &values, first_argument).map_err(|error| {
-            self.at = span;
-            self.locate(error.context(format!("error calling {}", lossy(name))))
-        })
+        self.run_function(function, &values, first_argument).map_err(|error| self.failed_call(error, name, span))
     }
 
     fn run_function(&mut self, function: &Function, values: &[Value], first_argument: usize) -> Result<Value> {
@@ -99,11 +121,7 @@ impl Call<'_, '_> {
             }
         }
         let result = (function.body)(self.renderer, values)?;
-        match &result {
-            Value::String(text) => limits::check_bytes(text.len())?,
-            Value::List(list) => limits::check_items(list.len())?,
-            _ => {}
-        }
+        self.renderer.count_result(&result)?;
         Ok(result)
     }
 

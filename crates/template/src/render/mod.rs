@@ -31,6 +31,7 @@ pub struct Renderer<'engine> {
     scopes: Vec<Rc<Parsed>>,
     depth: usize,
     steps: usize,
+    result_bytes: u64,
     pub(crate) tracker: Tracker,
     /// While tracing, the calls that have returned and are not yet part of a piece.
     traced: Option<Vec<Trace>>,
@@ -72,6 +73,7 @@ impl<'engine> Renderer<'engine> {
             scopes: Vec::new(),
             depth: 0,
             steps: 0,
+            result_bytes: 0,
             tracker: Tracker::default(),
             traced: None,
         }
@@ -194,6 +196,22 @@ impl<'engine> Renderer<'engine> {
         self.steps += 1;
         if self.steps > limits::STEPS {
             return Err(limits::exceeded(format!("loops and calls exceed the limit of {} steps", limits::STEPS)));
+        }
+        Ok(())
+    }
+
+    fn count_result(&mut self, result: &Value) -> Result<()> {
+        self.result_bytes += match result {
+            Value::String(text) => limits::check_bytes(text.len()).map(|()| text.len())?,
+            Value::List(list) => limits::check_items(list.len()).map(|()| 16 * list.len())?,
+            Value::Map(map) => map.len(),
+            _ => 0,
+        } as u64;
+        if self.result_bytes > limits::RESULT_BYTES {
+            let limit = limits::RESULT_BYTES >> 30;
+            return Err(limits::exceeded(format!(
+                "the results of functions add up to more than the limit of {limit} GiB"
+            )));
         }
         Ok(())
     }

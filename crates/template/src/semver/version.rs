@@ -18,7 +18,7 @@ use crate::{Error, Result};
 /// assert!(version < "1.34".parse()?);
 /// # Ok::<(), rk_template::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Version {
     pub(crate) numbers: [u64; 3],
     prerelease: String,
@@ -92,6 +92,9 @@ impl Version {
     }
 }
 
+/// The longest version that the Go library takes.
+const MOST_BYTES: usize = 256;
+
 fn invalid() -> Error {
     Error::new("invalid semantic version")
 }
@@ -116,6 +119,9 @@ impl FromStr for Version {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        if text.len() > MOST_BYTES {
+            return Err(Error::new(format!("version string is too long (max {MOST_BYTES} bytes)")));
+        }
         let written = scan(text, |rune| rune.is_ascii_digit()).filter(|written| written.rest.is_empty());
         Self::from_written(&written.ok_or_else(invalid)?, text)
     }

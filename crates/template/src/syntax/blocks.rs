@@ -89,8 +89,7 @@ impl Parser<'_> {
                 Kind::Eof => return Ok(Stop::Eof),
                 Kind::Text => nodes.push(Node::Text(self.advance().span)),
                 _ => {
-                    self.expect(Kind::Open, "input")?;
-                    self.action_start = Some(self.token.span);
+                    self.action_start = Some(self.expect(Kind::Open, "input")?.span);
                     if self.accept(Kind::End) {
                         return self.expect(Kind::Close, "end").map(|_| Stop::End);
                     } else if self.accept(Kind::Else) {

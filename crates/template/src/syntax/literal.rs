@@ -75,7 +75,7 @@ pub(super) fn number(literal: &[u8]) -> Result<Value, String> {
     }
     match float(text) {
         Some(float) if text.contains(['.', 'e', 'E', 'p', 'P']) => Ok(float.into()),
-        Some(_) => Err(format!("integer overflow: {text}")),
+        Some(_) => Err(format!("integer overflow: {}", quoted(text))),
         None => Err(format!("illegal number syntax: {}", quoted(text))),
     }
 }

@@ -147,5 +147,6 @@ pub(crate) enum Term {
 pub(crate) enum Callee {
     And,
     Or,
+    Len,
     Registered(u32),
 }

@@ -127,6 +127,7 @@ impl Parser<'_> {
             (Some(index), _) => Ok(Callee::Registered(index)),
             (None, b"and") => Ok(Callee::And),
             (None, b"or") => Ok(Callee::Or),
+            (None, b"len") => Ok(Callee::Len),
             (None, _) => Err(self.error(format!("function {} not defined", quoted(name)))),
         }
     }

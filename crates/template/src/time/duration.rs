@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::format::quoted;
+use super::quoted;
 use crate::{Error, Result};
 
 /// Nanoseconds.

@@ -1,8 +1,7 @@
 use bstr::ByteSlice;
 
 use super::layout::{self, Padding, Part, Unit};
-use super::{Civil, MONTHS, Time, WEEKDAYS, Zone};
-use crate::format::quoted;
+use super::{Civil, MONTHS, Time, WEEKDAYS, Zone, quoted};
 use crate::text::lossy;
 use crate::{Error, Result};
 

@@ -89,7 +89,7 @@ pub enum Element {
 }
 
 impl Element {
-    fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Any => "interface {}",
             Self::String => "string",

@@ -1,0 +1,15 @@
+//! Keys, certificates, password hashes and AES. No error here repeats a key or a password.
+
+mod certificates;
+mod cipher;
+mod keys;
+mod passwords;
+
+use crate::engine::Functions;
+
+pub(super) fn register(functions: &mut Functions) {
+    certificates::register(functions);
+    cipher::register(functions);
+    keys::register(functions);
+    passwords::register(functions);
+}

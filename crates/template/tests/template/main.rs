@@ -1,0 +1,10 @@
+//! The engine, through its public API.
+
+mod cases;
+mod crypto;
+mod host;
+mod hosting;
+mod limits;
+mod never_panics;
+mod reads;
+mod trace;
