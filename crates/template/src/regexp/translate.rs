@@ -40,6 +40,7 @@ pub(super) fn translate(source: &str) -> Result<(String, Vec<String>), Fault<'_>
             }
         }
     }
+    translator.out += &translator.pending_flags;
     if open_groups > 0 { Err(("missing closing )", source)) } else { Ok((translator.out, translator.names)) }
 }
 

@@ -54,6 +54,8 @@ fn an_authority_of_each_kind_signs_a_certificate() {
         assert_eq!((root.is_ca(), leaf.is_ca()), (true, false));
         assert_eq!((leaf.subject().to_string().as_str(), leaf.issuer()), ("CN=web", root.subject()));
         assert_eq!(leaf.validity().not_after.timestamp() - leaf.validity().not_before.timestamp(), 30 * 86_400);
+        let extensions: Vec<_> = leaf.iter_extensions().map(|extension| extension.oid.to_string()).collect();
+        assert_eq!(extensions, ["2.5.29.15", "2.5.29.37", "2.5.29.19", "2.5.29.35", "2.5.29.17"], "Go's order");
         let names = &leaf.subject_alternative_name().unwrap().unwrap().value.general_names;
         assert_eq!(names, &[GeneralName::DNSName("*.web.test"), GeneralName::IPAddress(&[127, 0, 0, 1])]);
     }

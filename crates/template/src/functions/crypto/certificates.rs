@@ -3,11 +3,10 @@
 use std::time::Duration;
 
 use rcgen::string::PrintableString;
-use rcgen::{
-    BasicConstraints, CertificateParams, DistinguishedName, DnType, DnValue, ExtendedKeyUsagePurpose, IsCa, Issuer,
-    KeyPair, KeyUsagePurpose, RsaKeySize, SanType, SerialNumber,
-};
+use rcgen::{CertificateParams, DistinguishedName, DnType, DnValue, Issuer, KeyPair, RsaKeySize, SerialNumber};
+use x509_parser::extensions::ParsedExtension;
 
+use super::extensions::{self, Name, Role};
 use super::keys::{Key, encode};
 use crate::engine::Functions;
 use crate::format::{quoted, text_of};
@@ -19,22 +18,23 @@ use crate::time::{SECOND, Time};
 use crate::{Error, List, Object, Result, Str, Type, Value};
 
 pub(super) fn register(functions: &mut Functions) {
-    functions.add("genCA", |name: &[u8], days: i64| issue(authority(name, days)?, new_key()?, None));
-    functions
-        .add("genCAWithKey", |name: &[u8], days: i64, key: &[u8]| issue(authority(name, days)?, given_key(key)?, None));
+    functions.add("genCA", |name: &[u8], days: i64| issue(name, days, Role::Authority, new_key()?, None));
+    functions.add("genCAWithKey", |name: &[u8], days: i64, key: &[u8]| {
+        issue(name, days, Role::Authority, given_key(key)?, None)
+    });
     functions.add("genSelfSignedCert", |name: &[u8], ips: &List, hosts: &List, days: i64| {
-        issue(leaf(name, ips, hosts, days)?, new_key()?, None)
+        issue(name, days, leaf(ips, hosts)?, new_key()?, None)
     });
     functions.add("genSelfSignedCertWithKey", |name: &[u8], ips: &List, hosts: &List, days: i64, key: &[u8]| {
-        issue(leaf(name, ips, hosts, days)?, given_key(key)?, None)
+        issue(name, days, leaf(ips, hosts)?, given_key(key)?, None)
     });
     functions.add("genSignedCert", |name: &[u8], ips: &List, hosts: &List, days: i64, signer: Certificate| {
-        issue(leaf(name, ips, hosts, days)?, new_key()?, Some(signer.issuer()?))
+        issue(name, days, leaf(ips, hosts)?, new_key()?, Some(signer.signer()?))
     });
     functions.add(
         "genSignedCertWithKey",
         |name: &[u8], ips: &List, hosts: &List, days: i64, signer: Certificate, key: &[u8]| {
-            issue(leaf(name, ips, hosts, days)?, given_key(key)?, Some(signer.issuer()?))
+            issue(name, days, leaf(ips, hosts)?, given_key(key)?, Some(signer.signer()?))
         },
     );
     functions.add("buildCustomCert", build_custom);
@@ -49,12 +49,28 @@ struct Certificate {
 const TYPE_NAME: &str = "sprig.certificate";
 
 impl Certificate {
-    fn issuer(&self) -> Result<Issuer<'static, KeyPair>> {
+    fn signer(&self) -> Result<Signer> {
+        let unreadable = |error: String| Error::new(format!("error parsing certificate: decodedCert.Bytes: {error}"));
         let block = pem::parse(&self.certificate).map_err(|_| Error::new("unable to decode certificate"))?;
+        let (_, parsed) =
+            x509_parser::parse_x509_certificate(block.contents()).map_err(|error| unreadable(error.to_string()))?;
+        let key_id = parsed.iter_extensions().find_map(|extension| match extension.parsed_extension() {
+            ParsedExtension::SubjectKeyIdentifier(id) => Some(id.0.to_vec()),
+            _ => None,
+        });
         let key = Key::parse(&self.key).map_err(|error| Error::new(format!("error parsing private key: {error}")))?;
-        Issuer::from_ca_cert_der(&block.contents().into(), key.pair)
-            .map_err(|error| Error::new(format!("error parsing certificate: decodedCert.Bytes: {error}")))
+        let owns_key = *parsed.public_key().subject_public_key.data == *key.pair.public_key_raw();
+        let issuer = Issuer::from_ca_cert_der(&block.contents().into(), key.pair)
+            .map_err(|error| unreadable(error.to_string()))?;
+        Ok(Signer { issuer, key_id, owns_key })
     }
+}
+
+struct Signer {
+    issuer: Issuer<'static, KeyPair>,
+    key_id: Option<Vec<u8>>,
+    /// Whether the key is the certificate's. If not, nothing that it signs would verify.
+    owns_key: bool,
 }
 
 impl From<Certificate> for Value {
@@ -78,7 +94,7 @@ fn build_custom(certificate: &[u8], key: &[u8]) -> Result<Certificate> {
         decode_base64(text).map(Str::from).map_err(|_| Error::new(format!("unable to decode base64 {what}")))
     };
     let built = Certificate { certificate: decode(certificate, "certificate")?, key: decode(key, "private key")? };
-    built.issuer().map(|_| built)
+    built.signer().map(|_| built)
 }
 
 fn new_key() -> Result<Key> {
@@ -102,19 +118,10 @@ fn common(name: &[u8], days: i64) -> Result<CertificateParams> {
     let lifetime = days.wrapping_mul(86_400 * SECOND as i64);
     let length = Duration::from_nanos(lifetime.unsigned_abs());
     fields.not_after = if lifetime < 0 { fields.not_before - length } else { fields.not_before + length };
-    fields.key_usages = vec![KeyUsagePurpose::DigitalSignature, KeyUsagePurpose::KeyEncipherment];
-    fields.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth, ExtendedKeyUsagePurpose::ClientAuth];
     Ok(fields)
 }
 
-fn authority(name: &[u8], days: i64) -> Result<CertificateParams> {
-    let mut fields = common(name, days)?;
-    fields.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-    fields.key_usages.push(KeyUsagePurpose::KeyCertSign);
-    Ok(fields)
-}
-
-fn leaf(name: &[u8], ips: &List, hosts: &List, days: i64) -> Result<CertificateParams> {
+fn leaf(ips: &List, hosts: &List) -> Result<Role> {
     let string = |value: Value, doing: &str| match value {
         Value::String(text) => Ok(text.to_string()),
         other => Err(Error::new(format!("error {doing}: {} is not a string", text_of(&other)))),
@@ -122,27 +129,35 @@ fn leaf(name: &[u8], ips: &List, hosts: &List, days: i64) -> Result<CertificateP
     let ip = |value| {
         let text = string(value, "parsing ip")?;
         let address = text.parse::<std::net::IpAddr>().map_err(|_| Error::new(format!("error parsing ip: {text}")))?;
-        Ok(SanType::IpAddress(address.to_canonical()))
+        Ok(Name::Ip(address.to_canonical()))
     };
     let host = |value| {
         let text = string(value, "processing alternate dns name")?;
-        let not_ascii = |_| {
-            Error::new(format!("error creating certificate: x509: {} cannot be encoded as an IA5String", quoted(&text)))
-        };
-        text.as_str().try_into().map(SanType::DnsName).map_err(not_ascii)
+        if text.is_ascii() {
+            Ok(Name::Host(text))
+        } else {
+            Err(not_created(format!("x509: {} cannot be encoded as an IA5String", quoted(text))))
+        }
     };
-    let mut fields = common(name, days)?;
-    fields.is_ca = IsCa::ExplicitNoCa;
-    fields.subject_alt_names = hosts.iter().map(host).chain(ips.iter().map(ip)).collect::<Result<_>>()?;
-    Ok(fields)
+    hosts.iter().map(host).chain(ips.iter().map(ip)).collect::<Result<_>>().map(Role::Leaf)
 }
 
-fn issue(mut fields: CertificateParams, key: Key, issuer: Option<Issuer<'_, KeyPair>>) -> Result<Certificate> {
-    fields.use_authority_key_identifier_extension = issuer.is_some();
-    let signed = match issuer {
-        Some(issuer) => fields.signed_by(&key.pair, &issuer),
+fn not_created(reason: impl std::fmt::Display) -> Error {
+    Error::new(format!("error creating certificate: {reason}"))
+}
+
+fn issue(name: &[u8], days: i64, role: Role, key: Key, signer: Option<Signer>) -> Result<Certificate> {
+    let mut fields = common(name, days)?;
+    let signer_key_id = signer.as_ref().and_then(|signer| signer.key_id.as_deref());
+    fields.custom_extensions =
+        extensions::of(&role, !name.is_empty(), &fields.key_identifier(&key.pair), signer_key_id);
+    let signed = match signer {
+        Some(signer) if signer.owns_key => fields.signed_by(&key.pair, &signer.issuer),
+        Some(_) => return Err(not_created("x509: provided PrivateKey doesn't match parent's PublicKey")),
         None => fields.self_signed(&key.pair),
     };
-    let signed = signed.map_err(|error| Error::new(format!("error creating certificate: {error}")))?;
-    Ok(Certificate { certificate: encode("CERTIFICATE", signed.der()).into(), key: key.pem.into() })
+    Ok(Certificate {
+        certificate: encode("CERTIFICATE", signed.map_err(not_created)?.der()).into(),
+        key: key.pem.into(),
+    })
 }

@@ -2,6 +2,7 @@
 
 mod certificates;
 mod cipher;
+mod extensions;
 mod keys;
 mod passwords;
 
