@@ -33,11 +33,14 @@ pub const KUBECTL: Program = Program {
 /// What `-k` runs.
 pub const KUSTOMIZE: Program =
     Program { name: "kustomize", package: "kustomize", version: Some("5.8.1"), version_args: &["version"] };
+/// The reference for `rk chart`.
+pub const HELM: Program =
+    Program { name: "helm", package: "kubernetes-helm", version: Some("4.2.0"), version_args: &["version", "--short"] };
 /// What cases pick JSON apart with.
 pub const JQ: Program = Program { name: "jq", package: "jq", version: None, version_args: &["--version"] };
 
 /// Everything that the tests need.
-pub const ALL: [Program; 6] = [ETCD, API_SERVER, CONTROLLER_MANAGER, KUBECTL, KUSTOMIZE, JQ];
+pub const ALL: [Program; 7] = [ETCD, API_SERVER, CONTROLLER_MANAGER, KUBECTL, KUSTOMIZE, HELM, JQ];
 
 /// A program, and the conda-forge package that has it.
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +74,7 @@ impl Program {
         command.args(self.version_args).env_clear().env("KUBECONFIG", "/dev/null").stdin(Stdio::null());
         command.output().is_ok_and(|output| {
             let text = String::from_utf8_lossy(&output.stdout);
-            let mut words = text.split_whitespace().map(|word| word.trim_start_matches('v'));
+            let mut words = text.split([' ', '\n', '+']).map(|word| word.trim_start_matches('v'));
             output.status.success() && self.version.is_none_or(|version| words.any(|word| word == version))
         })
     }

@@ -1,5 +1,6 @@
 //! The `rk` command: flags in, text out.
 
+mod chart;
 mod commands;
 mod diagnostic;
 mod flags;
@@ -16,5 +17,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let arguments = flags::with_verb_first(std::env::args_os().skip(1).collect());
-    commands::main(arguments)
+    match arguments.split_first() {
+        Some((verb, rest)) if verb == "chart" => chart::main(rest.to_vec()),
+        _ => commands::main(arguments),
+    }
 }

@@ -1,5 +1,5 @@
 //! Each file `cases/AREA/NAME.case` is the test `cases::AREA::NAME`. It runs twice: with rk on the shared control
-//! plane, and with kubectl under the name `rk` on another.
+//! plane, and with kubectl under the name `rk`, and Helm under `rk chart`, on another.
 //!
 //! ```text
 //! # A comment.

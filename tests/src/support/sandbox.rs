@@ -9,15 +9,15 @@ use std::{env, fs};
 
 use serde_json::{Value, json};
 use xtask::api::items;
-use xtask::programs::{JQ, KUBECTL, KUSTOMIZE};
+use xtask::programs::{HELM, JQ, KUBECTL, KUSTOMIZE};
 use xtask::tether::Folder;
 
 use super::{Api, Args, ControlPlane, Run, User, eventually, plane_with_controllers, rk_path, shared_plane};
 
 /// A namespace, a folder and a home of a test's own.
 ///
-/// Programs start in that folder with only these variables: `PATH` (with rk, kubectl, kustomize and jq first), `HOME`,
-/// `TMPDIR`, `NS`, `KUBECONFIG` (the admin's) and `LIMITED` (a kubeconfig of the user who has no rights). Both
+/// Programs start in that folder with only these variables: `PATH` (with rk, kubectl, helm, kustomize and jq first),
+/// `HOME`, `TMPDIR`, `NS`, `KUBECONFIG` (the admin's) and `LIMITED` (a kubeconfig of the user who has no rights). Both
 /// kubeconfigs default to the namespace.
 pub struct Sandbox<'p> {
     plane: &'p ControlPlane,
@@ -53,7 +53,7 @@ impl<'p> Sandbox<'p> {
         for folder in ["bin", "home", "tmp", "work"] {
             fs::create_dir(root.path().join(folder)).unwrap();
         }
-        for program in [JQ, KUBECTL, KUSTOMIZE] {
+        for program in [HELM, JQ, KUBECTL, KUSTOMIZE] {
             symlink(program.path().unwrap(), root.path().join("bin").join(program.name())).unwrap();
         }
         let sandbox =
@@ -65,10 +65,11 @@ impl<'p> Sandbox<'p> {
         sandbox
     }
 
-    /// Lets kubectl answer to the name `rk` here, for the reference side of a comparison.
+    /// Lets kubectl answer to the name `rk` here, and Helm to `rk chart`, for the reference side of a comparison.
     pub fn kubectl_as_rk(self) -> Self {
         // Not a link: kubectl would take the link's name for its own.
-        self.rk.get_or_init(|| self.program("rk", "#!/bin/sh\nexec kubectl \"$@\"\n"));
+        let script = "#!/bin/sh\nif [ \"$1\" = chart ]; then shift; exec helm \"$@\"; fi\nexec kubectl \"$@\"\n";
+        self.rk.get_or_init(|| self.program("rk", script));
         self
     }
 
@@ -133,6 +134,11 @@ impl<'p> Sandbox<'p> {
     /// Prepares a run of kubectl.
     pub fn kubectl(&self, args: impl Args) -> Run<'_> {
         self.command("kubectl", args)
+    }
+
+    /// Prepares a run of Helm.
+    pub fn helm(&self, args: impl Args) -> Run<'_> {
+        self.command("helm", args)
     }
 
     /// Prepares a run of bash, with `pipefail`.

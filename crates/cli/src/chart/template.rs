@@ -15,13 +15,15 @@ use crate::diagnostic::Diagnostic;
 use crate::terminal;
 
 #[derive(Args)]
-#[command(allow_missing_positional = true, mut_args = switches)]
+#[command(override_usage = "rk chart template [NAME] CHART [OPTIONS]", mut_args = switches)]
 pub(super) struct Template {
-    /// The release's name [default: release-name]
-    name: Option<String>,
+    /// The release's name, which may be left out for "release-name"
+    #[arg(value_name = "NAME")]
+    first: PathBuf,
 
     /// The chart's folder or .tgz
-    chart: PathBuf,
+    #[arg(value_name = "CHART")]
+    second: Option<PathBuf>,
 
     /// Print only what these templates wrote, such as templates/service.yaml
     #[arg(short, long, value_name = "PATTERN", conflicts_with = "output_dir")]
@@ -60,7 +62,7 @@ pub(super) struct Template {
     is_upgrade: bool,
 
     /// Name the release with what this template prints
-    #[arg(long, value_name = "TEMPLATE", conflicts_with = "name")]
+    #[arg(long, value_name = "TEMPLATE", conflicts_with = "second")]
     name_template: Option<String>,
 
     /// Do not check the values against values.schema.json
@@ -129,7 +131,7 @@ impl Template {
             None | Some("") => capabilities,
             Some(version) => capabilities.kube_version(version)?,
         };
-        let chart = self.source.load(&self.chart)?;
+        let chart = self.source.load(self.second.as_ref().unwrap_or(&self.first))?;
         let values = self.values.read()?;
         if chart.metadata().is_deprecated() {
             Diagnostic::warning("this chart is deprecated").print();
@@ -151,12 +153,13 @@ impl Template {
     }
 
     fn release(&self, namespace: &str) -> Result<Release> {
-        if self.install.generate_name && self.name.is_some() {
+        let name = self.second.as_ref().map(|_| self.first.to_string_lossy());
+        if self.install.generate_name && name.is_some() {
             bail!("cannot set --generate-name and also specify a name");
         }
         let release = match &self.name_template {
             Some(template) => Release::from_name_template(template, namespace)?,
-            None => Release::new(self.name.as_deref().unwrap_or("release-name"), namespace)?,
+            None => Release::new(name.as_deref().unwrap_or("release-name"), namespace)?,
         };
         Ok(release.upgrade(self.is_upgrade))
     }
@@ -190,13 +193,13 @@ impl Template {
 }
 
 impl InstallFlags {
-    fn check(&self) -> Result<(), Diagnostic> {
+    fn check(&self) -> Result<()> {
         if self.validate {
-            Err(unsupported("--validate", "a cluster"))
+            Err(unsupported("--validate", "a cluster").into())
         } else if self.dry_run.as_deref() == Some("server") {
-            Err(unsupported("--dry-run=server", "a cluster"))
+            Err(unsupported("--dry-run=server", "a cluster").into())
         } else if self.post_renderer.is_some() {
-            Err(unsupported("--post-renderer", "Helm's plugins").hint("pipe the output through the program"))
+            Err(unsupported("--post-renderer", "Helm's plugins").hint("pipe the output through the program").into())
         } else {
             Ok(())
         }

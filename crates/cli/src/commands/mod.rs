@@ -27,6 +27,7 @@ use crate::{logging, terminal};
 /// rk puts things on Kubernetes.
 #[derive(Parser)]
 #[command(name = "rk", version, args_override_self = true, max_term_width = 120)]
+#[command(subcommand(clap::Command::new("chart").about("Render and inspect Helm charts")))]
 struct Cli {
     #[command(subcommand)]
     verb: Verb,

@@ -2,7 +2,7 @@
 
 mod console;
 mod format;
-mod jsonpath;
+pub(crate) mod jsonpath;
 mod lines;
 mod progress;
 mod report_file;
