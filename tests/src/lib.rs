@@ -6,7 +6,11 @@
 pub mod support;
 
 #[cfg(test)]
+mod apply;
+#[cfg(test)]
 mod cases;
+#[cfg(test)]
+mod draw;
 #[cfg(test)]
 mod harness;
 #[cfg(test)]

@@ -7,8 +7,8 @@ use rk_merge::ServerSide;
 use rk_schemas::Schema;
 use serde_json::{Value, json};
 
-use super::draw::{draw, drop_something, pointer_into};
 use super::judge::Tally;
+use crate::draw::{draw, drop_something, pointer_into};
 use crate::support::Api;
 use crate::support::api::{APPLY_PATCH, JSON_PATCH, MERGE_PATCH, Resource, items};
 

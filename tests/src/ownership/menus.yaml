@@ -1,5 +1,4 @@
-# What random manifests are drawn from. A key that ends in `?` may be left out, `$one` picks one of its values, and
-# `$some` picks any of them in any order. Few values per field make managers meet often.
+# What random manifests are drawn from. Few values per field make managers meet often.
 metadata:
   labels?: {$one: [{a?: {$one: [x, z]}, b?: x, "c.d/e?": ""}, {}]}
   annotations?: {note?: {$one: [one, "<two> & é"]}, more?: x}

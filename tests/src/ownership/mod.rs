@@ -1,6 +1,5 @@
 //! `rk_merge`'s view of server-side apply, held against the real server.
 
-mod draw;
 mod history;
 mod judge;
 

@@ -1,4 +1,5 @@
-//! Random manifests, from the menus in `menus.yaml`.
+//! Random manifests, from menus: a key that ends in `?` may be left out, `$one` picks one of its values, and `$some`
+//! picks any of them in any order.
 
 use fastrand::Rng;
 use serde_json::Value;
@@ -6,7 +7,7 @@ use serde_json::Value;
 use crate::support::api::items;
 
 /// Draws a value. Each optional key is there with the probability `fullness`.
-pub(super) fn draw(menu: &Value, fullness: f32, rng: &mut Rng) -> Value {
+pub(crate) fn draw(menu: &Value, fullness: f32, rng: &mut Rng) -> Value {
     if let Some(choices) = menu.get("$one") {
         return draw(rng.choice(items(choices)).unwrap(), fullness, rng);
     }
@@ -31,7 +32,7 @@ pub(super) fn draw(menu: &Value, fullness: f32, rng: &mut Rng) -> Value {
 }
 
 /// The JSON pointer of a random field or item, other than the object's identity and records.
-pub(super) fn pointer_into(object: &Value, rng: &mut Rng) -> Option<String> {
+pub(crate) fn pointer_into(object: &Value, rng: &mut Rng) -> Option<String> {
     fn collect(value: &Value, pointer: String, pointers: &mut Vec<String>) {
         for (name, inner) in value.as_object().into_iter().flatten() {
             collect(inner, format!("{pointer}/{}", name.replace('/', "~1")), pointers);
@@ -51,7 +52,7 @@ pub(super) fn pointer_into(object: &Value, rng: &mut Rng) -> Option<String> {
 }
 
 /// Removes a random field or item.
-pub(super) fn drop_something(manifest: &mut Value, rng: &mut Rng) {
+pub(crate) fn drop_something(manifest: &mut Value, rng: &mut Rng) {
     let Some(pointer) = pointer_into(manifest, rng) else { return };
     let (parent, last) = pointer.rsplit_once('/').unwrap();
     match manifest.pointer_mut(parent).unwrap() {
