@@ -39,7 +39,13 @@ pub(crate) fn entry(entry: &mut Entry) {
 
 /// Each value as text and as base64, line by line, and escaped as messages that quote JSON escape it.
 fn collect(secret: &Value, spellings: &mut Vec<String>) {
-    for (_, value) in json::entries(secret, &["data"]).chain(json::entries(secret, &["stringData"])) {
+    let mut values = vec![&secret["data"], &secret["stringData"]];
+    while let Some(value) = values.pop() {
+        // A malformed Secret has its values at any depth.
+        if value.is_object() || value.is_array() || value.is_null() {
+            values.extend(json::entries(value, &[]).map(|(_, inner)| inner).chain(json::items(value, &[])));
+            continue;
+        }
         let written = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let decoded = STANDARD.decode(&written).ok().and_then(|bytes| String::from_utf8(bytes).ok());
         spellings.push(STANDARD.encode(&written));

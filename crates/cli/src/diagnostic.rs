@@ -3,11 +3,13 @@
 use std::fmt::{self, Write as _};
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use anstyle::Style;
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use anstyle::{AnsiColor, Style};
 use rk_apply::{ConnectError, InputError, Note, Place};
 
 use crate::terminal::{self, BOLD, CYAN, RED, YELLOW, for_errors};
+
+const ARROW: Style = AnsiColor::BrightBlue.on_default().bold();
 
 /// A message for standard error. As an error value, it keeps its places and hints through `anyhow`.
 #[derive(Clone, Debug)]
@@ -88,16 +90,15 @@ impl Location {
     fn render(&self, level: Level<'_>) -> String {
         let renderer = if terminal::errors_have_colour() { Renderer::styled() } else { Renderer::plain() };
         let file = terminal::harmless(&self.file);
-        let origin = Origin::path(file.as_ref()).line(self.line).char_column(self.column);
-        let mut group = Group::with_level(level);
-        group = match self.excerpt.as_ref().filter(|(text, marked)| text.get(marked.clone()).is_some()) {
-            Some((text, marked)) if text[..marked.start].chars().count() + 1 == self.column => {
-                let snippet = Snippet::source(text).line_start(self.line).path(file.as_ref());
-                group.element(snippet.annotation(AnnotationKind::Primary.span(marked.clone())))
-            }
-            // The renderer would count the column in a line that was cut short.
-            _ => group.element(origin),
+        // The renderer counts the column itself, so it cannot be given a line whose start was cut off.
+        let starts_at_column = |text: &str, marked: &Range<usize>| {
+            text.get(marked.clone()).is_some() && text[..marked.start].chars().count() + 1 == self.column
         };
+        let Some((text, marked)) = self.excerpt.as_ref().filter(|(text, marked)| starts_at_column(text, marked)) else {
+            return format!("\n {} {file}:{}:{}", for_errors(ARROW, "-->"), self.line, self.column);
+        };
+        let snippet = Snippet::source(text).line_start(self.line).path(file.as_ref());
+        let group = Group::with_level(level).element(snippet.annotation(AnnotationKind::Primary.span(marked.clone())));
         format!("\n{}", renderer.render(&[group]))
     }
 }

@@ -87,6 +87,12 @@ impl Subject {
     fn live_on(&mut self, rng: &mut Rng, round: usize, sides: [&Sandbox; 2]) {
         if round == 0 || rng.f32() < 0.6 {
             self.manifest = draw(&self.menu, 0.7, rng);
+            // kubectl misses a new order of finalizers if it is the alphabetical one.
+            let finalizers = self.manifest.pointer_mut("/metadata/finalizers").and_then(Value::as_array_mut);
+            finalizers
+                .filter(|names| names.is_sorted_by_key(Value::as_str))
+                .into_iter()
+                .for_each(|names| names.reverse());
         }
         if round > 0 && rng.bool() {
             let write = draw(&self.menu, 0.4, rng);
@@ -116,11 +122,14 @@ fn comparable(mut object: Value, sandbox: &Sandbox) -> String {
     if let Some(metadata) = object["metadata"].as_object_mut() {
         metadata.retain(|key, _| !["uid", "resourceVersion", "creationTimestamp"].contains(&key.as_str()));
     }
+    // The server counts a generation for kubectl's idle write of an empty selector, which rk does not send.
+    if object["kind"] == "NetworkPolicy" {
+        object["metadata"]["generation"] = Value::Null;
+    }
     if let Some(entries) = object["metadata"]["managedFields"].as_array_mut() {
         entries.iter_mut().for_each(|entry| entry["time"] = Value::Null);
         entries.sort_by_key(|entry| entry["manager"].to_string());
     }
-    object["apiVersion"] = Value::Null;
     format!("{object:#}")
         .replace(&format!("\"{}\\\"", sandbox.namespace()), "NS")
         .replace(&format!("\"{}\"", sandbox.namespace()), "NS")

@@ -42,6 +42,14 @@ fn finalizers_are_patched_as_a_set() {
 }
 
 #[test]
+fn finalizers_come_out_in_the_stated_order() {
+    Story::of("ConfigMap")
+        .apply("metadata: {finalizers: [b, a]}")
+        .apply("metadata: {finalizers: [a, b]}")
+        .expect("metadata: {finalizers: [a, b]}");
+}
+
+#[test]
 fn a_foreign_item_between_ours_is_no_change() {
     Story::of_container()
         .apply("env: [{name: A}, {name: B}]")
