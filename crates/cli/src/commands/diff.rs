@@ -1,11 +1,12 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anstyle::Style;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use rk_apply::{DryRun, Entry, Outcome, Request, Validation};
+use tempfile::TempDir;
 
 use super::Ending;
 use crate::diagnostic::Diagnostic;
@@ -97,8 +98,8 @@ impl Diff {
 }
 
 fn print(diff: &rk_apply::Diff) {
-    let name = diff.name();
-    let head = format!("diff -u -N LIVE/{name} MERGED/{name}\n--- LIVE/{name}\n+++ MERGED/{name}");
+    let [live, merged] = ["LIVE", "MERGED"].map(|folder| quoted(&format!("{folder}/{}", diff.name())));
+    let head = format!("diff -u -N {live} {merged}\n--- {live}\n+++ {merged}");
     let mut text = format!("{}\n", for_output(BOLD, &head));
     for line in diff.hunks().split_terminator('\n') {
         let style = match line.chars().next() {
@@ -112,18 +113,37 @@ fn print(diff: &rk_apply::Diff) {
     terminal::print(text);
 }
 
-fn run_external(command_line: &str, diffs: &[rk_apply::Diff]) -> Result<Ending> {
-    let folder = |prefix: &str, text: fn(&rk_apply::Diff) -> &str| {
-        let folder = tempfile::Builder::new().prefix(prefix).tempdir()?;
-        // A namespace or kind that the server would refuse must not lead out of the folder.
-        diffs
-            .iter()
-            .try_for_each(|diff| std::fs::write(folder.path().join(diff.name().replace('/', "_")), text(diff)))?;
+/// A path as GNU diff prints it: in C's notation if it has a space or anything but plain ASCII.
+fn quoted(path: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b'"' | b'\\' | b'\t' | b'\n' | b'\r' => byte.escape_ascii().to_string(),
+        b' '..=b'~' => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    let escaped: String = path.bytes().map(escape).collect();
+    if escaped == path && !path.contains(' ') { escaped } else { format!("\"{escaped}\"") }
+}
+
+fn folder<'d>(prefix: &str, files: impl Iterator<Item = (&'d str, &'d str)>) -> Result<TempDir> {
+    let write = || {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let folder = builder.prefix(prefix).tempdir()?;
+        for (name, text) in files {
+            // A namespace or kind that the server would refuse must not lead out of the folder.
+            std::fs::write(folder.path().join(name.replace(std::path::is_separator, "_")), text)?;
+        }
         std::io::Result::Ok(folder)
     };
-    let live = folder("LIVE-", rk_apply::Diff::live).context("cannot write the live objects to a temporary folder")?;
-    let merged =
-        folder("MERGED-", rk_apply::Diff::merged).context("cannot write the merged objects to a temporary folder")?;
+    write().context("cannot write the objects to a temporary folder")
+}
+
+fn run_external(command_line: &str, diffs: &[rk_apply::Diff]) -> Result<Ending> {
+    // As with kubectl, a new object has an empty live file, and a pruned one has no merged file.
+    let live = folder("LIVE-", diffs.iter().map(|diff| (diff.name(), diff.live())))?;
+    let merged = diffs.iter().filter(|diff| !diff.merged().is_empty()).map(|diff| (diff.name(), diff.merged()));
+    let merged = folder("MERGED-", merged)?;
 
     let mut words = command_line.split(' ').filter(|word| !word.is_empty());
     let program = words.next().unwrap_or_default();
@@ -133,7 +153,7 @@ fn run_external(command_line: &str, diffs: &[rk_apply::Diff]) -> Result<Ending> 
         let warning = Diagnostic::warning(format!("{word:?} in {EXTERNAL_DIFF} is left out, as kubectl leaves it out"));
         warning.hint("only letters, digits, - and = are passed on; put the command in a script").print();
     }
-    let status = Command::new(program).args([live.path(), merged.path()]).args(arguments).status();
+    let status = Command::new(program).args([live.path(), merged.path()]).args(arguments).stdin(Stdio::null()).status();
     let status = status.with_context(|| format!("failed to run {program:?}"))?;
     match status.code() {
         Some(0) => Ok(Ending::Success),

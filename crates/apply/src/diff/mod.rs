@@ -1,9 +1,8 @@
 //! What a run changes in one object, as two YAML texts.
 
-use std::fmt::Write as _;
+mod hunks;
 
 use serde_json::Value;
-use similar::{Algorithm, TextDiff};
 
 use crate::object::Live;
 use crate::{Entry, ObjectId, Outcome, json, redact};
@@ -89,14 +88,7 @@ impl Diff {
 
     /// The differing lines in unified format with three lines of context, without the two lines that name the files.
     pub fn hunks(&self) -> String {
-        // Only "\n" ends a line here, as for `diff`.
-        let [live, merged] = [&self.live, &self.merged].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-        let diff =
-            TextDiff::configure().algorithm(Algorithm::Myers).newline_terminated(true).diff_slices(&live, &merged);
-        diff.unified_diff().context_radius(3).iter_hunks().fold(String::new(), |mut text, hunk| {
-            let _ = write!(text, "{hunk}");
-            text
-        })
+        hunks::unified(&self.live, &self.merged)
     }
 }
 
