@@ -26,12 +26,14 @@ pub(super) async fn action(run: &Run, decision: &mut Decision) -> Result<Action,
     if !last_applied::fits(&record, &desired, previous.as_ref(), Some(&live)) {
         return too_big(run, decision).await;
     }
-    if previous.is_none() && run.options.dry_run != DryRun::Client && !run.options.for_diff {
+    let has_record = last_applied::text(&live).is_some_and(|text| !text.is_empty());
+    if !has_record && run.options.dry_run != DryRun::Client && !run.options.for_diff {
         let id = &decision.target.id;
-        decision.warn(format!(
-            "resource {id} is missing the {ANNOTATION} annotation, which is being added: \
-             no field is removed until the next apply"
-        ));
+        let effect = match previous {
+            Some(_) => "fields are removed by what was applied server-side",
+            None => "no field is removed until the next apply",
+        };
+        decision.warn(format!("resource {id} is missing the {ANNOTATION} annotation, which is being added: {effect}"));
     }
 
     if !run.options.for_diff {
