@@ -5,7 +5,7 @@ use std::fmt;
 use rk_merge::MergeError;
 use serde::Deserialize;
 
-use crate::discovery::DiscoveryError;
+use crate::discovery::{DiscoveryError, Resource};
 use crate::transport::{Reply, TransportError};
 
 /// The most of a reply that is shown when it is not a Status, such as a proxy's error page.
@@ -73,6 +73,13 @@ impl Fault {
     pub(crate) fn foreseen(code: u16, reason: &str, message: String, causes: Vec<Cause>) -> Self {
         let details = Details { causes, ..Details::default() };
         Self::Refused(Box::new(Status { code, reason: reason.into(), message, details }))
+    }
+
+    pub(crate) fn not_found(resource: &Resource, name: &str) -> Self {
+        let dot = if resource.group.is_empty() { "" } else { "." };
+        let message = format!("{}{dot}{} {name:?} not found", resource.plural, resource.group);
+        let details = Details { name: name.into(), kind: resource.plural.clone(), causes: Vec::new() };
+        Self::Refused(Box::new(Status { code: 404, reason: "NotFound".into(), message, details }))
     }
 
     pub(crate) fn invalid(causes: Vec<Cause>) -> Self {

@@ -11,7 +11,7 @@ use rk_schemas::Schema;
 use serde_json::Value;
 
 pub(crate) use autoscalers::Autoscalers;
-pub(crate) use server_side::{ServerSideWrite, replicas};
+pub(crate) use server_side::{ServerSideWrite, cause_of, conflict_with};
 
 use crate::api::{self, Fault};
 use crate::object::Live;

@@ -1,13 +1,19 @@
 //! Server-side apply, and the changes of ownership that make it do what the manifest means.
 
-use rk_merge::{Conflict, FieldPath, Handover, ManagedFields, Operation, OwnershipError, Path, ServerSide, Verdict};
+use rk_merge::{
+    Conflict, FieldPath, Handover, ManagedFields, ManagerEntry, Operation, OwnershipError, Path, ServerSide, Verdict,
+};
 use rk_schemas::Schema;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Action, Decision};
+use crate::api::Cause;
 use crate::run::{Run, Target};
 use crate::strategy::{CLIENT_SIDE_MANAGER, KUBECTL_MANAGER};
-use crate::{Error, json, last_applied};
+use crate::{DryRun, Error, json, last_applied};
+
+/// Holds a Secret's `data` for writers of `stringData`, whom the server does not record as its owners.
+const DATA_KEEPER: &str = "rk-string-data";
 
 #[derive(Clone)]
 pub(crate) struct ServerSideWrite {
@@ -16,12 +22,14 @@ pub(crate) struct ServerSideWrite {
     pub(crate) schema: Schema,
     /// The managed fields that the object must have before the apply.
     pub(crate) handover: Option<Value>,
-    /// The managers of earlier client-side applies, whose fields become this manager's after the apply.
-    pub(crate) predecessors: Vec<String>,
-    /// The last-applied annotation needs an owner of its own, or the next apply would remove it.
-    pub(crate) saves_annotation: bool,
-    /// An autoscaler controls the replicas, so they must not become this manager's to remove.
-    pub(crate) spares_replicas: bool,
+    /// It stands in for a client-side apply whose record would not fit.
+    is_oversize: bool,
+    /// The managers of earlier client-side applies, as far as a read has shown them.
+    predecessors: Vec<String>,
+    /// Conflicts with them that are none: their record has the same value, which the server then stored differently.
+    excused: Vec<Cause>,
+    /// An autoscaler controls the replicas, so they must not be this manager's to remove.
+    spares_replicas: bool,
 }
 
 impl ServerSideWrite {
@@ -29,20 +37,109 @@ impl ServerSideWrite {
         let subresource = run.options.strategy.subresource.as_deref().unwrap_or_default();
         ServerSide::new(&self.schema, desired, &self.manager).force(self.force).subresource(subresource)
     }
+
+    /// Whether the conflict is only with an earlier client-side apply by the same user.
+    pub(crate) fn is_with_own_past(&self, conflict: &Cause) -> bool {
+        let is_with = |manager: &str| conflict.message.starts_with(&format!("conflict with {manager:?} using "));
+        (self.manager == KUBECTL_MANAGER && is_with(CLIENT_SIDE_MANAGER))
+            || (self.predecessors.contains(&self.manager) && is_with(&self.manager))
+            || self.excused.iter().any(|it| it.field == conflict.field && it.message == conflict.message)
+    }
+
+    /// The last-applied annotation, if it needs an owner of its own so that the next apply does not remove it. The
+    /// server keeps it current for kubectl's manager only.
+    pub(crate) fn record_to_save<'v>(&self, object: &'v Value) -> Option<&'v str> {
+        let record = last_applied::text(object).filter(|_| self.manager == KUBECTL_MANAGER && !self.is_oversize)?;
+        let managed = ManagedFields::of(object).ok()?;
+        let annotation = FieldPath::through(last_applied::PATH);
+        let is_saved = managed.owners_of(&annotation).any(|owner| owner.operation() == Operation::Apply);
+        (!is_saved).then_some(record)
+    }
+
+    /// The managed fields once those of earlier client-side applies are this manager's; `None` if there are none.
+    pub(crate) fn adopted(&self, run: &Run, desired: &Value, object: &Value) -> Option<Value> {
+        let predecessors = self.predecessors_in(run, object);
+        if predecessors.is_empty() {
+            return None;
+        }
+        let names: Vec<_> = predecessors.iter().map(String::as_str).collect();
+        let entries = rk_merge::adopt(object, &names, &self.manager).ok()??;
+        let mut object = object.clone();
+        json::map_at(&mut object, &["metadata"]).insert("managedFields".into(), entries.clone());
+        let mut handover = Handover::new(&self.schema, &object, &self.manager).ok()?;
+        self.spare(&mut handover, desired, &object);
+        handover.managed_fields().or(Some(entries))
+    }
+
+    /// A client-side apply is known by its annotation, which an object that outgrew it has lost.
+    fn predecessors_in(&self, run: &Run, object: &Value) -> Vec<String> {
+        let strategy = &run.options.strategy;
+        if strategy.subresource.is_some() || !(self.is_oversize || last_applied::text(object).is_some()) {
+            return self.predecessors.clone();
+        }
+        let annotation = FieldPath::through(last_applied::PATH);
+        let is_client_side = |entry: &&ManagerEntry| {
+            let is_known = self.predecessors.iter().any(|it| it == entry.manager())
+                || (self.is_oversize && entry.manager() == strategy.manager);
+            (is_known || entry.fields().contains(&annotation))
+                && entry.operation() == Operation::Update
+                && entry.subresource().is_none()
+        };
+        let managed = ManagedFields::of(object).ok();
+        managed.iter().flat_map(ManagedFields::entries).filter(is_client_side).map(|it| it.manager().into()).collect()
+    }
+
+    /// Keeps the apply from removing what the manifest did not mean to.
+    fn spare(&self, handover: &mut Handover<'_>, desired: &Value, live: &Value) {
+        if self.spares_replicas {
+            handover.release(&Path::default().key("spec").key("replicas"));
+        }
+        // With its last owner the whole of `data` goes, and with it the keys that others applied as `stringData`.
+        let data = Path::default().key("data");
+        let is_foreign = |key: &String| {
+            let [stored, written] = secret_key(key);
+            !handover.owns(&stored) && written.find(desired).is_none() && handover.other_owners(&written).count() > 0
+        };
+        if handover.owns(&data)
+            && handover.other_owners(&data).next().is_none()
+            && json::entries(desired, &["data"]).next().is_none()
+            && json::entries(live, &["data"]).any(|(key, _)| is_foreign(key))
+        {
+            handover.hold(&data, DATA_KEEPER);
+        }
+    }
 }
 
-pub(crate) fn replicas() -> Path {
-    Path::default().key("spec").key("replicas")
+/// A conflict with `manager` as the server words it.
+pub(crate) fn conflict_with(manager: &str, operation: Operation, version: &str, subresource: Option<&str>) -> String {
+    let through = subresource.map(|name| format!(" with subresource {name:?}")).unwrap_or_default();
+    let using = if operation == Operation::Update { format!(" using {version}") } else { String::new() };
+    format!("conflict with {manager:?}{through}{using}")
+}
+
+/// A foreseen conflict as the server would report it.
+pub(crate) fn cause_of(conflict: &Conflict) -> Cause {
+    Cause {
+        reason: "FieldManagerConflict".into(),
+        message: conflict_with(
+            conflict.manager(),
+            conflict.operation(),
+            conflict.api_version(),
+            conflict.subresource(),
+        ),
+        field: conflict.path().to_string(),
+    }
 }
 
 pub(super) async fn action(run: &Run, decision: &mut Decision) -> Result<Action, Error> {
     let strategy = &run.options.strategy;
-    decide(run, decision, &strategy.manager, strategy.force_conflicts, false).await
+    decide(run, decision, unplanned(&strategy.manager, strategy.force_conflicts)).await
 }
 
 /// For an object that is too big for the last-applied annotation. It ends as `kubectl apply --server-side` leaves one.
 pub(super) async fn in_place_of_client_side(run: &Run, decision: &mut Decision) -> Result<Action, Error> {
-    decide(run, decision, counterpart(run), run.options.strategy.overwrite, true).await
+    let write = unplanned(counterpart(run), run.options.strategy.overwrite);
+    decide(run, decision, ServerSideWrite { is_oversize: true, ..write }).await
 }
 
 /// What a server-side apply by the same user wrote, for an object that goes back to client-side apply.
@@ -62,96 +159,99 @@ fn counterpart(run: &Run) -> &str {
     if manager == CLIENT_SIDE_MANAGER { KUBECTL_MANAGER } else { manager }
 }
 
-async fn decide(
-    run: &Run,
-    decision: &mut Decision,
-    manager: &str,
-    force: bool,
-    is_oversize: bool,
-) -> Result<Action, Error> {
-    let mut write = ServerSideWrite {
+fn unplanned(manager: &str, force: bool) -> ServerSideWrite {
+    ServerSideWrite {
         manager: manager.into(),
         force,
         schema: Schema::unknown(),
         handover: None,
+        is_oversize: false,
         predecessors: Vec::new(),
-        saves_annotation: false,
+        excused: Vec::new(),
         spares_replicas: false,
+    }
+}
+
+async fn decide(run: &Run, decision: &mut Decision, mut write: ServerSideWrite) -> Result<Action, Error> {
+    let live = match decision.live_value()? {
+        Some(live) => live,
+        // No server will look at the manifest, so it is held against its schema here.
+        None if run.options.dry_run == DryRun::Client => json!({}),
+        None => return Ok(Action::ServerSide(write)),
     };
-    let Some(live) = decision.live_value()? else { return Ok(Action::ServerSide(write)) };
     let desired = run.desired(&decision.target);
     write.schema = run.schema(&decision.target).await;
+    write.predecessors = write.predecessors_in(run, &live);
 
-    let is_main_resource = run.options.strategy.subresource.is_none();
-    if let Some(managed) = ManagedFields::of(&live).ok().filter(|_| is_main_resource) {
-        note_client_side_past(&mut write, &managed, &live, is_oversize);
-        let is_ours = |name: &str| name == manager || write.predecessors.iter().any(|it| it == name);
-        let drops_replicas = desired["spec"].get("replicas").is_none()
-            && managed.owners_of(&FieldPath::through(["spec", "replicas"])).any(|owner| is_ours(owner.manager()));
-        write.spares_replicas = drops_replicas && run.autoscalers.control(run, decision, &live).await;
-    }
-    let is_settled = write.predecessors.is_empty() && !write.saves_annotation;
-    let has_stale_record = is_oversize && last_applied::text(&live).is_some();
-    if is_settled && !has_stale_record && write.foresee(run, &desired).changes_nothing(&live) {
+    let has_stale_record = write.is_oversize && last_applied::text(&live).is_some();
+    let is_settled = decision.found.live().is_some()
+        && write.predecessors.is_empty()
+        && write.record_to_save(&live).is_none()
+        && !has_stale_record;
+    let is_idle = |write: &ServerSideWrite| is_settled && write.foresee(run, &desired).changes_nothing(&live);
+    if is_idle(&write) {
         return Ok(Action::Keep);
     }
-
     let mut verdict = write.foresee(run, &desired).check(&live);
+    // The cluster may be newer than the built-in table.
     if matches!(verdict, Verdict::Unknown(OwnershipError::Unfit { .. }))
         && decision.target.builtin_schema().is_some()
         && let Some(schema) = run.cluster_schema(&decision.target).await
     {
         write.schema = schema;
+        if is_idle(&write) {
+            return Ok(Action::Keep);
+        }
         verdict = write.foresee(run, &desired).check(&live);
     }
-    if let Some(mut handover) = Handover::new(&write.schema, &live, manager).ok().filter(|_| is_main_resource) {
-        let conflicts = if let Verdict::Conflicts(conflicts) = &verdict { conflicts.as_slice() } else { &[] };
-        take_from_own_past(&mut handover, &write, conflicts, &live);
-        take_displaced(&mut handover, &write, decision, &desired, &live);
-        take_dropped_string_data(&mut handover, &decision.target, &desired, &live);
-        if has_stale_record {
-            handover.take(&last_applied::PATH.into_iter().fold(Path::default(), Path::key));
-        }
-        if write.spares_replicas {
-            handover.release(&replicas());
-        }
-        write.handover = handover.managed_fields();
+    if let Verdict::Conflicts(conflicts) = &verdict {
+        write.excused = excused(&write, conflicts, &live);
+    }
+
+    if run.options.strategy.subresource.is_none() {
+        write.spares_replicas =
+            drops_replicas(&write, &desired, &live) && run.autoscalers.control(run, decision, &live).await;
+        write.handover = handover(&write, decision, &desired, &live);
     }
     Ok(Action::ServerSide(write))
 }
 
-fn note_client_side_past(write: &mut ServerSideWrite, managed: &ManagedFields, live: &Value, is_oversize: bool) {
-    let annotation = FieldPath::through(last_applied::PATH);
-    let recorded = managed.entries().iter().filter(|entry| {
-        let is_client_side =
-            entry.fields().contains(&annotation) || (is_oversize && entry.manager() == CLIENT_SIDE_MANAGER);
-        is_client_side && entry.operation() == Operation::Update && entry.subresource().is_none()
-    });
-    write.predecessors = recorded.map(|entry| entry.manager().to_owned()).collect();
-    write.saves_annotation = write.manager == KUBECTL_MANAGER
-        && !is_oversize
-        && last_applied::text(live).is_some()
-        && !managed.owners_of(&annotation).any(|owner| owner.operation() == Operation::Apply);
+/// For kubectl's manager the server excuses whatever the record has, but only where it is stored as it was written.
+fn excused(write: &ServerSideWrite, conflicts: &[Conflict], live: &Value) -> Vec<Cause> {
+    let record = last_applied::manifest(live).ok().flatten().unwrap_or_default();
+    let is_excused = |conflict: &&Conflict| {
+        let recorded = conflict.path().locate(&record, &write.schema).and_then(|path| path.find(&record));
+        let is_past = conflict.operation() == Operation::Update
+            && conflict.subresource().is_none()
+            && write.predecessors.iter().any(|it| it == conflict.manager());
+        is_past && recorded.is_some() && (write.manager == KUBECTL_MANAGER || recorded == conflict.wanted())
+    };
+    conflicts.iter().filter(is_excused).map(cause_of).collect()
 }
 
-/// A conflict with an earlier client-side apply of the same value comes from a default or a respelling.
-fn take_from_own_past(handover: &mut Handover<'_>, write: &ServerSideWrite, conflicts: &[Conflict], live: &Value) {
-    if conflicts.is_empty() {
-        return;
-    }
-    let previous = last_applied::manifest(live).ok().flatten().unwrap_or_default();
-    let is_own_past = |conflict: &Conflict| {
-        let recorded = conflict.path().locate(&previous, &write.schema).and_then(|path| path.find(&previous));
-        let is_kubectl = write.manager == KUBECTL_MANAGER && conflict.manager() == CLIENT_SIDE_MANAGER;
-        write.predecessors.iter().any(|it| it == conflict.manager()) && (is_kubectl || recorded == conflict.wanted())
+fn drops_replicas(write: &ServerSideWrite, desired: &Value, live: &Value) -> bool {
+    let is_ours = |name: &str| name == write.manager || write.predecessors.iter().any(|it| it == name);
+    let were_ours = |managed: ManagedFields| match managed.entries() {
+        // The first apply gives all of it to one manager, who is then taken for the client-side one.
+        [] => last_applied::text(live).is_some(),
+        _ => managed.owners_of(&FieldPath::through(["spec", "replicas"])).any(|owner| is_ours(owner.manager())),
     };
-    // With any other conflict the apply fails, and must leave no trace.
-    if conflicts.iter().all(is_own_past) {
-        conflicts
-            .iter()
-            .filter_map(|conflict| conflict.path().locate(live, &write.schema))
-            .for_each(|path| handover.take(&path));
+    let has_replicas = |object: &Value| object["spec"].get("replicas").is_some();
+    has_replicas(live) && !has_replicas(desired) && ManagedFields::of(live).is_ok_and(were_ours)
+}
+
+/// The managed fields under which the apply removes what the manifest drops or rules out, and nothing else.
+fn handover(write: &ServerSideWrite, decision: &mut Decision, desired: &Value, live: &Value) -> Option<Value> {
+    let mut handover = Handover::new(&write.schema, live, &write.manager).ok()?;
+    take_displaced(&mut handover, write, decision, desired, live);
+    if decision.target.id.is_secret() {
+        take_dropped_string_data(&mut handover, desired, live);
     }
+    if write.is_oversize && last_applied::text(live).is_some() {
+        handover.take(&last_applied::PATH.into_iter().fold(Path::default(), Path::key));
+    }
+    write.spare(&mut handover, desired, live);
+    handover.managed_fields()
 }
 
 /// Defaults and hand edits give way to the manifest's choice. Another applier's field does so only by force.
@@ -163,31 +263,33 @@ fn take_displaced(
     live: &Value,
 ) {
     for path in rk_merge::displaced_fields(&write.schema, desired, live) {
-        let owners: Vec<_> = handover.other_owners(&path).cloned().collect();
-        let strangers: Vec<_> =
-            owners.iter().filter(|owner| !write.predecessors.iter().any(|it| it == owner.manager())).collect();
+        let is_stranger = |owner: &&ManagerEntry| !write.predecessors.iter().any(|it| it == owner.manager());
+        let strangers: Vec<_> = handover.other_owners(&path).filter(is_stranger).collect();
         let names = strangers.iter().map(|owner| format!("{:?}", owner.manager())).collect::<Vec<_>>().join(" and ");
-        let id = decision.target.id.clone();
+        let ruled_out = format!("{}: the manifest rules out {path}, which {names}", decision.target.id);
         if !write.force && strangers.iter().any(|owner| owner.operation() == Operation::Apply) {
-            decision.warn(format!(
-                "{id}: the manifest rules out {path}, which {names} applied; --force-conflicts removes it"
-            ));
+            decision.warn(format!("{ruled_out} applied; --force-conflicts removes it"));
             continue;
         }
         if !strangers.is_empty() {
-            decision.warn(format!("{id}: the manifest rules out {path}, which {names} set, so it is removed"));
+            decision.warn(format!("{ruled_out} set, so applying it removes that field"));
         }
         handover.take(&path);
     }
 }
 
 /// The server records `stringData` as applied but stores `data`, so by itself it never removes such a key.
-fn take_dropped_string_data(handover: &mut Handover<'_>, target: &Target, desired: &Value, live: &Value) {
-    for (key, _) in json::entries(live, &["data"]).filter(|_| target.id.is_secret()) {
-        let [stored, written] = ["data", "stringData"].map(|field| Path::default().key(field).key(key));
+fn take_dropped_string_data(handover: &mut Handover<'_>, desired: &Value, live: &Value) {
+    for (key, _) in json::entries(live, &["data"]) {
+        let [stored, written] = secret_key(key);
         let is_dropped = handover.owns(&written) && written.find(desired).is_none() && stored.find(desired).is_none();
         if is_dropped && handover.other_owners(&stored).chain(handover.other_owners(&written)).next().is_none() {
             handover.take(&stored);
         }
     }
+}
+
+/// Where a Secret's key is stored, and where it may be written.
+fn secret_key(key: &str) -> [Path; 2] {
+    ["data", "stringData"].map(|field| Path::default().key(field).key(key))
 }

@@ -9,18 +9,32 @@ use crate::json;
 
 const UNKNOWN_FIELD: &str = "unknown field";
 
+/// Something that the server would object to, in its words.
+pub(super) struct Finding {
+    pub(super) path: Path,
+    message: String,
+}
+
+impl Finding {
+    pub(super) fn is_unknown_field(&self) -> bool {
+        self.message == UNKNOWN_FIELD
+    }
+}
+
+impl From<Finding> for Cause {
+    fn from(Finding { path, message }: Finding) -> Self {
+        Self { field: path.to_string(), message, ..Self::default() }
+    }
+}
+
 /// Fills in the schema's defaults, drops the fields that it lacks, and gives what the server would object to.
-pub(super) fn conform(schema: &Value, object: &mut Value) -> Vec<Cause> {
+pub(super) fn conform(schema: &Value, object: &mut Value) -> Vec<Finding> {
     let mut findings = Vec::new();
     check(schema, object, &Path::default(), &mut findings);
     findings
 }
 
-pub(super) fn is_unknown_field(cause: &Cause) -> bool {
-    cause.message == UNKNOWN_FIELD
-}
-
-fn check(schema: &Value, value: &mut Value, path: &Path, findings: &mut Vec<Cause>) {
+fn check(schema: &Value, value: &mut Value, path: &Path, findings: &mut Vec<Finding>) {
     if value.is_null() && schema["nullable"] == true {
         return;
     }
@@ -36,16 +50,20 @@ fn check(schema: &Value, value: &mut Value, path: &Path, findings: &mut Vec<Caus
         }
         _ => {}
     }
-    for objection in objections(schema, value) {
-        note(findings, path, objection);
+    for rules in [schema].into_iter().chain(json::items(schema, &["allOf"])) {
+        objections(rules, value).into_iter().for_each(|objection| note(findings, path, objection));
+        let required = json::items(rules, &["required"]).iter().filter_map(Value::as_str);
+        for missing in required.filter(|key| value.is_object() && value.get(key).is_none()) {
+            note(findings, &path.clone().key(missing), "Required value".into());
+        }
     }
 }
 
-fn note(findings: &mut Vec<Cause>, path: &Path, message: String) {
-    findings.push(Cause { field: path.to_string(), message, ..Cause::default() });
+fn note(findings: &mut Vec<Finding>, path: &Path, message: String) {
+    findings.push(Finding { path: path.clone(), message });
 }
 
-fn check_fields(schema: &Value, fields: &mut Map<String, Value>, path: &Path, findings: &mut Vec<Cause>) {
+fn check_fields(schema: &Value, fields: &mut Map<String, Value>, path: &Path, findings: &mut Vec<Finding>) {
     let schema_of =
         |key: &str| [&schema["properties"][key], &schema["additionalProperties"]].into_iter().find(|it| it.is_object());
     fields.retain(|key, value| !value.is_null() || schema_of(key).is_none_or(|field| field["nullable"] == true));
@@ -108,13 +126,9 @@ fn objections(schema: &Value, value: &Value) -> Vec<String> {
     {
         found.push(format!("Invalid value: {value}: should match '{pattern}'"));
     }
-    let required = json::items(schema, &["required"]).iter().filter_map(Value::as_str);
-    let missing = required.filter(|key| value.is_object() && value.get(key).is_none());
-    found.extend(missing.map(|key| format!("Required value: {key}")));
     if let Some(items) = value.as_array() {
         found.extend(duplicate(schema, items));
     }
-    found.extend(json::items(schema, &["allOf"]).iter().flat_map(|part| objections(part, value)));
     found
 }
 

@@ -1,24 +1,86 @@
 //! Sends a server-side apply, with the changes of ownership before and after it.
+//!
+//! Whichever request is the last to arrive, the next run sees from the managed fields what is left to do.
 
-use rk_merge::{Handover, OwnershipError, Patch, PatchFormat, ThreeWay, Verdict};
+use rk_merge::{Handover, OwnershipError, Patch, PatchFormat, ServerSide, ThreeWay, Verdict};
 use serde_json::{Value, json};
 
+use super::backoff;
 use crate::api::{self, Cause, Fault, Write};
-use crate::decide::{Decision, ServerSideWrite, replicas};
+use crate::decide::{self, Decision, ServerSideWrite, cause_of};
 use crate::object::Live;
 use crate::run::{Run, Target};
 use crate::{Validation, json, last_applied};
 
 /// Owns the last-applied annotation once an object has moved to kubectl's server-side manager.
 const ANNOTATION_MANAGER: &str = "kubectl-last-applied";
+/// A controller often answers the first apply with a write of its own, and so spoils the adoption that follows.
+const ADOPTION_ATTEMPTS: u32 = 8;
+const VERSION: [&str; 2] = ["metadata", "resourceVersion"];
+const MANAGED_FIELDS: [&str; 2] = ["metadata", "managedFields"];
 
 pub(super) async fn apply(run: &Run, decision: &Decision, how: &ServerSideWrite) -> Result<Live, Fault> {
-    let applier = Applier { run, target: &decision.target, how, desired: run.desired(&decision.target) };
-    match decision.found.live() {
+    let applier = Applier::new(run, &decision.target, how);
+    let live = decision.found.live();
+    let guard = json::text(&applier.desired, &VERSION);
+    match live {
+        // The server will refuse it, and nothing must change hands before that.
+        Some(live) if !guard.is_empty() && guard != live.meta.resource_version => applier.send(None).await,
         Some(live) if run.is_dry() => applier.rehearse(live).await,
-        Some(live) => applier.hand_over_and_apply(live).await,
-        None => applier.send().await,
+        None if run.is_dry() => applier.send(None).await,
+        _ => applier.leave_client_side(applier.hand_over_and_send(live).await?).await,
     }
+}
+
+/// The result from reads alone, and what could not be known of it.
+pub(super) fn merged(run: &Run, decision: &Decision, how: &ServerSideWrite) -> Result<(Value, Option<String>), Fault> {
+    let target = &decision.target;
+    let applier = Applier::new(run, target, how);
+    let live = decision.found.live().map(Live::value).transpose()?;
+    if live.is_none() && run.options.strategy.subresource.is_some() {
+        return Err(Fault::not_found(&target.resource, target.id.name()));
+    }
+    match (applier.foreseen(live.as_ref().unwrap_or(&json!({})), Defaults::Stay), live) {
+        (Err(Unforeseen::Refused(fault)), _) => Err(fault),
+        (_, None) => Ok((decide::new_object(run, target), None)),
+        (Ok(object), _) => match rk_merge::displaced_fields(&how.schema, &applier.desired, &object).first() {
+            Some(path) => {
+                let message = "Forbidden: the manifest rules it out".into();
+                Err(Fault::invalid(vec![Cause { field: path.to_string(), message, ..Cause::default() }]))
+            }
+            None => Ok((object, None)),
+        },
+        (Err(Unforeseen::Unknown(why)), Some(live)) => {
+            let patch = ThreeWay::new(&how.schema, &applier.desired).patch_for(&live)?;
+            let caveat = format!("{}: conflicts and removals are unknown without the server: {why}", target.id);
+            Ok((patch.apply_to(&how.schema, &live)?, Some(caveat)))
+        }
+    }
+}
+
+/// Why an apply has no result that can be worked out here.
+enum Unforeseen {
+    Refused(Fault),
+    Unknown(OwnershipError),
+}
+
+impl From<OwnershipError> for Unforeseen {
+    fn from(error: OwnershipError) -> Self {
+        match error {
+            OwnershipError::Unfit { .. } => {
+                Self::Refused(Fault::foreseen(400, "BadRequest", error.to_string(), Vec::new()))
+            }
+            _ => Self::Unknown(error),
+        }
+    }
+}
+
+/// A client-side manager owns the defaults that its writes brought, so leaving client-side apply removes them.
+#[derive(Clone, Copy, PartialEq)]
+enum Defaults {
+    /// The server will put them back.
+    Go,
+    Stay,
 }
 
 struct Applier<'a> {
@@ -28,13 +90,37 @@ struct Applier<'a> {
     desired: Value,
 }
 
-impl Applier<'_> {
+impl<'a> Applier<'a> {
+    fn new(run: &'a Run, target: &'a Target, how: &'a ServerSideWrite) -> Self {
+        Self { run, target, how, desired: run.desired(target) }
+    }
+
     fn write(&self) -> Write<'_> {
         Write { manager: &self.how.manager, ..self.run.write() }
     }
 
-    async fn send(&self) -> Result<Live, Fault> {
-        self.run.api.apply(self.target.address(), &self.desired, self.how.force, self.write()).await
+    /// The apply itself. A resource version in the manifest moves on to that of `after`, this step's latest write.
+    async fn send(&self, after: Option<&Live>) -> Result<Live, Fault> {
+        let moved_on = after.filter(|_| !json::text(&self.desired, &VERSION).is_empty()).map(|after| {
+            let mut desired = self.desired.clone();
+            set(&mut desired, VERSION, after.meta.resource_version.as_str().into());
+            desired
+        });
+        let desired = moved_on.as_ref().unwrap_or(&self.desired);
+        let send = |force| self.run.api.apply(self.target.address(), desired, force, self.write());
+        match send(self.how.force).await {
+            Err(fault) if fault.field_conflicts().any(|cause| self.how.is_with_own_past(cause)) => {
+                self.refuse_for_others(fault.field_conflicts().cloned())?;
+                send(true).await
+            }
+            answer => answer,
+        }
+    }
+
+    /// Fails with those of the conflicts that are not with the applier's own past.
+    fn refuse_for_others(&self, conflicts: impl Iterator<Item = Cause>) -> Result<(), Fault> {
+        let others: Vec<_> = conflicts.filter(|cause| !self.how.is_with_own_past(cause)).collect();
+        if others.is_empty() { Ok(()) } else { Err(Fault::foreseen(409, "Conflict", String::new(), others)) }
     }
 
     async fn patch(&self, body: &Value) -> Result<Live, Fault> {
@@ -48,121 +134,106 @@ impl Applier<'_> {
             .await
     }
 
-    async fn hand_over_and_apply(&self, live: &Live) -> Result<Live, Fault> {
-        let handed = match &self.how.handover {
-            Some(entries) => Some(self.set_managed_fields(live, entries).await?),
-            None => None,
-        };
-        let applied = self.send().await;
-        if let (Err(fault), Some(handed)) = (&applied, handed)
-            && !fault.leaves_doubt()
-        {
+    async fn hand_over_and_send(&self, live: Option<&Live>) -> Result<Live, Fault> {
+        let Some((live, entries)) = live.zip(self.how.handover.as_ref()) else { return self.send(None).await };
+        let handed = self.set_managed_fields(live, entries).await?;
+        let applied = self.send(Some(&handed)).await;
+        if applied.as_ref().is_err_and(|fault| !fault.leaves_doubt()) {
             // If this fails too, the fields stay handed over, as the next apply would want them.
-            let _ = self.set_managed_fields(&handed, &live.value()?["metadata"]["managedFields"]).await;
+            let _ = self.set_managed_fields(&handed, json::at(&live.value()?, &MANAGED_FIELDS)).await;
         }
-        self.leave_client_side(applied?).await
+        applied
     }
 
-    /// Ends with the managed fields that kubectl's own migration leaves, so that the two can take turns.
+    /// Ends with the managed fields that kubectl's own migration leaves, so that the two can take turns. It goes by
+    /// the server's answers, and so needs no right to read.
     async fn leave_client_side(&self, mut live: Live) -> Result<Live, Fault> {
-        if self.how.saves_annotation
-            && let Some(record) = last_applied::text(&live.value()?)
-        {
-            let metadata = json!({"name": self.target.id.name(), "annotations": {last_applied::ANNOTATION: record}});
-            let annotated =
-                json!({"apiVersion": self.desired["apiVersion"], "kind": self.desired["kind"], "metadata": metadata});
+        let mut object = live.value()?;
+        if let Some(annotated) = self.record_alone(&object) {
             let write = Write { manager: ANNOTATION_MANAGER, ..self.write() };
             live = self.run.api.apply(self.target.address(), &annotated, false, write).await?;
+            object = live.value()?;
         }
-        if self.how.predecessors.is_empty() {
-            return Ok(live);
+        let mut attempt = 0;
+        while let Some(entries) = self.how.adopted(self.run, &self.desired, &object) {
+            attempt += 1;
+            match self.set_managed_fields(&live, &entries).await {
+                // Only this apply removes what the manifest dropped.
+                Ok(adopted) => return self.send(Some(&adopted)).await,
+                Err(fault) if fault.code() == Some(409) && attempt < ADOPTION_ATTEMPTS => {
+                    tokio::time::sleep(backoff(attempt)).await;
+                    live = self.patch(&json!({})).await?;
+                    object = live.value()?;
+                }
+                Err(fault) => return Err(fault),
+            }
         }
-        let Some(entries) = adopted(self.how, live.value()?) else { return Ok(live) };
-        self.set_managed_fields(&live, &entries).await?;
-        // Only this apply removes what the manifest dropped.
-        self.send().await
+        Ok(live)
     }
 
-    /// A dry run cannot build on an earlier one, so the outcome of several steps is worked out here and sent as one.
+    /// What the annotation's own manager is to apply, if anything.
+    fn record_alone(&self, object: &Value) -> Option<Value> {
+        let record = self.how.record_to_save(object)?;
+        let metadata = json!({"name": self.target.id.name(), "annotations": {last_applied::ANNOTATION: record}});
+        Some(json!({"apiVersion": self.desired["apiVersion"], "kind": self.desired["kind"], "metadata": metadata}))
+    }
+
+    /// A dry run cannot build on an earlier one, so the outcome of several steps is worked out here and sent as one
+    /// patch. Where the other steps make no difference to the object, the answer to the plain apply stands.
     async fn rehearse(&self, live: &Live) -> Result<Live, Fault> {
-        let plain = match self.how.handover {
-            None if self.how.predecessors.is_empty() => return self.send().await,
-            None => Some(self.send().await?),
-            Some(_) => None,
+        let plain = self.send(None).await;
+        let is_all = |plain: &Live| {
+            let adopts = |object| self.how.adopted(self.run, &self.desired, &object).is_some();
+            self.how.handover.is_none() && !plain.value().is_ok_and(adopts)
         };
-        let stored = live.value()?;
-        match (foreseen(self.run, self.how, &self.desired, &stored), plain) {
-            (Ok(result), _) => self.patch(Patch::between(&stored, &result?).body()).await,
-            (Err(_), Some(plain)) => Ok(plain),
-            (Err(_), None) => self.send().await,
+        // Only an object that is invalid can be cured by a handover.
+        let is_final = |fault: &Fault| self.how.handover.is_none() || fault.code() != Some(422);
+        if plain.as_ref().map_or_else(is_final, is_all) {
+            return plain;
         }
-    }
-}
+        let mut stored = live.value()?;
+        let Ok(mut result) = self.foreseen(&stored, Defaults::Go) else { return plain };
+        json::remove(&mut stored, &MANAGED_FIELDS);
+        let entries = json::remove(&mut result, &MANAGED_FIELDS).unwrap_or_default();
+        let mut patched = self.patch(Patch::between(&stored, &result).body()).await?.value()?;
 
-/// The managed fields once the client-side managers' fields are the applier's.
-fn adopted(how: &ServerSideWrite, mut object: Value) -> Option<Value> {
-    let predecessors: Vec<_> = how.predecessors.iter().map(String::as_str).collect();
-    let entries = rk_merge::adopt(&object, &predecessors, &how.manager).ok()??;
-    set_entries(&mut object, entries.clone());
-    let mut handover = Handover::new(&how.schema, &object, &how.manager).ok()?;
-    if how.spares_replicas {
-        handover.release(&replicas());
+        let content = json::content(patched.clone());
+        if plain.as_ref().is_ok_and(|plain| plain.value().is_ok_and(|plain| json::content(plain) == content)) {
+            return plain;
+        }
+        set(&mut patched, MANAGED_FIELDS, entries);
+        Live::predicted(&self.target.resource, &patched)
     }
-    handover.managed_fields().or(Some(entries))
-}
 
-fn set_entries(object: &mut Value, entries: Value) {
-    json::map_at(object, &["metadata"]).insert("managedFields".into(), entries);
-}
-
-/// What all the steps would make of `live`, or the refusal that they would meet. The outer error says why only the
-/// server can tell.
-fn foreseen(
-    run: &Run,
-    how: &ServerSideWrite,
-    desired: &Value,
-    live: &Value,
-) -> Result<Result<Value, Fault>, OwnershipError> {
-    let apply = how.foresee(run, desired);
-    let mut object = live.clone();
-    how.handover.iter().for_each(|entries| set_entries(&mut object, entries.clone()));
-    if let Verdict::Conflicts(conflicts) = apply.check(&object) {
-        let cause = |conflict: &rk_merge::Conflict| Cause {
-            reason: "FieldManagerConflict".into(),
-            message: format!("conflict with {:?}", conflict.manager()),
-            field: conflict.path().to_string(),
-        };
-        return Ok(Err(Fault::foreseen(409, "Conflict", String::new(), conflicts.iter().map(cause).collect())));
-    }
-    object = apply.merge(&object)?;
-    let record = last_applied::text(&object).filter(|_| how.saves_annotation).map(str::to_owned);
-    if let Some(entries) = adopted(how, object.clone()) {
-        set_entries(&mut object, entries);
+    /// What all the steps would make of `live`.
+    fn foreseen(&self, live: &Value, defaults: Defaults) -> Result<Value, Unforeseen> {
+        let (schema, apply) = (&self.how.schema, self.how.foresee(self.run, &self.desired));
+        let mut object = live.clone();
+        self.how.handover.iter().for_each(|entries| set(&mut object, MANAGED_FIELDS, entries.clone()));
+        match apply.check(&object) {
+            Verdict::Conflicts(conflicts) => {
+                self.refuse_for_others(conflicts.iter().map(cause_of)).map_err(Unforeseen::Refused)?;
+            }
+            Verdict::Unknown(why) => return Err(why.into()),
+            _ => {}
+        }
+        let apply = apply.force(true);
         object = apply.merge(&object)?;
+        if let Some(annotated) = self.record_alone(&object).filter(|_| self.write().subresource.is_none()) {
+            object = ServerSide::new(schema, &annotated, ANNOTATION_MANAGER).merge(&object)?;
+        }
+        let Some(entries) = self.how.adopted(self.run, &self.desired, &object) else { return Ok(object) };
+        set(&mut object, MANAGED_FIELDS, entries);
+        if let (Defaults::Stay, Ok(Some(mut record))) = (defaults, last_applied::manifest(live)) {
+            last_applied::set(&mut record, "");
+            let mut handover = Handover::new(schema, &object, &self.how.manager)?;
+            handover.release_all_but(&rk_merge::as_stored(schema, &record));
+            handover.managed_fields().into_iter().for_each(|entries| set(&mut object, MANAGED_FIELDS, entries));
+        }
+        Ok(apply.merge(&object)?)
     }
-    record.into_iter().for_each(|record| last_applied::set(&mut object, record));
-    Ok(Ok(object))
 }
 
-/// The result from reads alone, and what could not be known of it.
-pub(super) fn merged(
-    run: &Run,
-    target: &Target,
-    how: &ServerSideWrite,
-    live: &Live,
-) -> Result<(Value, Option<String>), Fault> {
-    let (desired, live) = (run.desired(target), live.value()?);
-    match foreseen(run, how, &desired, &live) {
-        Ok(result) => Ok((result?, None)),
-        Err(unfit @ OwnershipError::Unfit { .. }) => {
-            Err(Fault::foreseen(400, "BadRequest", unfit.to_string(), Vec::new()))
-        }
-        Err(unknown) => {
-            let overlaid = ThreeWay::new(&how.schema, &desired).patch_for(&live)?.apply_to(&how.schema, &live)?;
-            Ok((
-                overlaid,
-                Some(format!("{}: conflicts and removals are unknown without the server: {unknown}", target.id)),
-            ))
-        }
-    }
+fn set(object: &mut Value, [parent, field]: [&str; 2], value: Value) {
+    json::map_at(object, &[parent]).insert(field.into(), value);
 }

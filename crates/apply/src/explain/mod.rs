@@ -103,9 +103,7 @@ fn refusal(fault: &Fault, status: &Status, subject: &str) -> Error {
 
 /// The error that the server gives for an object that does not exist.
 pub(crate) fn missing(id: &ObjectId, resource: &Resource) -> Error {
-    let dot = if resource.group.is_empty() { "" } else { "." };
-    let message = format!("{id}: {}{dot}{} {:?} not found (NotFound)", resource.plural, resource.group, id.name());
-    Error::new(ErrorKind::NotFound, message).about(id)
+    fault(&Fault::not_found(resource, id.name()), id)
 }
 
 pub(crate) fn not_found(target: &Target) -> Error {

@@ -1,13 +1,14 @@
 //! The error for a server-side apply that other managers stand in the way of.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use rk_merge::{ManagedFields, ManagerEntry};
 use serde_json::Value;
 
 use super::shown;
 use crate::api::{Cause, Fault};
-use crate::decide::Decision;
+use crate::decide::{Decision, conflict_with};
+use crate::redact::MASK;
 use crate::run::Run;
 use crate::{Error, ErrorKind, Note};
 
@@ -28,8 +29,9 @@ pub(super) async fn conflicts(run: &Run, decision: &Decision, fault: &Fault) -> 
     }
 
     let describe = |cause: &Cause| {
-        let is_named =
-            |entry: &ManagerEntry| cause.message.starts_with(&format!("conflict with {:?}", entry.manager()));
+        let is_named = |it: &ManagerEntry| {
+            cause.message.starts_with(&conflict_with(it.manager(), it.operation(), it.api_version(), it.subresource()))
+        };
         let found = owners.get(&cause.field).and_then(|owners| owners.iter().find(|(_, entry)| is_named(entry)));
         let Some((path, owner)) = found else {
             return Note::new(format!("{}: {}", cause.message, cause.field), target.start());
@@ -39,18 +41,20 @@ pub(super) async fn conflicts(run: &Run, decision: &Decision, fault: &Fault) -> 
             let value = shown(id, &cause.field, place.as_ref().and_then(|place| place.find(object)));
             (place, value)
         });
-        let through = owner.subresource().map(|name| format!(" with subresource {name:?}")).unwrap_or_default();
+        // It is stored under another name.
+        let is = if cause.field.starts_with(".stringData.") && id.is_secret() { MASK.into() } else { is };
         let when = owner.time().map(|time| format!(" at {time}")).unwrap_or_default();
-        let (manager, how, version) = (owner.manager(), owner.operation(), owner.api_version());
-        let message = format!(
-            "conflict with {manager:?}{through} using {version}: {} is {is} ({how}{when}), and the manifest wants {wanted}",
-            cause.field
-        );
+        let Cause { message, field, .. } = cause;
+        let message =
+            format!("{message}: {field} is {is} ({}{when}), and the manifest wants {wanted}", owner.operation());
         Note::new(message, place.and_then(|place| target.place(&place)).or_else(|| target.start()))
     };
     let details: Vec<_> = fault.field_conflicts().map(describe).collect();
-    let plural = if details.len() == 1 { "" } else { "s" };
-    Error::new(ErrorKind::Conflict, format!("{id}: Apply failed with {} conflict{plural}", details.len()))
-        .with_details(details)
-        .with_hints(WAYS_OUT)
+    let rivals: BTreeSet<_> = fault.field_conflicts().filter_map(|cause| cause.message.split('"').nth(1)).collect();
+    let rivals = rivals.iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(" and ");
+    let message = match details.len() {
+        1 => format!("{id}: Apply failed with 1 conflict"),
+        count => format!("{id}: Apply failed with {count} conflicts: it conflicts with {rivals}"),
+    };
+    Error::new(ErrorKind::Conflict, message).with_details(details).with_hints(WAYS_OUT)
 }

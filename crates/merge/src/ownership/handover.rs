@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::field_path::Step;
 use super::parts::{has_parts, item_step};
-use super::{FieldSet, ManagedFields, ManagerEntry, Operation, OwnershipError};
+use super::{FieldSet, ManagedFields, ManagerEntry, Operation, OwnershipError, claim};
 use crate::stored::child;
 use crate::{Path, Segment};
 
@@ -54,31 +54,34 @@ impl<'a> Handover<'a> {
     /// Makes the manager the only owner of the field, so that an apply without it removes it.
     pub fn take(&mut self, path: &Path) {
         let steps = self.steps(path);
-        let field = branch(&steps, FieldSet::new(true, Vec::new()));
-        let ours = self.ours().unwrap_or_else(|| {
-            self.entries.push(ManagerEntry {
-                manager: self.manager.into(),
-                operation: Operation::Apply,
-                api_version: self.live["apiVersion"].as_str().unwrap_or_default().into(),
-                time: None,
-                subresource: String::new(),
-                fields: field.difference(&field),
-            });
-            self.entries.len() - 1
-        });
+        let ours = self.entry(self.manager, Operation::Apply);
         for position in (0..self.entries.len()).filter(|position| *position != ours) {
             self.remove(position, &steps);
         }
         if !self.owns(path) {
-            self.entries[ours].fields = self.entries[ours].fields.union(&field);
-            self.is_changed = true;
+            self.add(ours, &steps);
         }
+    }
+
+    /// Records `keeper` as an owner of the map at `path` itself, so that it outlives the owners of its keys.
+    pub fn hold(&mut self, path: &Path, keeper: &str) {
+        let keeper = self.entry(keeper, Operation::Update);
+        self.add(keeper, &self.steps(path));
     }
 
     /// Makes the manager give the field up, so that an apply without it leaves it as it is.
     pub fn release(&mut self, path: &Path) {
         if let Some(ours) = self.ours() {
             self.remove(ours, &self.steps(path));
+        }
+    }
+
+    /// Makes the manager give up every field that `manifest` lacks. One that does not fit the schema changes nothing.
+    pub fn release_all_but(&mut self, manifest: &Value) {
+        if let (Some(ours), Ok(kept)) = (self.ours(), claim::all_fields(self.schema, manifest)) {
+            let fields = self.entries[ours].fields.intersection(&kept);
+            self.is_changed |= fields != self.entries[ours].fields;
+            self.entries[ours].fields = fields;
         }
     }
 
@@ -100,6 +103,28 @@ impl<'a> Handover<'a> {
 
     fn ours(&self) -> Option<usize> {
         self.entries.iter().position(|entry| self.is_ours(entry))
+    }
+
+    /// The position of a writer's entry, which is added if there is none.
+    fn entry(&mut self, manager: &str, operation: Operation) -> usize {
+        let entry = ManagerEntry {
+            manager: manager.into(),
+            operation,
+            api_version: self.live["apiVersion"].as_str().unwrap_or_default().into(),
+            time: None,
+            subresource: String::new(),
+            fields: FieldSet::new(false, Vec::new()),
+        };
+        self.entries.iter().position(|it| it.is_same_writer(&entry)).unwrap_or_else(|| {
+            self.entries.push(entry);
+            self.entries.len() - 1
+        })
+    }
+
+    fn add(&mut self, position: usize, steps: &[Step]) {
+        let fields = &mut self.entries[position].fields;
+        *fields = fields.union(&branch(steps, FieldSet::new(true, Vec::new())));
+        self.is_changed = true;
     }
 
     fn remove(&mut self, position: usize, steps: &[Step]) {
