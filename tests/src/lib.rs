@@ -10,8 +10,12 @@ mod apply;
 #[cfg(test)]
 mod cases;
 #[cfg(test)]
+mod diff;
+#[cfg(test)]
 mod draw;
 #[cfg(test)]
 mod harness;
 #[cfg(test)]
 mod ownership;
+#[cfg(test)]
+mod server_side;
