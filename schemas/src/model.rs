@@ -55,6 +55,7 @@ pub(crate) struct Definition {
     pub(crate) fields: Vec<(String, Definition)>,
     /// A list's item, a map's value, or what a struct's undeclared fields may hold.
     pub(crate) element: Option<Box<Definition>>,
+    pub(crate) alternatives: Vec<String>,
     pub(crate) merges_on_patch: bool,
     pub(crate) retains_keys: bool,
     pub(crate) replaces_on_patch: bool,

@@ -70,6 +70,11 @@ impl<'s> Node<'s> {
         self.target.fields.iter().map(move |(name, field)| (name.as_str(), Node::new(self.types, field)))
     }
 
+    /// Fields of this struct of which its `oneOf` allows only one at a time.
+    pub fn alternatives(self) -> &'s [String] {
+        &self.target.alternatives
+    }
+
     /// A list's item. It is unknown if this is no list.
     pub fn item(self) -> Node<'s> {
         self.element().filter(|_| self.shape() == Shape::List).unwrap_or_else(|| Node::unknown())

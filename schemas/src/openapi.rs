@@ -80,6 +80,7 @@ fn read(schema: &Value, resolve: Resolve, depth: usize) -> Definition {
         definition.declare(name, Definition { required, ..read(property, resolve, depth + 1) });
     }
     definition.shape = shape_of(schema);
+    definition.alternatives = items(&schema["oneOf"]).iter().filter_map(only_requirement).collect();
     let element = &schema[if definition.shape == Shape::List { "items" } else { "additionalProperties" }];
     if element.is_object() || *element == true || schema["x-kubernetes-preserve-unknown-fields"] == true {
         definition.element = Some(Box::new(read(element, resolve, depth + 1)));
@@ -88,6 +89,12 @@ fn read(schema: &Value, resolve: Resolve, depth: usize) -> Definition {
         add_object_header(&mut definition);
     }
     definition
+}
+
+/// The field of a schema that says nothing but `required: [field]`.
+fn only_requirement(schema: &Value) -> Option<String> {
+    let [field] = items(&schema["required"]) else { return None };
+    field.as_str().filter(|_| schema.as_object().is_some_and(|rules| rules.len() == 1)).map(str::to_owned)
 }
 
 fn shape_of(schema: &Value) -> Shape {

@@ -1,4 +1,5 @@
-//! Fields that exclude each other. The server checks these rules in code and publishes none, so they are listed here.
+//! Fields that exclude each other. A custom resource declares them with `oneOf`. For built-in kinds the server checks
+//! them in code and publishes nothing, so they are listed here.
 
 use std::collections::HashMap;
 
@@ -14,17 +15,22 @@ enum Rule {
     AnyOne,
     /// At most one of these may be set.
     OneOf(&'static [&'static str]),
+    /// At most one of the schema's alternatives may be set.
+    Declared,
     /// Each field may be set only while the selector has the value beside it.
     Selected { by: &'static str, fields: &'static [(&'static str, &'static str)] },
 }
 
 fn rule(node: Node<'_>) -> Option<Rule> {
+    if !node.alternatives().is_empty() {
+        return Some(Rule::Declared);
+    }
     let (package, name) = node.type_name()?.rsplit_once('.')?;
     if !package.starts_with("io.k8s.") {
         return None;
     }
     Some(match name {
-        "EnvVarSource" | "LifecycleHandler" | "IngressBackend" | "ServiceBackendPort" => Rule::AnyOne,
+        "EnvVarSource" | "LifecycleHandler" | "IngressBackend" | "ServiceBackendPort" | "Volume" => Rule::AnyOne,
         "EnvVar" => Rule::OneOf(&["value", "valueFrom"]),
         "Probe" => Rule::OneOf(&["exec", "httpGet", "tcpSocket", "grpc"]),
         "VolumeMount" => Rule::OneOf(&["subPath", "subPathExpr"]),
@@ -32,7 +38,6 @@ fn rule(node: Node<'_>) -> Option<Rule> {
         "PodDisruptionBudgetSpec" => Rule::OneOf(&["minAvailable", "maxUnavailable"]),
         "WebhookClientConfig" => Rule::OneOf(&["url", "service"]),
         "ParamRef" => Rule::OneOf(&["name", "selector"]),
-        "Volume" => Rule::AnyOne,
         "DeploymentStrategy" | "StatefulSetUpdateStrategy" => {
             Rule::Selected { by: "type", fields: &[("rollingUpdate", "RollingUpdate")] }
         }
@@ -59,6 +64,7 @@ pub(crate) fn displaced<'l>(
         // A volume's name identifies it, beside whichever source it has.
         Rule::AnyOne => key != "name" || !node.type_name().is_some_and(|name| name.ends_with(".Volume")),
         Rule::OneOf(members) => members.contains(&key),
+        Rule::Declared => node.alternatives().iter().any(|member| member == key),
         Rule::Selected { .. } => false,
     };
     let is_set = |value: &Value| !value.is_null() && value.as_str() != Some("");
@@ -87,9 +93,7 @@ pub(crate) fn displaced<'l>(
 /// ```
 pub fn displaced_fields(schema: &Schema, desired: &Value, live: &Value) -> Vec<Path> {
     let mut found = Vec::new();
-    if schema.takes_strategic_patch() {
-        collect(schema.root(), desired, live, &Trail::Root, &mut found);
-    }
+    collect(schema.root(), desired, live, &Trail::Root, &mut found);
     found
 }
 
@@ -104,7 +108,7 @@ fn collect(node: Node<'_>, desired: &Value, live: &Value, trail: &Trail<'_>, fou
             }
         }
         (Value::Array(desired), Value::Array(live)) => {
-            let Some(key) = node.patch_merge_key() else { return };
+            let Some(key) = node.list_keys().first() else { return };
             let by_key: HashMap<_, _> = desired.iter().map(|item| (item.get(key), item)).collect();
             for (index, stored) in live.iter().enumerate() {
                 if let Some(item) = by_key.get(&stored.get(key)) {

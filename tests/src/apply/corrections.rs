@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{config_maps, deployment, free_form, widget_definition};
 use crate::support::api::MERGE_PATCH;
-use crate::support::{Fault, Proxy, Sandbox};
+use crate::support::{Fault, Proxy, Sandbox, eventually};
 
 const AUTOSCALER: &str = "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: any},
   spec: {maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: shop}}}";
@@ -86,6 +86,22 @@ fn without_overwrite_a_changed_manifest_applies_and_drift_is_named() {
         .fails()
         .stderr_has("spec.size was changed")
         .stderr_has("STDIN:5:9");
+}
+
+#[test]
+fn a_definition_says_which_fields_exclude_each_other() {
+    let sandbox = Sandbox::new();
+    let sources = json!({"git": {"type": "string"}, "image": {"type": "string"}, "note": {"type": "string"}});
+    let spec =
+        json!({"type": "object", "properties": sources, "oneOf": [{"required": ["git"]}, {"required": ["image"]}]});
+    let group = format!("{}.example.org", sandbox.namespace());
+    let widget = |spec| format!("{{apiVersion: {group}/v1, kind: Widget, metadata: {{name: w}}, spec: {spec}}}");
+    sandbox.define(&widget_definition(sandbox.namespace(), &spec));
+    eventually("the schema is published", || sandbox.api().get(&format!("/openapi/v3/apis/{group}/v1")).is_ok());
+
+    sandbox.kubectl("create -f -").stdin(widget("{git: a, note: theirs}")).succeeds();
+    sandbox.rk("apply -f -").stdin(widget("{image: b}")).succeeds();
+    assert_eq!(sandbox.get(&format!("widgets.{group}"), "w")["spec"], json!({"image": "b", "note": "theirs"}));
 }
 
 #[test]

@@ -124,18 +124,14 @@ async fn patch(
         let patch = previous.map_or(merge, |previous| merge.previous(previous)).patch_for(live);
         patch.map(|patch| (patch, schema)).map_err(|error| refusal(target, error))
     };
-    let builtin = target.builtin_schema();
-    let is_builtin = builtin.is_some();
-    let first = under(builtin.unwrap_or_else(Schema::unknown));
+    let known = target.builtin_schema().or_else(|| run.incoming.schema(&target.id));
+    let is_known = known.is_some();
+    let first = under(known.unwrap_or_else(Schema::unknown));
     let is_final = match &first {
-        Ok((patch, _)) if is_builtin => !patch.met_undeclared_field(),
-        Ok((patch, _)) => patch.is_empty() || run.incoming.defines(&target.id),
-        Err(_) => is_builtin,
+        Ok((patch, _)) => patch.is_empty() || (is_known && !patch.met_undeclared_field()),
+        Err(_) => is_known,
     };
-    if is_final {
-        return first;
-    }
-    run.cluster_schema(target).await.filter(Schema::takes_strategic_patch).map_or(first, under)
+    if is_final { first } else { run.cluster_schema(target).await.map_or(first, under) }
 }
 
 fn refusal(target: &Target, error: MergeError) -> Error {

@@ -50,11 +50,9 @@ impl Diff {
                 patch.insert(key.clone(), Value::Null);
             }
         }
-        if self.format == PatchFormat::Strategic {
-            for key in exclusive::displaced(node, desired, live) {
-                if patch.insert(key.into(), Value::Null).is_none() {
-                    self.check_drift(child(node, key), None, live.get(key), &Trail::Key(trail, key));
-                }
+        for key in exclusive::displaced(node, desired, live) {
+            if patch.insert(key.into(), Value::Null).is_none() {
+                self.check_drift(child(node, key), None, live.get(key), &Trail::Key(trail, key));
             }
         }
         Ok(patch)
@@ -91,6 +89,8 @@ impl Diff {
         patch: &mut Fields,
     ) -> Result<(), MergeError> {
         let strategic = self.format == PatchFormat::Strategic;
+        // A custom resource is stored as it is written.
+        let typed = if strategic { node } else { Node::unknown() };
         match (sides.desired, sides.live) {
             (Value::Object(desired), Value::Object(live)) if !(strategic && node.replaces_on_patch()) => {
                 let sides = Sides { previous: sides.previous.and_then(Value::as_object), desired, live };
@@ -105,7 +105,7 @@ impl Diff {
             }
             // In a custom resource, kubectl acts on a null only when it is new.
             (Value::Null, _) if !strategic && sides.previous.is_some_and(Value::is_null) => {}
-            (wanted, stored) if self.is_settled(node, &sides) || stored::same(node, wanted, stored) => {}
+            (wanted, stored) if self.is_settled(node, &sides) || stored::same(typed, wanted, stored) => {}
             (wanted, stored) => {
                 self.check_drift(node, sides.previous, Some(stored), trail);
                 patch.insert(key.into(), wanted.clone());
