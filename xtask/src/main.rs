@@ -1,5 +1,6 @@
 //! Development tasks: `cargo xtask --help`.
 
+mod bench;
 mod demo;
 mod schemas;
 
@@ -21,6 +22,8 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<OsString>,
     },
+    /// Time the release build beside kubectl and beside the API server's floor
+    Bench(bench::Bench),
     /// Run a throw-away control plane until Ctrl-C, and print the path of its kubeconfig
     Cluster {
         /// Run kube-controller-manager too
@@ -41,6 +44,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Demo => demo::run(),
+        Task::Bench(bench) => bench.run(),
         // The arguments as typed, since clap drops a leading `--`.
         Task::Test { .. } => test(std::env::args_os().skip(2)),
         Task::Cluster { controllers, audit } => {

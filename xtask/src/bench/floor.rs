@@ -1,0 +1,49 @@
+//! The least that the API server needs: curl, sending only the ready-made requests of a phase.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use xtask::api::{APPLY_PATCH, JSON, STRATEGIC_PATCH};
+use xtask::{ControlPlane, User};
+
+use super::Phase;
+use super::workload::collection;
+
+/// Writes the requests to a file, and gives the command line that sends them 32 at a time over HTTP/2.
+pub(super) fn command(plane: &ControlPlane, phase: Phase, objects: &[Value], namespace: &str) -> Result<Vec<String>> {
+    let request = |method: &str, path: &str, content_type: &str, body: Option<&Value>| {
+        let data = body.map(|body| format!("data-binary={}\n", json!(body.to_string()))).unwrap_or_default();
+        format!(
+            "url=\"{}{path}\"\nrequest={method}\nfail\nnoproxy=*\noutput=/dev/null\ncacert={}\n\
+             header=\"Authorization: Bearer {}\"\nheader=\"Content-Type: {content_type}\"\n{data}",
+            plane.server(),
+            json!(plane.authority()),
+            plane.token(User::Admin),
+        )
+    };
+    let write = |object: &Value| {
+        let path = collection(object, namespace);
+        let named = format!("{path}/{}", object["metadata"]["name"].as_str().unwrap_or_default());
+        let mut recorded = object.clone();
+        recorded["metadata"]["annotations"] = json!({"last-applied": object.to_string()});
+        match phase {
+            Phase::Create => request("POST", &path, JSON, Some(&recorded)),
+            Phase::Update => request("PATCH", &named, STRATEGIC_PATCH, Some(&recorded)),
+            _ => request("PATCH", &format!("{named}?fieldManager=floor"), APPLY_PATCH, Some(object)),
+        }
+    };
+    let requests: Vec<_> = match phase {
+        Phase::Create | Phase::Update | Phase::ServerSideCreate => objects.iter().map(write).collect(),
+        Phase::NoOp | Phase::Diff | Phase::ServerSideNoOp => {
+            let lists: BTreeSet<_> = objects.iter().map(|object| collection(object, namespace)).collect();
+            lists.iter().map(|path| request("GET", path, JSON, None)).collect()
+        }
+    };
+    fs::write(plane.folder().join("requests"), requests.join("next\n"))?;
+    Ok("curl --no-progress-meter --fail-early --parallel --parallel-max 32 --config requests"
+        .split(' ')
+        .map(Into::into)
+        .collect())
+}
