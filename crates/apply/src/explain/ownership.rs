@@ -49,7 +49,10 @@ pub(super) async fn conflicts(run: &Run, decision: &Decision, fault: &Fault) -> 
             format!("{message}: {field} is {is} ({}{when}), and the manifest wants {wanted}", owner.operation());
         Note::new(message, place.and_then(|place| target.place(&place)).or_else(|| target.start()))
     };
-    let details: Vec<_> = fault.field_conflicts().map(describe).collect();
+    // The server lists them in no fixed order.
+    let mut causes: Vec<&Cause> = fault.field_conflicts().collect();
+    causes.sort_by(|a, b| (&a.field, &a.message).cmp(&(&b.field, &b.message)));
+    let details: Vec<_> = causes.into_iter().map(describe).collect();
     let rivals: BTreeSet<_> = fault.field_conflicts().filter_map(|cause| cause.message.split('"').nth(1)).collect();
     let rivals = rivals.iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(" and ");
     let message = match details.len() {
