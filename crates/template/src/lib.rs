@@ -25,6 +25,7 @@
 //! | render from inside a function | [`Renderer::render`], [`Renderer::render_text`] |
 //! | give templates a struct, or a map or list with methods | [`Type`], [`Object`] |
 //! | learn which keys were read and which numbers printed | [`Renderer::watch`], [`Renderer::reads`] |
+//! | learn what the branches not taken would read | [`Renderer::explore`] |
 //! | learn which line wrote a byte of the output | [`Renderer::trace`] |
 //! | compare versions as `semverCompare` does | [`Version`], [`Constraint`] |
 //! | write a time in one of Go's layouts | [`format_time`] |

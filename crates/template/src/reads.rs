@@ -99,9 +99,26 @@ impl Tracker {
         self.label(&mut map.clone().into(), root);
     }
 
+    pub(crate) fn watch_part(&mut self, root: &Map, keys: &[&str]) -> Result<()> {
+        let Some((&last, above)) = keys.split_last() else { return Ok(()) };
+        let holder = above.iter().try_fold(root.clone(), |map, key| map.get(key)?.as_map().cloned());
+        let Some((holder, (mut value, known))) =
+            holder.and_then(|map| Some((map.clone(), map.lookup(last.as_bytes())?)))
+        else {
+            return Ok(());
+        };
+        let root = self.add(Origin::Root);
+        let tag = keys.iter().fold(root, |parent, &key| self.add(Origin::Child(parent, Step::Key(key.into()))));
+        value.clone().guarded(|| {
+            self.label(&mut value, tag);
+            holder.put(Entry { key: last.into(), value, tag: self.merge(known, tag) });
+            Ok(())
+        })
+    }
+
     fn label(&mut self, value: &mut Value, tag: Tag) {
         match value {
-            Value::Float(float) => float.tag = tag,
+            Value::Float(float) => float.tag = self.merge(float.tag, tag),
             Value::List(list) => {
                 let mut items = list.items().to_vec();
                 for (index, item) in items.iter_mut().enumerate() {

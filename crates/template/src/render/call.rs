@@ -114,7 +114,12 @@ impl Call<'_, '_> {
         self.run_function(function, &values, first_argument).map_err(|error| self.failed_call(error, name, span))
     }
 
-    fn run_function(&mut self, function: &Function, values: &[Value], first_argument: usize) -> Result<Value> {
+    pub(super) fn run_function(
+        &mut self,
+        function: &Function,
+        values: &[Value],
+        first_argument: usize,
+    ) -> Result<Value> {
         if let Some(access) = function.access {
             for value in values.iter().skip(first_argument).filter(|value| !matches!(value, Value::String(_))) {
                 self.renderer.tracker.read_all(value, access)?;

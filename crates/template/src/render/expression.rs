@@ -72,7 +72,7 @@ impl Call<'_, '_> {
     }
 
     /// Follows `.a.b.c`. The arguments are for the last name.
-    fn fields(&mut self, expression: &Expression, arguments: Arguments<'_>) -> Result<Operand> {
+    pub(super) fn fields(&mut self, expression: &Expression, arguments: Arguments<'_>) -> Result<Operand> {
         let mut receiver = self.term(expression, arguments.dot)?;
         self.reading_at(expression.span);
         let mut names = self.text(Span { start: expression.fields + 1, ..expression.span });

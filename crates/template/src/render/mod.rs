@@ -1,6 +1,7 @@
 //! Runs templates.
 
 mod call;
+mod explore;
 mod expression;
 mod nodes;
 
@@ -35,6 +36,7 @@ pub struct Renderer<'engine> {
     pub(crate) tracker: Tracker,
     /// While tracing, the calls that have returned and are not yet part of a piece.
     traced: Option<Vec<Trace>>,
+    exploration: Option<explore::Exploration>,
 }
 
 /// A value, and whether Go would hold it in an `interface {}`, as it does straight out of a map or list.
@@ -76,6 +78,7 @@ impl<'engine> Renderer<'engine> {
             result_bytes: 0,
             tracker: Tracker::default(),
             traced: None,
+            exploration: None,
         }
     }
 
@@ -156,6 +159,11 @@ impl<'engine> Renderer<'engine> {
         })
     }
 
+    /// Like [`watch`](Self::watch), for only what is at the end of `keys`, if anything is. The rest costs nothing.
+    pub fn watch_part(&mut self, map: &Map, keys: &[&str]) -> Result<()> {
+        self.tracker.watch_part(map, keys)
+    }
+
     /// The uses of the watched data so far, with those of one path next to each other.
     ///
     /// A map that is used whole has a read for every key below it. A merged key counts for all that were merged into it.
@@ -233,7 +241,8 @@ impl<'engine> Renderer<'engine> {
         self.depth += 1;
         let mut call =
             Call { renderer: self, template, first_slot, output_start, at: Span::default(), pieces: Vec::new() };
-        let outcome = call.nodes(&template.body, &dot);
+        let explores = call.renderer.exploration.is_some();
+        let outcome = if explores { call.explore(&dot) } else { call.nodes(&template.body, &dot).map(drop) };
         let pieces = call.pieces;
         self.depth -= 1;
         self.variables.truncate(first_slot);
@@ -241,7 +250,7 @@ impl<'engine> Renderer<'engine> {
         if let Some(traced) = &mut self.traced {
             traced.push(Trace { output: self.output[output_start..].into(), pieces });
         }
-        outcome.map(|_| ())
+        outcome
     }
 }
 
