@@ -132,6 +132,15 @@ impl Diagnostic {
     pub(crate) fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), places: Vec::new(), hint: None }
     }
+
+    pub(crate) fn at(mut self, places: impl IntoIterator<Item = Place>) -> Self {
+        self.places.extend(places);
+        self
+    }
+
+    pub(crate) fn with_hint(self, hint: Option<String>) -> Self {
+        Self { hint, ..self }
+    }
 }
 
 impl Place {

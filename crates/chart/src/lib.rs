@@ -35,6 +35,7 @@ mod pattern;
 mod release;
 mod render;
 mod resolve;
+mod review;
 mod schema;
 mod values;
 mod version;
@@ -46,6 +47,7 @@ pub use metadata::{Dependency, Maintainer, Metadata};
 pub use output::{Definition, Document, Event, Hook, Rendered, Selection};
 pub use release::Release;
 pub use render::{Lookup, Render};
+pub use review::{Explanation, Setting};
 pub use values::{Layer, Origin, Set, Values};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

@@ -27,6 +27,7 @@ pub struct Rendered {
     definitions: Vec<Definition>,
     notes: String,
     warnings: Vec<Diagnostic>,
+    value_warnings: Vec<Diagnostic>,
 }
 
 /// Which parts of a [`Rendered`] are printed. By default the manifests and all hooks.
@@ -69,6 +70,16 @@ impl Rendered {
         &self.warnings
     }
 
+    /// With [`Render::review_values`](crate::Render::review_values): the values that do nothing, the numbers that are
+    /// printed otherwise than they were written, and the nulls that delete nothing.
+    pub fn value_warnings(&self) -> &[Diagnostic] {
+        &self.value_warnings
+    }
+
+    pub(crate) fn with_value_warnings(self, value_warnings: Vec<Diagnostic>) -> Self {
+        Self { value_warnings, ..self }
+    }
+
     /// The manifests as one text, as a release record holds them.
     pub fn manifest(&self) -> String {
         let mut stream = Vec::new();
@@ -103,7 +114,7 @@ impl Rendered {
     }
 
     pub(crate) fn new(sorted: Sorted, definitions: Vec<Definition>, notes: String, warnings: Vec<Diagnostic>) -> Self {
-        Self { sorted, definitions, notes, warnings }
+        Self { sorted, definitions, notes, warnings, value_warnings: Vec::new() }
     }
 
     fn selected_hooks(&self, selection: &Selection) -> impl Iterator<Item = &Document> {

@@ -14,10 +14,13 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 pub use self::functions::Lookup;
-use self::program::Program;
+pub(crate) use self::program::Program;
 use crate::output::{self, Spot};
 use crate::resolve::{Resolved, resolve};
-use crate::{Capabilities, Chart, Document, Error, ErrorKind, Place, Release, Rendered, Result, Values, schema};
+use crate::review::Review;
+use crate::{
+    Capabilities, Chart, Document, Error, ErrorKind, Explanation, Place, Release, Rendered, Result, Values, schema,
+};
 
 type LookupFn = dyn Fn(&Lookup<'_>) -> Result<Option<Json>, String> + Send + Sync;
 
@@ -45,6 +48,7 @@ pub struct Render<'a> {
     lookup: Option<Arc<LookupFn>>,
     dns: bool,
     check_schema: bool,
+    review_values: bool,
     subchart_notes: bool,
 }
 
@@ -60,6 +64,7 @@ impl<'a> Render<'a> {
             lookup: None,
             dns: false,
             check_schema: true,
+            review_values: false,
             subchart_notes: false,
         }
     }
@@ -89,6 +94,12 @@ impl<'a> Render<'a> {
         Self { check_schema, ..self }
     }
 
+    /// Whether to fill [`Rendered::value_warnings`], which by default stays empty.
+    #[must_use]
+    pub fn review_values(self, review_values: bool) -> Self {
+        Self { review_values, ..self }
+    }
+
     /// Whether the notes include those of the subcharts.
     #[must_use]
     pub fn subchart_notes(self, subchart_notes: bool) -> Self {
@@ -109,12 +120,24 @@ impl<'a> Render<'a> {
         }
         self.capabilities.check(metadata)?;
 
-        let mut files = Program::new(self, &root, &values)?.run()?;
+        let program = Program::new(self, &root, &values)?;
+        let mut renderer = program.renderer();
+        let review = self.review_values.then(|| Review::begin(&root, self.values, &values, &mut renderer)).flatten();
+        let mut files = program.run(&mut renderer)?;
+        let value_warnings = review.map_or_else(Vec::new, |review| review.finish(&program, &mut renderer, &files));
         let notes = output::take_notes(&mut files, metadata.name(), self.subchart_notes);
         let sorted = output::sort(&files, &mut warnings).map_err(|(error, spot)| {
             error.at(self.trace(&spot).unwrap_or_default()).with_output(output::unchecked(&files))
         })?;
-        Ok(Rendered::new(sorted, root.definitions(root.name), notes, warnings))
+        Ok(Rendered::new(sorted, root.definitions(root.name), notes, warnings).with_value_warnings(value_warnings))
+    }
+
+    /// Tells which layers set one value and which lines read it. `key` is spelled as for `--set`.
+    ///
+    /// The values need not meet the schema, and the templates may fail.
+    pub fn explain(&self, key: &str) -> Result<Explanation> {
+        let Resolved { root, values } = resolve(self.chart, self.values, &mut Vec::new())?;
+        Explanation::new(&root, self.values, &values, &Program::new(self, &root, &values)?, key)
     }
 
     /// What the templates start from as `.Values`: the given values over the defaults of the charts that take part.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
-use rk_template::{Engine, Location, Map, Value};
+use rk_template::{Engine, Location, Map, Renderer, Value};
 
 use super::functions::{self, NO_VALUE};
 use super::objects::{self, Types};
@@ -14,7 +14,7 @@ use crate::output::{Outputs, Spot};
 use crate::resolve::{Member, table};
 use crate::{Chart, File, Place, Result};
 
-pub(super) struct Program<'a> {
+pub(crate) struct Program<'a> {
     engine: Engine,
     types: Types,
     /// By their paths, such as `shop/charts/db/templates/service.yaml`.
@@ -64,8 +64,11 @@ impl<'a> Program<'a> {
         data
     }
 
-    pub(super) fn run(&self) -> Result<Outputs> {
-        let mut renderer = self.engine.renderer();
+    pub(crate) fn renderer(&self) -> Renderer<'_> {
+        self.engine.renderer()
+    }
+
+    pub(crate) fn run(&self, renderer: &mut Renderer) -> Result<Outputs> {
         let mut outputs = Outputs::new();
         for (path, data) in self.calls() {
             let output = renderer.render(path, &data).map_err(|cause| self.explain(&cause))?;
@@ -89,7 +92,7 @@ impl<'a> Program<'a> {
     }
 
     /// Each template that prints, with its data, which is right only until the next one is taken.
-    fn calls(&self) -> impl Iterator<Item = (&str, Value)> {
+    pub(crate) fn calls(&self) -> impl Iterator<Item = (&str, Value)> {
         in_order(&self.templates).into_iter().filter(|(path, _)| !is_partial(path)).map(|(path, template)| {
             let base = format!("{}templates", path.strip_suffix(template.file.name()).unwrap_or_default());
             let about = Map::from_iter([("BasePath", base.as_str()), ("Name", path)]);
@@ -102,8 +105,12 @@ impl<'a> Program<'a> {
         failure::explain(cause).at(self.places(cause.frames().rev().filter_map(rk_template::Frame::location)))
     }
 
+    pub(crate) fn expression(&self, location: &Location) -> &[u8] {
+        self.templates.get(location.file()).and_then(|it| it.file.data().get(location.span())).unwrap_or_default()
+    }
+
     /// Leaves out the repeats of a recursion, and places within a text given to `tpl`, which is in no file.
-    fn places<'l>(&self, chain: impl Iterator<Item = &'l Location>) -> Vec<Place> {
+    pub(crate) fn places<'l>(&self, chain: impl Iterator<Item = &'l Location>) -> Vec<Place> {
         let mut distinct = Vec::new();
         for location in chain {
             if !distinct.contains(&location) {

@@ -19,7 +19,7 @@ pub(crate) struct Member<'a> {
     pub(crate) dependencies: Vec<Dependency>,
     pub(crate) children: Vec<Member<'a>>,
     /// Its defaults with those of its subcharts and with the imports, where it declares dependencies.
-    gathered_defaults: Option<Map>,
+    pub(crate) gathered_defaults: Option<Map>,
 }
 
 /// The charts of a rendering and their values.

@@ -92,6 +92,18 @@ impl Layer {
         }
     }
 
+    /// Whether the value at `path` holds an anchor that the file uses, which may be all that it is there for.
+    pub(crate) fn lends_anchor(&self, path: &[Segment]) -> bool {
+        let Source::File { text, origins, .. } = &self.source else { return false };
+        let found = origins.locate(path);
+        let entry = found.key().unwrap_or(found.value()).bytes().start..found.value().bytes().end;
+        let mut words =
+            text.get(entry).unwrap_or_default().split(|it: char| it.is_whitespace() || "[]{},".contains(it));
+        words.any(|word| {
+            word.strip_prefix('&').is_some_and(|name| !name.is_empty() && text.contains(&format!("*{name}")))
+        })
+    }
+
     pub(crate) fn read_defaults(name: &str, bytes: &[u8]) -> Result<Vec<Self>> {
         Self::read(name, bytes, false)
     }

@@ -1,5 +1,6 @@
 //! `rk chart`: Helm's commands. They have a parser of their own, since Helm's flags are not kubectl's.
 
+mod explain;
 mod report;
 mod settings;
 mod show;
@@ -32,6 +33,8 @@ struct Arguments {
 enum Command {
     /// Render a chart's templates and print the manifests
     Template(Box<template::Template>),
+    /// Tell which layers set a value, and which template lines read it
+    Explain(Box<explain::Explain>),
     /// Print a chart's metadata, values, README or definitions
     #[command(subcommand, visible_alias = "inspect")]
     Show(Box<show::Show>),
@@ -51,6 +54,7 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
     };
     let outcome = settings.check().and_then(|()| match command {
         Command::Template(template) => template.run(&settings),
+        Command::Explain(explain) => explain.run(&settings),
         Command::Show(show) => show.run(),
         Command::Version(version) => version.run(),
     });

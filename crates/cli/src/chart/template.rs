@@ -69,6 +69,10 @@ pub(super) struct Template {
     #[arg(long)]
     skip_schema_validation: bool,
 
+    /// Fail on a value that does nothing, a number that changes, or a null that deletes nothing
+    #[arg(long)]
+    strict_values: bool,
+
     /// Let getHostByName ask the DNS
     #[arg(long)]
     enable_dns: bool,
@@ -140,9 +144,11 @@ impl Template {
         let render = Render::new(&chart, &values, release.clone())
             .capabilities(capabilities)
             .check_schema(!self.skip_schema_validation)
+            .review_values(true)
             .dns(self.enable_dns);
         let rendered = render.run().map_err(|error| self.failure(error, settings))?;
         report::warn(rendered.warnings());
+        report::values(rendered.value_warnings(), self.strict_values)?;
 
         let selection = Selection::new().definitions(self.include_crds).hooks(!self.no_hooks).tests(!self.skip_tests);
         match &self.output_dir {

@@ -1,0 +1,99 @@
+//! Numbers that reach the output otherwise than they were written. Helm keeps only their value, as a float.
+
+use bstr::ByteSlice;
+use rk_template::{Access, Map, Value};
+use serde_json::Value as Json;
+
+use super::sources::Source;
+use super::usage::Usage;
+use super::{Path, Subject, key, value_at, warning};
+use crate::output::Outputs;
+use crate::render::Program;
+use crate::{Diagnostic, Origin};
+
+/// Parts of the names of keys whose values are never shown.
+const SECRET_WORDS: [&str; 8] = ["pass", "pwd", "secret", "token", "key", "credential", "auth", "pin"];
+
+/// A float that would print otherwise than it was written, if a template printed it.
+pub(super) struct Changed<'a> {
+    pub(super) path: Path,
+    source: Source<'a>,
+    written: String,
+    /// By `{{ }}`, `quote` or `toString`.
+    printed: String,
+    /// By `toYaml` or `toJson`.
+    encoded: String,
+}
+
+pub(super) fn changed<'a>(subject: Subject<'a>, values: &Map) -> Vec<Changed<'a>> {
+    let judge = |(path, source): (Path, Source<'a>)| {
+        let number = source.value()?.as_f64()?;
+        let (printed, encoded) = (Value::from(number).print().ok()?.to_string(), number.to_string());
+        let written = source.word().unwrap_or(&encoded);
+        let takes_effect = || {
+            matches!(value_at(values, &path), Some(Value::Float(it)) if it.get() == number)
+                && subject.wins(&path, &source)
+        };
+        (written != printed && !is_file_mode(&path, written) && takes_effect()).then(|| Changed {
+            written: written.to_owned(),
+            path,
+            source,
+            printed,
+            encoded: encoded.clone(),
+        })
+    };
+    subject.scalars(Json::is_f64).filter_map(judge).collect()
+}
+
+/// Kubernetes wants the number that the octal digits stand for.
+fn is_file_mode(path: &Path, written: &str) -> bool {
+    let in_volume = path.iter().any(|step| key(step) == Some("items"));
+    let name = path.last().and_then(key).unwrap_or_default();
+    written.starts_with('0') && (name.to_lowercase().ends_with("defaultmode") || name == "mode" && in_volume)
+}
+
+impl Changed<'_> {
+    pub(super) fn warning(&self, usage: &Usage, program: &Program, outputs: &Outputs) -> Option<Diagnostic> {
+        let (read, output) = match usage.first(&self.path, Access::Printed) {
+            Some(read) => (read, &self.printed),
+            None => (usage.first(&self.path, Access::Whole).filter(|_| self.is_garbled_in(outputs))?, &self.encoded),
+        };
+        let has_exponent = output.contains('e') && self.written == self.encoded;
+        let problem = match (self.is_public(output, outputs), has_exponent) {
+            (true, _) => format!("is written as {}, but printed as {output}", self.written),
+            (false, true) => "is printed with an exponent, as 1000000 would be as 1e+06".to_owned(),
+            (false, false) => "is read as a number, and printed otherwise than it is written".to_owned(),
+        };
+        let cure = match self.source.origin() {
+            Some(Origin::File(_)) if self.source.is_default => "quote it there, or set it with --set-string",
+            _ => "quote it, so that it stays text",
+        };
+        let other_cure = if has_exponent { ", or have the template pass it through int64" } else { "" };
+        let printed_at = program.places([read.location()].into_iter());
+        Some(warning(&self.path, &self.source, &problem).at(printed_at).with_hint(Some(format!("{cure}{other_cure}"))))
+    }
+
+    /// `toYaml` keeps a number a number, which harms only what was meant as text: a version, or a long identifier.
+    fn is_garbled_in(&self, outputs: &Outputs) -> bool {
+        let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+        let was_text = match self.written.split_once('.') {
+            Some((whole, fraction)) => whole != "0" && !fraction.starts_with('0') && is_digits(fraction),
+            None => is_digits(&self.written) && !self.written.starts_with('0'),
+        };
+        let name = self.path.last().and_then(key).unwrap_or_default();
+        let entries = [format!("{name}: {}", self.encoded), format!("\"{name}\":{}", self.encoded)];
+        was_text
+            && self.written != self.encoded
+            && outputs.values().any(|output| entries.iter().any(|entry| output.contains_str(entry)))
+    }
+
+    /// Whether the number may be shown: its key does not sound secret, and it is in a file that has no Secret.
+    fn is_public(&self, number: &str, outputs: &Outputs) -> bool {
+        let mut keys = self.path.iter().filter_map(key).map(str::to_lowercase);
+        let mut holders = outputs.values().filter(|output| output.contains_str(number)).peekable();
+        !keys.any(|key| SECRET_WORDS.iter().any(|word| key.contains(word)))
+            && holders.peek().is_some()
+            && holders
+                .all(|output| !output.lines().any(|line| line.contains_str("kind") && line.contains_str("Secret")))
+    }
+}
