@@ -90,6 +90,11 @@ impl Capabilities {
         Err(Error::new(ErrorKind::Chart, message))
     }
 
+    /// The major and the minor version of Kubernetes.
+    pub(crate) fn release(&self) -> (u64, u64) {
+        (self.major.parse().unwrap_or_default(), self.minor.parse().unwrap_or_default())
+    }
+
     pub(crate) fn to_value(&self) -> Value {
         let field = |name| move |object: &Object| object.field(name).cloned().unwrap_or_default();
         let kube = Object::new(

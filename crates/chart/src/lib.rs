@@ -22,20 +22,26 @@
 //! 2. [`Values`] stacks the user's files and assignments, each a [`Layer`] that knows where it was written.
 //! 3. [`Render::run`] chooses the subcharts, lays the values over the defaults, checks them against the schemas, runs
 //!    the templates, and cuts their output into the [`Document`]s of a [`Rendered`].
+//!
+//! [`Render::review_values`] finds the values that do nothing, and [`Render::explain`] tells the story of one. For a
+//! chart's author there are [`scaffold`], [`Lint`] and [`Package`].
 
 mod capabilities;
 mod chart;
 mod error;
 mod fields;
 pub mod limits;
+mod lint;
 mod load;
 mod metadata;
 mod output;
+mod package;
 mod pattern;
 mod release;
 mod render;
 mod resolve;
 mod review;
+mod scaffold;
 mod schema;
 mod values;
 mod version;
@@ -43,11 +49,14 @@ mod version;
 pub use capabilities::{Capabilities, HELM_VERSION};
 pub use chart::{Chart, File};
 pub use error::{Diagnostic, Error, ErrorKind, Place};
+pub use lint::{Finding, Lint, LintReport, Severity};
 pub use metadata::{Dependency, Maintainer, Metadata};
 pub use output::{Definition, Document, Event, Hook, Rendered, Selection};
+pub use package::Package;
 pub use release::Release;
 pub use render::{Lookup, Render};
 pub use review::{Explanation, Setting};
+pub use scaffold::scaffold;
 pub use values::{Layer, Origin, Set, Values};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

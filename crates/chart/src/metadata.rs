@@ -203,7 +203,7 @@ impl Dependency {
         Ok((!list.value().is_null()).then_some(all))
     }
 
-    fn read(entry: &Field) -> Result<Self, Misfit> {
+    pub(crate) fn read(entry: &Field) -> Result<Self, Misfit> {
         if entry.value().is_null() {
             return Err(entry.must_be("a map"));
         }
@@ -224,7 +224,7 @@ impl Dependency {
         })
     }
 
-    fn to_json(&self) -> Json {
+    pub(crate) fn to_json(&self) -> Json {
         let mut json = without_empty(json!({
             "alias": self.alias,
             "condition": self.condition,

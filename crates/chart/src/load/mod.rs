@@ -113,7 +113,12 @@ impl Loader {
     }
 }
 
-fn decode<T>(chart: &Chart, file: &File, read: fn(&Field) -> Result<T, Misfit>) -> Result<T> {
+/// The files of an archive, whether or not they make a chart.
+pub(crate) fn unpack(name: &str, packed: impl Read) -> Result<Vec<File>> {
+    archive::read(name, packed, &mut Budget::default())
+}
+
+pub(crate) fn decode<T>(chart: &Chart, file: &File, read: fn(&Field) -> Result<T, Misfit>) -> Result<T> {
     let (name, text) = (chart.shown(&file.name), file.text());
     let document = rk_yaml::read_first(&text).map_err(|cause| Error::yaml(ErrorKind::Chart, &name, &cause))?;
     read(&Field::root(document.as_ref().map_or(&Json::Null, rk_yaml::Document::value))).map_err(|misfit| {

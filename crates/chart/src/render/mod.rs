@@ -4,6 +4,7 @@ mod failure;
 mod files;
 mod formats;
 mod functions;
+mod lenient;
 mod objects;
 mod program;
 mod toml;

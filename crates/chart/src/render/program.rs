@@ -15,7 +15,7 @@ use crate::resolve::{Member, table};
 use crate::{Chart, File, Place, Result};
 
 pub(crate) struct Program<'a> {
-    engine: Engine,
+    pub(super) engine: Engine,
     types: Types,
     /// By their paths, such as `shop/charts/db/templates/service.yaml`.
     templates: BTreeMap<String, Template<'a>>,

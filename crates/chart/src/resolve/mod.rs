@@ -31,6 +31,23 @@ pub(crate) struct Resolved<'a> {
 
 pub(crate) fn resolve<'a>(chart: &'a Chart, given: &Values, warnings: &mut Vec<Diagnostic>) -> Result<Resolved<'a>> {
     check_dependencies(chart)?;
+    resolve_present(chart, given, warnings)
+}
+
+/// The given values over the chart's own defaults, as if it had no subcharts.
+pub(crate) fn alone<'a>(chart: &'a Chart, given: &Values) -> Resolved<'a> {
+    let root = Member { children: Vec::new(), ..Member::new(chart, chart.metadata.name()) };
+    let values = given.to_map();
+    coalesce::underlay(&values, &root.defaults(), Nulls::Delete);
+    Resolved { root, values }
+}
+
+/// Like [`resolve`], but a dependency may be missing.
+pub(crate) fn resolve_present<'a>(
+    chart: &'a Chart,
+    given: &Values,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Resolved<'a>> {
     let mut root = Member::new(chart, chart.metadata.name());
     Chooser { warnings, members: 0 }.choose(&mut root, &given.to_map(), "")?;
     imports::gather(&mut root, warnings)?;
@@ -119,7 +136,7 @@ impl Chooser<'_> {
     }
 }
 
-fn check_dependencies(chart: &Chart) -> Result<()> {
+pub(crate) fn check_dependencies(chart: &Chart) -> Result<()> {
     let is_missing = |name: &&str| chart.subcharts.iter().all(|subchart| subchart.metadata.name() != *name);
     let missing: Vec<_> = chart.metadata.dependencies().iter().map(Dependency::name).filter(is_missing).collect();
     if missing.is_empty() {

@@ -1,6 +1,9 @@
 //! `rk chart`: Helm's commands. They have a parser of their own, since Helm's flags are not kubectl's.
 
+mod create;
 mod explain;
+mod lint;
+mod package;
 mod report;
 mod settings;
 mod show;
@@ -38,6 +41,12 @@ enum Command {
     /// Print a chart's metadata, values, README or definitions
     #[command(subcommand, visible_alias = "inspect")]
     Show(Box<show::Show>),
+    /// Check charts for faults
+    Lint(Box<lint::Lint>),
+    /// Pack charts into versioned archives
+    Package(Box<package::Package>),
+    /// Start a new chart
+    Create(create::Create),
     /// Print the version of rk, and that of Helm whose output it gives
     Version(version::Version),
 }
@@ -56,6 +65,9 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
         Command::Template(template) => template.run(&settings),
         Command::Explain(explain) => explain.run(&settings),
         Command::Show(show) => show.run(),
+        Command::Lint(lint) => lint.run(&settings),
+        Command::Package(package) => package.run(),
+        Command::Create(create) => create.run(),
         Command::Version(version) => version.run(),
     });
     let failure = match (outcome, terminal::output_failure()) {

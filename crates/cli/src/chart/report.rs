@@ -3,7 +3,6 @@
 use rk_chart::{ErrorKind, Place};
 
 use crate::diagnostic::{Diagnostic, Location};
-use crate::terminal::counted;
 
 /// A recursion can make a chain of any length.
 const MAX_FURTHER_PLACES: usize = 12;
@@ -20,16 +19,14 @@ pub(super) fn warn(warnings: &[rk_chart::Diagnostic]) {
     warnings.iter().for_each(|said| complete(Diagnostic::warning(said.message()), said, "also at").print());
 }
 
-/// Prints what is wrong with the values, and with `strict` fails if anything is.
-pub(super) fn values(findings: &[rk_chart::Diagnostic], strict: bool) -> Result<(), Diagnostic> {
+/// Prints what is wrong with the values, as errors if `strict`. Returns whether the command may succeed.
+#[must_use]
+pub(super) fn values(findings: &[rk_chart::Diagnostic], strict: bool) -> bool {
     for said in findings {
         let start = if strict { Diagnostic::error(said.message()) } else { Diagnostic::warning(said.message()) };
         complete(start, said, "printed by").print();
     }
-    if strict && !findings.is_empty() {
-        return Err(Diagnostic::error(format!("--strict-values found {}", counted(findings.len(), "problem"))));
-    }
-    Ok(())
+    !strict || findings.is_empty()
 }
 
 fn complete(diagnostic: Diagnostic, said: &rk_chart::Diagnostic, label: &str) -> Diagnostic {

@@ -148,7 +148,9 @@ impl Template {
             .dns(self.enable_dns);
         let rendered = render.run().map_err(|error| self.failure(error, settings))?;
         report::warn(rendered.warnings());
-        report::values(rendered.value_warnings(), self.strict_values)?;
+        if !report::values(rendered.value_warnings(), self.strict_values) {
+            bail!("--strict-values found {}", terminal::counted(rendered.value_warnings().len(), "problem"));
+        }
 
         let selection = Selection::new().definitions(self.include_crds).hooks(!self.no_hooks).tests(!self.skip_tests);
         match &self.output_dir {

@@ -1,0 +1,101 @@
+//! `rk chart package`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use rk_chart::{Chart, Package as Archive};
+
+use super::report;
+use super::settings::{refused_flags, switches, unsupported};
+use crate::diagnostic::Diagnostic;
+use crate::terminal;
+
+#[derive(Args)]
+#[command(mut_args = switches)]
+pub(super) struct Package {
+    /// The charts' folders
+    #[arg(required = true, value_name = "CHART")]
+    charts: Vec<PathBuf>,
+
+    /// Where to write the archives
+    #[arg(short, long, value_name = "FOLDER", default_value = ".")]
+    destination: PathBuf,
+
+    /// Replace the chart's version
+    #[arg(long, value_name = "VERSION")]
+    version: Option<String>,
+
+    /// Replace the chart's appVersion
+    #[arg(long, value_name = "VERSION")]
+    app_version: Option<String>,
+
+    #[arg(short = 'u', long, hide = true)]
+    dependency_update: bool,
+
+    #[command(flatten)]
+    signing: SigningFlags,
+
+    #[command(flatten)]
+    repository: RepositoryFlags,
+}
+
+refused_flags!(SigningFlags, global = false, values: [key, keyring, passphrase_file], switches: [sign]);
+refused_flags!(
+    RepositoryFlags,
+    global = false,
+    values: [username, password, ca_file, cert_file, key_file],
+    switches: [plain_http, insecure_skip_tls_verify]
+);
+
+impl Package {
+    pub(super) fn run(&self) -> Result<()> {
+        if let Some(flag) = self.signing.first() {
+            let signs = self.signing.sign == Some(true);
+            bail!("{} is not supported: rk chart does not sign charts", if signs { "--sign" } else { &flag });
+        }
+        if let Some(flag) = self.dependency_update.then(|| "--dependency-update".to_owned()).or(self.repository.first())
+        {
+            return Err(unsupported(&flag, "a repository").hint("put each dependency in charts/ first").into());
+        }
+        self.charts.iter().try_for_each(|folder| self.package(folder))
+    }
+
+    fn package(&self, folder: &Path) -> Result<()> {
+        if folder.is_file() {
+            return Err(Diagnostic::error(format!("{} is not a folder", folder.display())).into());
+        }
+        let chart = Chart::load(folder)?;
+        report::warn(chart.warnings());
+        let mut archive = Archive::new(&chart);
+        if let Ok(modified) = folder.join("Chart.yaml").metadata().and_then(|file| file.modified()) {
+            archive = archive.modified(modified);
+        }
+        let archive = given(&self.version).into_iter().try_fold(archive, Archive::version)?;
+        let archive = given(&self.app_version).into_iter().try_fold(archive, Archive::app_version)?;
+        let bytes = archive.to_bytes()?;
+
+        let is_here = self.destination.as_os_str() == ".";
+        let destination = if is_here { &std::env::current_dir()? } else { &self.destination };
+        let file: PathBuf = destination.join(archive.file_name()).components().collect();
+        let file = file.strip_prefix(".").unwrap_or(&file);
+        replace(destination, file, &bytes).with_context(|| format!("cannot write {}", file.display()))?;
+        let said = format!("Successfully packaged chart and saved it to: {}\n", file.display());
+        terminal::print(terminal::harmless(&said).as_bytes());
+        Ok(())
+    }
+}
+
+fn given(flag: &Option<String>) -> Option<&str> {
+    flag.as_deref().filter(|text| !text.is_empty())
+}
+
+/// A failure leaves an earlier archive of that name as it was.
+fn replace(folder: &Path, file: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    // Unlike a plain temporary file, this one gets the permissions that the umask allows.
+    let mut partial = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+    partial.write_all(bytes)?;
+    partial.persist(file).map(drop).map_err(|failure| failure.error)
+}
