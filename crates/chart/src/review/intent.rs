@@ -56,7 +56,7 @@ impl<'a> Vocabulary<'a> {
             .or_else(|| did_you_mean(self.misspelled(parent, name, 1)))
             .or_else(|| self.needless_level(parent, name, value))
             .or_else(|| did_you_mean(self.at_other_level(path, value)))
-            .or_else(|| did_you_mean(self.misspelled(parent, name, (name.len() / 4).min(3))))
+            .or_else(|| did_you_mean(self.misspelled(parent, name, if name.len() < 6 { 1 } else { 2 })))
             .or_else(|| did_you_mean(self.abbreviated(parent, name)))
     }
 

@@ -58,8 +58,7 @@ impl Explain {
             let message = format!("the rendering stops early: {}", failure.message());
             Diagnostic::warning(message).at(failure.places().first()).print();
         }
-        let is_used = !(story.readers().is_empty() && story.dormant_readers().is_empty())
-            || !story.switched_subcharts().is_empty();
+        let is_used = story.readers().len() + story.dormant_readers().len() + story.switched_subcharts().len() > 0;
         if story.settings().is_empty() && story.value().is_none() && !is_used {
             let message = format!("nothing sets {}, and no template reads it", self.key);
             return Err(Diagnostic::error(message).hints(story.hint()).into());

@@ -4,7 +4,7 @@ use super::call::Arguments;
 use super::{Call, Operand, Renderer};
 use crate::function::Parameter;
 use crate::syntax::{Branch, Callee, Choice, Command, Expression, Node, Pipeline, Span, Term};
-use crate::{ErrorKind, Function, Result, Str, Value, format, limits};
+use crate::{ErrorKind, Function, Map, Result, Str, Value, format, limits};
 
 /// Branches multiply, so an exploration gives up long before a rendering would.
 const STEPS: usize = 200_000;
@@ -12,8 +12,12 @@ const STEPS: usize = 200_000;
 /// How often a template may be running at once within a branch that was not taken, where its recursion has no end.
 const REENTRIES: usize = 2;
 
+/// The functions that are branches in disguise.
+const CHOOSERS: [&[u8]; 3] = [b"coalesce", b"default", b"ternary"];
+
 pub(super) struct Exploration {
     inert: &'static [&'static str],
+    data: Option<Map>,
     last_step: usize,
     running: Vec<Str>,
     /// How many of the branches in progress a rendering would not have taken.
@@ -40,7 +44,13 @@ impl Renderer<'_> {
     /// # Ok::<(), rk_template::Error>(())
     /// ```
     pub fn explore(&mut self, name: impl AsRef<[u8]>, data: &Value, inert: &'static [&'static str]) -> Result<()> {
-        let exploration = Exploration { inert, last_step: self.steps + STEPS, running: Vec::new(), forced: 0 };
+        let exploration = Exploration {
+            inert,
+            data: data.as_map().cloned(),
+            last_step: self.steps + STEPS,
+            running: Vec::new(),
+            forced: 0,
+        };
         let outer = self.exploration.replace(exploration);
         let outcome = self.render(name, data).map(Value::from);
         self.exploration = outer;
@@ -160,6 +170,10 @@ impl Call<'_, '_> {
     fn explore_command(&mut self, head: &Expression, span: Span, arguments: Arguments<'_>) -> Result<Value> {
         let dot = arguments.dot;
         let (callee, name) = match &head.term {
+            Term::Group(pipeline) if head.has_fields() => {
+                let receiver = limits::with_stack(|| self.explore_pipeline(pipeline, dot))?;
+                return or_nil(self.fields_of(receiver.into(), head, arguments).map(|found| found.value));
+            }
             _ if head.has_fields() => return or_nil(self.fields(head, arguments).map(|found| found.value)),
             Term::Group(pipeline) => return limits::with_stack(|| self.explore_pipeline(pipeline, dot)),
             Term::Function(callee, name) => (*callee, self.text(*name)),
@@ -174,12 +188,36 @@ impl Call<'_, '_> {
         };
         let function = self.renderer.engine.functions.get(index);
         let inert = self.renderer.exploration.as_ref().map_or(&[][..], |exploration| exploration.inert);
+        if (function.access.is_some() || name == b"printf") && values.iter().any(|value| self.is_stray_dot(value)) {
+            return Ok(Value::Nil);
+        }
         self.reading_at(span);
+        if CHOOSERS.contains(&name) {
+            return self.explore_chooser(function, &values);
+        }
         match fitted(function, &values).filter(|_| !inert.iter().any(|inert| inert.as_bytes() == name)) {
             Some(values) => or_nil(self.run_function(function, &values, 0)),
             None if function.access.is_none() => Ok(Value::Nil),
             None => self.renderer.read_whole(&values.into()).map(|()| Value::Nil),
         }
+    }
+
+    /// A branch that nobody takes may print all of the data by mistake, which would make every key count as read.
+    fn is_stray_dot(&self, value: &Value) -> bool {
+        let Some(Exploration { data: Some(data), forced: 1.., .. }) = &self.renderer.exploration else { return false };
+        value.as_map().is_some_and(|map| map.is(data))
+    }
+
+    /// Only one map can go on from here, so any key of the others might have been read.
+    fn explore_chooser(&mut self, function: &Function, values: &[Value]) -> Result<Value> {
+        let Some(arguments) = fitted(function, values) else { return Ok(Value::Nil) };
+        let chosen = or_nil(self.run_function(function, &arguments, 0))?;
+        for map in arguments.iter().filter_map(Value::as_map) {
+            if !chosen.as_map().is_some_and(|chosen| chosen.is(map)) {
+                self.renderer.read_every_key(map);
+            }
+        }
+        Ok(chosen)
     }
 }
 

@@ -73,7 +73,17 @@ impl Call<'_, '_> {
 
     /// Follows `.a.b.c`. The arguments are for the last name.
     pub(super) fn fields(&mut self, expression: &Expression, arguments: Arguments<'_>) -> Result<Operand> {
-        let mut receiver = self.term(expression, arguments.dot)?;
+        let receiver = self.term(expression, arguments.dot)?;
+        self.fields_of(receiver, expression, arguments)
+    }
+
+    #[inline]
+    pub(super) fn fields_of(
+        &mut self,
+        mut receiver: Operand,
+        expression: &Expression,
+        arguments: Arguments<'_>,
+    ) -> Result<Operand> {
         self.reading_at(expression.span);
         let mut names = self.text(Span { start: expression.fields + 1, ..expression.span });
         while let Some(length) = names.iter().position(|&byte| byte == b'.') {
