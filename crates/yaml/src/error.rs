@@ -51,6 +51,8 @@ impl Error {
     }
 
     /// The error as go-yaml words a syntax error, which a chart's templates can see and print.
+    ///
+    /// Unlike the other texts, it may quote the name of an anchor.
     pub fn in_go_words(&self) -> String {
         format!("yaml: {}", self.go_words.as_deref().unwrap_or(&self.cause))
     }
@@ -71,7 +73,6 @@ impl fmt::Debug for Error {
 }
 
 /// An error that has not yet been given its line and column.
-#[derive(Debug)]
 pub(crate) struct Fault {
     pub(crate) offset: usize,
     cause: String,

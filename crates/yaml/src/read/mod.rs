@@ -7,6 +7,7 @@ mod helm;
 mod json;
 mod libyaml;
 mod masked;
+mod quick;
 mod sections;
 mod yaml;
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::builder::{Builder, Collection};
 use super::libyaml::{Event, Parser, Style, SyntaxError};
 use super::masked::Masked;
-use super::{Input, diagnose};
+use super::{Input, diagnose, quick};
 use crate::document::Document;
 use crate::error::Fault;
 use crate::limits::{CopyBudget, Size};
@@ -28,6 +28,9 @@ pub(super) fn parse(
     budget: &mut CopyBudget,
 ) -> Result<Vec<Document>, Fault> {
     let text = &input.source.text()[section.clone()];
+    if let Some(documents) = Composer::new(input, budget).run_quickly(text, section.start) {
+        return Ok(documents);
+    }
     let mut masked = Masked::untouched(text);
     let mut outcome = Composer::new(input, budget).run(&masked, section.start, until);
     if let Err(Stop::Syntax(error)) = &outcome
@@ -69,6 +72,21 @@ struct Composer<'a> {
 impl<'a> Composer<'a> {
     fn new(input: &'a Input, budget: &'a mut CopyBudget) -> Self {
         Self { input, budget, builder: Builder::new(input), anchors: HashMap::new(), open_anchors: Vec::new() }
+    }
+
+    /// `None` if libyaml must read the text, as it must to name any fault.
+    fn run_quickly(mut self, text: &str, base: usize) -> Option<Vec<Document>> {
+        quick::parse(text, |event, range| {
+            let range = base + range.start..base + range.end;
+            match event {
+                Event::Scalar { text, style, .. } => self.scalar(text, style, None, None, range).ok(),
+                Event::ListStart { .. } => self.open(Collection::List, None, range.start).ok(),
+                Event::MapStart { .. } => self.open(Collection::Map, None, range.start).ok(),
+                Event::CollectionEnd => self.close(range).ok(),
+                _ => Some(()),
+            }
+        })?;
+        Some(Vec::from_iter(self.builder.finish()))
     }
 
     fn run(mut self, masked: &Masked, base: usize, until: Until) -> Result<Vec<Document>, Stop> {
@@ -135,7 +153,8 @@ impl<'a> Composer<'a> {
                 return Err(Fault::new(range.start, "this alias is inside the value that it refers to"));
             }
             return Err(Fault::new(range.start, "this alias refers to no anchor")
-                .hint("an anchor must come earlier in the same document; quote text that starts with `*`"));
+                .hint("an anchor must come earlier in the same document; quote text that starts with `*`")
+                .worded_by_go(format!("unknown anchor '{}' referenced", String::from_utf8_lossy(name))));
         };
         self.budget.spend(*size, range.start)?;
         match anchored {
