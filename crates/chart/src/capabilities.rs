@@ -96,11 +96,16 @@ impl Capabilities {
     }
 
     pub(crate) fn to_value(&self) -> Value {
-        let field = |name| move |object: &Object| object.field(name).cloned().unwrap_or_default();
+        // `deepCopy` empties a field that is not exported.
+        let first_of = |names: &'static [&str]| {
+            move |kube: &Object| {
+                names.iter().find_map(|name| kube.field(name).filter(|it| it.is_true()).cloned()).unwrap_or_default()
+            }
+        };
         let kube = Object::new(
             &Type::new("common.KubeVersion")
-                .method("String", field("normalizedVersion"))
-                .method("GitVersion", field("Version")),
+                .method("String", first_of(&["normalizedVersion", "Version"]))
+                .method("GitVersion", first_of(&["Version"])),
             [
                 ("Version", self.version.as_str().into()),
                 ("normalizedVersion", self.numbers.as_str().into()),

@@ -58,6 +58,7 @@ pub use error::{Error, ErrorKind, Frame, Location};
 pub use function::{Function, IntoFunction};
 pub use json::{JsonStyle, Numbers};
 pub use reads::{Access, Read, Step};
+pub use regexp::translate_regex;
 pub use render::Renderer;
 pub use semver::{Constraint, Version};
 pub use time::format_time;

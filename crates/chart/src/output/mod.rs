@@ -85,8 +85,13 @@ fn read(bytes: &[u8], start: &Spot) -> Result<Document, (Error, Spot)> {
     let text = str::from_utf8(bytes).map_err(|cause| {
         broken(cause.valid_up_to(), "found a byte that is not valid UTF-8", Some("encode binary data with b64enc"))
     })?;
-    let parsed = rk_yaml::read_first(text)
-        .map_err(|cause| broken(cause.span().map_or(0, |span| span.bytes().start), &cause.to_string(), cause.hint()))?;
+    let parsed = rk_yaml::read_first(text).map_err(|cause| {
+        broken(
+            cause.span().map_or(0, |span| span.bytes().start),
+            cause.to_string().trim_start_matches("invalid YAML: "),
+            cause.hint(),
+        )
+    })?;
     let head = Head::read(parsed.as_ref().map_or(&Json::Null, rk_yaml::Document::value)).map_err(|misfit| {
         let offset = parsed.as_ref().map_or(0, |it| it.origins().locate(&misfit.path).value().bytes().start);
         broken(offset, &misfit.message, None)

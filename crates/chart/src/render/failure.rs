@@ -9,7 +9,8 @@ use crate::{Error, ErrorKind};
 
 /// Gives Go's words for the root of the failure. The places take the part of the text that Go wraps around them.
 pub(super) fn explain(cause: &rk_template::Error) -> Error {
-    let mut message = cause.message().trim().to_owned();
+    let words = cause.message().trim().trim_start_matches("template: ");
+    let mut message = words.trim_end_matches(r#" associated with template "gotpl""#).to_owned();
     let innermost = cause.frames().rev().find(|frame| frame.location().is_some());
     if let Some(call) = innermost.filter(|_| cause.kind() == Failure::Function) {
         message = format!("{}: {message}", call.message());

@@ -1,6 +1,7 @@
 //! YAML and JSON for templates. What cannot be read comes back as a value that holds Go's words for the error.
 
 use rk_template::{Element, Engine, Error, ErrorKind, JsonStyle, List, Map, Numbers, Str, Value};
+use serde_json::{Value as Json, json};
 
 use super::toml;
 
@@ -11,12 +12,10 @@ pub(super) fn register(engine: &mut Engine) {
     engine
         .function("toYaml", to_yaml)
         .function("mustToYaml", |value: &Value| yaml_document(value).map(without_last_newline))
-        .function("toYamlPretty", |value: &Value| {
-            or_nothing(value.to_json().map(|json| without_last_newline(rk_yaml::to_yaml_pretty(&json))))
-        })
+        .function("toYamlPretty", |value: &Value| or_nothing(to_yaml_pretty(value)))
         .function("toJson", |value: &Value| or_nothing(to_json(value)))
         .function("mustToJson", to_json)
-        .function("toToml", |value: &Value| toml::encode(value).unwrap_or_else(|error| error.message().into()))
+        .function("toToml", to_toml)
         .function("mustToToml", toml::encode)
         .function("fromYaml", |text: &[u8]| or_error_map(from_yaml(text, Map::new().into(), MAP)))
         .function("fromYamlArray", |text: &[u8]| or_error_list(from_yaml(text, Vec::<Value>::new().into(), LIST)))
@@ -31,6 +30,37 @@ pub(super) fn to_yaml(value: &Value) -> Result<String, Error> {
 
 pub(super) fn yaml_document(value: &Value) -> Result<String, Error> {
     Ok(rk_yaml::to_yaml(&value.to_json()?))
+}
+
+fn to_yaml_pretty(value: &Value) -> Result<String, Error> {
+    let mut json = value.to_json()?;
+    empty_for_nil(value, &mut json);
+    Ok(without_last_newline(rk_yaml::to_yaml_pretty(&json)))
+}
+
+/// `toYamlPretty` does not go through JSON, where a nil map or list is `null`.
+fn empty_for_nil(value: &Value, json: &mut Json) {
+    match (value, json) {
+        (Value::Map(_), json @ Json::Null) => *json = json!({}),
+        (Value::List(_), json @ Json::Null) => *json = json!([]),
+        (Value::Map(map), Json::Object(members)) => {
+            members.iter_mut().for_each(|(key, json)| empty_for_nil(&map.get(key).unwrap_or_default(), json));
+        }
+        (Value::List(list), Json::Array(items)) => {
+            list.iter().zip(items).for_each(|(it, json)| empty_for_nil(&it, json))
+        }
+        _ => {}
+    }
+}
+
+/// Helm prints the error in place of the TOML, but fails on nil.
+fn to_toml(value: &Value) -> Result<String, Error> {
+    match toml::encode(value) {
+        Err(error) if error.kind() != ErrorKind::Limit && !matches!(value, Value::Nil) => {
+            Ok(error.message().to_owned())
+        }
+        outcome => outcome,
+    }
 }
 
 fn to_json(value: &Value) -> Result<Str, Error> {

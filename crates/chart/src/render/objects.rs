@@ -35,8 +35,10 @@ impl Types {
     }
 
     pub(super) fn files(&self, chart: &Chart) -> Value {
-        let files = chart.files().map(|file| (file.name(), Value::Bytes(file.data().into())));
-        Map::of(Element::Bytes, files).named(&self.files).into()
+        let files: Vec<_> = chart.files().cloned().collect();
+        let copy =
+            move || Map::of(Element::Bytes, files.iter().map(|file| (file.name(), Value::Bytes(file.data().into()))));
+        Map::lazy(Element::Bytes, copy).named(&self.files).into()
     }
 }
 

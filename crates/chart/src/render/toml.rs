@@ -25,7 +25,8 @@ fn convert(value: &toml::Value) -> Value {
 pub(super) fn encode(value: &Value) -> Result<String, Error> {
     let mut out = String::new();
     match value.to_json()? {
-        Json::Null => {}
+        Json::Null if value.as_map().is_some() => {}
+        Json::Null => return Err(Error::new("toml: cannot encode nil")),
         Json::Object(table) => write_table(&mut out, &table, &[])?,
         list if is_table_list(&list) => return Err(Error::new("toml: top-level values must be Go maps or structs")),
         other => out = inline(&other)?,
@@ -37,16 +38,16 @@ fn is_table_list(value: &Json) -> bool {
     value.as_array().is_some_and(|items| !items.is_empty() && items.iter().all(Json::is_object))
 }
 
-/// The plain values, and then those that need a header. TOML has no null.
+/// The plain values, and then those that need a header.
 fn entries(table: &Table) -> Vec<(&String, &Json)> {
-    let mut entries: Vec<_> = table.iter().filter(|(_, value)| !value.is_null()).collect();
+    let mut entries: Vec<_> = table.iter().collect();
     entries.sort_by_key(|(key, value)| (value.is_object() || is_table_list(value), *key));
     entries
 }
 
 fn write_table(out: &mut String, table: &Table, path: &[String]) -> Result<(), Error> {
     let indent = "  ".repeat(path.len());
-    for (key, value) in entries(table) {
+    for (key, value) in entries(table).into_iter().filter(|(_, value)| !value.is_null()) {
         if !value.is_object() && !is_table_list(value) {
             *out += &format!("{indent}{} = {}\n", bare_or_quoted(key), inline(value)?);
             continue;
@@ -79,7 +80,11 @@ fn inline(value: &Json) -> Result<String, Error> {
         Json::Array(items) => format!("[{}]", items.iter().map(inline).collect::<Result<Vec<_>, _>>()?.join(", ")),
         Json::Object(table) => {
             let entry = |(key, value): (&String, _)| Ok(format!("{} = {}", bare_or_quoted(key), inline(value)?));
-            format!("{{{}}}", entries(table).into_iter().map(entry).collect::<Result<Vec<_>, Error>>()?.join(", "))
+            let written = entries(table).into_iter().filter(|(_, value)| !value.is_null()).map(entry);
+            let written = written.collect::<Result<Vec<_>, Error>>()?.join(", ");
+            // Helm writes the comma before it sees that only nulls follow.
+            let stray_comma = !written.is_empty() && entries(table).last().is_some_and(|(_, value)| value.is_null());
+            format!("{{{written}{}}}", if stray_comma { ", " } else { "" })
         }
     })
 }

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 
 use super::coalesce::{self, Nulls};
 use super::{Member, deep_copy, table};
-use crate::{Diagnostic, Result};
+use crate::{Diagnostic, Error, ErrorKind, Result};
 
 /// Gathers each member's defaults, from the leaves up. The user's values play no part in what is imported.
 pub(super) fn gather(member: &mut Member, warnings: &mut Vec<Diagnostic>) -> Result<()> {
@@ -20,7 +20,7 @@ pub(super) fn gather(member: &mut Member, warnings: &mut Vec<Diagnostic>) -> Res
         let imports: Vec<_> = dependency.import_values.iter().filter_map(child_and_parent).collect();
         for (child, parent) in &imports {
             match table(&defaults, &format!("{}.{child}", dependency.name)) {
-                Some(found) => coalesce::underlay(&imported, &nested(parent, found), Nulls::Keep),
+                Some(found) => import(&imported, &nested(parent, found))?,
                 None => {
                     warnings.push(Diagnostic::new(format!("import-values: {} has no map {child}", dependency.name)))
                 }
@@ -34,6 +34,20 @@ pub(super) fn gather(member: &mut Member, warnings: &mut Vec<Diagnostic>) -> Res
     }
     member.gathered_defaults = Some(defaults);
     Ok(())
+}
+
+/// The first import of a key shares the subchart's map, so that later ones show in the subchart too, as in Helm.
+/// Those are copies, or a map could come to contain itself.
+fn import(imported: &Map, more: &Map) -> Result<()> {
+    let copies = deep_copy(more);
+    for (key, value) in more.iter().filter(|(key, _)| imported.get(key).is_none()) {
+        copies.remove(&key);
+        imported.insert(key, value);
+    }
+    coalesce::underlay(imported, &copies, Nulls::Keep);
+    // Each import can double the size.
+    let checked = Value::from(imported.clone()).print();
+    checked.map(drop).map_err(|cause| Error::new(ErrorKind::Limit, format!("import-values: {}", cause.message())))
 }
 
 fn child_and_parent(entry: &Json) -> Option<(String, String)> {

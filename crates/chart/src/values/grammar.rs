@@ -114,7 +114,7 @@ impl<'a> Assignments<'a> {
         let (digits, closed) = self.until(&[']']);
         let index = closed.and_then(|_| usize::try_from(digits.parse::<i64>().ok()?).ok());
         let Some(index) = index.filter(|&index| index <= limits::SET_INDEX) else {
-            return Err(format!("the index of {} must be [0] to [{}]", dotted(path), limits::SET_INDEX));
+            return Err(format!("the index after {:?} must be from [0] to [{}]", dotted(path), limits::SET_INDEX));
         };
         path.push(Segment::Index(index));
         match self.until(&['=', '[', '.']) {

@@ -7,6 +7,7 @@ use clap::{Args, Subcommand};
 use rk_chart::{Chart, Values};
 
 use super::source::Source;
+use crate::diagnostic::Diagnostic;
 use crate::output::jsonpath;
 use crate::terminal;
 
@@ -79,5 +80,8 @@ fn select(chart: &Chart, template: &str) -> Result<String> {
     let mut values = Values::new();
     chart.defaults().iter().filter_map(|layer| layer.value().as_object()).for_each(|map| values.add_json(map.clone()));
     // Helm prints nothing for a key that is absent, and succeeds.
-    Ok(template.render(values.merged(), true)?)
+    Ok(template.render(values.merged(), false).unwrap_or_else(|cause| {
+        Diagnostic::warning(format!("--jsonpath selects nothing: {cause}")).print();
+        String::new()
+    }))
 }

@@ -141,12 +141,13 @@ impl Template {
             Diagnostic::warning("this chart is deprecated").print();
         }
 
-        let render = Render::new(&chart, &values, release.clone())
+        let rendered = Render::new(&chart, &values, release.clone())
             .capabilities(capabilities)
             .check_schema(!self.skip_schema_validation)
             .review_values(true)
-            .dns(self.enable_dns);
-        let rendered = render.run().map_err(|error| self.failure(error, settings))?;
+            .dns(self.enable_dns)
+            .run()
+            .map_err(|error| self.failure(error, settings))?;
         report::warn(rendered.warnings());
         if !report::values(rendered.value_warnings(), self.strict_values) {
             bail!("--strict-values found {}", terminal::counted(rendered.value_warnings().len(), "problem"));
@@ -157,6 +158,8 @@ impl Template {
             Some(folder) => self.write(&rendered, &selection, folder, &release)?,
             None => terminal::print(rendered.print(&selection.only(&self.show_only))?),
         }
+        // The process ends here, and freeing every value would only take time.
+        std::mem::forget((rendered, chart));
         Ok(())
     }
 

@@ -11,6 +11,20 @@ use regex::bytes::{Regex, RegexBuilder};
 use crate::text::{first_rune, is_digit, is_letter, runes};
 use crate::{Error, Result};
 
+/// Rewrites a regular expression in Go's syntax as one that means the same to the `regex` crate.
+///
+/// ```
+/// assert_eq!(rk_template::translate_regex(r"{\d}")?, r"\x{7b}[0-9]\x{7d}");
+/// # Ok::<(), rk_template::Error>(())
+/// ```
+pub fn translate_regex(source: &str) -> Result<String> {
+    translate::translate(source).map(|(translated, _)| translated).map_err(|(reason, part)| fail(reason, part))
+}
+
+fn fail(reason: &str, part: &str) -> Error {
+    Error::new(format!("error parsing regexp: {reason}: `{part}`"))
+}
+
 pub(crate) struct Pattern {
     regex: Regex,
     /// The name of each group after the whole match; empty if it has none.
@@ -19,7 +33,6 @@ pub(crate) struct Pattern {
 
 impl Pattern {
     pub(crate) fn compile(source: &[u8]) -> Result<Self> {
-        let fail = |reason: &str, part: &str| Error::new(format!("error parsing regexp: {reason}: `{part}`"));
         let source =
             source.to_str().map_err(|error| fail("invalid UTF-8", &source[error.valid_up_to()..].to_str_lossy()))?;
         let (translated, names) = translate::translate(source).map_err(|(reason, part)| fail(reason, part))?;

@@ -22,6 +22,8 @@ pub struct Map {
 struct Shared {
     /// Sorted by key: templates read and print maps far more often than they add to them.
     entries: RefCell<Vec<Entry>>,
+    /// Makes the entries, until they are first needed.
+    pending: Cell<Option<Box<dyn FnOnce() -> Map>>>,
     tag: Cell<Tag>,
     element: Element,
     nil: bool,
@@ -53,6 +55,13 @@ impl Map {
         Self::from_sorted(element, entries)
     }
 
+    /// A map of `element` that gets its entries from `make` when it is first used, for content that is costly to copy.
+    pub fn lazy(element: Element, make: impl FnOnce() -> Self + 'static) -> Self {
+        let map = Self::from_sorted(element, Vec::new());
+        map.shared.pending.set(Some(Box::new(make)));
+        map
+    }
+
     /// A nil `map[string]interface {}`: empty, `null` in JSON, and closed to `set`.
     pub fn nil() -> Self {
         Self::nil_of(Element::Any)
@@ -60,7 +69,13 @@ impl Map {
 
     /// A nil map of `element`.
     pub fn nil_of(element: Element) -> Self {
-        let shared = Shared { entries: RefCell::default(), tag: Cell::new(Tag::NONE), element, nil: true };
+        let shared = Shared {
+            entries: RefCell::default(),
+            pending: Cell::new(None),
+            tag: Cell::new(Tag::NONE),
+            element,
+            nil: true,
+        };
         Self { shared: Rc::new(shared), named: None }
     }
 
@@ -105,7 +120,7 @@ impl Map {
 
     /// Removes `key`, for every holder of this map.
     pub fn remove(&self, key: impl AsRef<[u8]>) -> Option<Value> {
-        let mut entries = self.shared.entries.borrow_mut();
+        let mut entries = self.filled().borrow_mut();
         let index = search(&entries, key.as_ref()).ok()?;
         Some(entries.remove(index).value)
     }
@@ -115,8 +130,21 @@ impl Map {
         (0..).map_while(|index| self.entries().get(index).map(|entry| (entry.key.clone(), entry.value.clone())))
     }
 
+    fn filled(&self) -> &RefCell<Vec<Entry>> {
+        if let Some(make) = self.shared.pending.take() {
+            self.shared.entries.replace(make().entries().to_vec());
+        }
+        &self.shared.entries
+    }
+
     fn from_sorted(element: Element, entries: Vec<Entry>) -> Self {
-        let shared = Shared { entries: RefCell::new(entries), tag: Cell::new(Tag::NONE), element, nil: false };
+        let shared = Shared {
+            entries: RefCell::new(entries),
+            pending: Cell::new(None),
+            tag: Cell::new(Tag::NONE),
+            element,
+            nil: false,
+        };
         Self { shared: Rc::new(shared), named: None }
     }
 
@@ -134,7 +162,7 @@ impl Map {
     }
 
     pub(crate) fn put(&self, entry: Entry) {
-        let mut entries = self.shared.entries.borrow_mut();
+        let mut entries = self.filled().borrow_mut();
         match search(&entries, &entry.key) {
             Ok(index) => entries[index] = entry,
             Err(index) => entries.insert(index, entry),
@@ -142,11 +170,11 @@ impl Map {
     }
 
     pub(crate) fn entries(&self) -> Ref<'_, [Entry]> {
-        Ref::map(self.shared.entries.borrow(), Vec::as_slice)
+        Ref::map(self.filled().borrow(), Vec::as_slice)
     }
 
     pub(crate) fn replace_entries(&self, entries: Vec<Entry>) {
-        self.shared.entries.replace(entries);
+        self.filled().replace(entries);
     }
 
     pub(crate) fn element(&self) -> Element {

@@ -9,7 +9,7 @@ mod tests;
 
 use std::fmt;
 
-use serde_json::{Number, Value};
+use serde_json::Value;
 
 use self::select::Selector;
 use self::syntax::Piece;
@@ -74,15 +74,10 @@ fn run(pieces: &[Piece], current: &Value, selector: Selector, print: &mut impl F
 fn as_text(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
-        Value::Number(number) if !number.is_i64() => float_text(number),
+        // This layout prints a float as Go's `%g` does.
+        Value::Number(number) if !number.is_i64() => {
+            rk_yaml::to_yaml_pretty(&number.as_f64().into()).trim_end().to_owned()
+        }
         other => rk_yaml::to_json(other),
-    }
-}
-
-/// Go's `%g`. kubectl's YAML uses it too, but not for whole numbers, which here are beyond the range of an integer.
-fn float_text(number: &Number) -> String {
-    match number.as_f64() {
-        Some(float) if float.abs() >= i64::MAX as f64 => format!("{float:e}").replace('e', "e+"),
-        _ => rk_yaml::to_yaml(&Value::Number(number.clone())).trim_end().to_owned(),
     }
 }

@@ -1,20 +1,24 @@
 //! Checks values against `values.schema.json`. No schema is ever downloaded, and no message quotes a string's value.
 
+mod patterns;
+mod plain;
+
 use boon::{CompileError, Compiler, ErrorKind as Broken, InstanceToken, Schemas, UrlLoader, ValidationError};
-use rk_template::Map;
+use rk_template::{Map, Value};
 use rk_yaml::Segment;
 use serde_json::Value as Json;
 
+use self::patterns::Patterns;
 use crate::fields::dotted;
 use crate::resolve::Member;
-use crate::{Chart, Error, ErrorKind, File, Origin, Place, Result, Values};
+use crate::{Chart, Error, ErrorKind, Origin, Place, Result, Values};
 
 const FILE: &str = "values.schema.json";
 const URL: &str = "file:///values.schema.json";
 
 /// Checks each chart's values against its own schema, and reports all that is wrong at once.
 pub(crate) fn check(root: &Member, values: &Map, given: &Values) -> Result<()> {
-    let mut report = Report { given, lines: String::new(), places: Vec::new() };
+    let mut report = Report { given, patterns: Patterns::default(), lines: String::new(), places: Vec::new() };
     report.check(root, values, &[])?;
     if report.lines.is_empty() {
         return Ok(());
@@ -25,6 +29,7 @@ pub(crate) fn check(root: &Member, values: &Map, given: &Values) -> Result<()> {
 
 struct Report<'a> {
     given: &'a Values,
+    patterns: Patterns,
     lines: String,
     places: Vec<Place>,
 }
@@ -32,12 +37,10 @@ struct Report<'a> {
 impl Report<'_> {
     fn check(&mut self, member: &Member, values: &Map, scope: &[Segment]) -> Result<()> {
         if let Some(file) = member.chart.file(FILE) {
-            let mut schemas = Schemas::new();
-            let index = compile(member.chart, file, &mut schemas)?;
-            let values = rk_template::Value::from(values.clone()).to_json();
-            let values = values.map_err(|cause| Error::new(ErrorKind::Limit, cause.message()))?;
-            if let Err(broken) = schemas.validate(&values, index) {
-                self.describe(&broken, scope, 1);
+            let schema = serde_json::from_slice(file.data()).map_err(|cause| unusable(member.chart, cause))?;
+            let values = Value::from(values.clone());
+            if !plain::accepts(&schema, &values) {
+                self.validate(member.chart, schema, &values, scope)?;
             }
         }
         member.children.iter().try_for_each(|child| {
@@ -46,8 +49,26 @@ impl Report<'_> {
         })
     }
 
+    fn validate(&mut self, chart: &Chart, mut schema: Json, values: &Value, scope: &[Segment]) -> Result<()> {
+        self.patterns.translate(&mut schema);
+        let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
+        compiler.use_loader(Box::new(Offline));
+        compiler.add_resource(URL, schema).map_err(|cause| unusable(chart, cause))?;
+        let index = compiler.compile(URL, &mut schemas).map_err(|cause| match cause {
+            CompileError::LoadUrlError { url, .. } => {
+                unusable(chart, format!("it refers to {url}, and rk fetches no schemas"))
+            }
+            other => unusable(chart, format!("{other:#}")),
+        })?;
+        let values = values.to_json().map_err(|cause| Error::new(ErrorKind::Limit, cause.message()))?;
+        if let Err(broken) = schemas.validate(&values, index) {
+            self.describe(&broken, scope, 1);
+        }
+        Ok(())
+    }
+
     fn describe(&mut self, broken: &ValidationError, scope: &[Segment], mut depth: usize) {
-        if let Some(problem) = problem(&broken.kind) {
+        if let Some(problem) = problem(&broken.kind, &self.patterns) {
             let steps = broken.instance_location.tokens.iter().map(|token| match token {
                 InstanceToken::Prop(key) => Segment::from(key.as_ref()),
                 InstanceToken::Item(index) => Segment::Index(*index),
@@ -70,31 +91,21 @@ impl Report<'_> {
 }
 
 /// `None` for what only groups other problems.
-fn problem(broken: &Broken) -> Option<String> {
+fn problem(broken: &Broken, patterns: &Patterns) -> Option<String> {
     Some(match broken {
         Broken::Group | Broken::Schema { .. } | Broken::Reference { .. } | Broken::AllOf => return None,
         Broken::AnyOf | Broken::OneOf(None) => "must fit one of several forms".to_owned(),
         Broken::FalseSchema | Broken::Not => "is not allowed".to_owned(),
-        Broken::Pattern { want, .. } => format!("must match the pattern {want}"),
+        Broken::Pattern { want, .. } => format!("must match the pattern {}", patterns.original(want)),
         Broken::Format { want, .. } => format!("must have the format {want}"),
         Broken::ContentEncoding { want, .. } | Broken::ContentMediaType { want, .. } => format!("must be {want}"),
         other => other.to_string(),
     })
 }
 
-fn compile(chart: &Chart, file: &File, schemas: &mut Schemas) -> Result<boon::SchemaIndex> {
-    let unusable = |cause: String| {
-        Error::new(ErrorKind::Schema, format!("cannot use {}: {cause}", chart.shown(FILE)))
-            .hint("--skip-schema-validation renders the chart without it")
-    };
-    let schema: Json = serde_json::from_slice(file.data()).map_err(|cause| unusable(cause.to_string()))?;
-    let mut compiler = Compiler::new();
-    compiler.use_loader(Box::new(Offline));
-    compiler.add_resource(URL, schema).map_err(|cause| unusable(format!("{cause:#}")))?;
-    compiler.compile(URL, schemas).map_err(|cause| match cause {
-        CompileError::LoadUrlError { url, .. } => unusable(format!("it refers to {url}, and rk fetches no schemas")),
-        other => unusable(format!("{other:#}")),
-    })
+fn unusable(chart: &Chart, cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Schema, format!("cannot use {}: {cause}", chart.shown(FILE)))
+        .hint("--skip-schema-validation renders the chart without it")
 }
 
 struct Offline;
