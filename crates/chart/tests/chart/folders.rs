@@ -1,0 +1,45 @@
+#![cfg(unix)]
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::os::unix::net::UnixListener;
+
+use rk_chart::{Chart, ErrorKind, limits};
+use tempfile::TempDir;
+
+use crate::METADATA;
+
+fn folder() -> TempDir {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("Chart.yaml"), METADATA).unwrap();
+    folder
+}
+
+#[test]
+fn a_cycle_of_links_ends_in_an_error() {
+    let chart = folder();
+    symlink(".", chart.path().join("again")).unwrap();
+    assert_eq!(Chart::load(chart.path()).unwrap_err().kind(), ErrorKind::Io);
+}
+
+#[test]
+fn only_a_link_that_leaves_the_chart_gets_a_warning() {
+    let (chart, elsewhere) = (folder(), folder());
+    symlink("Chart.yaml", chart.path().join("inner")).unwrap();
+    symlink(elsewhere.path().join("Chart.yaml"), chart.path().join("outer")).unwrap();
+    let chart = Chart::load(chart.path()).unwrap();
+    let [warning] = chart.warnings() else { panic!("{:?}", chart.warnings()) };
+    assert!(warning.message().contains("outer is a link that leaves the chart"));
+}
+
+#[test]
+fn what_cannot_be_loaded_can_be_ignored() {
+    let chart = folder();
+    let _socket = UnixListener::bind(chart.path().join("socket")).unwrap();
+    fs::File::create(chart.path().join("video")).unwrap().set_len(limits::FILE_BYTES + 1).unwrap();
+    assert!(Chart::load(chart.path()).unwrap_err().to_string().ends_with("socket is not a regular file"));
+    fs::write(chart.path().join(".helmignore"), "socket").unwrap();
+    assert_eq!(Chart::load(chart.path()).unwrap_err().kind(), ErrorKind::Limit);
+    fs::write(chart.path().join(".helmignore"), "socket\nvideo").unwrap();
+    assert!(Chart::load(chart.path()).is_ok());
+}

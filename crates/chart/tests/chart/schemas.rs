@@ -1,0 +1,33 @@
+use std::net::TcpListener;
+
+use rk_chart::{ErrorKind, Render, Values};
+
+use crate::{chart, lines, release, render};
+
+#[test]
+fn a_schema_is_never_fetched() {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    server.set_nonblocking(true).unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "true").unwrap();
+    for url in [format!("http://{}/a.json", server.local_addr().unwrap()), format!("file://{}", file.path().display())]
+    {
+        let error = render(&[("values.schema.json", &format!(r#"{{"$ref": "{url}"}}"#))]).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Schema);
+        assert!(error.to_string().contains(&url), "{error}");
+    }
+    assert!(server.accept().is_err());
+}
+
+#[test]
+fn a_violation_names_the_users_line_but_not_the_value() {
+    let schema = r#"{"properties": {"password": {"pattern": "^.{12,}$"}, "port": {"type": "integer"}}}"#;
+    let chart =
+        chart(&[("charts/db/Chart.yaml", "{name: db, version: 1.0.0}"), ("charts/db/values.schema.json", schema)]);
+    let mut values = Values::new();
+    values.add_file("prod.yaml", b"db:\n  port: 80\n  password: hunter2\n").unwrap();
+    let error = Render::new(&chart, &values, release()).run().unwrap_err();
+    assert!(error.to_string().ends_with("\n  db.password: must match the pattern ^.{12,}$"), "{error}");
+    assert_eq!(lines(&error), ["prod.yaml:3"]);
+    assert!(error.diagnostic().places()[0].excerpt().is_none());
+}

@@ -1,0 +1,61 @@
+use proptest::prelude::*;
+use rk_chart::{Origin, Render, Set, Values};
+use serde_json::json;
+
+use crate::{chart, release};
+
+#[test]
+fn each_layer_knows_where_it_set_a_key() {
+    let mut values = Values::new();
+    values.add_file("prod.yaml", b"image: {tag: 1.10}\n---\nimage:\n  tag: '2'\n").unwrap();
+    values.set(Set::Typed, "other=1,image.tag=007").unwrap();
+    let path = ["image".into(), "tag".into()];
+    let told = values.layers().iter().filter_map(|layer| match layer.origin(&path)? {
+        Origin::File(place) => Some(format!("{place} {}", layer.written(&path)?)),
+        Origin::Flag(flag) => Some(format!("{flag} {}", layer.written(&path)?)),
+        _ => None,
+    });
+    assert_eq!(told.collect::<Vec<_>>(), ["prod.yaml:1:9 1.10", "prod.yaml:4:3 '2'", "--set 007"]);
+}
+
+#[test]
+fn the_final_values_are_known_without_rendering() {
+    let chart = chart(&[("values.yaml", "{a: 1, b: 2}"), ("templates/a.yaml", "{{ fail `no` }}")]);
+    let mut values = Values::new();
+    values.set(Set::Typed, "a=null,c=3").unwrap();
+    assert_eq!(Render::new(&chart, &values, release()).values().unwrap(), json!({"b": 2.0, "c": 3}));
+}
+
+#[test]
+fn an_unclosed_index_is_refused() {
+    let error = Values::new().set(Set::Typed, "hosts[0=a").unwrap_err();
+    assert_eq!(error.to_string(), "cannot read --set: the index after \"hosts\" must be from [0] to [65536]");
+}
+
+#[test]
+fn a_key_may_not_be_endless() {
+    for key in ["a.".repeat(31) + "a", format!("a{}", "[0]".repeat(100_000)), "a[65537]".to_owned()] {
+        assert!(Values::new().set(Set::Typed, &format!("{key}=1")).is_err());
+    }
+    assert!(Values::new().set(Set::Typed, &("a.".repeat(30) + "a[65536]=1")).is_ok());
+}
+
+proptest! {
+    #[test]
+    fn the_last_assignment_of_any_text_is_in_the_merged_values(
+        flag in prop::sample::select(&[Set::Typed, Set::String, Set::Json, Set::Literal]),
+        text in r#"([ab]|[ab]=|[.,=\\{}" é1\[\]]|\[[01]\]){0,12}x"#,
+    ) {
+        let mut values = Values::new();
+        if values.set(flag, &text).is_ok()
+            && let Some(last) = values.layers().last()
+            && !last.root().contains(&"".into())
+        {
+            let found = last.root().iter().fold(values.merged(), |at, step| match step {
+                rk_yaml::Segment::Key(key) => &at[key],
+                rk_yaml::Segment::Index(index) => &at[index],
+            });
+            prop_assert_eq!(found, last.value());
+        }
+    }
+}
