@@ -4,6 +4,8 @@ use std::time::Duration;
 pub(crate) const CLIENT_SIDE_MANAGER: &str = "kubectl-client-side-apply";
 /// The manager of kubectl's server-side applies, for which the server keeps the last-applied annotation current.
 pub(crate) const KUBECTL_MANAGER: &str = "kubectl";
+/// Owns what a rollback has put back, until its next request returns that to the former owners.
+pub(crate) const ROLLBACK_MANAGER: &str = "rk-rollback";
 
 /// How objects are written. Each strategy starts with the field manager that kubectl uses for it.
 ///

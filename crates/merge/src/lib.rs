@@ -34,7 +34,7 @@ pub use error::MergeError;
 pub use exclusive::displaced_fields;
 pub use ownership::{
     Conflict, FieldPath, FieldSet, Handover, ManagedFields, ManagerEntry, Operation, OwnershipError, ServerSide,
-    Verdict, adopt,
+    Verdict, adopt, give_back,
 };
 pub use patch::{Patch, PatchFormat};
 pub use path::{Path, Segment};

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{Action, Decision};
 use crate::api::Cause;
 use crate::run::{Run, Target};
-use crate::strategy::{CLIENT_SIDE_MANAGER, KUBECTL_MANAGER};
+use crate::strategy::{CLIENT_SIDE_MANAGER, KUBECTL_MANAGER, ROLLBACK_MANAGER};
 use crate::{DryRun, Error, json, last_applied};
 
 /// Holds a Secret's `data` for writers of `stringData`, whom the server does not record as its owners.
@@ -224,7 +224,8 @@ fn excused(write: &ServerSideWrite, conflicts: &[Conflict], live: &Value) -> Vec
         let is_past = conflict.operation() == Operation::Update
             && conflict.subresource().is_none()
             && write.predecessors.iter().any(|it| it == conflict.manager());
-        is_past && recorded.is_some() && (write.manager == KUBECTL_MANAGER || recorded == conflict.wanted())
+        let is_recorded = recorded.is_some() && (write.manager == KUBECTL_MANAGER || recorded == conflict.wanted());
+        is_past && (is_recorded || conflict.manager() == ROLLBACK_MANAGER)
     };
     conflicts.iter().filter(is_excused).map(cause_of).collect()
 }

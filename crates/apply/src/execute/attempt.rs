@@ -171,7 +171,7 @@ fn is_guarded(decision: &Decision) -> bool {
     !guard.is_empty() && decision.found.live().is_none_or(|live| live.meta.resource_version != guard)
 }
 
-fn awaits_its_definition(run: &Run, decision: &Decision, fault: &Fault) -> bool {
+pub(super) fn awaits_its_definition(run: &Run, decision: &Decision, fault: &Fault) -> bool {
     let patience = match fault.code() {
         _ if run.is_dry() || run.options.interrupt.is_triggered() => return false,
         _ if fault.is_unserved() => UNTIL_SERVED,

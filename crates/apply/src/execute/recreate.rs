@@ -4,11 +4,13 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::attempt::{begun, persistently};
+use super::attempt::{awaits_its_definition, backoff, begun, persistently};
+use super::undo;
 use crate::api::{self, Address, Fault, Write};
 use crate::decide::{self, Action, Decision};
 use crate::object::Live;
 use crate::run::Run;
+use crate::strategy::ROLLBACK_MANAGER;
 use crate::{Entry, Error, Interrupt, Outcome, explain, json, wait};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
@@ -32,7 +34,12 @@ pub(super) async fn object(run: &Run, decision: &Decision, refusal: Option<&Faul
     let failed = |error: Error| Entry { error: Some(error), ..begun(decision, Outcome::Failed) };
     let outcome = if old.is_some() { Outcome::Recreated } else { Outcome::Created };
 
-    if let Err(fault) = check(run, target.address(), &object, old).await {
+    let mut checked = check(run, target.address(), &object, old).await;
+    while checked.as_ref().is_err_and(|fault| awaits_its_definition(run, decision, fault)) {
+        tokio::time::sleep(backoff(3)).await;
+        checked = check(run, target.address(), &object, old).await;
+    }
+    if let Err(fault) = checked {
         // A user who may not create learns more from why the change was refused.
         let told = refusal.filter(|_| !fault.is_about_the_content()).unwrap_or(&fault);
         let error = explain::rejection(run, decision, told, false).await;
@@ -57,18 +64,22 @@ pub(super) async fn object(run: &Run, decision: &Decision, refusal: Option<&Faul
             })
             .await
         }
-        _ => create(run, target.address(), &object).await,
+        _ => create(run, target.address(), &object, run.write()).await,
     };
     match (created, old) {
         (Ok(live), _) => Entry { after: Some(live), ..begun(decision, outcome) },
-        (Err(fault), None) => failed(explain::rejection(run, decision, &fault, fault.leaves_doubt()).await),
+        (Err(fault), None) => {
+            let is_in_doubt = fault.leaves_doubt();
+            Entry { is_in_doubt, ..failed(explain::rejection(run, decision, &fault, is_in_doubt).await) }
+        }
         (Err(fault), Some(old)) => {
-            let hint = match restore(run, old).await {
-                Ok(_) => "the old object was deleted, and has been created again as it was".into(),
+            let restored = restore(run, old).await;
+            let hint = match &restored {
+                Ok(()) => "the old object was deleted, and has been created again as it was".into(),
                 Err(fault) => format!("the old object was deleted, and could not be created again: {fault}"),
             };
             let error = explain::rejection(run, decision, &fault, false).await.with_hint(hint);
-            Entry { is_in_doubt: true, ..failed(error) }
+            Entry { is_in_doubt: restored.is_err(), ..failed(error) }
         }
     }
 }
@@ -123,13 +134,35 @@ pub(super) async fn remove(run: &Run, old: &Live) -> Result<(), Error> {
     })
 }
 
-/// Creates an object again as it last was.
-pub(super) async fn restore(run: &Run, old: &Live) -> Result<Live, Fault> {
-    create(run, Address::of(old), &reborn(old.value()?)).await
+/// Creates an object again as it last was, with the same owners for its fields.
+pub(super) async fn restore(run: &Run, old: &Live) -> Result<(), Fault> {
+    let (at, mut object) = (Address::of(old), reborn(old.value()?));
+    let owners = json::remove(&mut object, &["metadata", "managedFields"]).unwrap_or_default();
+    leave_out_generated_selector(&mut object);
+    create(run, at, &object, Write { manager: ROLLBACK_MANAGER, ..run.write() }).await?;
+    let give_back = || async {
+        match run.api.get(at).await? {
+            Some(live) => undo::set_owners(run, &live, owners.clone()).await.map(drop),
+            None => Ok(()),
+        }
+    };
+    persistently(give_back).await
 }
 
-async fn create(run: &Run, at: Address<'_>, object: &Value) -> Result<Live, Fault> {
-    let send = || run.api.create(at, api::body(object), run.write());
+/// The server derives a Job's selector and some labels from its UID, and refuses those of another.
+fn leave_out_generated_selector(job: &mut Value) {
+    if job["apiVersion"] != "batch/v1" || job["kind"] != "Job" || job["spec"]["manualSelector"] == true {
+        return;
+    }
+    json::remove(job, &["spec", "selector"]);
+    for label in ["controller-uid", "batch.kubernetes.io/controller-uid"] {
+        json::remove(job, &["metadata", "labels", label]);
+        json::remove(job, &["spec", "template", "metadata", "labels", label]);
+    }
+}
+
+async fn create(run: &Run, at: Address<'_>, object: &Value, write: Write<'_>) -> Result<Live, Fault> {
+    let send = || run.api.create(at, api::body(object), write);
     match send().await {
         Err(fault) if fault.leaves_doubt() || (fault.code() == Some(409) && !fault.is_already_exists()) => {
             match persistently(send).await {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use rk_merge::{Patch, PatchFormat};
+use rk_merge::{ManagedFields, ManagerEntry, Patch, PatchFormat};
 use serde_json::{Value, json};
 
 use super::attempt::persistently;
@@ -12,7 +12,10 @@ use crate::api::{self, Address, Fault, Write};
 use crate::object::Live;
 use crate::plan::{self, Intent, State, Step, defined_kind};
 use crate::run::{Run, Target};
-use crate::{Entry, Error, ErrorKind, Event, Note, ObjectId, Outcome, Validation, explain, json, redact, tasks};
+use crate::strategy::ROLLBACK_MANAGER;
+use crate::{
+    Deletion, DryRun, Entry, Error, ErrorKind, Event, Note, ObjectId, Outcome, Validation, json, redact, tasks,
+};
 
 /// Managers that react to a write. What they add to a new object goes with it.
 const CONTROL_PLANE: [&str; 4] = ["kube-controller-manager", "kube-scheduler", "kube-apiserver", "kubelet"];
@@ -67,155 +70,194 @@ fn is_needed_by(change: &Entry, other: &ObjectId) -> bool {
 async fn one(run: Run, needed_by: Option<ObjectId>, change: Entry) -> Entry {
     let id = &change.id;
     let result = match (needed_by, plan::locate(&run, &change.manifest).await) {
-        (Some(other), _) => Err(left(id, format!("{other} is still there and needs it"))),
-        (None, Err(error)) => Err(error),
-        (None, Ok(target)) => {
-            let attempt = || take_back(&run, &target, &change);
-            persistently(attempt).await.unwrap_or_else(|fault| Err(left(id, fault.to_string())))
-        }
+        (Some(other), _) => Err(Left::because(format!("{other} is still there and needs it"))),
+        (None, Err(error)) => Err(Left::from(error)),
+        (None, Ok(target)) => Undo { run: &run, target, change: &change }.take_back().await,
     };
     let mut entry = match result {
         Ok(outcome) => Entry::new(id, &change.manifest, outcome),
-        Err(error) => Entry::failed(id, &change.manifest, error.at(change.place())),
+        Err(Left { kind, why, fields }) => {
+            let error = Error::new(kind, format!("{id} could not be rolled back: {why}"));
+            Entry::failed(id, &change.manifest, error.about(id).at(change.place()).with_details(fields))
+        }
     };
     (entry.before, entry.after) = (change.after, change.before);
     redact::entry(&mut entry);
     entry
 }
 
-fn left(id: &ObjectId, why: String) -> Error {
-    Error::new(ErrorKind::Conflict, format!("{id} could not be rolled back: {why}")).about(id)
+/// Why an object is not as it was found.
+struct Left {
+    kind: ErrorKind,
+    why: String,
+    fields: Vec<Note>,
 }
 
-/// The outer error is a request's, and worth another try. The inner one is final.
-async fn take_back(run: &Run, target: &Target, change: &Entry) -> Result<Result<Outcome, Error>, Fault> {
-    let id = &change.id;
-    let at = change.before.as_ref().map_or(target.address(), Address::of);
-    let now = match run.api.get(at).await {
-        Err(fault) if fault.is_unserved() => None,
-        other => other?,
-    };
-    let Some(now) = now else {
-        return match &change.before {
-            None => Ok(Ok(if change.is_in_doubt { Outcome::Unchanged } else { Outcome::Deleted })),
-            Some(before) if change.is_in_doubt => recreate::restore(run, before).await.map(|_| Ok(Outcome::Recreated)),
-            Some(_) => Ok(Err(left(id, "someone else deleted it meanwhile".into()))),
+impl Left {
+    fn because(why: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Conflict, why: why.into(), fields: Vec::new() }
+    }
+}
+
+impl From<Error> for Left {
+    fn from(error: Error) -> Self {
+        Self { kind: error.kind(), why: error.to_string(), fields: error.details().to_vec() }
+    }
+}
+
+impl From<Fault> for Left {
+    fn from(fault: Fault) -> Self {
+        let error = crate::explain::about(&fault, "");
+        Self { kind: error.kind(), why: error.to_string(), fields: Vec::new() }
+    }
+}
+
+struct Undo<'a> {
+    run: &'a Run,
+    target: Target,
+    change: &'a Entry,
+}
+
+impl Undo<'_> {
+    async fn take_back(&self) -> Result<Outcome, Left> {
+        let Entry { before, after, is_in_doubt, .. } = self.change;
+        let after = match after {
+            Some(after) => after.clone(),
+            // The write failed, and only the live object can tell whether it took effect.
+            None => match (persistently(|| self.read()).await?, before) {
+                (None, None) => return Ok(Outcome::Unchanged),
+                (None, Some(before)) => {
+                    recreate::restore(self.run, before).await?;
+                    return Ok(Outcome::Recreated);
+                }
+                (Some(now), Some(before)) if is_same_content(before, &now) => return Ok(Outcome::Unchanged),
+                (Some(now), _) if *is_in_doubt && self.holds_the_manifest().await => now,
+                _ => return Err(Left::because("it changed, and it is unknown whether this run's write took effect")),
+            },
         };
-    };
-    let after = match &change.after {
-        Some(after) => after.clone(),
-        None if change.before.as_ref().is_some_and(|before| is_same_content(before, &now)) => {
-            return Ok(Ok(Outcome::Unchanged));
+        match before {
+            None => persistently(|| self.delete(&after)).await?,
+            Some(before) if before.meta.uid == after.meta.uid => self.revert(before, &after).await,
+            Some(before) => {
+                let now = same_object(persistently(|| self.read()).await?, &after)?;
+                refuse_if_changed(&after, &now)?;
+                recreate::remove(self.run, &now).await?;
+                recreate::restore(self.run, before).await?;
+                Ok(Outcome::Recreated)
+            }
         }
-        None if holds_the_manifest(run, change).await => now.clone(),
-        None => return Ok(Err(left(id, "it changed, and it is unknown whether this run's write took effect".into()))),
-    };
-    if now.meta.uid != after.meta.uid {
-        return Ok(Err(left(id, "someone else replaced it meanwhile".into())));
     }
 
-    match &change.before {
-        Some(before) if before.meta.uid == after.meta.uid => revert(run, target, before, &after, &now).await,
-        before => {
-            if let Some(manager) = foreign_writer(&after.value()?, &now.value()?) {
-                return Ok(Err(left(id, format!("{manager} changed it meanwhile, so it is not deleted"))));
-            }
-            let Some(before) = before else {
-                let preconditions = json!({"uid": now.meta.uid, "resourceVersion": now.meta.resource_version});
-                return run
-                    .api
-                    .delete(at, preconditions, &run.options.deletion, false)
-                    .await
-                    .map(|_| Ok(Outcome::Deleted));
-            };
-            if let Err(error) = recreate::remove(run, &now).await {
-                return Ok(Err(error));
-            }
-            let restored = recreate::restore(run, before).await;
-            Ok(restored.map(|_| Outcome::Recreated).map_err(|fault| explain::fault(&fault, id)))
+    async fn read(&self) -> Result<Option<Live>, Fault> {
+        match self.run.api.get(self.change.before.as_ref().map_or(self.target.address(), Address::of)).await {
+            Err(fault) if fault.is_unserved() => Ok(None),
+            other => other,
         }
     }
+
+    /// Whether the live object is what the write would have made it, apart from defaults.
+    async fn holds_the_manifest(&self) -> bool {
+        let (run, manifest) = (self.run.with(|options| options.dry_run = DryRun::Client), &self.change.manifest);
+        let step = |decision| Step::new(&self.change.id, manifest, State::Decided(decision));
+        plan::prepare(&run, manifest).await.map(step).is_ok_and(|step| step.intent() == Intent::Keep)
+    }
+
+    /// The outer error is a request's, and worth another try. The inner one is final.
+    async fn delete(&self, created: &Live) -> Result<Result<Outcome, Left>, Fault> {
+        let Some(now) = self.read().await? else { return Ok(Ok(Outcome::Deleted)) };
+        let now = match same_object(Some(now), created).and_then(|now| refuse_if_changed(created, &now).map(|()| now)) {
+            Ok(now) => now,
+            Err(left) => return Ok(Err(left)),
+        };
+        let preconditions = json!({"uid": now.meta.uid, "resourceVersion": now.meta.resource_version});
+        // Whatever the run's own deletes spare, the dependents of a new object were not there before.
+        match self.run.api.delete(Address::of(&now), preconditions, &Deletion::default(), false).await {
+            Err(fault) if fault.code() != Some(404) => Err(fault),
+            _ => Ok(Ok(Outcome::Deleted)),
+        }
+    }
+
+    async fn revert(&self, before: &Live, after: &Live) -> Result<Outcome, Left> {
+        let schema = self.run.schema(&self.target).await;
+        let (old, written) = (before.value()?, after.value()?);
+        let attempt = || async {
+            let mut now = match same_object(self.read().await?, after) {
+                Ok(now) => now,
+                Err(left) => return Ok(Err(left)),
+            };
+            let [from, to, current] = [old.clone(), written.clone(), now.value()?].map(content);
+            let reverted = rk_merge::revert(&schema, &from, &to, &current);
+            if reverted.object() != &current {
+                now = patch(self.run, &now, Patch::between(&current, reverted.object()).body().clone()).await?;
+            }
+            // No one request can change a field and leave it to its former owner.
+            if let Ok(Some(owners)) = rk_merge::give_back(&old, &written, &now.value()?, ROLLBACK_MANAGER) {
+                set_owners(self.run, &now, owners).await?;
+            }
+            Ok(Ok(reverted))
+        };
+        let reverted = persistently(attempt).await??;
+        if reverted.kept().is_empty() {
+            return Ok(Outcome::Configured);
+        }
+        let stays = |path| Note::new(format!("{path} stays as someone else set it"), self.target.place(path));
+        Err(Left {
+            fields: reverted.kept().iter().map(stays).collect(),
+            ..Left::because("someone else changed some of the same fields meanwhile; the rest is undone")
+        })
+    }
+}
+
+/// Fails with a conflict if the object is no longer `live`.
+async fn patch(run: &Run, live: &Live, mut body: Value) -> Result<Live, Fault> {
+    json::map_at(&mut body, &["metadata"]).insert("resourceVersion".into(), live.meta.resource_version.as_str().into());
+    let write = Write { manager: ROLLBACK_MANAGER, validation: Validation::Ignore, ..run.write() };
+    run.api.patch(Address::of(live), PatchFormat::Merge.content_type(), api::body(&body), write).await
+}
+
+pub(super) async fn set_owners(run: &Run, live: &Live, entries: Value) -> Result<Live, Fault> {
+    // The server takes an empty list to mean no change.
+    let entries = if entries.as_array().is_some_and(|it| !it.is_empty()) { entries } else { json!([{}]) };
+    patch(run, live, json!({"metadata": {"managedFields": entries}})).await
+}
+
+fn content(object: Value) -> Value {
+    json::content(json::without_status(object))
 }
 
 fn is_same_content(a: &Live, b: &Live) -> bool {
-    let content = |live: &Live| live.value().ok().map(json::without_status).map(json::content);
-    a.meta.resource_version == b.meta.resource_version || content(a).is_some_and(|it| Some(it) == content(b))
+    let of = |live: &Live| live.value().ok().map(content);
+    a.meta.resource_version == b.meta.resource_version || of(a).is_some_and(|it| Some(it) == of(b))
 }
 
-/// Whether the live object is what the write would have made it, apart from defaults.
-async fn holds_the_manifest(run: &Run, change: &Entry) -> bool {
-    let run = run.with(|options| options.dry_run = crate::DryRun::Client);
-    let step = |decision| Step::new(&change.id, &change.manifest, State::Decided(decision));
-    plan::prepare(&run, &change.manifest).await.map(step).is_ok_and(|step| step.intent() == Intent::Keep)
+fn same_object(now: Option<Live>, written: &Live) -> Result<Live, Left> {
+    match now {
+        None => Err(Left::because("someone else deleted it meanwhile")),
+        Some(now) if now.meta.uid != written.meta.uid => Err(Left::because("someone else replaced it meanwhile")),
+        Some(now) => Ok(now),
+    }
 }
 
-/// Someone who wrote to the object since `after`, other than to hold it, report on it or scale it.
-fn foreign_writer(after: &Value, now: &Value) -> Option<String> {
-    let entries = |object| json::items(object, &["metadata", "managedFields"]);
-    let is_more_than_a_hold = |entry: &Value| {
+/// Fails if someone wrote to the object since, other than to hold it, report on it or scale it.
+fn refuse_if_changed(written: &Live, now: &Live) -> Result<(), Left> {
+    let (Ok(then), Ok(now)) = (ManagedFields::of(&written.value()?), ManagedFields::of(&now.value()?)) else {
+        return Ok(());
+    };
+    let is_news = |entry: &ManagerEntry| {
+        !then.entries().iter().any(|old| {
+            (old.manager(), old.time()) == (entry.manager(), entry.time())
+                && entry.fields().difference(old.fields()).is_empty()
+        })
+    };
+    let is_more_than_a_hold = |entry: &ManagerEntry| {
+        let fields = entry.fields().to_fields_v1();
         let is_hold = |key: &String| matches!(key.as_str(), "f:finalizers" | "f:ownerReferences");
-        json::entries(entry, &["fieldsV1"]).any(|(key, _)| key != "f:metadata" && key != "f:status")
-            || json::entries(entry, &["fieldsV1", "f:metadata"]).any(|(key, _)| !is_hold(key))
+        json::entries(&fields, &[]).any(|(key, _)| key != "f:metadata" && key != "f:status")
+            || json::entries(&fields, &["f:metadata"]).any(|(key, _)| !is_hold(key))
     };
-    let mut foreign = entries(now).iter().filter(|entry| {
-        let is_new =
-            !entries(after).iter().any(|old| old["manager"] == entry["manager"] && old["time"] == entry["time"]);
-        is_new && entry["subresource"].is_null() && is_more_than_a_hold(entry)
-    });
-    foreign.find_map(|entry| entry["manager"].as_str().filter(|it| !CONTROL_PLANE.contains(it))).map(str::to_owned)
-}
-
-async fn revert(
-    run: &Run,
-    target: &Target,
-    before: &Live,
-    after: &Live,
-    now: &Live,
-) -> Result<Result<Outcome, Error>, Fault> {
-    let states = [before.value()?, after.value()?, now.value()?];
-    let [old, written, current] = states.clone().map(json::without_status).map(json::content);
-    let reverted = rk_merge::revert(&run.schema(target).await, &old, &written, &current);
-
-    let (at, write) = (Address::of(now), Write { validation: Validation::Ignore, ..run.write() });
-    let mut patch = Patch::between(&current, reverted.object()).body().clone();
-    let mut live = now.clone();
-    if patch.as_object().is_some_and(|fields| !fields.is_empty()) {
-        json::map_at(&mut patch, &["metadata"])
-            .insert("resourceVersion".into(), now.meta.resource_version.as_str().into());
-        live = run.api.patch(at, PatchFormat::Merge.content_type(), api::body(&patch), write).await?;
+    let mut foreign = now.entries().iter().filter(|entry| !CONTROL_PLANE.contains(&entry.manager()));
+    match foreign.find(|entry| entry.subresource().is_none() && is_news(entry) && is_more_than_a_hold(entry)) {
+        Some(entry) => Err(Left::because(format!("{} changed it meanwhile, so it is not deleted", entry.manager()))),
+        None => Ok(()),
     }
-    // The patch made this run the owner of what it put back, which would make the next apply conflict.
-    let owners = owners_as_found(&states);
-    if !owners.is_empty() && json::items(&live.value()?, &["metadata", "managedFields"]) != owners {
-        let body = json!({"metadata": {"managedFields": owners, "resourceVersion": live.meta.resource_version}});
-        run.api.patch(at, PatchFormat::Merge.content_type(), api::body(&body), write).await?;
-    }
-
-    if reverted.kept().is_empty() {
-        return Ok(Ok(Outcome::Configured));
-    }
-    let details = reverted
-        .kept()
-        .iter()
-        .map(|path| Note::new(format!("{path} stays as someone else set it"), target.place(path)));
-    Ok(Err(left(&target.id, "someone else changed some of the same fields meanwhile; the rest is undone".into())
-        .with_details(details)))
-}
-
-/// The managed fields from before the write, with the entries that others have written since.
-fn owners_as_found([before, after, now]: &[Value; 3]) -> Vec<Value> {
-    let entries = |object| json::items(object, &["metadata", "managedFields"]).iter();
-    let is_same_writer =
-        |a: &Value, b: &Value| ["manager", "operation", "subresource"].iter().all(|key| a[key] == b[key]);
-    let is_ours = |entry: &Value| {
-        let as_written = entries(after).find(|it| is_same_writer(it, entry));
-        let managers_write =
-            |other: &Value| other["manager"] == entry["manager"] && !entries(before).any(|old| old == other);
-        // Losing fields to a later writer does not touch an entry's time.
-        as_written.is_some_and(|it| it["time"] == entry["time"] && (it == entry || managers_write(it)))
-            || (as_written.is_none() && entry["subresource"].is_null() && entries(after).any(managers_write))
-    };
-    let later: Vec<&Value> = entries(now).filter(|entry| !is_ours(entry)).collect();
-    let earlier = entries(before).filter(|old| !later.iter().any(|entry| is_same_writer(entry, old)));
-    earlier.chain(later.iter().copied()).cloned().collect()
 }
