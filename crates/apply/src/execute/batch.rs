@@ -6,7 +6,7 @@ use super::{Sink, attempt, order};
 use crate::plan::{Intent, State, Step};
 use crate::run::Run;
 use crate::strategy::Verb;
-use crate::{Entry, ErrorKind, Event, Outcome, tasks};
+use crate::{Entry, ErrorKind, Event, tasks};
 
 /// Carries out `steps`, and gives an entry for each.
 pub(crate) async fn carry_out(run: &Run, steps: &[Step], sink: Sink<'_>) -> Vec<Entry> {
@@ -130,7 +130,7 @@ impl<'a> Batch<'a> {
 
     fn finish(mut self, sink: Sink<'_>) -> Vec<Entry> {
         for (step, slot) in self.steps.iter().zip(self.slots).skip(self.reported.len()) {
-            let entry = slot.entry.unwrap_or_else(|| Entry::new(&step.id, &step.manifest, Outcome::Skipped));
+            let entry = slot.entry.unwrap_or_else(|| step.unattempted());
             sink(Event::Finished(&entry));
             self.reported.push(entry);
         }

@@ -44,7 +44,9 @@ impl Execution<'_> {
         if (options.check_first || options.atomic) && !self.run.is_dry() {
             self.rehearse().await?;
         }
-        self.widen_set().await?;
+        if !options.interrupt.is_triggered() {
+            self.widen_set().await?;
+        }
 
         self.report.entries = carry_out(&self.run, &self.steps, self.sink).await;
         // Nothing is waited for or pruned after a failure.
@@ -79,7 +81,8 @@ impl Execution<'_> {
         if let Some(mut pruning) = self.pruning.clone().filter(|_| rehearsal.is_success()) {
             pruning.carry_out(&dry, &mut rehearsal, &mut progress_only).await;
         }
-        if rehearsal.is_success() {
+        // After an interrupt, every step is skipped anyway.
+        if rehearsal.is_success() || self.run.options.interrupt.is_triggered() {
             return Ok(());
         }
 
@@ -90,8 +93,7 @@ impl Execution<'_> {
             self.report.entries.push(entry);
         }
         rehearsal.errors.into_iter().for_each(|error| self.fail(error));
-        let kind = if self.run.options.interrupt.is_triggered() { ErrorKind::Interrupted } else { ErrorKind::Invalid };
-        Err(Error::new(kind, "the check did not pass, so nothing was written"))
+        Err(Error::new(ErrorKind::Invalid, "the check did not pass, so nothing was written"))
     }
 
     /// Makes the ApplySet's parent cover the new members before any is written.
@@ -99,20 +101,13 @@ impl Execution<'_> {
         let Some(pruning) = &mut self.pruning else { return Ok(()) };
         // The parent may live in a namespace that this very run creates.
         let is_home = |step: &&mut Step| step.id.is_namespace() && Some(step.id.name()) == pruning.homeless_parent();
-        let mut early = None;
         if let Some(home) = self.steps.iter_mut().find(is_home).filter(|_| !self.run.is_dry()) {
-            let entry = attempt::step(&self.run.for_one_step(), home.clone()).await;
-            home.state = State::Done(Box::new(entry.clone()));
-            early = Some(entry);
+            home.state = State::Done(Box::new(attempt::step(&self.run.for_one_step(), home.clone()).await));
         }
         let result = pruning.widen(&self.run, &self.steps).await;
         if result.is_err() {
-            for step in &self.steps {
-                let entry = early.take_if(|entry| entry.id == step.id);
-                let entry = entry.unwrap_or_else(|| Entry::new(&step.id, &step.manifest, Outcome::Skipped));
-                (self.sink)(Event::Finished(&entry));
-                self.report.entries.push(entry);
-            }
+            self.report.entries = self.steps.iter().map(Step::unattempted).collect();
+            self.report.entries.iter().for_each(|entry| (self.sink)(Event::Finished(entry)));
         }
         result
     }
@@ -120,9 +115,11 @@ impl Execution<'_> {
     async fn conclude(mut self, result: Result<(), Error>) -> Report {
         let has_pruned = self.report.entries.iter().any(|entry| entry.outcome == Outcome::Pruned);
         let is_cut_short = !self.report.is_success() || self.pruning.as_ref().is_some_and(|it| !it.is_complete());
+        // An interrupt during the last writes of an atomic run still asks for them to be taken back.
+        let can_turn_back = self.run.options.atomic && !has_pruned;
         match result {
             Err(error) => self.fail(error),
-            Ok(()) if is_cut_short && self.run.options.interrupt.is_triggered() => {
+            Ok(()) if (is_cut_short || can_turn_back) && self.run.options.interrupt.is_triggered() => {
                 self.fail(Error::new(ErrorKind::Interrupted, "interrupted"));
             }
             Ok(()) => {}

@@ -6,7 +6,7 @@ use super::{Found, read_one};
 use crate::decide::{self, Action, Decision};
 use crate::input::{Manifest, Place};
 use crate::run::{Run, Target};
-use crate::{Entry, Error, ErrorKind, ObjectId, explain};
+use crate::{Entry, Error, ErrorKind, ObjectId, Outcome, explain};
 
 /// What a [`Step`] means to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +53,14 @@ impl Step {
         match &self.state {
             State::Decided(decision) => Some(decision),
             _ => None,
+        }
+    }
+
+    /// Its entry in a run that ends before its turn.
+    pub(crate) fn unattempted(&self) -> Entry {
+        match &self.state {
+            State::Done(entry) => Entry::clone(entry),
+            _ => Entry::new(&self.id, &self.manifest, Outcome::Skipped),
         }
     }
 
