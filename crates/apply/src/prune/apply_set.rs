@@ -13,7 +13,7 @@ use crate::discovery::Resource;
 use crate::execute::persistently;
 use crate::object::Live;
 use crate::run::Run;
-use crate::{DryRun, Error, ErrorKind, ObjectId, explain, json};
+use crate::{Deletion, DryRun, Error, ErrorKind, ObjectId, explain, json};
 
 pub(crate) const PART_OF_LABEL: &str = "applyset.kubernetes.io/part-of";
 pub(super) const ID_LABEL: &str = "applyset.kubernetes.io/id";
@@ -40,6 +40,14 @@ impl Extent {
         self.kinds.insert(kind_name(id.group(), id.kind()));
         self.namespaces.extend(id.namespace().map(Into::into));
     }
+
+    fn union(&self, other: &Self) -> Self {
+        Self { kinds: &self.kinds | &other.kinds, namespaces: &self.namespaces | &other.namespaces }
+    }
+
+    fn difference(&self, other: &Self) -> Self {
+        Self { kinds: &self.kinds - &other.kinds, namespaces: &self.namespaces - &other.namespaces }
+    }
 }
 
 pub(super) fn kind_name(group: &str, kind: &str) -> String {
@@ -53,7 +61,9 @@ pub(super) struct Parent {
     resource: Arc<Resource>,
     /// What it recorded before this run; `None` if it did not exist.
     pub(super) found: Option<Extent>,
-    /// What it records now, unless that is unknown.
+    /// What this run has found in it or asked of it. Anything else there is another run's, and stays.
+    known: Extent,
+    /// What this run last found or made it record, unless that is unknown.
     recorded: Option<Extent>,
 }
 
@@ -85,13 +95,15 @@ impl Parent {
 
         let id =
             ObjectId::new(&resource.api_version(), &resource.kind, namespace.filter(|_| resource.namespaced), name);
-        let mut parent = Self { set_id: set_id(&id).into(), id, resource, found: None, recorded: None };
+        let mut parent =
+            Self { set_id: set_id(&id).into(), id, resource, found: None, known: Extent::default(), recorded: None };
         match run.api.get(parent.address()).await.map_err(fail)? {
             Some(live) => parent.found = Some(parent.extent_of(run, &live).await?),
             None if is_builtin => {}
             None => return Err(refuse("custom resource ApplySet parents cannot be created automatically")),
         }
         parent.recorded.clone_from(&parent.found);
+        parent.known = parent.found.clone().unwrap_or_default();
         Ok(parent)
     }
 
@@ -142,6 +154,53 @@ impl Parent {
         if self.recorded.as_ref() == Some(&extent) || run.options.for_diff || run.options.dry_run == DryRun::Client {
             return Ok(());
         }
+        self.recorded = None;
+        self.known = self.known.union(&extent);
+        self.update(run, Some(&extent)).await?;
+        self.recorded = Some(extent);
+        Ok(())
+    }
+
+    /// Returns the parent to what this run found, which may be that there was none.
+    pub(super) async fn put_back(&mut self, run: &Run) -> Result<(), Error> {
+        match self.found.clone() {
+            Some(found) => self.record(run, found).await,
+            None => self.update(run, None).await,
+        }
+    }
+
+    /// Writes `extent`, or deletes the parent for `None`, but keeps what another run has added meanwhile.
+    async fn update(&self, run: &Run, extent: Option<&Extent>) -> Result<(), Error> {
+        let attempt = || async {
+            let live = run.api.get(self.address()).await?;
+            let foreign = match &live {
+                None => Extent::default(),
+                Some(live) => match self.extent_of(run, live).await {
+                    Ok(now) => now.difference(&self.known),
+                    Err(error) => return Ok(Err(error)),
+                },
+            };
+            let version = live.as_ref().map(|live| live.meta.resource_version.as_str());
+            if extent.is_some() || foreign != Extent::default() {
+                let object = self.object(&extent.map_or(foreign.clone(), |it| it.union(&foreign)), version);
+                run.api.apply(self.address(), &object, true, Write { manager: MANAGER, ..run.write() }).await?;
+            } else if version.is_some() {
+                run.api
+                    .delete(self.address(), json!({"resourceVersion": version}), &Deletion::default(), false)
+                    .await?;
+            }
+            Ok(Ok(()))
+        };
+        match persistently(attempt).await {
+            Ok(result) => result,
+            Err(fault) if run.is_dry() && fault.is_missing_namespace() => Ok(()),
+            Err(fault) => {
+                Err(explain::about(&fault, &format!("failed to update ApplySet {}: ", self.id)).about(&self.id))
+            }
+        }
+    }
+
+    fn object(&self, extent: &Extent, version: Option<&str>) -> Value {
         let joined = |names: &BTreeSet<String>, except| {
             names.iter().map(String::as_str).filter(|name| Some(*name) != except).collect::<Vec<_>>().join(",")
         };
@@ -151,6 +210,7 @@ impl Parent {
             "metadata": {
                 "name": self.id.name(),
                 "namespace": self.id.namespace(),
+                "resourceVersion": version,
                 "labels": {ID_LABEL: *self.set_id},
                 "annotations": {
                     TOOLING: format!("{TOOL}/{TOOL_VERSION}"),
@@ -160,33 +220,7 @@ impl Parent {
             },
         });
         rk_merge::remove_nulls(&mut object);
-        self.recorded = None;
-        let write = Write { manager: MANAGER, ..run.write() };
-        match persistently(|| run.api.apply(self.address(), &object, true, write)).await {
-            Err(fault) if !(run.is_dry() && fault.is_missing_namespace()) => {
-                return Err(explain::about(&fault, &format!("failed to update ApplySet {}: ", self.id)).about(&self.id));
-            }
-            _ => self.recorded = Some(extent),
-        }
-        Ok(())
-    }
-
-    /// Returns the parent to what this run found, which may be that there was none.
-    pub(super) async fn put_back(&mut self, run: &Run) -> Result<(), Error> {
-        if let Some(found) = self.found.clone() {
-            return self.record(run, found).await;
-        }
-        match persistently(|| run.api.delete(self.address(), Value::Null, &run.options.deletion, false)).await {
-            Err(fault) if fault.code() != Some(404) => {
-                Err(explain::about(&fault, &format!("{} could not be rolled back: ", self.id)))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// Whether this run has written the parent, or may have.
-    pub(super) fn is_written(&self) -> bool {
-        self.recorded != self.found || self.found.is_none()
+        object
     }
 }
 

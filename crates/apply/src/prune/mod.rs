@@ -162,7 +162,9 @@ impl Pruning {
     pub(crate) async fn widen(&mut self, run: &Run, steps: &[Step]) -> Result<(), Error> {
         let Some(parent) = &mut self.parent else { return Ok(()) };
         let mut extent = parent.found.clone().unwrap_or_default();
-        steps.iter().for_each(|step| extent.add(&step.id));
+        // A manifest for another namespace than the chosen one is never written.
+        let may_be_written = |step: &&Step| step.error().is_none_or(|error| error.kind() != ErrorKind::Input);
+        steps.iter().filter(may_be_written).for_each(|step| extent.add(&step.id));
         self.is_widened = true;
         parent.record(run, extent).await
     }
@@ -225,7 +227,7 @@ impl Pruning {
 
     /// Leaves the parent covering all that may exist. With `is_undone`, that is what it covered before.
     pub(crate) async fn after_failure(&mut self, run: &Run, entries: &[Entry], is_undone: bool) -> Result<(), Error> {
-        let Some(parent) = self.parent.as_mut().filter(|parent| self.is_widened && parent.is_written()) else {
+        let Some(parent) = self.parent.as_mut().filter(|_| self.is_widened) else {
             return Ok(());
         };
         if is_undone {
@@ -238,10 +240,8 @@ impl Pruning {
             return Ok(());
         }
         let mut extent = parent.found.clone().unwrap_or_default();
-        entries
-            .iter()
-            .filter(|entry| !is_unknown(entry) && entry.outcome != Outcome::Skipped)
-            .for_each(|entry| extent.add(&entry.id));
+        let may_exist = |entry: &&Entry| entry.after.is_some() || entry.before.is_some() || entry.is_in_doubt;
+        entries.iter().filter(may_exist).for_each(|entry| extent.add(&entry.id));
         parent.record(run, extent).await
     }
 }
