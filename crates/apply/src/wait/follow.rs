@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -42,21 +42,21 @@ impl Follower {
         if let (1, Some(name)) = (self.names.len(), self.names.iter().next()) {
             filter = filter.with_field("metadata.name", name);
         }
-        let mut failures = 0;
+        let mut short_lives = 0;
         loop {
+            let started = Instant::now();
             match self.list_and_watch(&filter).await {
-                Ok(()) => failures = 1,
+                Ok(()) => {}
                 Err(fault) if matches!(fault.code(), Some(403 | 405)) => return self.poll().await,
                 // The kind's definition is gone, and its objects with it.
                 Err(fault) if fault.is_unserved() => {
                     return self.names.iter().for_each(|name| self.see(name, Ok(None)));
                 }
-                Err(fault) => {
-                    self.names.iter().for_each(|name| self.see(name, Err(fault.clone())));
-                    failures += 1;
-                }
+                Err(fault) => self.names.iter().for_each(|name| self.see(name, Err(fault.clone()))),
             }
-            tokio::time::sleep(backoff(failures + 3)).await;
+            // A proxy that closes every watch at once must not get a storm of lists.
+            short_lives = if started.elapsed() < POLL_INTERVAL { short_lives + 1 } else { 0 };
+            tokio::time::sleep(backoff(short_lives + 3)).await;
         }
     }
 

@@ -171,8 +171,9 @@ fn replica_set(object: &Value) -> Checked {
 }
 
 fn job(object: &Value) -> Checked {
-    forbid(condition(object, "Failed", "True"), Readiness::Failed)?;
-    let is_settled = condition(object, "Complete", "True").or(condition(object, "Suspended", "True")).is_some();
+    forbid(condition(object, "Failed", "True").or(condition(object, "FailureTarget", "True")), Readiness::Failed)?;
+    // The Suspended condition outlasts the suspension, and a Job has no observed generation to show that.
+    let is_settled = condition(object, "Complete", "True").is_some() || object["spec"]["suspend"] == true;
     require(is_settled, || {
         let [active, succeeded, failed] = ["active", "succeeded", "failed"].map(|field| count(object, field));
         format!("it is not complete: {active} Pods active, {succeeded} succeeded, {failed} failed")
