@@ -12,8 +12,21 @@ pub(super) struct Change<'v> {
 }
 
 pub(super) fn is_refusal(cause: &Cause) -> bool {
-    const PHRASES: [&str; 6] =
-        ["immutable", "may not change", "cannot change", "may not be changed", "cannot be changed", "updates to"];
+    const PHRASES: [&str; 12] = [
+        "immutable",
+        "may not change",
+        "cannot change",
+        "may not be changed",
+        "cannot be changed",
+        "can not be changed",
+        "can't be changed",
+        "may not be updated",
+        "cannot be updated",
+        "cannot be modified",
+        "updates to",
+        // A transition rule without a message of its own.
+        "self == oldSelf",
+    ];
     // The rejected value comes first, and may hold any text.
     let reason = cause.message.rsplit(['}', ']']).next().unwrap_or_default();
     PHRASES.iter().any(|phrase| {
@@ -21,16 +34,35 @@ pub(super) fn is_refusal(cause: &Cause) -> bool {
     })
 }
 
-/// What differs at or below `path`, leaving out the fields of this kind that may change.
-pub(super) fn changes<'v>(kind: &str, path: &Path, live: &'v Value, wanted: &'v Value) -> Vec<Change<'v>> {
+/// What differs at or below `blamed`, leaving out the fields of this kind that may change.
+pub(super) fn changes<'v>(kind: &str, blamed: &Path, live: &'v Value, wanted: &'v Value) -> Vec<Change<'v>> {
+    let path = as_written(kind, blamed, live, wanted);
     let mut changes = Vec::new();
     collect(path.clone(), path.find(live), path.find(wanted), &mut changes);
-    changes.retain(|change| !may_change(kind, change.path.segments().get(path.segments().len()..).unwrap_or_default()));
-    // What is missing from the wanted object is most likely a default, unless nothing else differs.
-    if changes.iter().any(|change| change.wanted.is_some()) {
-        changes.retain(|change| change.wanted.is_some());
-    }
+    // Even these are refused at times, as is the size of a claim that is not bound.
+    narrow(&mut changes, |it| !may_change(kind, it.path.segments().get(path.segments().len()..).unwrap_or_default()));
+    // What is missing from the wanted object is most likely a default.
+    narrow(&mut changes, |change| change.wanted.is_some());
     changes
+}
+
+/// Keeps the likely ones, if there are any.
+fn narrow<'v>(changes: &mut Vec<Change<'v>>, is_likely: impl Fn(&Change<'v>) -> bool) {
+    if changes.iter().any(&is_likely) {
+        changes.retain(is_likely);
+    }
+}
+
+/// The server blames some changes on a field that it derived from them, or on one that only its code has.
+fn as_written(kind: &str, blamed: &Path, live: &Value, wanted: &Value) -> Path {
+    let spec = Path::default().key("spec");
+    match (kind, blamed.to_string().as_str()) {
+        ("Service", "spec.clusterIPs[0]") if live["spec"]["clusterIP"] != wanted["spec"]["clusterIP"] => {
+            spec.key("clusterIP")
+        }
+        ("PersistentVolume", "spec.persistentvolumesource") => spec,
+        _ => blamed.clone(),
+    }
 }
 
 fn collect<'v>(path: Path, live: Option<&'v Value>, wanted: Option<&'v Value>, changes: &mut Vec<Change<'v>>) {
@@ -59,6 +91,8 @@ fn may_change(kind: &str, below: &[Segment]) -> bool {
         ("StatefulSet", ["replicas" | "ordinals" | "template" | "updateStrategy" | "minReadySeconds", ..])
             | ("StatefulSet", ["revisionHistoryLimit" | "persistentVolumeClaimRetentionPolicy", ..])
             | ("Pod", ["containers" | "initContainers", "image"] | ["activeDeadlineSeconds" | "tolerations", ..])
+            | ("PersistentVolume", ["capacity" | "accessModes" | "claimRef" | "mountOptions", ..])
+            | ("PersistentVolume", ["persistentVolumeReclaimPolicy" | "storageClassName"])
             | ("PersistentVolumeClaim", ["volumeAttributesClassName"] | ["resources", "requests", "storage"])
     )
 }
