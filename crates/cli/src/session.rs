@@ -22,6 +22,10 @@ impl<'a> Session<'a> {
         Self { global, interrupt: Interrupt::new(), console: Console::new(), report: None }
     }
 
+    pub(crate) fn has_explicit_namespace(&self) -> bool {
+        self.global.has_namespace()
+    }
+
     pub(crate) async fn connect(&self, sources: &Sources) -> Result<Cluster> {
         Ok(Cluster::connect(&self.global.connect_options().stdin_in_use(sources.uses_stdin())).await?)
     }

@@ -74,7 +74,12 @@ impl Delete {
             _ => Wording::Deleted(if grace_period == 0 { "force deleted" } else { "deleted" }),
         };
         let cluster = session.connect(&self.sources).await?;
-        Ok(session.run(&cluster, request, &Lines { wording, dry_run: self.running.dry_run }).await?.into())
+        let has_namespace = session.has_explicit_namespace();
+        let report = session.run(&cluster, request, &Lines { wording, dry_run: self.running.dry_run }).await?;
+        if has_namespace && report.entries().iter().any(|entry| entry.id().namespace().is_none()) {
+            Diagnostic::warning("deleting cluster-scoped resources, not scoped to the provided namespace").print();
+        }
+        Ok(report.into())
     }
 
     /// Only `--force` gets a grace period of zero.

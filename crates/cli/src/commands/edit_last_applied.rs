@@ -2,9 +2,10 @@ use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
+use anstyle::Style;
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use rk_apply::{Cluster, DryRun, LiveObject, Manifest, Manifests, Request, Strategy};
+use rk_apply::{Cluster, DryRun, LiveObject, Manifest, Manifests, Outcome, Request, Strategy};
 use serde_json::{Value, json};
 
 use super::Ending;
@@ -24,9 +25,9 @@ const HEADER: &str = "# Edit the last-applied records below. Save an empty or un
 pub(super) struct EditLastApplied {
     #[command(flatten)]
     named: Named,
-    /// The notation to edit in
-    #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
-    output: Notation,
+    /// The notation to edit in, and to print the new records in [default: edit YAML, print a line for each]
+    #[arg(short, long, value_name = "FORMAT")]
+    output: Option<Notation>,
     /// End the lines of the edited file with CRLF
     #[arg(long, switch(false))]
     windows_line_endings: bool,
@@ -41,7 +42,7 @@ impl EditLastApplied {
         if records.is_empty() {
             bail!("no objects to edit");
         }
-        let suffix = if self.output == Notation::Yaml { ".yaml" } else { ".json" };
+        let suffix = if self.output == Some(Notation::Json) { ".json" } else { ".yaml" };
         let mut file = tempfile::Builder::new().prefix("rk-edit-").suffix(suffix).tempfile()?;
         file.write_all(self.text(&records).as_bytes())?;
         let path = file.into_temp_path();
@@ -60,8 +61,8 @@ impl EditLastApplied {
             _ => json!({"apiVersion": "v1", "kind": "List", "metadata": {}, "items": records}),
         };
         let text = match self.output {
-            Notation::Yaml => format!("{HEADER}{}", rk_yaml::to_yaml(&document)),
-            Notation::Json => rk_yaml::to_json_indented(&document),
+            None | Some(Notation::Yaml) => format!("{HEADER}{}", rk_yaml::to_yaml(&document)),
+            Some(Notation::Json) => rk_yaml::to_json_indented(&document),
         };
         if self.windows_line_endings { text.replace('\n', "\r\n") } else { text }
     }
@@ -88,9 +89,19 @@ impl EditLastApplied {
             bail!("a record's kind, name and namespace cannot be changed");
         }
         let strategy = Strategy::set_last_applied().field_manager("kubectl-client-side-apply");
-        let request = self.validating.configure(Request::new(edited), strategy);
-        let lines = Lines { wording: Wording::Always("edited"), dry_run: DryRun::None };
-        Ok(session.run(cluster, request, &lines).await?.into())
+        let request = self.validating.configure(Request::new(edited.clone()), strategy);
+        let wording = if self.output.is_some() { Wording::Silent } else { Wording::Always("edited") };
+        let report = session.run(cluster, request, &Lines { wording, dry_run: DryRun::None }).await?;
+
+        let saved = edited.iter().zip(report.entries()).filter(|(_, entry)| entry.outcome() == Outcome::Configured);
+        let saved = saved.map(|(manifest, _)| manifest.value());
+        let text = match self.output {
+            None => String::new(),
+            Some(Notation::Yaml) => saved.map(rk_yaml::to_yaml).collect::<Vec<_>>().join("---\n"),
+            Some(Notation::Json) => saved.map(rk_yaml::to_json_indented).collect(),
+        };
+        terminal::print(terminal::for_output(Style::new(), &text).as_bytes());
+        Ok(report.into())
     }
 }
 

@@ -3,7 +3,7 @@
 use anstyle::Style;
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use rk_apply::{DryRun, LiveObject, Request, Selector, Strategy};
+use rk_apply::{DryRun, LiveObject, Outcome, Request, Selector, Strategy};
 use serde_json::Value;
 
 use super::Ending;
@@ -76,10 +76,17 @@ impl SetLastApplied {
         let strategy = Strategy::set_last_applied().save_config(self.create_annotation);
         // Like kubectl, it writes none unless it can write all.
         let request = Request::new(manifests).strategy(strategy).dry_run(self.dry_run).check_first(true);
-        let lines = Lines { wording: format.wording(Wording::SetLastApplied), dry_run: self.dry_run };
         let cluster = session.connect(&self.sources).await?;
-        let report = session.run(&cluster, request, &lines).await?;
-        format.print_each(report.entries())?;
+        let report = session.run(&cluster, request, &Lines { wording: Wording::Silent, dry_run: self.dry_run }).await?;
+
+        // Whatever the format, kubectl first names the objects that need no write.
+        let (current, written): (Vec<_>, Vec<_>) =
+            report.entries().iter().cloned().partition(|entry| entry.outcome() == Outcome::Unchanged);
+        for (entries, wording) in [(&current, Wording::SetLastApplied), (&written, format.wording(Wording::Outcome))] {
+            let lines = Lines { wording, dry_run: self.dry_run };
+            entries.iter().filter_map(|entry| lines.line(entry)).for_each(terminal::print);
+        }
+        format.print_each(&written)?;
         Ok(report.into())
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rk_apply::Interrupt;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::terminal;
+use crate::{output, terminal};
 
 #[derive(Default)]
 pub(super) struct Signals {
@@ -25,6 +25,7 @@ impl Signals {
                     if first.set(status).is_err() {
                         std::process::exit(status.into());
                     }
+                    output::leave_on_screen();
                     terminal::say("stopping; interrupt again to quit at once");
                     interrupt.trigger();
                 }

@@ -85,6 +85,10 @@ pub(crate) struct Global {
 }
 
 impl Global {
+    pub(crate) fn has_namespace(&self) -> bool {
+        self.namespace.as_ref().is_some_and(|name| !name.is_empty())
+    }
+
     pub(crate) fn connect_options(&self) -> ConnectOptions {
         type Setter = fn(ConnectOptions, String) -> ConnectOptions;
         let texts: [(&Option<String>, Setter); 16] = [

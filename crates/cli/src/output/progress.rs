@@ -1,11 +1,12 @@
 //! The live part of a terminal's display: a bar on long runs, and what is being waited for.
 
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rk_apply::Pending;
 
-use crate::terminal::{counted, harmless};
+use crate::terminal::{self, counted, harmless};
 
 /// A run that is over sooner gets no bar, which would only flicker.
 const QUIET_START: Duration = Duration::from_millis(300);
@@ -13,6 +14,17 @@ const TICK: Duration = Duration::from_millis(100);
 const MOST_ROWS: usize = 15;
 const COUNTING: &str = "{bar:40.cyan/dim} {pos}/{len} {elapsed}";
 const WAITING: &str = "{spinner:.cyan} {prefix} {elapsed}{msg}";
+
+/// The latest bar, for the signal handler.
+static LATEST: Mutex<Option<ProgressBar>> = Mutex::new(None);
+
+/// Stops drawing the bar. The terminal's echo of Ctrl-C moves the cursor, so clearing it would erase the wrong lines.
+pub(crate) fn leave_on_screen() {
+    if let Some(bar) = LATEST.lock().unwrap_or_else(PoisonError::into_inner).take().filter(|bar| !bar.is_finished()) {
+        bar.set_draw_target(ProgressDrawTarget::hidden());
+        terminal::say("");
+    }
+}
 
 pub(super) struct Progress {
     started: Instant,
@@ -55,6 +67,7 @@ impl Progress {
             let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
             let bar = ProgressBar::no_length().with_style(style);
             bar.enable_steady_tick(TICK);
+            *LATEST.lock().unwrap_or_else(PoisonError::into_inner) = Some(bar.clone());
             (bar, template)
         });
         bar

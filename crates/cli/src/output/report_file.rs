@@ -69,7 +69,9 @@ fn entry(entry: &Entry) -> Value {
 }
 
 fn error(error: &Error) -> Value {
-    described(&format!("{:?}", error.kind()), &error.to_string(), error.place(), error.details())
+    let mut described = described(&format!("{:?}", error.kind()), &error.to_string(), error.place(), error.details());
+    described["hints"] = error.hints().into();
+    described
 }
 
 fn outside_the_run(failure: &anyhow::Error, is_interrupted: bool) -> Value {
@@ -88,7 +90,7 @@ fn outside_the_run(failure: &anyhow::Error, is_interrupted: bool) -> Value {
 }
 
 fn described(kind: &str, message: &str, place: Option<&Place>, details: &[Note]) -> Value {
-    json!({"kind": kind, "message": message, "source": source(place), "details": notes(details)})
+    json!({"kind": kind, "message": message, "source": source(place), "details": notes(details), "hints": []})
 }
 
 fn notes(notes: &[Note]) -> Value {
