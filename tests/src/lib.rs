@@ -18,6 +18,8 @@ mod draw;
 #[cfg(test)]
 mod harness;
 #[cfg(test)]
+mod lifecycle;
+#[cfg(test)]
 mod ownership;
 #[cfg(test)]
 mod server_side;
