@@ -74,12 +74,17 @@ impl ServerSideWrite {
     /// A client-side apply is known by its annotation, which an object that outgrew it has lost.
     fn predecessors_in(&self, run: &Run, object: &Value) -> Vec<String> {
         let strategy = &run.options.strategy;
-        if strategy.subresource.is_some() || !(self.is_oversize || last_applied::text(object).is_some()) {
+        // A rollback that was killed halfway still owns what it put back, and counts as one.
+        let has_rollback =
+            json::items(object, &["metadata", "managedFields"]).iter().any(|it| it["manager"] == ROLLBACK_MANAGER);
+        let may_have_any = self.is_oversize || has_rollback || last_applied::text(object).is_some();
+        if strategy.subresource.is_some() || !may_have_any {
             return self.predecessors.clone();
         }
         let annotation = FieldPath::through(last_applied::PATH);
         let is_client_side = |entry: &&ManagerEntry| {
             let is_known = self.predecessors.iter().any(|it| it == entry.manager())
+                || entry.manager() == ROLLBACK_MANAGER
                 || (self.is_oversize && entry.manager() == strategy.manager);
             (is_known || entry.fields().contains(&annotation))
                 && entry.operation() == Operation::Update
