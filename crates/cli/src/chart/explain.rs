@@ -51,7 +51,7 @@ impl Explain {
         let release = Release::new("release-name", &settings.namespace())?.upgrade(self.is_upgrade);
         let capabilities = Capabilities::new().add_api_versions(&self.api_versions);
         let capabilities = self.kube_version.iter().try_fold(capabilities, |all, version| all.kube_version(version))?;
-        let (chart, values) = (self.source.load(&self.chart)?, self.values.read()?);
+        let (chart, values) = (self.source.load(&self.chart, settings)?, self.values.read()?);
         let story = Render::new(&chart, &values, release).capabilities(capabilities).explain(&self.key)?;
 
         if let Some(failure) = story.failure() {

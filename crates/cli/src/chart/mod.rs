@@ -5,6 +5,7 @@ mod explain;
 mod lint;
 mod package;
 mod report;
+mod repository;
 mod settings;
 mod show;
 mod source;
@@ -64,7 +65,7 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
     let outcome = settings.check().and_then(|()| match command {
         Command::Template(template) => template.run(&settings),
         Command::Explain(explain) => explain.run(&settings),
-        Command::Show(show) => show.run(),
+        Command::Show(show) => show.run(&settings),
         Command::Lint(lint) => lint.run(&settings),
         Command::Package(package) => package.run(),
         Command::Create(create) => create.run(),

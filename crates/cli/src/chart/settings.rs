@@ -6,6 +6,7 @@ use anyhow::Result;
 use clap::{ArgAction, Args};
 use rk_apply::ConnectOptions;
 
+use super::repository::LocationFlags;
 use crate::diagnostic::Diagnostic;
 
 #[derive(Args)]
@@ -31,6 +32,9 @@ pub(super) struct Settings {
     /// When to use colour [default: HELM_COLOR, or auto]
     #[arg(long, alias = "colour", global = true, value_name = "WHEN", value_parser = ["auto", "always", "never"])]
     color: Option<String>,
+
+    #[command(flatten)]
+    pub(super) locations: LocationFlags,
 
     #[command(flatten)]
     refused: Refused,
@@ -64,8 +68,7 @@ refused_flags!(
     Refused,
     global = true,
     values: [
-        kube_apiserver, kube_as_group, kube_as_user, kube_ca_file, kube_tls_server_name, kube_token, burst_limit, qps,
-        registry_config, repository_cache, repository_config, content_cache
+        kube_apiserver, kube_as_group, kube_as_user, kube_ca_file, kube_tls_server_name, kube_token, burst_limit, qps
     ],
     switches: [kube_insecure_skip_tls_verify]
 );

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use rk_chart::{Chart, Values};
 
+use super::settings::Settings;
 use super::source::Source;
 use crate::diagnostic::Diagnostic;
 use crate::output::jsonpath;
@@ -42,13 +43,13 @@ pub(super) struct Subject {
 }
 
 impl Show {
-    pub(super) fn run(&self) -> Result<()> {
+    pub(super) fn run(&self, settings: &Settings) -> Result<()> {
         let (Self::All(subject)
         | Self::Chart(subject)
         | Self::Values { subject, .. }
         | Self::Readme(subject)
         | Self::Crds(subject)) = self;
-        let chart = subject.source.load(&subject.chart)?;
+        let chart = subject.source.load(&subject.chart, settings)?;
         let values = chart.file("values.yaml").map(|file| [file.data(), b"\n"].concat());
         let readme = chart.readme().map(|file| [file.data(), b"\n"].concat());
         terminal::print(match self {

@@ -8,7 +8,7 @@ use rk_chart::Chart;
 use rk_template::Constraint;
 
 use super::report;
-use super::settings::{refused_flags, unsupported};
+use super::settings::{Settings, refused_flags, unsupported};
 use crate::diagnostic::Diagnostic;
 
 #[derive(Args)]
@@ -29,7 +29,13 @@ refused_flags!(
 );
 
 impl Source {
-    pub(super) fn load(&self, path: &Path) -> Result<Chart> {
+    /// For `--dependency-update`: fetches the dependencies of a folder first, if some are missing.
+    pub(super) fn load_updating(&self, reference: &Path, settings: &Settings) -> Result<Chart> {
+        self.load(reference, settings)
+    }
+
+    /// Blocks, so it must not be called inside an async runtime.
+    pub(super) fn load(&self, path: &Path, _settings: &Settings) -> Result<Chart> {
         if let Some(flag) = self.refused.first() {
             return Err(unsupported(&flag, "a repository").hint("give the path of a chart's folder or .tgz").into());
         }

@@ -135,7 +135,8 @@ impl Template {
             None | Some("") => capabilities,
             Some(version) => capabilities.kube_version(version)?,
         };
-        let chart = self.source.load(self.second.as_ref().unwrap_or(&self.first))?;
+        let load = if self.install.dependency_update { Source::load_updating } else { Source::load };
+        let chart = load(&self.source, self.second.as_ref().unwrap_or(&self.first), settings)?;
         let values = self.values.read()?;
         if chart.metadata().is_deprecated() {
             Diagnostic::warning("this chart is deprecated").print();

@@ -1,0 +1,5 @@
+//! The commands that get and publish charts.
+
+mod locations;
+
+pub(super) use locations::LocationFlags;
