@@ -206,6 +206,13 @@ impl Report {
         &self.undone
     }
 
+    /// Adds what a later run did.
+    pub fn append(&mut self, later: Self) {
+        self.entries.extend(later.entries);
+        self.errors.extend(later.errors);
+        self.undone.extend(later.undone);
+    }
+
     /// Whether the run did all that it was asked to.
     pub fn is_success(&self) -> bool {
         let is_done = |entry: &Entry| !matches!(entry.outcome, Outcome::Failed | Outcome::Skipped);

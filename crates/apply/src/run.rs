@@ -58,6 +58,10 @@ impl Run {
         self.options.dry_run != DryRun::None
     }
 
+    pub(crate) fn spares(&self, id: &ObjectId) -> bool {
+        self.options.prune.as_ref().is_some_and(|prune| prune.spares(id))
+    }
+
     pub(crate) fn write(&self) -> Write<'_> {
         Write {
             manager: &self.options.strategy.manager,
@@ -75,7 +79,7 @@ impl Run {
             Some(namespace) => metadata.insert("namespace".into(), namespace.into()),
             None => metadata.remove("namespace"),
         };
-        if let Some(id) = &self.apply_set {
+        if let Some(id) = self.apply_set.as_ref().filter(|_| !self.spares(&target.id)) {
             json::map_at(&mut object, &["metadata", "labels"]).insert(PART_OF_LABEL.into(), (**id).into());
         }
         object

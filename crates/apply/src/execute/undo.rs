@@ -23,7 +23,7 @@ const CONTROL_PLANE: [&str; 4] = ["kube-controller-manager", "kube-scheduler", "
 /// Undoes `written`, and gives an entry for each object that had been or may have been changed.
 pub(super) async fn entries(run: &Run, written: &[Entry], sink: Sink<'_>) -> Vec<Entry> {
     let mut turns: BTreeMap<u8, Vec<Entry>> = BTreeMap::new();
-    for change in net_changes(written) {
+    for change in net_changes(written).into_iter().filter(|it| it.before.is_some() || !run.spares(&it.id)) {
         turns.entry(deletion_turn(&change.id)).or_default().push(change);
     }
     let mut undone: Vec<Entry> = Vec::new();

@@ -24,9 +24,13 @@ use super::{InputError, Notice, Place, check, lists};
 #[derive(Clone)]
 pub struct Manifest(Arc<Parts>);
 
+type Locate = dyn Fn(&[Segment]) -> Option<Place> + Send + Sync;
+
 struct Parts {
     value: Value,
     origin: Option<Origin>,
+    /// For an object that was made from others.
+    locate: Option<Box<Locate>>,
     /// Carried here so that they survive when manifests are collected anew.
     notices: Vec<Notice>,
 }
@@ -44,9 +48,23 @@ impl Manifest {
         Self::new(value, None, Vec::new())
     }
 
+    /// An object that a program made from other input. `locate` tells where the field at a path came from, so that
+    /// errors point there.
+    ///
+    /// # Errors
+    ///
+    /// If `value` is not an object with a kind, an API version and well-formed metadata.
+    pub fn generated(
+        value: Value,
+        locate: impl Fn(&[Segment]) -> Option<Place> + Send + Sync + 'static,
+    ) -> Result<Self, InputError> {
+        check::object(&value, None)?;
+        Ok(Self(Arc::new(Parts { value, origin: None, locate: Some(Box::new(locate)), notices: Vec::new() })))
+    }
+
     pub(super) fn new(value: Value, origin: Option<Origin>, notices: Vec<Notice>) -> Result<Self, InputError> {
         check::object(&value, origin.as_ref())?;
-        Ok(Self(Arc::new(Parts { value, origin, notices })))
+        Ok(Self(Arc::new(Parts { value, origin, locate: None, notices })))
     }
 
     /// The object as written, nulls included. An item of a typed list also has the list's kind and API version.
@@ -77,12 +95,12 @@ impl Manifest {
     /// Where the value at `path` was written, or else the key of its deepest ancestor. The empty path gives the start
     /// of the object. `None` if there is no source text.
     pub fn place(&self, path: &[Segment]) -> Option<Place> {
-        Some(self.0.origin.as_ref()?.place(path))
+        self.0.origin.as_ref().map(|origin| origin.place(path)).or_else(|| self.0.locate.as_ref()?(path))
     }
 
     /// Like [`place`](Self::place), but of the field's key where it has one.
     pub fn key_place(&self, path: &[Segment]) -> Option<Place> {
-        Some(self.0.origin.as_ref()?.key_place(path))
+        self.0.origin.as_ref().map(|origin| origin.key_place(path)).or_else(|| self.place(path))
     }
 
     /// How the unquoted scalar at `path` was spelled, such as `NO` for `false`. `None` if it might be a Secret's.

@@ -169,6 +169,10 @@ impl Parent {
         }
     }
 
+    pub(super) async fn delete(&self, run: &Run) -> Result<(), Error> {
+        if run.is_dry() { Ok(()) } else { self.update(run, None).await }
+    }
+
     /// Writes `extent`, or deletes the parent for `None`, but keeps what another run has added meanwhile.
     async fn update(&self, run: &Run, extent: Option<&Extent>) -> Result<(), Error> {
         let attempt = || async {

@@ -41,8 +41,8 @@ pub(crate) struct Pruning {
 impl Pruning {
     /// Checks the request's prune, if it has one, and makes `run` label the members of an ApplySet.
     pub(crate) async fn open(run: &mut Run, manifests: &Manifests) -> Result<Option<Self>, Error> {
-        let Some(Prune(scope)) = run.options.prune.clone() else { return Ok(None) };
-        if manifests.is_empty() {
+        let Some(Prune { scope, dissolves, .. }) = run.options.prune.clone() else { return Ok(None) };
+        if manifests.is_empty() && !dissolves {
             return Err(Error::new(ErrorKind::Input, "no objects passed to apply, so nothing is pruned"));
         }
         let (mut parent, mut resources) = (None, Vec::new());
@@ -111,7 +111,9 @@ impl Pruning {
         for (filter, list) in filters.iter().zip(futures::future::join_all(lists.collect::<Vec<_>>()).await) {
             match list {
                 Ok(list) => {
-                    let is_member = |live: &Live| live.value().is_ok_and(|object| self.membership.covers(&object));
+                    let is_member = |live: &Live| {
+                        !run.spares(&live.id()) && live.value().is_ok_and(|object| self.membership.covers(&object))
+                    };
                     let members = list.items.into_iter().filter(|live| !remaining.has(live) && is_member(live));
                     self.candidates.extend(members.filter(|live| seen.insert(live.meta.uid.clone())));
                 }
@@ -160,11 +162,11 @@ impl Pruning {
     }
 
     pub(crate) async fn widen(&mut self, run: &Run, steps: &[Step]) -> Result<(), Error> {
-        let Some(parent) = &mut self.parent else { return Ok(()) };
+        let Some(parent) = self.parent.as_mut().filter(|_| !steps.is_empty()) else { return Ok(()) };
         let mut extent = parent.found.clone().unwrap_or_default();
         // A manifest for another namespace than the chosen one is never written.
         let may_be_written = |step: &&Step| step.error().is_none_or(|error| error.kind() != ErrorKind::Input);
-        steps.iter().filter(may_be_written).for_each(|step| extent.add(&step.id));
+        steps.iter().filter(may_be_written).filter(|step| !run.spares(&step.id)).for_each(|step| extent.add(&step.id));
         self.is_widened = true;
         parent.record(run, extent).await
     }
@@ -175,8 +177,11 @@ impl Pruning {
         let mut extent = Extent::default();
         for entry in &report.entries {
             remaining.add(&entry.id, entry.after.as_ref());
-            extent.add(&entry.id);
+            if !run.spares(&entry.id) {
+                extent.add(&entry.id);
+            }
         }
+        let dissolves = report.entries.is_empty();
         if !self.unlisted.is_empty() {
             // The writes may have brought the missing rights.
             self.list(run, &remaining, report.entries.iter().map(|entry| &entry.id).collect()).await;
@@ -212,7 +217,8 @@ impl Pruning {
         if report.is_success() && errors.is_empty() {
             self.is_complete = true;
             if let Some(parent) = &mut self.parent {
-                errors.extend(parent.record(run, extent).await.err());
+                let is_over = dissolves && extent == Extent::default();
+                errors.extend(if is_over { parent.delete(run).await } else { parent.record(run, extent).await }.err());
             }
         }
         for error in errors {
@@ -263,7 +269,7 @@ fn deletion(live: &Live) -> Result<Step, Error> {
 
 /// A warning, if applying the object moves it from another ApplySet into this run's.
 pub(crate) fn taken_from_other_set(run: &Run, decision: &Decision) -> Option<String> {
-    let ours = run.apply_set.as_deref()?;
+    let ours = run.apply_set.as_deref().filter(|_| !run.spares(&decision.target.id))?;
     let live = decision.found.live()?.value().ok()?;
     let theirs = json::at(&live, &["metadata", "labels", PART_OF_LABEL]).as_str().filter(|theirs| *theirs != ours)?;
     Some(format!("{} is a member of {theirs}, and moves to this ApplySet", decision.target.id))

@@ -1,10 +1,13 @@
 //! Which objects a prune is about.
 
+use std::fmt;
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::apply_set::PART_OF_LABEL;
 use crate::input::Selector;
-use crate::{json, last_applied};
+use crate::{ObjectId, json, last_applied};
 
 /// The kinds that kubectl prunes by label unless told otherwise, in its order.
 const DEFAULT_KINDS: [(&str, &str); 16] = [
@@ -35,8 +38,12 @@ const DEFAULT_KINDS: [(&str, &str); 16] = [
 /// let labelled = Prune::labelled("app=shop".parse()?, &[("v1", "ConfigMap")]);
 /// # Ok::<(), rk_apply::InputError>(())
 /// ```
-#[derive(Clone, Debug)]
-pub struct Prune(pub(super) Scope);
+#[derive(Clone)]
+pub struct Prune {
+    pub(super) scope: Scope,
+    is_spared: Arc<dyn Fn(&ObjectId) -> bool + Send + Sync>,
+    pub(super) dissolves: bool,
+}
 
 #[derive(Clone, Debug)]
 pub(super) enum Scope {
@@ -45,12 +52,16 @@ pub(super) enum Scope {
 }
 
 impl Prune {
+    fn of(scope: Scope) -> Self {
+        Self { scope, is_spared: Arc::new(|_| false), dissolves: false }
+    }
+
     /// The members of an ApplySet, which the manifests join.
     ///
     /// `parent` is the name of a Secret, or `RESOURCE[.GROUP]/NAME`. A namespaced one lives in `namespace`, or else in
     /// the namespace that the connection was explicitly given.
     pub fn apply_set(parent: &str, namespace: Option<&str>) -> Self {
-        Self(Scope::ApplySet { parent: parent.into(), namespace: namespace.map(Into::into) })
+        Self::of(Scope::ApplySet { parent: parent.into(), namespace: namespace.map(Into::into) })
     }
 
     /// The client-side applied objects that match `selector`, in the manifests' namespaces and at cluster scope.
@@ -58,10 +69,33 @@ impl Prune {
     /// `kinds` holds API versions and kinds. If it is empty, kubectl's sixteen default kinds are pruned.
     pub fn labelled(selector: Selector, kinds: &[(&str, &str)]) -> Self {
         let kinds = if kinds.is_empty() { &DEFAULT_KINDS } else { kinds };
-        Self(Scope::Labelled {
+        Self::of(Scope::Labelled {
             selector,
             kinds: kinds.iter().map(|(version, kind)| ((*version).into(), (*kind).into())).collect(),
         })
+    }
+
+    /// Names objects that the run never deletes, by the prune or by a rollback. They are applied like any other, but
+    /// join no ApplySet.
+    #[must_use]
+    pub fn sparing(self, is_spared: impl Fn(&ObjectId) -> bool + Send + Sync + 'static) -> Self {
+        Self { is_spared: Arc::new(is_spared), ..self }
+    }
+
+    /// Lets a request without manifests delete the whole set, and then an ApplySet's parent.
+    #[must_use]
+    pub fn dissolving(self) -> Self {
+        Self { dissolves: true, ..self }
+    }
+
+    pub(crate) fn spares(&self, id: &ObjectId) -> bool {
+        (self.is_spared)(id)
+    }
+}
+
+impl fmt::Debug for Prune {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Prune").field("scope", &self.scope).field("dissolves", &self.dissolves).finish_non_exhaustive()
     }
 }
 
