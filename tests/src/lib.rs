@@ -18,6 +18,8 @@ mod draw;
 #[cfg(test)]
 mod harness;
 #[cfg(test)]
+mod instances;
+#[cfg(test)]
 mod lifecycle;
 #[cfg(test)]
 mod ownership;

@@ -22,8 +22,8 @@ impl<'a> Session<'a> {
         Self { global, interrupt: Interrupt::new(), console: Console::new(), report: None }
     }
 
-    pub(crate) fn has_explicit_namespace(&self) -> bool {
-        self.global.has_namespace()
+    pub(crate) fn explicit_namespace(&self) -> Option<&'a str> {
+        self.global.namespace()
     }
 
     pub(crate) async fn connect(&self, sources: &Sources) -> Result<Cluster> {

@@ -74,7 +74,7 @@ impl Delete {
             _ => Wording::Deleted(if grace_period == 0 { "force deleted" } else { "deleted" }),
         };
         let cluster = session.connect(&self.sources).await?;
-        let has_namespace = session.has_explicit_namespace();
+        let has_namespace = session.explicit_namespace().is_some();
         let report = session.run(&cluster, request, &Lines { wording, dry_run: self.running.dry_run }).await?;
         if has_namespace && report.entries().iter().any(|entry| entry.id().namespace().is_none()) {
             Diagnostic::warning("deleting cluster-scoped resources, not scoped to the provided namespace").print();

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use anstyle::Style;
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use rk_apply::{DryRun, Entry, Outcome, Request, Validation};
+use rk_apply::{DryRun, Entry, Outcome, Report, Request, Validation};
 use tempfile::TempDir;
 
 use super::Ending;
@@ -80,21 +80,26 @@ impl Diff {
             .print();
         }
 
-        let program = std::env::var(EXTERNAL_DIFF).unwrap_or_default();
-        let compare = if self.show_managed_fields { rk_apply::Diff::with_managed_fields } else { rk_apply::Diff::of };
-        // The last entry for an object is the one that stands.
-        let last_entries: BTreeMap<_, _> = report.entries().iter().map(|entry| (entry.id(), entry)).collect();
-        let is_wanted =
-            |entry: &&Entry| entry.outcome() != Outcome::Unchanged || self.show_managed_fields || !program.is_empty();
-        let mut diffs: Vec<_> = last_entries.into_values().filter(is_wanted).map(compare).collect();
-        diffs.sort_by(|a, b| a.name().cmp(b.name()));
-        if !program.is_empty() {
-            return run_external(&program, &diffs);
-        }
-        diffs.retain(|diff| !diff.is_empty());
-        diffs.iter().for_each(print);
-        Ok(if diffs.is_empty() { Ending::Success } else { Ending::Different })
+        show(report, self.show_managed_fields)
     }
+}
+
+/// Prints what a dry run would change in each object.
+pub(super) fn show(report: &Report, shows_managed_fields: bool) -> Result<Ending> {
+    let program = std::env::var(EXTERNAL_DIFF).unwrap_or_default();
+    let compare = if shows_managed_fields { rk_apply::Diff::with_managed_fields } else { rk_apply::Diff::of };
+    // The last entry for an object is the one that stands.
+    let last_entries: BTreeMap<_, _> = report.entries().iter().map(|entry| (entry.id(), entry)).collect();
+    let is_wanted =
+        |entry: &&Entry| entry.outcome() != Outcome::Unchanged || shows_managed_fields || !program.is_empty();
+    let mut diffs: Vec<_> = last_entries.into_values().filter(is_wanted).map(compare).collect();
+    diffs.sort_by(|a, b| a.name().cmp(b.name()));
+    if !program.is_empty() {
+        return run_external(&program, &diffs);
+    }
+    diffs.retain(|diff| !diff.is_empty());
+    diffs.iter().for_each(print);
+    Ok(if diffs.is_empty() { Ending::Success } else { Ending::Different })
 }
 
 fn print(diff: &rk_apply::Diff) {

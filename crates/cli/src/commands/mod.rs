@@ -5,6 +5,7 @@ mod create;
 mod delete;
 mod diff;
 mod edit_last_applied;
+mod instances;
 mod last_applied;
 mod named;
 mod owners;
@@ -43,6 +44,9 @@ enum Verb {
     Replace(replace::Replace),
     Delete(delete::Delete),
     Owners(owners::Owners),
+    /// Run a database's Pods from instance templates, each with its own settings
+    #[command(subcommand)]
+    Instances(Box<instances::Instances>),
 }
 
 /// How a command ended, where it has said all there is to say itself.
@@ -62,7 +66,8 @@ impl From<&rk_apply::Report> for Ending {
 
 pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
     // For `diff`, 1 means that something differs.
-    let failure = ExitCode::from(if arguments.first().is_some_and(|verb| verb == "diff") { 2 } else { 1 });
+    let verb = arguments.iter().find(|word| *word != "instances");
+    let failure = ExitCode::from(if verb.is_some_and(|verb| verb == "diff") { 2 } else { 1 });
     let cli = match Cli::try_parse_from([OsString::from("rk")].into_iter().chain(arguments)) {
         Ok(cli) => cli,
         Err(error) => return if explain_usage(&error) { failure } else { ExitCode::SUCCESS },
@@ -141,6 +146,7 @@ impl Verb {
             Self::Create(create) => Some(&create.running),
             Self::Replace(replace) => Some(&replace.running),
             Self::Delete(delete) => Some(&delete.running),
+            Self::Instances(instances) => instances.running(),
             Self::Diff(_) | Self::Owners(_) => None,
         }
     }
@@ -153,6 +159,7 @@ impl Verb {
             Self::Replace(replace) => replace.run(session).await,
             Self::Delete(delete) => delete.run(session).await,
             Self::Owners(owners) => owners.run(session).await,
+            Self::Instances(instances) => instances.run(session).await,
         }
     }
 }

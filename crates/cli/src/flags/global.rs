@@ -85,8 +85,8 @@ pub(crate) struct Global {
 }
 
 impl Global {
-    pub(crate) fn has_namespace(&self) -> bool {
-        self.namespace.as_ref().is_some_and(|name| !name.is_empty())
+    pub(crate) fn namespace(&self) -> Option<&str> {
+        self.namespace.as_deref().filter(|name| !name.is_empty())
     }
 
     pub(crate) fn connect_options(&self) -> ConnectOptions {

@@ -56,7 +56,8 @@ pub(crate) fn with_verb_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
         let is_verb = if verbs == 0 {
             !word.starts_with('-')
         } else {
-            word.ends_with("-last-applied") && arguments[0] == "apply"
+            (word.ends_with("-last-applied") && arguments[0] == "apply")
+                || (!word.starts_with('-') && arguments[0] == "instances")
         };
         if is_verb && verbs < 2 {
             arguments[verbs..=position].rotate_right(1);
@@ -79,6 +80,7 @@ mod tests {
             ("-n apply --as-group a apply --as-group b -f x", "apply -n apply --as-group a --as-group b -f x"),
             ("--context=c apply -n a view-last-applied cm/x", "apply view-last-applied --context=c -n a cm/x"),
             ("apply -f set-last-applied", "apply -f set-last-applied"),
+            ("-n a instances -f x diff", "instances diff -n a -f x"),
             ("--help", "--help"),
         ] {
             let words = super::with_verb_first(given.split(' ').map(Into::into).collect());

@@ -1,0 +1,134 @@
+//! One component of a cluster, with its definition.
+
+use serde_json::{Value, json};
+
+use crate::input::{Field, items};
+use crate::ordinals::{self, Group};
+use crate::pod::{Copied, Pod};
+use crate::problem::Findings;
+use crate::{Object, labels, services, stateful_set, variables};
+
+pub(crate) struct Component<'d> {
+    /// The Cluster document.
+    pub(crate) cluster: Field<'d>,
+    pub(crate) settings: Field<'d>,
+    /// The definition's `spec`.
+    pub(crate) definition: Field<'d>,
+    /// The cluster's `replicas` and `storage` are for its first component.
+    pub(crate) is_first: bool,
+}
+
+impl<'d> Component<'d> {
+    pub(crate) fn cluster_name(&self) -> &'d str {
+        self.cluster.get("metadata").name()
+    }
+
+    /// `CLUSTER-COMPONENT`.
+    pub(crate) fn full_name(&self) -> String {
+        format!("{}-{}", self.cluster_name(), self.settings.name())
+    }
+
+    pub(crate) fn headless_service(&self) -> String {
+        format!("{}-headless", self.full_name())
+    }
+
+    pub(crate) fn labels(&self) -> Value {
+        labels::of_component(self.cluster_name(), self.settings.name())
+    }
+
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.settings.value["stop"] == true
+    }
+
+    /// Its Services, then its StatefulSets.
+    pub(crate) fn objects(&self, findings: &mut Findings) -> Vec<Object> {
+        let mut groups = ordinals::groups(&self.full_name(), &self.settings, &self.replicas(findings), findings);
+        groups.retain(|group| !group.ordinals.is_empty());
+        groups.sort_by(|a, b| a.name.cmp(&b.name));
+        self.warn_of_retention(findings);
+
+        let default = self.default_pod(findings);
+        let mut objects = services::of_component(self, &groups, findings);
+        for (group, held_back) in groups.iter().zip(self.held_back(&groups)) {
+            let mut pod = default.clone();
+            group.template.iter().for_each(|template| pod.overlay_template(template, &self.labels(), findings));
+            let set = stateful_set::build(self, group, held_back, pod, findings);
+            self.check_pod(&set, findings);
+            objects.push(set);
+        }
+        objects
+    }
+
+    fn replicas(&self, findings: &mut Findings) -> Field<'d> {
+        let own = self.settings.get("replicas");
+        let replicas = if self.is_first { own.or(self.cluster.at(&["spec", "replicas"])) } else { own };
+        let limit = &self.definition.value["replicasLimit"];
+        let (least, most) = (limit["minReplicas"].as_u64().unwrap_or(0), limit["maxReplicas"].as_u64());
+        let count = replicas.value.as_u64().unwrap_or(1);
+        let bound =
+            if count < least { Some(("least", least)) } else { most.filter(|it| count > *it).map(|it| ("most", it)) };
+        if let Some((side, bound)) = bound {
+            let message = format!("the definition's replicasLimit allows at {side} {bound} replicas, not {count}");
+            findings.refuse(replicas.problem(message));
+        }
+        replicas
+    }
+
+    fn default_pod(&self, findings: &mut Findings) -> Pod {
+        let system = variables::system(self.cluster_name(), self.settings.name());
+        let mut pod = Pod::defined_by(&self.definition, system, findings);
+        pod.overlay_cluster(&self.cluster, &self.labels());
+        let size = self.cluster.at(&["spec", "storage", "size"]);
+        if self.is_first && size.exists() && items(&self.settings.value["volumeClaimTemplates"]).is_empty() {
+            let value = json!({"name": "data", "spec": {"resources": {"requests": {"storage": size.value}}}});
+            pod.claims.push(Copied { value, origin: size.origin });
+        }
+        pod.overlay_component(&self.settings, &self.labels(), findings);
+        pod
+    }
+
+    /// For each group, how many of its lowest instances an update leaves alone. The strategy says how many of the
+    /// component's instances to update, from the last name down.
+    fn held_back(&self, groups: &[Group<'_>]) -> Vec<u64> {
+        let strategy = self.settings.get("instanceUpdateStrategy");
+        let updated = strategy.at(&["rollingUpdate", "replicas"]).or(strategy.get("partition"));
+        let size = |group: &Group<'_>| group.ordinals.end - group.ordinals.start;
+        let total: u64 = groups.iter().map(size).sum();
+        let percentage = updated.text().strip_suffix('%').and_then(|number| number.parse::<u64>().ok());
+        let updated = percentage.map(|it| (total * it).div_ceil(100)).or(updated.value.as_u64()).unwrap_or(total);
+        let mut left = total.saturating_sub(updated);
+        let take = |size: u64| {
+            let held = left.min(size);
+            left -= held;
+            held
+        };
+        groups.iter().map(size).map(take).collect()
+    }
+
+    fn warn_of_retention(&self, findings: &mut Findings) {
+        let policy = self.settings.get("persistentVolumeClaimRetentionPolicy");
+        if policy.entries().iter().any(|(_, choice)| choice.text() == "Delete") {
+            let message = format!("{} is not acted on: rk never deletes a volume claim", policy.origin.path);
+            findings.warn(policy.problem(message).about_key());
+        }
+    }
+
+    fn check_pod(&self, set: &Object, findings: &mut Findings) {
+        let pod = &set.value["spec"]["template"]["spec"];
+        for kind in ["containers", "initContainers"] {
+            for (container, written) in items(&pod[kind]).iter().zip(self.definition.at(&["runtime", kind]).items()) {
+                if container["image"].as_str().is_none_or(str::is_empty) {
+                    let problem = written.problem(format!("the container {:?} has no image", written.name()));
+                    findings.refuse(problem.with_hint("name it here: a ComponentVersion needs KubeBlocks' operator"));
+                }
+            }
+        }
+        let text = pod.to_string();
+        for (name, why) in variables::UNSET {
+            if text.contains(&format!("$({name})")) && !text.contains(&format!("\"name\":\"{name}\"")) {
+                let message = format!("$({name}) is used in {}, but rk does not set it: {why}", self.full_name());
+                findings.warn(self.settings.get("name").problem(message).with_hint("set it in the component's env"));
+            }
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! Reading KubeBlocks' documents.
+
+mod check;
+mod field;
+mod fields;
+
+use serde_json::Value;
+
+pub(crate) use check::{check, warn_of_unused};
+pub(crate) use field::{Field, items, text};
+pub(crate) use fields::{CLUSTER, DEFINITION};
+
+pub(crate) const VERSIONS: [&str; 2] = ["apps.kubeblocks.io/v1alpha1", "apps.kubeblocks.io/v1"];
+
+/// What a document of the input is to rk.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    Cluster,
+    Definition,
+    /// One of KubeBlocks' other kinds, which no cluster without its operator serves.
+    ForOperator,
+    Other,
+}
+
+impl Role {
+    pub(crate) fn of(document: &Value) -> Self {
+        match (text(&document["apiVersion"]).split_once('/').unwrap_or_default().0, text(&document["kind"])) {
+            ("apps.kubeblocks.io", "Cluster") => Self::Cluster,
+            ("apps.kubeblocks.io", "ComponentDefinition") => Self::Definition,
+            (group, _) if group.ends_with(".kubeblocks.io") => Self::ForOperator,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// The value of a quantity such as `500m` or `8Gi`.
+pub(crate) fn amount(quantity: &Value) -> Option<f64> {
+    let Value::String(text) = quantity else { return quantity.as_f64() };
+    let binary = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"].into_iter().zip((1..).map(|power| 1024f64.powi(power)));
+    let decimal = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"].into_iter().zip((-3..).map(|it| 1000f64.powi(it)));
+    let read = |(suffix, factor): (&str, f64)| Some(text.trim().strip_suffix(suffix)?.parse::<f64>().ok()? * factor);
+    binary.chain(decimal).find_map(read).filter(|amount| amount.is_finite())
+}

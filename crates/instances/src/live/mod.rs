@@ -1,0 +1,113 @@
+//! What a namespace has now, and what follows from it.
+
+mod fields;
+mod guards;
+mod instance;
+mod preview;
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde_json::Value;
+
+pub use instance::Instance;
+pub use preview::{Action, Change, Preview};
+
+use crate::input::items;
+use crate::object::name_of;
+use crate::{labels, stateful_set};
+
+type ByName = BTreeMap<String, Value>;
+
+/// The objects of one namespace that bear on its instances.
+///
+/// Without Pods, each instance is taken to be as its StatefulSet says.
+#[derive(Clone, Default)]
+pub struct Live {
+    sets: ByName,
+    services: ByName,
+    pods: Option<ByName>,
+    claims: Option<ByName>,
+    revisions: ByName,
+}
+
+fn by_name(objects: impl IntoIterator<Item = Value>) -> ByName {
+    objects.into_iter().map(|object| (name_of(&object).to_owned(), object)).collect()
+}
+
+impl Live {
+    /// A namespace with these StatefulSets, rk's or not.
+    pub fn new(stateful_sets: impl IntoIterator<Item = Value>) -> Self {
+        Self { sets: by_name(stateful_sets), ..Self::default() }
+    }
+
+    /// Adds its Services.
+    #[must_use]
+    pub fn services(self, services: impl IntoIterator<Item = Value>) -> Self {
+        Self { services: by_name(services), ..self }
+    }
+
+    /// Adds its Pods.
+    #[must_use]
+    pub fn pods(self, pods: impl IntoIterator<Item = Value>) -> Self {
+        Self { pods: Some(by_name(pods)), ..self }
+    }
+
+    /// Adds its PersistentVolumeClaims.
+    #[must_use]
+    pub fn claims(self, claims: impl IntoIterator<Item = Value>) -> Self {
+        Self { claims: Some(by_name(claims)), ..self }
+    }
+
+    /// Adds its ControllerRevisions, which tell what the Pods of an unfinished rollout were made from.
+    #[must_use]
+    pub fn revisions(self, revisions: impl IntoIterator<Item = Value>) -> Self {
+        Self { revisions: by_name(revisions), ..self }
+    }
+
+    fn pod(&self, name: &str) -> Option<&Value> {
+        self.pods.as_ref()?.get(name)
+    }
+
+    fn claim(&self, name: &str) -> Option<&Value> {
+        self.claims.as_ref()?.get(name)
+    }
+
+    /// The ordinals of a set's instances, and of Pods that it has yet to remove.
+    fn ordinals(&self, set: &Value) -> Vec<u64> {
+        let prefix = name_of(set);
+        let named_alike = self.pods.iter().flat_map(|pods| pods.range(format!("{prefix}-")..format!("{prefix}.")));
+        let own =
+            named_alike.filter(|(_, pod)| selects(set, pod)).filter_map(|(name, _)| stateful_set::split_ordinal(name));
+        let mut ordinals: Vec<_> = own.filter(|(of, _)| *of == prefix).map(|(_, ordinal)| ordinal).collect();
+        ordinals.extend(stateful_set::ordinals(set));
+        ordinals.sort_unstable();
+        ordinals.dedup();
+        ordinals
+    }
+}
+
+impl fmt::Debug for Live {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Live").field("stateful_sets", &self.sets.keys()).finish_non_exhaustive()
+    }
+}
+
+/// The cluster whose instances a StatefulSet runs. One that was merely applied along has none.
+fn cluster_of_set(set: &Value) -> Option<&str> {
+    labels::cluster_of(set).filter(|_| set["spec"]["selector"]["matchLabels"][labels::TEMPLATE].is_string())
+}
+
+fn selects(set: &Value, pod: &Value) -> bool {
+    let wanted = set["spec"]["selector"]["matchLabels"].as_object();
+    wanted.into_iter().flatten().all(|(key, value)| pod["metadata"]["labels"][key] == *value)
+}
+
+fn is_terminating(object: &Value) -> bool {
+    object["metadata"]["deletionTimestamp"].is_string()
+}
+
+fn is_ready(pod: &Value) -> bool {
+    let says_ready = |condition: &Value| condition["type"] == "Ready" && condition["status"] == "True";
+    !is_terminating(pod) && items(&pod["status"]["conditions"]).iter().any(says_ready)
+}

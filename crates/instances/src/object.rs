@@ -1,0 +1,71 @@
+//! A rendered object, with the origin of each of its parts.
+
+use std::fmt;
+
+use rk_merge::Path;
+use serde_json::Value;
+
+use crate::Origin;
+use crate::input::text;
+
+/// A StatefulSet or a Service. `Debug` shows its identity only.
+#[derive(Clone)]
+pub struct Object {
+    pub(crate) value: Value,
+    /// The field that gives the last part of its name.
+    pub(crate) origin: Origin,
+    /// Parts that were copied from the input. A later one overrides an earlier one.
+    pub(crate) copies: Vec<(Path, Origin)>,
+}
+
+impl Object {
+    /// The manifest. It has a namespace if its cluster has one.
+    pub fn value(&self) -> &Value {
+        &self.value
+    }
+
+    /// Its `kind`.
+    pub fn kind(&self) -> &str {
+        text(&self.value["kind"])
+    }
+
+    /// Its `metadata.name`.
+    pub fn name(&self) -> &str {
+        name_of(&self.value)
+    }
+
+    /// Where the field at `path` came from, or else where the object is declared.
+    pub fn origin(&self, path: &Path) -> Origin {
+        let copied = self.copies.iter().rev().find_map(|(part, origin)| {
+            let rest = path.segments().strip_prefix(part.segments())?;
+            Some(Origin { path: origin.path.segments().iter().chain(rest).cloned().collect(), ..*origin })
+        });
+        copied.unwrap_or_else(|| self.origin.clone())
+    }
+}
+
+impl fmt::Debug for Object {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Object").field("kind", &self.kind()).field("name", &self.name()).finish_non_exhaustive()
+    }
+}
+
+pub(crate) fn name_of(object: &Value) -> &str {
+    text(&object["metadata"]["name"])
+}
+
+pub(crate) fn path(keys: &[&str]) -> Path {
+    keys.iter().fold(Path::default(), |path, key| path.key(*key))
+}
+
+/// Leaves out those of `keys` that are null or empty.
+pub(crate) fn drop_empty(object: &mut Value, keys: &[&str]) {
+    let is_empty = |value: &Value| match value {
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+        other => other.is_null() || other == "",
+    };
+    if let Value::Object(fields) = object {
+        fields.retain(|key, value| !keys.contains(&key.as_str()) || !is_empty(value));
+    }
+}

@@ -1,0 +1,209 @@
+//! From the documents of the input to each cluster's objects.
+
+use serde_json::Value;
+
+use crate::component::Component;
+use crate::input::{self, Field, Role, items, text};
+use crate::names::{self, Register};
+use crate::object::name_of;
+use crate::problem::Findings;
+use crate::{Error, Object, Problem, labels, services};
+
+/// What the input amounts to.
+#[derive(Clone, Debug)]
+pub struct Rendered {
+    clusters: Vec<Cluster>,
+    others: Vec<usize>,
+    warnings: Vec<Problem>,
+}
+
+impl Rendered {
+    /// The clusters, in the order of the input.
+    pub fn clusters(&self) -> &[Cluster] {
+        &self.clusters
+    }
+
+    /// The positions of the documents that are not KubeBlocks', and are to be applied as they are.
+    pub fn others(&self) -> &[usize] {
+        &self.others
+    }
+
+    /// What is not acted on, or is likely a mistake.
+    pub fn warnings(&self) -> &[Problem] {
+        &self.warnings
+    }
+}
+
+/// The objects that one Cluster document stands for.
+#[derive(Clone, Debug)]
+pub struct Cluster {
+    name: String,
+    namespace: Option<String>,
+    objects: Vec<Object>,
+}
+
+impl Cluster {
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its document's namespace, or else the one that [`render`] was given.
+    pub fn namespace(&self) -> Option<&str> {
+        self.namespace.as_deref()
+    }
+
+    /// Each component's Services and StatefulSets, then the cluster's own Services.
+    pub fn objects(&self) -> &[Object] {
+        &self.objects
+    }
+}
+
+/// The name and namespace of each Cluster among `documents`, whether or not it would render.
+pub fn clusters_in<'d>(documents: impl IntoIterator<Item = &'d Value>) -> Vec<(&'d str, Option<&'d str>)> {
+    let clusters = documents.into_iter().filter(|document| Role::of(document) == Role::Cluster);
+    clusters.map(|cluster| (name_of(cluster), namespace_of(cluster))).collect()
+}
+
+fn namespace_of(document: &Value) -> Option<&str> {
+    document["metadata"]["namespace"].as_str().filter(|name| !name.is_empty())
+}
+
+/// Renders every Cluster among `documents`, with the definitions among them. `namespace` is for those that name none.
+///
+/// # Errors
+///
+/// For unknown fields, wrong types, missing definitions, too many replicas, and names that are unfit or collide.
+pub fn render<'d>(documents: impl IntoIterator<Item = &'d Value>, namespace: Option<&str>) -> Result<Rendered, Error> {
+    let (mut findings, mut register) = (Findings::default(), Register::default());
+    let (mut own, mut others) = (Vec::new(), Vec::new());
+    for (position, document) in documents.into_iter().enumerate() {
+        let (field, kind) = (Field::document(position, document), text(&document["kind"]));
+        match Role::of(document) {
+            Role::Other => others.push(field),
+            Role::ForOperator => {
+                let message =
+                    format!("the {kind} {:?} is not acted on: it needs KubeBlocks' operator", name_of(document));
+                findings.warn(field.get("kind").problem(message).about_key());
+            }
+            role => {
+                let mut document = document.clone();
+                rk_merge::remove_nulls(&mut document);
+                own.push((role, position, document));
+            }
+        }
+    }
+    let of_role = |wanted: Role| -> Vec<_> {
+        let documents = own.iter().filter(|(role, ..)| *role == wanted);
+        documents.map(|(_, position, document)| Field::document(*position, document)).collect()
+    };
+    let (definitions, documents) = (of_role(Role::Definition), of_role(Role::Cluster));
+    for definition in &definitions {
+        input::check(definition, input::DEFINITION, &mut findings);
+        check_identity(definition, None, &mut register, &mut findings);
+    }
+    for cluster in &documents {
+        input::check(cluster, input::CLUSTER, &mut findings);
+        check_identity(cluster, namespace_of(cluster.value).or(namespace), &mut register, &mut findings);
+    }
+    // From here on, every value has its type.
+    findings.verdict()?;
+
+    let clusters: Vec<_> = documents.iter().map(|it| cluster(it, &definitions, namespace, &mut findings)).collect();
+    for cluster in &clusters {
+        cluster.objects.iter().for_each(|object| register.add_object(cluster.namespace(), object, &mut findings));
+    }
+    for other in &others {
+        register.check_other(namespace_of(other.value).or(namespace), other, &mut findings);
+    }
+    findings.verdict()?;
+    let others = others.iter().map(|other| other.origin.document).collect();
+    Ok(Rendered { clusters, others, warnings: findings.warnings })
+}
+
+fn check_identity(document: &Field<'_>, namespace: Option<&str>, register: &mut Register, findings: &mut Findings) {
+    let (version, name) = (document.get("apiVersion"), document.at(&["metadata", "name"]));
+    let kind = text(&document.value["kind"]);
+    if !input::VERSIONS.contains(&version.text()) {
+        let problem = version.problem(format!("rk does not read this version of {kind}"));
+        findings.refuse(problem.with_hint(format!("it reads {}", input::VERSIONS.join(" and "))));
+    }
+    if name.text().is_empty() {
+        findings.refuse(name.problem(format!("this {kind} has no name")).with_hint("set metadata.name"));
+    } else {
+        register.add(namespace, kind, name.text(), name.origin.clone(), findings);
+    }
+}
+
+fn cluster(
+    document: &Field<'_>,
+    definitions: &[Field<'_>],
+    namespace: Option<&str>,
+    findings: &mut Findings,
+) -> Cluster {
+    let name = document.at(&["metadata", "name"]);
+    names::check_part("cluster", &name, findings);
+    input::warn_of_unused(document, input::CLUSTER, findings);
+    let components = document.at(&["spec", "componentSpecs"]);
+    if components.items().is_empty() {
+        let problem = components.problem(format!("the cluster {:?} has no componentSpecs", name.text()));
+        findings.refuse(problem.with_hint("list its components; to remove them all, use `rk instances delete`"));
+    }
+
+    let mut objects = Vec::new();
+    for (index, settings) in components.items().into_iter().enumerate() {
+        names::check_part("component", &settings.get("name"), findings);
+        settings
+            .get("instances")
+            .items()
+            .iter()
+            .for_each(|it| names::check_part("template", &it.get("name"), findings));
+        if let Some(definition) = definition_of(&settings, definitions, findings) {
+            let component = Component { cluster: document.clone(), settings, definition, is_first: index == 0 };
+            objects.extend(component.objects(findings));
+        }
+    }
+    objects.extend(services::of_cluster(document, findings));
+    names::check_lengths(&objects, findings);
+
+    let policy = document.at(&["spec", "terminationPolicy"]);
+    if policy.text() == "WipeOut" {
+        let message = "spec.terminationPolicy WipeOut is not acted on: rk never deletes a volume claim";
+        findings.warn(policy.problem(message).about_key());
+    }
+    let namespace = namespace_of(document.value).or(namespace);
+    for metadata in objects.iter_mut().map(|object| &mut object.value["metadata"]) {
+        if let Some(namespace) = namespace {
+            metadata["namespace"] = namespace.into();
+        }
+        if policy.text() == "DoNotTerminate" {
+            metadata["annotations"][labels::TERMINATION_POLICY] = policy.value.clone();
+        }
+    }
+    Cluster { name: name.text().into(), namespace: namespace.map(Into::into), objects }
+}
+
+/// The `spec` of a component's definition, if that can make a Pod.
+fn definition_of<'d>(component: &Field<'_>, definitions: &[Field<'d>], findings: &mut Findings) -> Option<Field<'d>> {
+    let reference = component.get("componentDef");
+    let Some(definition) = definitions.iter().find(|it| name_of(it.value) == reference.text()) else {
+        let message = match reference.text() {
+            "" => format!("the component {:?} names no ComponentDefinition in componentDef", component.name()),
+            name => format!("the ComponentDefinition {name:?} is missing from the input"),
+        };
+        let hint = match definitions.iter().map(|it| name_of(it.value)).collect::<Vec<_>>().as_slice() {
+            [] => "pass its file with another -f".to_owned(),
+            known => format!("pass its file with another -f, or give the whole name of one of {}", known.join(", ")),
+        };
+        findings.refuse(reference.problem(message).with_hint(hint));
+        return None;
+    };
+    input::warn_of_unused(definition, input::DEFINITION, findings);
+    let containers = definition.at(&["spec", "runtime", "containers"]);
+    if items(containers.value).is_empty() {
+        let message = format!("the ComponentDefinition {:?} has no spec.runtime.containers", reference.text());
+        findings.refuse(containers.problem(message));
+        return None;
+    }
+    Some(definition.get("spec"))
+}

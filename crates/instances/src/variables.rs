@@ -1,0 +1,44 @@
+//! The variables that every container gets ahead of its own, so that those can refer to them.
+
+use serde_json::{Value, json};
+
+use crate::input::Field;
+
+const FROM_FIELDS: [(&str, &str); 11] = [
+    ("KB_POD_NAME", "metadata.name"),
+    ("KB_POD_UID", "metadata.uid"),
+    ("KB_NAMESPACE", "metadata.namespace"),
+    ("KB_SA_NAME", "spec.serviceAccountName"),
+    ("KB_NODENAME", "spec.nodeName"),
+    ("KB_HOST_IP", "status.hostIP"),
+    ("KB_POD_IP", "status.podIP"),
+    ("KB_POD_IPS", "status.podIPs"),
+    ("KB_HOSTIP", "status.hostIP"),
+    ("KB_PODIP", "status.podIP"),
+    ("KB_PODIPS", "status.podIPs"),
+];
+
+/// KubeBlocks' variables that rk does not set, each with the reason.
+pub(crate) const UNSET: [(&str, &str); 3] = [
+    ("KB_COMP_REPLICAS", "scaling would recreate every Pod"),
+    ("KB_CLUSTER_UID", "the Cluster is not stored, so it has no UID"),
+    ("KB_CLUSTER_UID_POSTFIX_8", "the Cluster is not stored, so it has no UID"),
+];
+
+pub(crate) fn system(cluster: &str, component: &str) -> Vec<Value> {
+    let from_fields = FROM_FIELDS
+        .map(|(name, path)| json!({"name": name, "valueFrom": {"fieldRef": {"apiVersion": "v1", "fieldPath": path}}}));
+    let plain = [
+        ("KB_CLUSTER_NAME", cluster.to_owned()),
+        ("KB_COMP_NAME", component.to_owned()),
+        ("KB_CLUSTER_COMP_NAME", format!("{cluster}-{component}")),
+        ("KB_POD_FQDN", format!("$(KB_POD_NAME).{cluster}-{component}-headless.$(KB_NAMESPACE).svc")),
+    ];
+    from_fields.into_iter().chain(plain.map(|(name, value)| json!({"name": name, "value": value}))).collect()
+}
+
+/// Whether one of a definition's `vars` is a variable that Kubernetes can fill in by itself.
+pub(crate) fn is_plain(variable: &Field<'_>) -> bool {
+    let is_native = |(source, _): &(&str, Field<'_>)| matches!(*source, "configMapKeyRef" | "secretKeyRef");
+    variable.get("expression").text().is_empty() && variable.get("valueFrom").entries().iter().all(is_native)
+}

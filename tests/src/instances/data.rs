@@ -1,0 +1,69 @@
+//! Claims outlive whatever rk does, with the garbage collector running.
+
+use super::*;
+
+const CLAIMS: &str = "persistentvolumeclaims";
+
+#[test]
+fn no_policy_deletes_a_claim() {
+    let site = Site::new();
+    let careless = |settings: &str| {
+        let policy = "persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete, whenScaled: Delete}";
+        let mut cluster = cluster(&format!("{settings}, {policy}"));
+        cluster["spec"]["terminationPolicy"] = "WipeOut".into();
+        cluster
+    };
+    site.rk("apply", &[&definition(), &careless("replicas: 3, instances: [{name: big}]")]).succeeds();
+    site.settle(true);
+    let claims = site.uids(CLAIMS);
+    assert_eq!(claims.len(), 3);
+
+    site.rk("apply", &[&definition(), &careless("replicas: 1")])
+        .succeeds()
+        .stderr_has("are left behind: data-shop-db-1, data-shop-db-big-0\n");
+    site.settle(true);
+    site.rk("diff", &[&definition(), &careless("replicas: 2")]).fails().stdout_has("1 -> 2; takes up data-shop-db-1\n");
+    site.0.rk("instances delete shop").succeeds().stderr_has("data-shop-db-0, data-shop-db-1, data-shop-db-big-0\n");
+    site.settle(true);
+    assert!(site.all("pods").is_empty() && site.all("secrets").is_empty());
+    assert_eq!(site.uids(CLAIMS), claims);
+}
+
+#[test]
+fn a_retention_policy_that_someone_else_set_stops_a_delete_until_an_apply_undoes_it() {
+    let site = Site::new();
+    let documents = [&definition(), &cluster("replicas: 1")];
+    site.rk("apply", &documents).succeeds();
+    site.settle(true);
+    let claims = site.uids(CLAIMS);
+    let is_owned = || site.all(CLAIMS)["data-shop-db-0"]["metadata"]["ownerReferences"].is_array();
+    let policy = r#"{"spec":{"persistentVolumeClaimRetentionPolicy":{"whenDeleted":"Delete"}}}"#;
+    site.0.kubectl(["patch", "statefulset", "shop-db", "-p", policy]).succeeds();
+    eventually("the StatefulSet owns its claim", is_owned);
+
+    site.rk("delete", &documents).fails().stderr_has("would delete its volume claims").stdout_is("");
+    site.rk("apply", &[&definition(), &cluster("instances: [{name: big}]")]).fails().stdout_is("");
+    site.rk("apply", &documents).succeeds();
+    eventually("the claim is free again", || !is_owned());
+    site.rk("delete", &documents).succeeds();
+    site.settle(true);
+    assert_eq!(site.uids(CLAIMS), claims);
+}
+
+#[test]
+fn the_way_round_a_fixed_field_keeps_pods_and_claims() {
+    let site = Site::new();
+    let mut cluster = cluster("replicas: 1");
+    site.rk("apply", &[&definition(), &cluster]).succeeds();
+    site.settle(true);
+    let before = (site.uids("pods"), site.uids(CLAIMS));
+
+    cluster["spec"]["componentSpecs"][0]["volumeClaimTemplates"][0]["spec"]["resources"]["requests"]["storage"] =
+        "2Gi".into();
+    let refusal = site.rk("apply", &[&definition(), &cluster]).fails();
+    site.0.sh(refusal.stderr.split('`').nth(1).unwrap()).succeeds();
+    site.rk("diff", &[&definition(), &cluster]).fails().stdout_matches(r"\Ashop-db-0  keep$");
+    site.rk("apply", &[&definition(), &cluster]).succeeds();
+    site.settle(true);
+    assert_eq!((site.uids("pods"), site.uids(CLAIMS)), before);
+}

@@ -1,0 +1,47 @@
+//! The manual's example is the one in the repository, and prints what the manual shows.
+
+use std::fs;
+
+use super::*;
+use crate::support::assert_same_text;
+
+#[test]
+fn the_example_runs_as_shown() {
+    let read = |file: &str| fs::read_to_string(xtask::cargo::workspace().join(file)).unwrap();
+    let manual = read("docs/instances.md");
+    let block = |language| manual.split_once(&format!("```{language}\n")).unwrap().1.split_once("```").unwrap().0;
+    assert_same_text("the example", &read("examples/wave/cluster.yaml"), block("yaml"));
+
+    let site = Site::new();
+    for file in ["examples/wave/cluster.yaml", "examples/wave/definition.yaml"] {
+        site.0.write(file, read(file));
+    }
+    site.with_kubelet(|| {
+        for step in format!("\n{}", block("console")).split("\n$ ").skip(1) {
+            let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
+            let outcome = site.0.sh(command).exits(command.contains(" diff ").into());
+            assert_same_text(command, shown.trim_end(), (outcome.stdout + &outcome.stderr).trim_end());
+        }
+    });
+
+    let pods = site.all("pods");
+    let settings = |name: &str| {
+        let (spec, container) = (&pods[name]["spec"], &pods[name]["spec"]["containers"][0]);
+        let own =
+            items(&container["env"]).iter().filter_map(|it| it["name"].as_str()).skip_while(|it| it.starts_with("KB_"));
+        let claim = &spec["volumes"][0]["persistentVolumeClaim"]["claimName"];
+        json!([
+            container["resources"]["limits"],
+            spec["nodeSelector"],
+            own.skip(3).collect::<Vec<_>>(),
+            spec["subdomain"],
+            claim
+        ])
+    };
+    let small =
+        "[{cpu: '2', memory: 8Gi}, null, [RW_STATE_STORE, AWS_REGION], wave-compute-headless, cache-wave-compute-1]";
+    assert_eq!(settings("wave-compute-1"), yaml(small));
+    let large = "[{cpu: '16', memory: 64Gi}, {size: large}, [RW_STATE_STORE, AWS_REGION, RW_S3_ENDPOINT, AWS_SECRET_ACCESS_KEY],
+                  wave-compute-headless, cache-wave-compute-large-0]";
+    assert_eq!(settings("wave-compute-large-0"), yaml(large));
+}
