@@ -9,6 +9,7 @@ mod libyaml;
 mod masked;
 mod quick;
 mod sections;
+mod skim;
 mod yaml;
 
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub use self::helm::{read_first, read_values_file};
+pub use self::skim::skim;
 use self::yaml::Until;
 use crate::document::{Document, Stream};
 use crate::error::{Error, Fault};
