@@ -50,6 +50,7 @@ pub use capabilities::{Capabilities, HELM_VERSION};
 pub use chart::{Chart, File};
 pub use error::{Diagnostic, Error, ErrorKind, Place};
 pub use lint::{Finding, Lint, LintReport, Severity};
+pub use load::unpack;
 pub use metadata::{Dependency, Maintainer, Metadata};
 pub use output::{Definition, Document, Event, Hook, Rendered, Selection};
 pub use package::Package;

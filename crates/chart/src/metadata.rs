@@ -98,6 +98,11 @@ impl Metadata {
         self.dependencies.as_deref().unwrap_or_default()
     }
 
+    /// Whether it has a list of dependencies, even an empty one.
+    pub fn lists_dependencies(&self) -> bool {
+        self.dependencies.is_some()
+    }
+
     /// All fields as Helm writes them in an archive, an index or a release record.
     pub fn to_json(&self) -> Json {
         let maintainer = |it: &Maintainer| without_empty(json!({"name": it.name, "email": it.email, "url": it.url}));

@@ -59,6 +59,11 @@ impl<'a> Package<'a> {
     /// The archive. Fails if a dependency is missing, or a schema or a lock file does not parse.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         resolve::check_dependencies(self.chart)?;
+        self.to_bytes_as_it_is()
+    }
+
+    /// The archive, even if a dependency is missing, as Helm packs a `file://` dependency.
+    pub fn to_bytes_as_it_is(&self) -> Result<Vec<u8>> {
         let mut entries = Vec::new();
         gather(self.chart, &self.metadata, self.metadata.name(), &mut entries)?;
         self.pack(&entries).map_err(|cause| Error::new(ErrorKind::Chart, format!("cannot pack the chart: {cause}")))

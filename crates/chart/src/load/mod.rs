@@ -113,8 +113,8 @@ impl Loader {
     }
 }
 
-/// The files of an archive, whether or not they make a chart.
-pub(crate) fn unpack(name: &str, packed: impl Read) -> Result<Vec<File>> {
+/// The files of an archive, whether or not they make a chart. Messages call it `name`.
+pub fn unpack(name: &str, packed: impl Read) -> Result<Vec<File>> {
     archive::read(name, packed, &mut Budget::default())
 }
 
