@@ -24,4 +24,6 @@ mod lifecycle;
 #[cfg(test)]
 mod ownership;
 #[cfg(test)]
+mod repository;
+#[cfg(test)]
 mod server_side;

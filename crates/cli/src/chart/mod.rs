@@ -46,6 +46,8 @@ enum Command {
     Lint(Box<lint::Lint>),
     /// Pack charts into versioned archives
     Package(Box<package::Package>),
+    #[command(flatten)]
+    Repository(repository::Command),
     /// Start a new chart
     Create(create::Create),
     /// Print the version of rk, and that of Helm whose output it gives
@@ -67,7 +69,8 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
         Command::Explain(explain) => explain.run(&settings),
         Command::Show(show) => show.run(&settings),
         Command::Lint(lint) => lint.run(&settings),
-        Command::Package(package) => package.run(),
+        Command::Package(package) => package.run(&settings),
+        Command::Repository(command) => command.run(&settings),
         Command::Create(create) => create.run(),
         Command::Version(version) => version.run(),
     });

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use rk_chart::{Chart, Package as Archive};
+use rk_repository::Dependencies;
 
 use super::report;
-use super::settings::{refused_flags, switches, unsupported};
+use super::repository::{AccessFlags, explained, quiet_client};
+use super::settings::{Settings, refused_flags, switches};
 use crate::diagnostic::Diagnostic;
 use crate::terminal;
 
@@ -31,35 +33,33 @@ pub(super) struct Package {
     #[arg(long, value_name = "VERSION")]
     app_version: Option<String>,
 
-    #[arg(short = 'u', long, hide = true)]
+    /// Run `dependency update` first
+    #[arg(short = 'u', long)]
     dependency_update: bool,
 
     #[command(flatten)]
     signing: SigningFlags,
 
-    #[command(flatten)]
-    repository: RepositoryFlags,
+    #[command(flatten, next_help_heading = "Registries, for --dependency-update")]
+    access: AccessFlags,
 }
 
 refused_flags!(SigningFlags, global = false, values: [key, keyring, passphrase_file], switches: [sign]);
-refused_flags!(
-    RepositoryFlags,
-    global = false,
-    values: [username, password, ca_file, cert_file, key_file],
-    switches: [plain_http, insecure_skip_tls_verify]
-);
 
 impl Package {
-    pub(super) fn run(&self) -> Result<()> {
+    pub(super) fn run(&self, settings: &Settings) -> Result<()> {
         if let Some(flag) = self.signing.first() {
             let signs = self.signing.sign == Some(true);
             bail!("{} is not supported: rk chart does not sign charts", if signs { "--sign" } else { &flag });
         }
-        if let Some(flag) = self.dependency_update.then(|| "--dependency-update".to_owned()).or(self.repository.first())
-        {
-            return Err(unsupported(&flag, "a repository").hint("put each dependency in charts/ first").into());
+        for folder in &self.charts {
+            if self.dependency_update {
+                let dependencies = Dependencies::of(folder).access(self.access.access());
+                dependencies.update(&quiet_client(settings)).map_err(explained)?;
+            }
+            self.package(folder)?;
         }
-        self.charts.iter().try_for_each(|folder| self.package(folder))
+        Ok(())
     }
 
     fn package(&self, folder: &Path) -> Result<()> {

@@ -88,6 +88,12 @@ impl Settings {
         self.debug.or_else(|| boolean(&variable("HELM_DEBUG")?).ok()).unwrap_or(false)
     }
 
+    /// The flags that `env` shows, each under the name of the variable that it stands for.
+    pub(super) fn as_variables(&self) -> Vec<(&'static str, Option<String>)> {
+        let kubeconfig = self.kubeconfig.as_ref().map(|file| file.display().to_string());
+        vec![("KUBECONFIG", kubeconfig), ("HELM_KUBECONTEXT", self.kube_context.clone())]
+    }
+
     /// As in Helm, a broken kubeconfig does not stop a command that needs no cluster.
     pub(super) fn namespace(&self) -> String {
         if let Some(given) = self.namespace.clone().or_else(|| variable("HELM_NAMESPACE")).filter(|it| !it.is_empty()) {

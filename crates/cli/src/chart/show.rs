@@ -13,6 +13,7 @@ use crate::output::jsonpath;
 use crate::terminal;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(super) enum Show {
     /// Print all of the following
     All(Subject),
@@ -35,7 +36,7 @@ pub(super) enum Show {
 
 #[derive(Args)]
 pub(super) struct Subject {
-    /// The chart's folder or .tgz
+    /// The chart's folder or .tgz, REPOSITORY/NAME, a URL or an oci:// reference
     chart: PathBuf,
 
     #[command(flatten)]

@@ -5,60 +5,92 @@ use std::path::Path;
 use anyhow::Result;
 use clap::Args;
 use rk_chart::Chart;
+use rk_repository::{Dependencies, ErrorKind, Wanted};
 use rk_template::Constraint;
 
 use super::report;
-use super::settings::{Settings, refused_flags, unsupported};
+use super::repository::{AccessFlags, VerifyFlags, client, explained};
+use super::settings::{Settings, switches};
 use crate::diagnostic::Diagnostic;
 
 #[derive(Args)]
+#[command(mut_args = switches, next_help_heading = "Getting the chart")]
 pub(super) struct Source {
-    /// Warn unless the chart's version is in this range
-    #[arg(long, value_name = "RANGE")]
-    version: Option<String>,
+    /// The chart's version, or a range of which the newest is taken [default: the newest release]
+    #[arg(long, value_name = "RANGE", default_value = "", hide_default_value = true)]
+    version: String,
+
+    /// Without --version, take the newest even if it is a pre-release
+    #[arg(long)]
+    devel: bool,
+
+    /// Look the chart's name up in the repository at this URL
+    #[arg(long, value_name = "URL", default_value = "", hide_default_value = true)]
+    repo: String,
 
     #[command(flatten)]
-    refused: RepositoryFlags,
+    access: AccessFlags,
+
+    /// Also send the login to other hosts that the repository's index names
+    #[arg(long)]
+    pass_credentials: bool,
+
+    #[command(flatten)]
+    verify: VerifyFlags,
 }
 
-refused_flags!(
-    RepositoryFlags,
-    global = false,
-    values: [repo, username, password, ca_file, cert_file, key_file, keyring],
-    switches: [verify, devel, pass_credentials, plain_http, insecure_skip_tls_verify]
-);
-
 impl Source {
-    /// For `--dependency-update`: fetches the dependencies of a folder first, if some are missing.
-    pub(super) fn load_updating(&self, reference: &Path, settings: &Settings) -> Result<Chart> {
-        self.load(reference, settings)
+    /// Loads a folder or an archive, or else fetches the chart. It blocks, so it is not for an async runtime.
+    pub(super) fn load(&self, reference: &Path, settings: &Settings) -> Result<Chart> {
+        self.read(reference, settings).inspect(|chart| self.warn(chart))
     }
 
-    /// Blocks, so it must not be called inside an async runtime.
-    pub(super) fn load(&self, path: &Path, _settings: &Settings) -> Result<Chart> {
-        if let Some(flag) = self.refused.first() {
-            return Err(unsupported(&flag, "a repository").hint("give the path of a chart's folder or .tgz").into());
+    /// For `--dependency-update`: fetches the dependencies of a folder first, if some are missing.
+    pub(super) fn load_updating(&self, reference: &Path, settings: &Settings) -> Result<Chart> {
+        let mut chart = self.read(reference, settings)?;
+        let is_there = |name| chart.subcharts().iter().any(|subchart| subchart.metadata().name() == name);
+        let is_complete = chart.metadata().dependencies().iter().all(|dependency| is_there(dependency.name()));
+        if !is_complete && self.repo.is_empty() && reference.is_dir() {
+            Dependencies::of(reference).access(self.access.access()).update(&client(settings)).map_err(explained)?;
+            chart = Chart::load(reference)?;
         }
-        if !path.exists() {
-            // A URL may hold a password.
-            let shown = path.to_string_lossy();
-            let problem = match shown.split_once("://") {
-                Some((scheme, _)) => {
-                    format!("cannot load a chart from {scheme}://: rk chart does not use repositories")
-                }
-                None => format!("path {shown:?} not found"),
-            };
-            return Err(Diagnostic::error(problem).hint("give the path of a chart's folder or .tgz").into());
+        self.warn(&chart);
+        Ok(chart)
+    }
+
+    /// What the flags ask of a chart that is not on this machine.
+    pub(super) fn wanted(&self, reference: &str) -> Result<Wanted> {
+        self.verify.check()?;
+        let wanted = Wanted::new(reference).version(&self.version).prereleases(self.devel).repository(&self.repo);
+        Ok(wanted.access(self.access.access().pass_credentials(self.pass_credentials)))
+    }
+
+    fn read(&self, reference: &Path, settings: &Settings) -> Result<Chart> {
+        self.verify.check()?;
+        let name = reference.to_string_lossy();
+        if self.repo.is_empty() {
+            if reference.exists() {
+                return Ok(Chart::load(reference)?);
+            }
+            if name.starts_with(['/', '.']) || !name.contains('/') {
+                let forms = "a chart is a folder, a .tgz, REPOSITORY/NAME, a URL, or a name with --repo";
+                return Err(Diagnostic::error(format!("path {name:?} not found")).hint(forms).into());
+            }
         }
-        let chart = Chart::load(path)?;
+        let fetched = client(settings).fetch(&self.wanted(&name)?).and_then(|archive| archive.load());
+        fetched.map_err(|error| match error.kind() {
+            ErrorKind::UnknownRepository => explained(error).hint(format!("there is no path {name:?} either")).into(),
+            _ => explained(error).into(),
+        })
+    }
+
+    fn warn(&self, chart: &Chart) {
         report::warn(chart.warnings());
-        let version = chart.metadata().version();
-        if let Some(range) = self.version.as_deref().filter(|range| !range.is_empty())
-            && !range.parse::<Constraint>().is_ok_and(|range| version.parse().is_ok_and(|it| range.matches(&it)))
-        {
+        let (version, range) = (chart.metadata().version(), self.version.trim());
+        let fits = |range: Constraint| version.parse().is_ok_and(|version| range.matches(&version));
+        if !range.is_empty() && !range.parse().is_ok_and(fits) {
             Diagnostic::warning(format!("the chart's version {version} is not in the range {range} of --version"))
                 .print();
         }
-        Ok(chart)
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use rk_chart::{Capabilities, ErrorKind, Release, Render, Rendered, Selection};
+use rk_chart::{Capabilities, Release, Render, Rendered, Selection};
 
 use super::report;
 use super::settings::{Settings, switches, unsupported};
@@ -21,7 +21,7 @@ pub(super) struct Template {
     #[arg(value_name = "NAME")]
     first: PathBuf,
 
-    /// The chart's folder or .tgz
+    /// The chart's folder or .tgz, REPOSITORY/NAME, a URL or an oci:// reference
     #[arg(value_name = "CHART")]
     second: Option<PathBuf>,
 
@@ -98,7 +98,8 @@ struct InstallFlags {
     validate: bool,
     #[arg(long, hide = true, alias = "post-renderer-args", allow_hyphen_values = true)]
     post_renderer: Option<String>,
-    #[arg(long, hide = true)]
+    /// Fetch the chart's dependencies first, if some are missing
+    #[arg(long)]
     dependency_update: bool,
     #[arg(long, hide = true, short)]
     generate_name: bool,
@@ -177,9 +178,6 @@ impl Template {
     }
 
     fn failure(&self, error: rk_chart::Error, settings: &Settings) -> anyhow::Error {
-        if error.kind() == ErrorKind::MissingDependency && self.install.dependency_update {
-            return unsupported("--dependency-update", "a repository").hint(error.to_string()).into();
-        }
         error.unchecked_output().filter(|_| settings.debug()).into_iter().for_each(terminal::print);
         error.into()
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use rk_repository::Locations;
 
 #[derive(Args)]
 pub(in crate::chart) struct LocationFlags {
@@ -21,4 +22,14 @@ pub(in crate::chart) struct LocationFlags {
     /// Where downloaded charts are kept [default: HELM_CONTENT_CACHE, or ~/.cache/helm/content]
     #[arg(long, global = true, value_name = "FOLDER")]
     content_cache: Option<PathBuf>,
+}
+
+impl LocationFlags {
+    pub(in crate::chart) fn resolve(&self) -> Locations {
+        let locations = Locations::from_environment();
+        let locations = self.repository_config.iter().fold(locations, Locations::with_repository_config);
+        let locations = self.repository_cache.iter().fold(locations, Locations::with_repository_cache);
+        let locations = self.registry_config.iter().fold(locations, Locations::with_registry_config);
+        self.content_cache.iter().fold(locations, Locations::with_content_cache)
+    }
 }

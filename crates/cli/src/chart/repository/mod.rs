@@ -1,5 +1,61 @@
 //! The commands that get and publish charts.
 
+mod access;
+mod dependency;
+mod env;
+mod failure;
 mod locations;
+mod narrator;
+mod pull;
+mod registry;
+mod repo;
+mod search;
+mod table;
 
-pub(super) use locations::LocationFlags;
+use anyhow::Result;
+use clap::Subcommand;
+
+pub(super) use self::access::{AccessFlags, VerifyFlags};
+pub(super) use self::failure::explained;
+pub(super) use self::locations::LocationFlags;
+pub(super) use self::narrator::{client, quiet_client};
+use super::settings::Settings;
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub(super) enum Command {
+    /// Add, update, list, remove and index chart repositories
+    #[command(subcommand)]
+    Repo(Box<repo::Repo>),
+    /// Search for charts
+    #[command(subcommand)]
+    Search(Box<search::Search>),
+    /// Download charts, and unpack them on request
+    #[command(visible_alias = "fetch")]
+    Pull(Box<pull::Pull>),
+    /// Upload a packed chart to a registry
+    Push(Box<registry::Push>),
+    /// Log in to registries, and out
+    #[command(subcommand)]
+    Registry(Box<registry::Registry>),
+    /// List and fetch a chart's dependencies
+    #[command(subcommand, visible_alias = "dep", alias = "dependencies")]
+    Dependency(Box<dependency::Dependency>),
+    /// Print the settings in effect, as Helm's variables
+    Env(env::Env),
+}
+
+impl Command {
+    pub(super) fn run(&self, settings: &Settings) -> Result<()> {
+        let outcome = match self {
+            Self::Repo(repo) => repo.run(settings),
+            Self::Search(search) => search.run(settings),
+            Self::Pull(pull) => pull.run(settings),
+            Self::Push(push) => push.run(settings),
+            Self::Registry(registry) => registry.run(settings),
+            Self::Dependency(dependency) => dependency.run(settings),
+            Self::Env(env) => env.run(settings),
+        };
+        outcome.map_err(|error| error.downcast().map_or_else(|other| other, |error| explained(error).into()))
+    }
+}

@@ -1,0 +1,103 @@
+use std::fmt;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use crate::{Artifact, Error, Locations, Repository};
+
+/// The way to repositories and registries. Making one reads no file and opens no connection.
+pub struct Client {
+    pub(crate) locations: Locations,
+    pub(crate) timeout: Option<Duration>,
+    listener: Box<dyn Fn(Event<'_>) + Send + Sync>,
+}
+
+/// Something that a [`Client`] does. Those about downloads come from several threads.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// More of a download has arrived.
+    #[non_exhaustive]
+    Progress {
+        /// Its URL, without credentials.
+        url: &'a str,
+        /// The bytes so far.
+        done: u64,
+        /// The bytes in all, if the server said.
+        total: Option<u64>,
+    },
+    /// The download from this URL is over, for better or worse.
+    Transferred(&'a str),
+    /// Something is odd, and the work goes on.
+    Warning(&'a str),
+    /// A chart came from a registry.
+    Pulled(&'a Artifact),
+    /// The indexes of these repositories are about to be downloaded.
+    Refreshing(&'a [Repository]),
+    /// An index was downloaded, or else here is why not.
+    Refreshed(&'a Repository, Option<&'a Error>),
+    /// All indexes of these repositories have been tried.
+    RefreshedAll(&'a [Repository]),
+    /// So many dependencies are about to be saved.
+    Saving(usize),
+    /// The dependency of this name is about to be downloaded from this repository.
+    Downloading(&'a str, &'a str),
+    /// The dependency of this name from this repository is the same as an earlier one.
+    AlreadyDownloaded(&'a str, &'a str),
+    /// The dependency of this name has no repository, so it has to be in `charts/`.
+    NoRepository(&'a str),
+    /// The archives that are no longer needed are about to be deleted.
+    DeletingOutdated,
+}
+
+impl Client {
+    /// A client that keeps its files in these places.
+    pub fn new(locations: Locations) -> Self {
+        Self { locations, timeout: None, listener: Box::new(|_| {}) }
+    }
+
+    /// Calls `listener` for each event.
+    #[must_use]
+    pub fn on_event(self, listener: impl Fn(Event<'_>) + Send + Sync + 'static) -> Self {
+        Self { listener: Box::new(listener), ..self }
+    }
+
+    /// Limits the time of each request, which is otherwise ended only by [silence](crate::limits::SILENCE).
+    #[must_use]
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
+    pub(crate) fn tell(&self, event: Event<'_>) {
+        (self.listener)(event);
+    }
+
+    pub(crate) fn warn(&self, message: impl AsRef<str>) {
+        self.tell(Event::Warning(message.as_ref()));
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("locations", &self.locations).finish_non_exhaustive()
+    }
+}
+
+/// Works on several items at once. The results are in the order of the items.
+pub(crate) fn side_by_side<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    const MOST_THREADS: usize = 8;
+    let mut results: Vec<_> = items.iter().map(|_| None).collect();
+    let queue = Mutex::new(items.iter().zip(&mut results));
+    let drain = || {
+        while let Some((item, result)) = queue.lock().ok().and_then(|mut queue| queue.next()) {
+            *result = Some(work(item));
+        }
+    };
+    std::thread::scope(|scope| {
+        for _ in 1..items.len().min(MOST_THREADS) {
+            // Without a further thread, the work only takes longer.
+            let _ = std::thread::Builder::new().spawn_scoped(scope, drain);
+        }
+        drain();
+    });
+    results.into_iter().flatten().collect()
+}

@@ -1,0 +1,105 @@
+//! Files that other programs read and write at the same time.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use crate::{Error, ErrorKind, Result, limits};
+
+/// The content of a file that may be missing.
+pub(crate) fn read_optional(file: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(file) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(Error::io("read", file, &cause)),
+    }
+}
+
+pub(crate) fn read(file: &Path) -> Result<Vec<u8>> {
+    fs::read(file).map_err(|cause| Error::io("read", file, &cause))
+}
+
+/// What is in a folder, sorted. A folder that is missing is empty.
+pub(crate) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    let listed = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<_> = match listed {
+        Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Vec::new(),
+        listed => listed.map_err(|cause| Error::io("read", folder, &cause))?,
+    };
+    paths.sort();
+    Ok(paths)
+}
+
+pub(crate) fn make_folder(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder).map_err(|cause| Error::io("make the folder", folder, &cause))
+}
+
+pub(crate) fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Whether a name that came from elsewhere stays in the folder that it is joined to.
+pub(crate) fn is_plain_name(name: &str) -> bool {
+    !matches!(name, "" | "." | "..") && !name.contains(|c: char| c == '/' || c == '\\' || c.is_control())
+}
+
+/// Readers see the old content or the new. A link of that name is replaced, not followed.
+pub(crate) fn replace(file: &Path, bytes: &[u8]) -> Result<()> {
+    // Unlike a plain temporary file, this one gets the permissions that the umask allows.
+    let partial = tempfile::Builder::new().make_in(folder_of(file), |path| File::create_new(path));
+    let written = partial.and_then(|mut partial| {
+        partial.write_all(bytes)?;
+        partial.persist(file).map(drop).map_err(|failure| failure.error)
+    });
+    written.map_err(|cause| Error::io("write", file, &cause))
+}
+
+/// The right to change a file of settings, by Helm's rule: `flock` on its name with the extension `.lock`.
+pub(crate) struct Lock {
+    file: PathBuf,
+    _held: File,
+}
+
+impl Lock {
+    pub(crate) fn take(file: &Path) -> Result<Self> {
+        const PAUSE: Duration = Duration::from_millis(20);
+        make_folder(folder_of(file))?;
+        let path = file.with_extension("lock");
+        let failed = |cause| Error::io("lock", &path, &cause);
+        let held = File::options().create(true).append(true).open(&path).or_else(|cause| {
+            // Another user's lock file can be locked all the same.
+            File::open(&path).map_err(|_| failed(cause))
+        })?;
+        let started = Instant::now();
+        loop {
+            match held.try_lock() {
+                Ok(()) => return Ok(Self { file: file.to_owned(), _held: held }),
+                Err(TryLockError::Error(cause)) => return Err(failed(cause)),
+                Err(TryLockError::WouldBlock) if started.elapsed() < limits::LOCKING => std::thread::sleep(PAUSE),
+                Err(TryLockError::WouldBlock) => {
+                    let message = format!("another program has held {} for {:?}", path.display(), limits::LOCKING);
+                    return Err(Error::new(ErrorKind::Io, message));
+                }
+            }
+        }
+    }
+
+    /// A new file is private, an old one keeps its permissions, and a link to it stays a link.
+    pub(crate) fn write(&self, bytes: &[u8]) -> Result<()> {
+        let file = fs::canonicalize(&self.file).unwrap_or_else(|_| self.file.clone());
+        let written = tempfile::NamedTempFile::new_in(folder_of(&file)).and_then(|mut partial| {
+            if let Ok(old) = file.metadata() {
+                partial.as_file().set_permissions(old.permissions())?;
+            }
+            partial.write_all(bytes)?;
+            partial.as_file().sync_all()?;
+            match partial.persist(&file) {
+                // A file that is mounted into a container cannot be renamed over.
+                Err(failure) if failure.error.kind() == io::ErrorKind::ResourceBusy => fs::write(&file, bytes),
+                outcome => outcome.map(drop).map_err(|failure| failure.error),
+            }
+        });
+        written.map_err(|cause| Error::io("write", &self.file, &cause))
+    }
+}

@@ -1,0 +1,103 @@
+use std::fmt;
+use std::path::Path;
+
+/// Why a chart could not be found, fetched or published. It never holds a password.
+#[derive(Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+    chart: Option<rk_chart::Error>,
+}
+
+/// What an [`Error`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A file could not be read, written or locked.
+    Io,
+    /// A name, a URL, a version range or a pattern is malformed, or a file is in the way.
+    Argument,
+    /// The list of repositories, the logins, a credential helper or a certificate cannot be used.
+    Settings,
+    /// The repository is not in the list.
+    UnknownRepository,
+    /// The list has another repository of that name.
+    NameTaken,
+    /// The cached index is missing or broken, or lacks the chart or its version.
+    StaleIndex,
+    /// The server has no such chart or version.
+    NotFound,
+    /// The server could not be reached, or stopped answering.
+    Network,
+    /// The server's certificate is not trusted.
+    Certificate,
+    /// The server does not speak TLS.
+    NotTls,
+    /// The server wants a login, or another one.
+    Denied,
+    /// The server sent an error, or something that is not what was asked for.
+    Answer,
+    /// What was downloaded does not have the digest that was announced.
+    Digest,
+    /// The lock file does not fit the declared dependencies.
+    OutOfSync,
+    /// A chart is malformed.
+    Chart,
+    /// One of the [`limits`](crate::limits) was reached.
+    Limit,
+}
+
+impl Error {
+    /// What it is about.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The fault in a chart behind it, which knows its file and line.
+    pub fn chart_error(&self) -> Option<&rk_chart::Error> {
+        self.chart.as_ref()
+    }
+
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), chart: None }
+    }
+
+    pub(crate) fn io(verb: &str, path: &Path, cause: &std::io::Error) -> Self {
+        Self::new(ErrorKind::Io, format!("cannot {verb} {}: {cause}", path.display()))
+    }
+
+    pub(crate) fn yaml(kind: ErrorKind, cause: &rk_yaml::Error) -> Self {
+        Self::new(kind, format!("line {}, column {}: {cause}", cause.line(), cause.column()))
+    }
+
+    /// Puts what was being done before the message.
+    pub(crate) fn context(self, doing: impl fmt::Display) -> Self {
+        Self { message: format!("{doing}: {}", self.message), ..self }
+    }
+
+    pub(crate) fn of_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
+    }
+}
+
+impl From<rk_chart::Error> for Error {
+    fn from(cause: rk_chart::Error) -> Self {
+        Self { kind: ErrorKind::Chart, message: cause.diagnostic().message().to_owned(), chart: Some(cause) }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A server's words, on one line and cut to a length that a message can hold.
+pub(crate) fn excerpt(text: &str) -> String {
+    const MOST_BYTES: usize = 300;
+    let text = text.trim();
+    let kept = &text[..text.floor_char_boundary(MOST_BYTES)];
+    kept.replace(char::is_control, " ") + if kept.len() < text.len() { "..." } else { "" }
+}

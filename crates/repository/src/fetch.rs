@@ -1,0 +1,212 @@
+//! From the name of a chart to its archive.
+
+use std::fmt;
+
+use url::Url;
+
+use crate::archive::check_whole;
+use crate::digest::Digest;
+use crate::index::{Entry, Index, Scope};
+use crate::repositories::not_a_repository;
+use crate::web::{self, Call, Web, address};
+use crate::{Access, Archive, Client, Error, ErrorKind, Repository, Result, limits, registry};
+
+/// A chart to fetch.
+///
+/// ```
+/// use rk_repository::Wanted;
+///
+/// Wanted::new("shop/web").version("~1.2");
+/// Wanted::new("web").repository("https://charts.example.com");
+/// Wanted::new("https://charts.example.com/web-1.2.0.tgz");
+/// Wanted::new("oci://registry.example.com/charts/web:1.2.0");
+/// ```
+#[derive(Clone)]
+pub struct Wanted {
+    pub(crate) reference: String,
+    pub(crate) version: String,
+    prereleases: bool,
+    repository: String,
+    pub(crate) access: Access,
+    pub(crate) provenance: bool,
+}
+
+impl Wanted {
+    /// The newest release of `REPOSITORY/CHART`, or what a URL or an `oci://` reference names.
+    pub fn new(reference: impl AsRef<str>) -> Self {
+        let (version, repository, access) = Default::default();
+        let reference = reference.as_ref().trim().to_owned();
+        Self { reference, version, prereleases: false, repository, access, provenance: false }
+    }
+
+    /// Takes this version, or the newest in this range.
+    #[must_use]
+    pub fn version(self, range: impl AsRef<str>) -> Self {
+        Self { version: range.as_ref().trim().to_owned(), ..self }
+    }
+
+    /// Without a version, takes the newest even if it is a pre-release.
+    #[must_use]
+    pub fn prereleases(self, prereleases: bool) -> Self {
+        Self { prereleases, ..self }
+    }
+
+    /// Looks the chart up in the repository at this URL, which need not be in the list.
+    #[must_use]
+    pub fn repository(self, url: impl Into<String>) -> Self {
+        Self { repository: url.into(), ..self }
+    }
+
+    /// Sets the login and the certificates. Saved settings fill in what these leave open.
+    #[must_use]
+    pub fn access(self, access: Access) -> Self {
+        Self { access, ..self }
+    }
+
+    /// Also fetches the provenance file, if there is one.
+    #[must_use]
+    pub fn provenance(self, provenance: bool) -> Self {
+        Self { provenance, ..self }
+    }
+
+    pub(crate) fn range(&self) -> &str {
+        if self.version.is_empty() && self.prereleases { ">0.0.0-0" } else { &self.version }
+    }
+}
+
+impl fmt::Debug for Wanted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let reference = address::shown(&self.reference);
+        f.debug_struct("Wanted").field("reference", &reference).field("version", &self.version).finish_non_exhaustive()
+    }
+}
+
+impl Client {
+    /// Gets a chart from the cache, or else downloads it.
+    pub fn fetch(&self, wanted: &Wanted) -> Result<Archive> {
+        if !wanted.repository.is_empty() {
+            self.fetch_by_index(wanted)
+        } else if registry::is_reference(&wanted.reference) {
+            self.pull(wanted).map(|(archive, _)| archive)
+        } else if wanted.reference.contains("://") {
+            self.fetch_url(wanted)
+        } else {
+            self.fetch_listed(wanted)
+        }
+    }
+
+    fn fetch_listed(&self, wanted: &Wanted) -> Result<Archive> {
+        let Some((name, chart)) = wanted.reference.split_once('/') else {
+            let form = "non-absolute URLs should be in form of repo_name/path_to_chart";
+            return Err(Error::new(ErrorKind::Argument, format!("{form}, got: {}", wanted.reference)));
+        };
+        let repository = self.repositories()?.into_iter().find(|repository| repository.name == name);
+        let mut repository =
+            repository.ok_or_else(|| Error::new(ErrorKind::UnknownRepository, format!("repo {name} not found")))?;
+        repository.access = wanted.access.over(&repository.access);
+        let index = self.cached_index(&repository, Scope::Only(&[chart]))?;
+        let absent = |what| Error::new(ErrorKind::StaleIndex, format!("{what} not found in {name} index"));
+        self.fetch_entry(&repository, find(&index, chart, wanted.range(), absent)?, wanted.provenance)
+    }
+
+    fn fetch_by_index(&self, wanted: &Wanted) -> Result<Archive> {
+        // This needs no list of repositories, so a broken one does not stop it.
+        let listed = self.repositories().unwrap_or_default();
+        let saved = listed.into_iter().find(|it| address::are_same(&it.url, &wanted.repository));
+        let access = wanted.access.over(&saved.map(|it| it.access).unwrap_or_default());
+        let repository = Repository { access, ..Repository::unlisted(&wanted.repository) };
+        let downloaded = self.download_index(&repository).map_err(|it| it.context(not_a_repository(&repository)))?;
+        let absent = |what| Error::new(ErrorKind::NotFound, format!("{what} not found in {repository} repository"));
+        let entry = find(&downloaded.index, &wanted.reference, wanted.range(), absent)?;
+        self.fetch_entry(&repository, entry, wanted.provenance)
+    }
+
+    /// A URL gets the settings of the repository whose index has it.
+    fn fetch_url(&self, wanted: &Wanted) -> Result<Archive> {
+        let url = address::parse(&wanted.reference)?;
+        let owns = |repository: &Repository| {
+            let (home, index) =
+                (address::parse(&repository.url).ok()?, self.cached_index(repository, Scope::All).ok()?);
+            let mut urls = index.charts.values().flatten().flat_map(|entry| &entry.urls);
+            urls.any(|it| address::resolve(&home, it).is_ok_and(|it| it == url)).then_some(home)
+        };
+        let mut candidates = self.repositories()?.into_iter().filter(|it| it.access != Access::new());
+        let (home, access) = match candidates.find_map(|repository| Some((owns(&repository)?, repository.access))) {
+            Some((home, saved)) if !wanted.access.has_login() => (home, wanted.access.over(&saved)),
+            Some((_, saved)) => (url.clone(), wanted.access.over(&saved)),
+            None => (url.clone(), wanted.access.clone()),
+        };
+        self.download(&url, &home, &access, None, wanted.provenance)
+    }
+
+    pub(crate) fn fetch_entry(&self, repository: &Repository, entry: &Entry, provenance: bool) -> Result<Archive> {
+        let chart = format!("chart {:?} version {:?}", entry.name, entry.version.original());
+        let unlocated = || Error::new(ErrorKind::NotFound, format!("{chart} has no downloadable URLs"));
+        let (location, home) = (entry.urls.first().ok_or_else(unlocated)?, address::parse(&repository.url)?);
+        let digest = Digest::parse(&entry.digest);
+        if digest.is_none() && !entry.digest.is_empty() {
+            self.warn(format!("{chart} cannot be checked: its digest in the index is not a SHA-256 sum"));
+        }
+        if !registry::is_reference(location) {
+            let url = address::resolve(&home, location)?;
+            return self.download(&url, &home, &repository.access, digest.as_ref(), provenance);
+        }
+
+        let mut access = repository.access.clone();
+        let as_web = address::parse(&location.replacen("oci", if access.plain_http { "http" } else { "https" }, 1));
+        if !access.pass_credentials && !as_web.is_ok_and(|registry| address::is_same_server(&home, &registry)) {
+            access = access.login("", "");
+        }
+        let is_pinned = location.rsplit('/').next().is_some_and(|last| last.contains([':', '@']));
+        let version = if is_pinned { "" } else { entry.version.original() };
+        let (archive, manifest) =
+            self.pull(&Wanted::new(location).version(version).access(access).provenance(provenance))?;
+        // An index may give the digest of the archive or that of the manifest.
+        let announced = digest.filter(|digest| *digest != manifest);
+        announced.map_or(Ok(()), |digest| digest.check(&archive.bytes, location)).map(|()| archive)
+    }
+
+    /// `home` is where the login of `access` belongs.
+    fn download(&self, url: &Url, home: &Url, access: &Access, digest: Option<&Digest>, prov: bool) -> Result<Archive> {
+        let (name, web) = (address::shown(url.as_str()), Web::new(self, access)?);
+        let may_know = access.has_login() && (access.pass_credentials || address::is_same_server(home, url));
+        let authorization = may_know.then(|| web::basic(&access.username, &access.password));
+        let get = |url, limit| {
+            let headers = &[("accept", "application/gzip,application/octet-stream")];
+            Ok::<_, Error>(
+                web.send(&Call { headers, authorization: authorization.clone(), limit, ..Call::get(url) })?.ok()?.body,
+            )
+        };
+        let bytes = match digest.and_then(|digest| self.recall(digest)) {
+            Some(bytes) => bytes,
+            None => {
+                let bytes = get(url.clone(), limits::ARCHIVE_BYTES)?;
+                digest.map_or_else(|| check_whole(&bytes, &name), |digest| digest.check(&bytes, &name))?;
+                self.remember(&bytes);
+                bytes
+            }
+        };
+        let mut archive = Archive::new(&address::decoded(url.path()), bytes);
+        if prov {
+            let mut beside = url.clone();
+            beside.set_path(&format!("{}.prov", url.path()));
+            let missing = |cause| self.warn(format!("Verification not found for {name}: {cause}"));
+            archive.provenance = get(beside, limits::DOCUMENT_BYTES).map_err(missing).ok();
+        }
+        Ok(archive)
+    }
+}
+
+/// `absent` gets the words for what is missing.
+fn find<'i>(index: &'i Index, chart: &str, range: &str, absent: impl Fn(String) -> Error) -> Result<&'i Entry> {
+    index.find(chart, range)?.ok_or_else(|| {
+        let matching = if range.is_empty() { String::new() } else { format!(" matching {range}") };
+        let error = absent(format!("chart {:?}{matching}", address::shown(chart)));
+        match index.versions(chart).first() {
+            Some(newest) => {
+                Error::new(error.kind(), format!("{error}; its newest version is {}", newest.version.original()))
+            }
+            None => error,
+        }
+    })
+}

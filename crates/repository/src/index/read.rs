@@ -1,0 +1,178 @@
+//! What finding a chart needs of an index. Most of its bytes are annotations and the like, which are passed over.
+
+use std::collections::BTreeMap;
+
+use rk_template::{Constraint, Version};
+use serde::Deserialize;
+use serde_json::Value as Json;
+use unicode_general_category::{GeneralCategory, get_general_category};
+
+use crate::error::excerpt;
+use crate::json::{items, text};
+use crate::{Error, ErrorKind, Result};
+
+pub(crate) struct Index {
+    /// The newest version comes first.
+    pub(crate) charts: BTreeMap<String, Vec<Entry>>,
+    /// The entries that describe no valid chart.
+    skipped: Vec<String>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub(crate) name: String,
+    pub(crate) version: Version,
+    pub(crate) app_version: String,
+    pub(crate) description: String,
+    pub(crate) keywords: Vec<String>,
+    pub(crate) urls: Vec<String>,
+    pub(crate) digest: String,
+}
+
+/// Which charts are needed.
+#[derive(Clone, Copy)]
+pub(crate) enum Scope<'a> {
+    All,
+    Only(&'a [&'a str]),
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "an index")]
+struct Written {
+    #[serde(default, alias = "apiversion")]
+    api_version: Json,
+    entries: Option<BTreeMap<String, Option<Vec<Option<WrittenEntry>>>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", expecting = "a chart's version")]
+struct WrittenEntry {
+    name: Json,
+    version: Json,
+    #[serde(alias = "appversion")]
+    app_version: Json,
+    description: Json,
+    keywords: Json,
+    urls: Json,
+    digest: Json,
+    r#type: Json,
+}
+
+const ENTRY_FIELDS: [&str; 9] =
+    ["name", "version", "appVersion", "appversion", "description", "keywords", "urls", "digest", "type"];
+
+impl Index {
+    pub(crate) fn read(bytes: &[u8], scope: Scope) -> Result<Self> {
+        let written = Written::read(bytes, scope)?;
+        if text(&written.api_version).is_empty() {
+            return Err(broken("no API version specified"));
+        }
+        let mut index = Self { charts: BTreeMap::new(), skipped: Vec::new() };
+        for (name, versions) in written.entries.into_iter().flatten().filter(|(name, _)| scope.has(name)) {
+            let mut entries = Vec::new();
+            for written in versions.into_iter().flatten().map(Option::unwrap_or_default) {
+                match Entry::read(&written) {
+                    Some(entry) => entries.push(entry),
+                    None => index.skipped.push(format!("{name:?} {:?}", text(&written.version))),
+                }
+            }
+            entries.sort_by(|one, other| other.version.cmp(&one.version));
+            index.charts.insert(name, entries);
+        }
+        Ok(index)
+    }
+
+    pub(crate) fn versions(&self, chart: &str) -> &[Entry] {
+        self.charts.get(chart).map_or(&[], Vec::as_slice)
+    }
+
+    /// The version that is spelt as `range`, or else the newest in it. An empty range has all but pre-releases.
+    pub(crate) fn find(&self, chart: &str, range: &str) -> Result<Option<&Entry>> {
+        let versions = self.versions(chart);
+        let constraint = parse_range(if range.is_empty() { "*" } else { range })?;
+        let exact = versions.iter().find(|entry| entry.version.original() == range);
+        Ok(exact.or_else(|| versions.iter().find(|entry| constraint.matches(&entry.version))))
+    }
+
+    pub(crate) fn warning(&self, source: &str) -> Option<String> {
+        let more = self.skipped.len().checked_sub(1)?;
+        let more = if more == 0 { String::new() } else { format!(", and {more} more") };
+        Some(format!("skipping an invalid entry of {source}: {}{more}", excerpt(&self.skipped[0])))
+    }
+}
+
+impl Written {
+    fn read(bytes: &[u8], scope: Scope) -> Result<Self> {
+        let misshapen = |cause: serde_json::Error| broken(&excerpt(&cause.to_string()));
+        if bytes.trim_ascii_start().starts_with(b"{") {
+            match serde_json::from_slice(bytes) {
+                // It may be YAML all the same.
+                Err(cause) if !cause.is_data() => {}
+                outcome => return outcome.map_err(misshapen),
+            }
+        }
+        let keep = |path: &[String], key: &str| match path.len() {
+            0 => matches!(key, "apiVersion" | "apiversion" | "entries"),
+            1 => scope.has(key),
+            _ => ENTRY_FIELDS.contains(&key),
+        };
+        match rk_yaml::skim(bytes, &keep) {
+            Ok(map @ Json::Object(_)) => serde_json::from_value(map).map_err(misshapen),
+            Ok(Json::Null) => Err(broken("it is empty")),
+            _ if bytes.trim_ascii_start().starts_with(b"<") => Err(broken("it is a web page, not an index")),
+            Ok(_) => Err(broken("it is not a map with apiVersion and entries")),
+            Err(cause) => Err(Error::yaml(ErrorKind::Answer, &cause)),
+        }
+    }
+}
+
+impl Entry {
+    fn read(written: &WrittenEntry) -> Option<Self> {
+        let name = one_line(&written.name);
+        let is_chart = !matches!(name.as_str(), "" | "." | "..")
+            && !name.contains('/')
+            && matches!(text(&written.r#type).as_str(), "" | "application" | "library");
+        is_chart.then_some(Self {
+            name,
+            version: one_line(&written.version).parse().ok()?,
+            app_version: one_line(&written.app_version),
+            description: one_line(&written.description),
+            keywords: items(&written.keywords).iter().map(one_line).collect(),
+            urls: items(&written.urls).iter().map(text).collect(),
+            digest: text(&written.digest),
+        })
+    }
+}
+
+impl Scope<'_> {
+    fn has(self, chart: &str) -> bool {
+        match self {
+            Self::All => true,
+            Self::Only(charts) => charts.contains(&chart),
+        }
+    }
+}
+
+pub(crate) fn parse_range(range: &str) -> Result<Constraint> {
+    let invalid = |_| Error::new(ErrorKind::Argument, format!("{range:?} is an invalid version/constraint format"));
+    range.parse().map_err(invalid)
+}
+
+fn broken(reason: &str) -> Error {
+    Error::new(ErrorKind::Answer, reason)
+}
+
+/// The text as it would be in a loaded chart: on one line, and without what a terminal would not show.
+fn one_line(value: &Json) -> String {
+    let text = text(value);
+    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+        return text;
+    }
+    let tidy = |c: char| match get_general_category(c) {
+        _ if c.is_whitespace() => Some(' '),
+        GeneralCategory::Control | GeneralCategory::Format => None,
+        GeneralCategory::PrivateUse | GeneralCategory::Unassigned => None,
+        _ => Some(c),
+    };
+    text.chars().filter_map(tidy).collect()
+}

@@ -1,0 +1,30 @@
+//! Where downloading and waiting stop.
+
+use std::time::Duration;
+
+/// The bytes of a repository's index, once decompressed.
+pub const INDEX_BYTES: u64 = 1 << 30;
+
+/// The bytes of a chart's archive.
+pub const ARCHIVE_BYTES: u64 = rk_chart::limits::CHART_BYTES;
+
+/// The bytes of a registry's manifest, token or page of tags, and of a provenance file.
+pub const DOCUMENT_BYTES: u64 = 4 << 20;
+
+/// The pages in a registry's list of tags.
+pub const TAG_PAGES: usize = 1_000;
+
+/// The redirects of one request.
+pub const REDIRECTS: usize = 10;
+
+/// How often a request is sent to a server that is busy.
+pub const TRIES: u32 = 3;
+
+/// How long connecting may take.
+pub const CONNECTING: Duration = Duration::from_secs(30);
+
+/// How long a server may stay silent.
+pub const SILENCE: Duration = Duration::from_secs(120);
+
+/// How long to wait for another writer of the settings, as in Helm.
+pub const LOCKING: Duration = Duration::from_secs(30);

@@ -1,0 +1,219 @@
+//! The list of repositories: `repositories.yaml`.
+
+use std::fmt;
+use std::path::Path;
+
+use serde_json::{Value as Json, json};
+
+use crate::client::side_by_side;
+use crate::digest::Digest;
+use crate::disk::{self, Lock};
+use crate::json::{items, text};
+use crate::web::address;
+use crate::{Access, Client, Error, ErrorKind, Event, Result};
+
+/// Helm caches the index of a repository that only a chart's dependencies name under this prefix.
+const UNLISTED: &str = "helm-manager-";
+
+/// A web server with an `index.yaml`. It displays as its URL without credentials.
+///
+/// ```
+/// let repository = rk_repository::Repository::new("shop", "https://me:hunter2@charts.example.com");
+/// assert_eq!(repository.to_string(), "https://charts.example.com");
+/// ```
+#[derive(Clone, PartialEq, Eq)]
+pub struct Repository {
+    pub(crate) name: String,
+    pub(crate) url: String,
+    pub(crate) access: Access,
+}
+
+impl Repository {
+    /// One that needs no login.
+    pub fn new(name: impl Into<String>, url: impl Into<String>) -> Self {
+        Self { name: name.into(), url: url.into(), access: Access::new() }
+    }
+
+    /// Sets its login and its certificates.
+    #[must_use]
+    pub fn access(self, access: Access) -> Self {
+        Self { access: access.plain_http(false), ..self }
+    }
+
+    /// What stands before the slash in the names of its charts.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its URL as it was given, with any credentials in it.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Whether it is in the list, and not only named by a chart's dependencies.
+    pub fn is_listed(&self) -> bool {
+        !self.name.starts_with(UNLISTED)
+    }
+
+    pub(crate) fn unlisted(url: &str) -> Self {
+        Self::new(format!("{UNLISTED}{}", Digest::of(url.as_bytes()).hex()), url)
+    }
+
+    fn read(entry: &Json) -> Self {
+        // Helm matches keys in any case.
+        let field = |name: &str| {
+            let found = entry.as_object().and_then(|all| all.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)));
+            found.map(|(_, value)| text(value)).unwrap_or_default()
+        };
+        let access = Access::new()
+            .login(field("username"), field("password"))
+            .ca_file(field("caFile"))
+            .identity(field("certFile"), field("keyFile"))
+            .insecure(field("insecure_skip_tls_verify") == "true")
+            .pass_credentials(field("pass_credentials_all") == "true");
+        Self { name: field("name"), url: field("url"), access }
+    }
+
+    /// Keeps the fields of `entry` that are not known here.
+    fn write(&self, entry: &mut Json) {
+        let access = &self.access;
+        let known = [
+            ("name", json!(self.name)),
+            ("url", json!(self.url)),
+            ("username", json!(access.username)),
+            ("password", json!(access.password)),
+            ("caFile", json!(access.ca_file.to_string_lossy())),
+            ("certFile", json!(access.cert_file.to_string_lossy())),
+            ("keyFile", json!(access.key_file.to_string_lossy())),
+            ("insecure_skip_tls_verify", json!(access.insecure)),
+            ("pass_credentials_all", json!(access.pass_credentials)),
+        ];
+        let mut fields = entry.as_object_mut().map(std::mem::take).unwrap_or_default();
+        for (name, value) in known {
+            fields.retain(|key, _| !key.eq_ignore_ascii_case(name));
+            fields.insert(name.to_owned(), value);
+        }
+        *entry = fields.into();
+    }
+}
+
+impl fmt::Display for Repository {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&address::shown(&self.url))
+    }
+}
+
+impl fmt::Debug for Repository {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Repository").field("name", &self.name).field("url", &self.to_string()).finish_non_exhaustive()
+    }
+}
+
+/// The file as it was written.
+struct List {
+    rest: Json,
+    entries: Vec<Json>,
+}
+
+impl List {
+    fn read(file: &Path) -> Result<Self> {
+        let broken = |cause: Error| cause.context(format_args!("cannot read {}", file.display()));
+        let bytes = disk::read_optional(file)?.unwrap_or_default();
+        let read =
+            rk_yaml::skim(&bytes, &|_, _| true).map_err(|cause| broken(Error::yaml(ErrorKind::Settings, &cause)));
+        let rest = match read? {
+            Json::Null => json!({"apiVersion": "", "generated": "0001-01-01T00:00:00Z"}),
+            given => given,
+        };
+        let list = &rest["repositories"];
+        let entries: Vec<_> = items(list).iter().filter(|entry| !entry.is_null()).cloned().collect();
+        if !rest.is_object() || !(list.is_null() || list.is_array()) || !entries.iter().all(Json::is_object) {
+            return Err(broken(Error::new(ErrorKind::Settings, "it must have a list of maps under `repositories`")));
+        }
+        Ok(Self { rest, entries })
+    }
+
+    fn write(mut self, lock: &Lock) -> Result<()> {
+        self.rest["repositories"] = self.entries.into();
+        lock.write(rk_yaml::to_yaml(&self.rest).as_bytes())
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        self.entries.iter().position(|entry| Repository::read(entry).name == name)
+    }
+
+    /// Whether just this one is there. It is an error if another has its name.
+    fn has(&self, repository: &Repository) -> Result<bool> {
+        match self.position(&repository.name) {
+            Some(at) if Repository::read(&self.entries[at]) != *repository => {
+                let name = &repository.name;
+                let message = format!("repository name ({name}) already exists, please specify a different name");
+                Err(Error::new(ErrorKind::NameTaken, message))
+            }
+            found => Ok(found.is_some()),
+        }
+    }
+}
+
+impl Client {
+    /// The repositories in the list.
+    pub fn repositories(&self) -> Result<Vec<Repository>> {
+        Ok(List::read(self.locations.repository_config())?.entries.iter().map(Repository::read).collect())
+    }
+
+    /// Downloads a repository's index, and puts it in the list. It is `false` if it was there with the same settings.
+    ///
+    /// One of the same name and other settings is an error, unless `replace` is set.
+    pub fn add(&self, repository: &Repository, replace: bool) -> Result<bool> {
+        let file = self.locations.repository_config();
+        self.cached(repository, "index.yaml")?;
+        // Helm writes the file in place, so even reading takes the lock.
+        let locked_list = || Lock::take(file).and_then(|lock| Ok((lock, List::read(file)?)));
+        let (_, list) = locked_list()?;
+        if !replace && list.has(repository)? {
+            return Ok(false);
+        }
+        // Others get their turn meanwhile, so that a slow server does not make them time out.
+        let index = self.download_index(repository).map_err(|cause| cause.context(not_a_repository(repository)))?;
+        let (lock, mut list) = locked_list()?;
+        if !replace && list.has(repository)? {
+            return Ok(false);
+        }
+        self.cache_index(repository, &index)?;
+        let at = list.position(&repository.name).unwrap_or(list.entries.len());
+        list.entries.resize(list.entries.len().max(at + 1), Json::Null);
+        repository.write(&mut list.entries[at]);
+        list.write(&lock).map(|()| true)
+    }
+
+    /// Takes a repository out of the list, and its index out of the cache.
+    pub fn remove(&self, name: &str) -> Result<()> {
+        let file = self.locations.repository_config();
+        let lock = Lock::take(file)?;
+        let mut list = List::read(file)?;
+        if list.position(name).is_none() {
+            let absent = format!("no repo named {name:?} found");
+            let message = if list.entries.is_empty() { "no repositories configured" } else { &absent };
+            return Err(Error::new(ErrorKind::UnknownRepository, message));
+        }
+        list.entries.retain(|entry| Repository::read(entry).name != name);
+        list.write(&lock)?;
+        self.forget_index(&Repository::new(name, ""))
+    }
+
+    /// Downloads the indexes side by side, and returns the repositories where that failed. Those keep their old index.
+    pub fn refresh<'r>(&self, repositories: &'r [Repository]) -> Vec<&'r Repository> {
+        self.tell(Event::Refreshing(repositories));
+        let outcomes = side_by_side(repositories, |it| self.cache_index(it, &self.download_index(it)?));
+        let mut failed = Vec::new();
+        for (repository, outcome) in repositories.iter().zip(outcomes) {
+            self.tell(Event::Refreshed(repository, outcome.as_ref().err()));
+            failed.extend(outcome.is_err().then_some(repository));
+        }
+        failed
+    }
+}
+
+pub(crate) fn not_a_repository(repository: &Repository) -> String {
+    format!("looks like \"{repository}\" is not a valid chart repository or cannot be reached")
+}
