@@ -74,8 +74,14 @@ pub(crate) fn is_punctuation(rune: char) -> bool {
 
 /// Go maps one character to one, so `ß` stays as it is.
 pub(crate) fn to_upper(rune: char) -> char {
+    // Of the characters that become several, only those with an iota below have a single capital too.
+    let capital = match u32::from(rune) {
+        code @ (0x1f80..=0x1f87 | 0x1f90..=0x1f97 | 0x1fa0..=0x1fa7) => char::from_u32(code + 8),
+        code @ (0x1fb3 | 0x1fc3 | 0x1ff3) => char::from_u32(code + 9),
+        _ => None,
+    };
     let mut upper = rune.to_uppercase();
-    upper.next().filter(|_| upper.len() == 0).unwrap_or(rune)
+    upper.next().filter(|_| upper.len() == 0).or(capital).unwrap_or(rune)
 }
 
 pub(crate) fn to_lower(rune: char) -> char {

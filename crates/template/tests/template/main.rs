@@ -2,6 +2,7 @@
 
 mod cases;
 mod crypto;
+mod differences;
 mod host;
 mod hosting;
 mod limits;
