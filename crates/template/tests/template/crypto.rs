@@ -60,3 +60,9 @@ fn an_authority_of_each_kind_signs_a_certificate() {
         assert_eq!(names, &[GeneralName::DNSName("*.web.test"), GeneralName::IPAddress(&[127, 0, 0, 1])]);
     }
 }
+
+#[test]
+fn no_key_is_given_out_twice() {
+    let call = "(genCA `a` 1).Key (genSelfSignedCert `b` nil nil 1).Key";
+    assert_eq!(render(&format!("{{{{ list {call} {call} | uniq | len }}}}")), "4");
+}

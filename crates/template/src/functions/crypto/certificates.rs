@@ -1,5 +1,6 @@
 //! X.509 certificates, good for both servers and clients.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use rcgen::string::PrintableString;
@@ -8,6 +9,7 @@ use x509_parser::extensions::ParsedExtension;
 
 use super::extensions::{self, Name, Role};
 use super::keys::{Key, encode};
+use super::supply::RsaSupply;
 use crate::engine::Functions;
 use crate::format::{quoted, text_of};
 use crate::function::{Argument, Parameter};
@@ -18,18 +20,21 @@ use crate::time::{SECOND, Time};
 use crate::{Error, List, Object, Result, Str, Type, Value};
 
 pub(super) fn register(functions: &mut Functions) {
-    functions.add("genCA", |name: &[u8], days: i64| issue(name, days, Role::Authority, new_key()?, None));
+    let supply = Rc::new(RsaSupply::new(RsaKeySize::_2048));
+    let keys = Rc::clone(&supply);
+    functions.add("genCA", move |name: &[u8], days: i64| issue(name, days, Role::Authority, keys.take()?, None));
     functions.add("genCAWithKey", |name: &[u8], days: i64, key: &[u8]| {
         issue(name, days, Role::Authority, given_key(key)?, None)
     });
-    functions.add("genSelfSignedCert", |name: &[u8], ips: &List, hosts: &List, days: i64| {
-        issue(name, days, leaf(ips, hosts)?, new_key()?, None)
+    let keys = Rc::clone(&supply);
+    functions.add("genSelfSignedCert", move |name: &[u8], ips: &List, hosts: &List, days: i64| {
+        issue(name, days, leaf(ips, hosts)?, keys.take()?, None)
     });
     functions.add("genSelfSignedCertWithKey", |name: &[u8], ips: &List, hosts: &List, days: i64, key: &[u8]| {
         issue(name, days, leaf(ips, hosts)?, given_key(key)?, None)
     });
-    functions.add("genSignedCert", |name: &[u8], ips: &List, hosts: &List, days: i64, signer: Certificate| {
-        issue(name, days, leaf(ips, hosts)?, new_key()?, Some(signer.signer()?))
+    functions.add("genSignedCert", move |name: &[u8], ips: &List, hosts: &List, days: i64, signer: Certificate| {
+        issue(name, days, leaf(ips, hosts)?, supply.take()?, Some(signer.signer()?))
     });
     functions.add(
         "genSignedCertWithKey",
@@ -95,10 +100,6 @@ fn build_custom(certificate: &[u8], key: &[u8]) -> Result<Certificate> {
     };
     let built = Certificate { certificate: decode(certificate, "certificate")?, key: decode(key, "private key")? };
     built.signer().map(|_| built)
-}
-
-fn new_key() -> Result<Key> {
-    Key::rsa(RsaKeySize::_2048)
 }
 
 fn given_key(pem: &[u8]) -> Result<Key> {

@@ -5,11 +5,13 @@ use pem::{EncodeConfig, LineEnding, Pem};
 use rcgen::{KeyPair, PKCS_ECDSA_P256_SHA256, PKCS_ED25519, PKCS_RSA_SHA256, RsaKeySize};
 use yasna::Tag;
 
+use super::supply::RsaSupply;
 use crate::engine::Functions;
 use crate::{Error, Result};
 
 pub(super) fn register(functions: &mut Functions) {
-    functions.add("genPrivateKey", generate);
+    let supply = RsaSupply::new(RsaKeySize::_4096);
+    functions.add("genPrivateKey", move |kind: &[u8]| generate(kind, &supply));
 }
 
 pub(super) struct Key {
@@ -18,11 +20,7 @@ pub(super) struct Key {
 }
 
 impl Key {
-    pub(super) fn rsa(size: RsaKeySize) -> Result<Self> {
-        Self::generated(KeyPair::generate_rsa_for(&PKCS_RSA_SHA256, size))
-    }
-
-    fn generated(pair: Result<KeyPair, rcgen::Error>) -> Result<Self> {
+    pub(super) fn generated(pair: Result<KeyPair, rcgen::Error>) -> Result<Self> {
         let pair = pair.map_err(not_generated)?;
         Ok(Self { pem: from_pkcs8(&pair).map_err(not_generated)?, pair })
     }
@@ -48,9 +46,9 @@ impl Key {
     }
 }
 
-fn generate(kind: &[u8]) -> Result<Vec<u8>> {
+fn generate(kind: &[u8], supply: &RsaSupply) -> Result<Vec<u8>> {
     let pem = match kind {
-        b"" | b"rsa" => Key::rsa(RsaKeySize::_4096)?.pem,
+        b"" | b"rsa" => supply.take()?.pem,
         b"ecdsa" => Key::generated(KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256))?.pem,
         b"ed25519" => {
             let document = Ed25519KeyPair::generate().and_then(|pair| pair.to_pkcs8v1()).map_err(not_generated)?;

@@ -5,6 +5,7 @@ mod cipher;
 mod extensions;
 mod keys;
 mod passwords;
+mod supply;
 
 use crate::engine::Functions;
 
