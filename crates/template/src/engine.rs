@@ -38,7 +38,7 @@ pub enum MissingKey {
 impl Engine {
     /// An engine with Go's built-in functions and Sprig's.
     pub fn new() -> Self {
-        let mut functions = Functions::default();
+        let mut functions = Functions::new();
         functions::register(&mut functions);
         Self { functions, templates: HashMap::default(), sources: Vec::new(), missing_key: MissingKey::default() }
     }
@@ -90,13 +90,18 @@ impl fmt::Debug for Engine {
 }
 
 /// The functions by name for the parser, and by index for the renderer.
-#[derive(Default)]
 pub(crate) struct Functions {
     indices: HashMap<&'static [u8], u32>,
     all: Vec<Function>,
 }
 
 impl Functions {
+    fn new() -> Self {
+        /// Go's, Sprig's and those of a host such as Helm.
+        const ROOM: usize = 256;
+        Self { indices: HashMap::with_capacity_and_hasher(ROOM, Default::default()), all: Vec::with_capacity(ROOM) }
+    }
+
     pub(crate) fn add<Signature>(&mut self, name: &'static str, function: impl IntoFunction<Signature>) {
         self.insert(name, function.into_function());
     }

@@ -79,7 +79,8 @@ impl Origins {
         self.table.children(list).take_while(move |_| is_list).map(|root| Self { root, ..self.clone() })
     }
 
-    pub(crate) fn bytes(&self) -> Range<usize> {
+    /// The bytes of the value in the decoded text. Unlike [`locate`](Self::locate), this counts no lines.
+    pub fn bytes(&self) -> Range<usize> {
         self.table.nodes[self.root].value.range()
     }
 
@@ -192,6 +193,13 @@ impl Table {
         }
     }
 
+    /// Most keys are told apart by their length, without a look at the text.
+    fn has_key(&self, index: usize, key: &str, text: &str) -> bool {
+        let node = &self.nodes[index];
+        (node.key_form != KeyForm::Verbatim || node.key.range().len() == key.len())
+            && self.key(index, text) == Some(key)
+    }
+
     fn past(&self, index: usize) -> usize {
         let node = &self.nodes[index];
         if matches!(node.shape, Shape::List | Shape::Map) { node.link as usize } else { index + 1 }
@@ -215,8 +223,12 @@ impl Table {
     fn entry(&self, map: usize, key: &str, text: &str) -> Option<usize> {
         let candidates = |map| {
             self.children(map)
-                .filter(|&child| self.nodes[child].key_form == KeyForm::Merge || self.key(child, text) == Some(key))
+                .filter(|&child| self.nodes[child].key_form == KeyForm::Merge || self.has_key(child, key, text))
         };
+        let last = candidates(map).last()?;
+        if self.nodes[last].key_form != KeyForm::Merge {
+            return Some(last);
+        }
         let mut pending: Vec<usize> = candidates(map).collect();
         // Maps that merge each other twice over would take exponential time.
         let mut searched = HashSet::new();

@@ -63,8 +63,9 @@ impl Source {
     }
 
     pub(crate) fn span(&self, extent: Extent) -> Span {
-        let starts =
-            self.line_starts.get_or_init(|| self.text.match_indices('\n').map(|(at, _)| at as u32 + 1).collect());
+        let starts = self
+            .line_starts
+            .get_or_init(|| memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at as u32 + 1).collect());
         let lines_before = starts.partition_point(|&start| start <= extent.start);
         let line_start = starts[..lines_before].last().map_or(0, |&start| start as usize);
         let before = self.text.get(line_start..extent.start as usize).unwrap_or_default();

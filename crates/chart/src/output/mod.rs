@@ -8,6 +8,7 @@ mod split;
 use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
+use rk_template::Str;
 use serde_json::Value as Json;
 
 use self::document::Head;
@@ -16,7 +17,7 @@ pub use self::rendered::{Rendered, Selection};
 use crate::{Diagnostic, Error, ErrorKind};
 
 /// What each template wrote, by its path.
-pub(crate) type Outputs = BTreeMap<String, Vec<u8>>;
+pub(crate) type Outputs = BTreeMap<String, Str>;
 
 /// A position in what a template wrote. Lines and bytes count from 0.
 #[derive(Clone)]
@@ -45,7 +46,7 @@ pub(crate) fn take_notes(outputs: &mut Outputs, chart: &str, of_subcharts: bool)
     let own = format!("{chart}/templates/NOTES.txt");
     let notes = outputs.extract_if(.., |path, _| path.ends_with("NOTES.txt"));
     let wanted: Vec<_> = notes.filter(|(path, _)| of_subcharts || *path == own).map(|(_, text)| text).collect();
-    wanted.join(&b'\n').to_str_lossy().into_owned()
+    bstr::join("\n", wanted).to_str_lossy().into_owned()
 }
 
 /// Checks each document, and orders them by kind, then by path, then as they were written.

@@ -59,8 +59,12 @@ fn include(renderer: &mut Renderer, name: &[u8], data: &Value) -> Result<Str, Er
 }
 
 fn tpl(renderer: &mut Renderer, text: &Str, data: &Value) -> Result<Str, Error> {
-    let output = renderer.render_text(text, data)?;
-    Ok(if output.contains_str(NO_VALUE) { output.replace(NO_VALUE, "").into() } else { output })
+    renderer.render_text(text, data).map(without_no_value)
+}
+
+pub(super) fn without_no_value(output: Str) -> Str {
+    let is_there = output.find_byte(b'<').is_some_and(|first| output[first..].contains_str(NO_VALUE));
+    if is_there { output.replace(NO_VALUE, "").into() } else { output }
 }
 
 fn required(message: &Str, value: &Value) -> Result<Value, Error> {

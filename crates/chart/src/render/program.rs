@@ -72,7 +72,7 @@ impl<'a> Program<'a> {
         let mut outputs = Outputs::new();
         for (path, data) in self.calls() {
             let output = renderer.render(path, &data).map_err(|cause| self.explain(&cause))?;
-            outputs.insert(path.to_owned(), output.replace(NO_VALUE, ""));
+            outputs.insert(path.to_owned(), functions::without_no_value(output));
         }
         Ok(outputs)
     }

@@ -28,6 +28,9 @@ pub(super) struct Changed<'a> {
 pub(super) fn changed<'a>(subject: Subject<'a>, values: &Map) -> Vec<Changed<'a>> {
     let judge = |(path, source): (Path, Source<'a>)| {
         let number = source.value()?.as_f64()?;
+        if source.word().is_some_and(is_small_count) {
+            return None;
+        }
         let (printed, encoded) = (Value::from(number).print().ok()?.to_string(), number.to_string());
         let written = source.word().unwrap_or(&encoded);
         let takes_effect = || {
@@ -43,6 +46,11 @@ pub(super) fn changed<'a>(subject: Subject<'a>, values: &Map) -> Vec<Changed<'a>
         })
     };
     subject.scalars(Json::is_f64).filter_map(judge).collect()
+}
+
+/// Most numbers are of this sort, which prints as it is written.
+fn is_small_count(written: &str) -> bool {
+    written == "0" || written.len() <= 6 && !written.starts_with('0') && written.bytes().all(|it| it.is_ascii_digit())
 }
 
 /// Kubernetes wants the number that the octal digits stand for.

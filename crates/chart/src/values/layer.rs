@@ -86,7 +86,7 @@ impl Layer {
     pub fn written(&self, path: &[Segment]) -> Option<&str> {
         self.get(path)?;
         match &self.source {
-            Source::File { text, origins, .. } => text.get(origins.locate(path).value().bytes()),
+            Source::File { text, origins, .. } => text.get(origins.below(path).bytes()),
             Source::Flag { written, .. } => (path == self.root).then_some(written),
             Source::Program => None,
         }

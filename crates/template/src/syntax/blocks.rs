@@ -3,9 +3,9 @@
 use std::mem;
 use std::rc::Rc;
 
-use super::lexer::Kind;
-use super::parser::Parser;
+use super::parser::{Parser, finish};
 use super::scope::Scope;
+use super::token::Kind;
 use super::{Branch, Choice, Invocation, Node, Parsed, Template};
 use crate::format::quoted;
 use crate::text::trim_space;
@@ -29,9 +29,8 @@ impl Stop {
 
 impl Parser<'_> {
     pub(super) fn file(mut self) -> Result<Parsed> {
-        let mut body = Vec::new();
         loop {
-            match self.nodes(&mut body, true)? {
+            match self.nodes(true)? {
                 Stop::Eof => break,
                 Stop::Define => {
                     let name = self.name("define clause")?;
@@ -42,13 +41,14 @@ impl Parser<'_> {
             }
         }
         let name = Str::from(self.source.name.as_str());
+        let body = finish(&mut self.open.nodes, 0);
         let main = self.template(name.clone(), body);
         self.previous = self.token.span;
         self.define(Rc::clone(&main))?;
         Ok(Parsed { main: self.defined.remove(&name).unwrap_or(main), defined: self.defined })
     }
 
-    fn template(&self, name: Str, body: Vec<Node>) -> Rc<Template> {
+    fn template(&self, name: Str, body: Box<[Node]>) -> Rc<Template> {
         let blank = body.iter().all(|node| matches!(node, Node::Text(span) if trim_space(self.text(*span)).is_empty()));
         Rc::new(Template { name, source: Rc::clone(self.source), body, slots: self.scope.slots(), blank })
     }
@@ -74,20 +74,24 @@ impl Parser<'_> {
         self.define(template)
     }
 
-    fn body(&mut self) -> Result<(Vec<Node>, Stop)> {
-        let mut body = Vec::new();
-        match self.nested(|parser| parser.nodes(&mut body, false))? {
+    fn body(&mut self) -> Result<(Box<[Node]>, Stop)> {
+        let start = self.open.nodes.len();
+        match self.nested(|parser| parser.nodes(false))? {
             Stop::Eof => Err(self.error_at(self.token.span, "unexpected EOF")),
-            stop => Ok((body, stop)),
+            stop => Ok((finish(&mut self.open.nodes, start), stop)),
         }
     }
 
-    fn nodes(&mut self, nodes: &mut Vec<Node>, top_level: bool) -> Result<Stop> {
+    /// Adds to the open nodes.
+    fn nodes(&mut self, top_level: bool) -> Result<Stop> {
         loop {
             self.action_start = None;
             match self.token.kind {
                 Kind::Eof => return Ok(Stop::Eof),
-                Kind::Text => nodes.push(Node::Text(self.advance().span)),
+                Kind::Text => {
+                    let span = self.advance().span;
+                    self.open.nodes.push(Node::Text(span));
+                }
                 _ => {
                     self.action_start = Some(self.expect(Kind::Open, "input")?.span);
                     if self.accept(Kind::End) {
@@ -100,7 +104,8 @@ impl Parser<'_> {
                     } else if top_level && self.accept(Kind::Define) {
                         return Ok(Stop::Define);
                     }
-                    nodes.push(self.action()?);
+                    let node = self.action()?;
+                    self.open.nodes.push(node);
                 }
             }
         }
@@ -129,7 +134,7 @@ impl Parser<'_> {
             (body, stop) = self.branch()?;
             branches.push(Branch { subject, body });
         }
-        Ok(Choice { branches, otherwise: self.finish_block(stop, block)? })
+        Ok(Choice { branches: branches.into(), otherwise: self.finish_block(stop, block)? })
     }
 
     fn range(&mut self) -> Result<Node> {
@@ -142,7 +147,7 @@ impl Parser<'_> {
         Ok(Node::Range(Box::new(Branch { subject, body }), self.finish_block(stop, block)?))
     }
 
-    fn branch(&mut self) -> Result<(Vec<Node>, Stop)> {
+    fn branch(&mut self) -> Result<(Box<[Node]>, Stop)> {
         let mark = self.scope.mark();
         let branch = self.body()?;
         self.scope.end_branch(mark);
@@ -150,8 +155,8 @@ impl Parser<'_> {
     }
 
     /// Returns the body of the last `else`.
-    fn finish_block(&mut self, stop: Stop, block: usize) -> Result<Vec<Node>> {
-        let (otherwise, stop) = if stop == Stop::Else { self.body()? } else { (Vec::new(), stop) };
+    fn finish_block(&mut self, stop: Stop, block: usize) -> Result<Box<[Node]>> {
+        let (otherwise, stop) = if stop == Stop::Else { self.body()? } else { (Box::default(), stop) };
         if stop != Stop::End {
             return Err(self.error(format!("expected end; found {}", stop.text())));
         }

@@ -1,55 +1,10 @@
 use bstr::ByteSlice;
 
 use super::Span;
+use super::token::{Kind, Token, keyword};
 use crate::format::{code_point, quoted};
 use crate::text::{first_rune, is_digit, is_letter, lossy};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    Text,
-    Open,
-    Close,
-    Eof,
-    /// The reason is in [`Lexer::error`].
-    Error,
-    Assign,
-    Declare,
-    Pipe,
-    OpenParen,
-    CloseParen,
-    Comma,
-    /// Any other printable character.
-    Other,
-    String,
-    Character,
-    Number,
-    Bool,
-    Identifier,
-    Variable,
-    Field,
-    Dot,
-    Nil,
-    Block,
-    Break,
-    Continue,
-    Define,
-    Else,
-    End,
-    If,
-    Range,
-    Template,
-    With,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Token {
-    pub(super) kind: Kind,
-    pub(super) span: Span,
-    /// Whether white space comes before it.
-    pub(super) spaced: bool,
-}
-
-#[derive(Clone)]
 pub(super) struct Lexer<'a> {
     text: &'a [u8],
     at: usize,
@@ -62,6 +17,16 @@ fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\r' | b'\n')
 }
 
+/// Letters, digits and `_`. A table takes one branch where ranges take four.
+static IS_ASCII_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
 fn is_word(rune: char) -> bool {
     rune == '_' || is_letter(rune) || is_digit(rune)
 }
@@ -69,6 +34,12 @@ fn is_word(rune: char) -> bool {
 impl<'a> Lexer<'a> {
     pub(super) fn new(text: &'a [u8]) -> Self {
         Self { text, at: 0, in_action: false, open_parens: 0, error: String::new() }
+    }
+
+    /// Whether the next token assigns to the variable before it, or is the comma between two that it assigns to.
+    pub(super) fn is_at_assignment(&self) -> bool {
+        let spaces = self.rest().iter().take_while(|&&byte| is_space(byte)).count();
+        matches!(self.rest()[spaces..], [b'=' | b',', ..] | [b':', b'=', ..])
     }
 
     pub(super) fn next(&mut self) -> Token {
@@ -79,13 +50,18 @@ impl<'a> Lexer<'a> {
         &self.text[self.at..]
     }
 
+    #[cold]
     fn fail(&mut self, message: impl Into<String>) -> Kind {
         self.error = message.into();
         Kind::Error
     }
 
     fn skip(&mut self, wanted: impl Fn(u8) -> bool) {
-        self.at += self.rest().iter().take_while(|&&byte| wanted(byte)).count();
+        let mut at = self.at;
+        while self.text.get(at).is_some_and(|&byte| wanted(byte)) {
+            at += 1;
+        }
+        self.at = at;
     }
 
     fn accept(&mut self, bytes: &[u8]) -> bool {
@@ -94,11 +70,12 @@ impl<'a> Lexer<'a> {
         found
     }
 
+    #[inline(never)]
     fn outside_action(&mut self) -> Token {
         let token = |kind, start, end| Token { kind, span: Span::new(start, end), spaced: false };
         loop {
             let start = self.at;
-            self.at += find_open(self.rest()).unwrap_or(self.rest().len());
+            self.at += find_pair(self.rest(), *b"{{").unwrap_or(self.rest().len());
             let trims = matches!(self.rest(), [_, _, b'-', space, ..] if is_space(*space));
             let mut end = self.at;
             while trims && end > start && is_space(self.text[end - 1]) {
@@ -116,7 +93,7 @@ impl<'a> Lexer<'a> {
                 self.in_action = true;
                 return token(Kind::Open, open, open + 2);
             }
-            let Some(length) = self.rest()[2..].find("*/") else {
+            let Some(length) = find_pair(&self.rest()[2..], *b"*/") else {
                 return token(self.fail("unclosed comment"), open, open + 2);
             };
             self.at += length + 4;
@@ -127,6 +104,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Consumes `}}`, or ` -}}` and the white space after it.
+    #[inline(always)]
     fn close(&mut self) -> bool {
         match self.rest() {
             [b'}', b'}', ..] => self.at += 2,
@@ -143,17 +121,30 @@ impl<'a> Lexer<'a> {
         let before = self.at;
         self.skip(is_space);
         let (start, spaced) = (self.at, self.at > before);
-        if spaced && self.rest().starts_with(b"-}}") {
-            self.at -= 1;
-        }
-        if self.close() {
-            self.in_action = false;
-            let kind = if self.open_parens == 0 { Kind::Close } else { self.fail("unclosed left paren") };
-            return Token { kind, span: Span::new(start, start + 2), spaced };
-        }
-        Token { kind: self.word_or_sign(), span: Span::new(start, self.at), spaced }
+        let kind = match *self.rest() {
+            [b'}', b'}', ..] => return self.end_action(start, spaced),
+            [b'-', b'}', b'}', ..] if spaced => {
+                self.at -= 1;
+                return self.end_action(start, spaced);
+            }
+            [b'.', b'A'..=b'Z' | b'a'..=b'z', ..] => {
+                self.at += 2;
+                self.word(Kind::Field)
+            }
+            [b'a'..=b'z', ..] => self.identifier(start),
+            _ => self.word_or_sign(),
+        };
+        Token { kind, span: Span::new(start, self.at), spaced }
     }
 
+    #[inline(always)]
+    fn end_action(&mut self, start: usize, spaced: bool) -> Token {
+        self.in_action = !self.close();
+        let kind = if self.open_parens == 0 { Kind::Close } else { self.fail("unclosed left paren") };
+        Token { kind, span: Span::new(start, start + 2), spaced }
+    }
+
+    #[inline(never)]
     fn word_or_sign(&mut self) -> Kind {
         let start = self.at;
         let Some((rune, width)) = first_rune(self.rest()) else { return self.fail("unclosed action") };
@@ -167,7 +158,7 @@ impl<'a> Lexer<'a> {
             '"' => self.quoted(b'"', Kind::String, "unterminated quoted string"),
             '\'' => self.quoted(b'\'', Kind::Character, "unterminated character constant"),
             '`' => {
-                self.skip(|byte| byte != b'`');
+                self.at += self.rest().find_byte(b'`').unwrap_or(self.rest().len());
                 if self.accept(b"`") { Kind::String } else { self.fail("unterminated raw quoted string") }
             }
             '|' => Kind::Pipe,
@@ -185,18 +176,29 @@ impl<'a> Lexer<'a> {
                 Kind::CloseParen
             }
             '.' | '+' | '-' | '0'..='9' => self.number(start),
-            _ if is_word(rune) => match self.word(Kind::Identifier) {
-                Kind::Identifier => keyword(&self.text[start..self.at]),
-                error => error,
-            },
+            _ if is_word(rune) => self.identifier(start),
             ' '..='~' => Kind::Other,
             _ => self.fail(format!("unrecognized character in action: {}", code_point(rune))),
         }
     }
 
+    #[inline(always)]
+    fn identifier(&mut self, start: usize) -> Kind {
+        match self.word(Kind::Identifier) {
+            Kind::Identifier => keyword(&self.text[start..self.at]),
+            error => error,
+        }
+    }
+
+    #[inline(always)]
     fn word(&mut self, kind: Kind) -> Kind {
+        self.skip(|byte| IS_ASCII_WORD[usize::from(byte)]);
+        if matches!(self.rest(), [b' ' | b'.' | b')', ..]) { kind } else { self.rest_of_word(kind) }
+    }
+
+    #[inline(never)]
+    fn rest_of_word(&mut self, kind: Kind) -> Kind {
         loop {
-            self.skip(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
             match first_rune(self.rest()) {
                 None | Some((' ' | '\t' | '\r' | '\n' | '.' | ',' | '|' | ':' | '(' | ')', _)) => return kind,
                 Some((rune, width)) if is_word(rune) => self.at += width,
@@ -255,32 +257,14 @@ impl<'a> Lexer<'a> {
     }
 }
 
-/// Looks for one brace at a time: setting up a substring search costs more than most texts between actions.
-fn find_open(text: &[u8]) -> Option<usize> {
+/// Looks for the first byte alone: setting up a substring search costs more than most texts between actions.
+fn find_pair(text: &[u8], [first, second]: [u8; 2]) -> Option<usize> {
     let mut at = 0;
     loop {
-        at += text[at..].find_byte(b'{')? + 1;
-        if text.get(at) == Some(&b'{') {
+        at += text[at..].find_byte(first)? + 1;
+        if text.get(at) == Some(&second) {
             return Some(at - 1);
         }
-    }
-}
-
-fn keyword(word: &[u8]) -> Kind {
-    match word {
-        b"block" => Kind::Block,
-        b"break" => Kind::Break,
-        b"continue" => Kind::Continue,
-        b"define" => Kind::Define,
-        b"else" => Kind::Else,
-        b"end" => Kind::End,
-        b"if" => Kind::If,
-        b"nil" => Kind::Nil,
-        b"range" => Kind::Range,
-        b"template" => Kind::Template,
-        b"with" => Kind::With,
-        b"true" | b"false" => Kind::Bool,
-        _ => Kind::Identifier,
     }
 }
 

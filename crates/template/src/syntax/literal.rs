@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use bstr::ByteSlice;
+
 use crate::format::quoted;
 use crate::text::{first_rune, lossy, push_rune};
 use crate::{Str, Value};
@@ -10,7 +12,7 @@ use crate::{Str, Value};
 pub(super) fn string(literal: &[u8]) -> Option<Str> {
     let [quote, body @ .., _] = literal else { return None };
     if *quote == b'`' {
-        return Some(body.iter().copied().filter(|&byte| byte != b'\r').collect::<Vec<u8>>().into());
+        return Some(if body.find_byte(b'\r').is_some() { body.replace("\r", "").into() } else { body.into() });
     }
     if body.iter().all(|&byte| byte.is_ascii() && byte != b'\\') {
         return Some(body.into());

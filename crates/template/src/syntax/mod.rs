@@ -6,6 +6,7 @@ pub(crate) mod literal;
 mod parser;
 mod pipeline;
 mod scope;
+mod token;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -71,7 +72,7 @@ pub(crate) struct Parsed {
 pub(crate) struct Template {
     pub(crate) name: Str,
     pub(crate) source: Rc<Source>,
-    pub(crate) body: Vec<Node>,
+    pub(crate) body: Box<[Node]>,
     /// How many variables it needs at once. Slot 0 is `$`.
     pub(crate) slots: usize,
     /// Nothing but white space and comments.
@@ -83,7 +84,7 @@ pub(crate) enum Node {
     Action(Pipeline),
     If(Choice),
     With(Choice),
-    Range(Box<Branch>, Vec<Node>),
+    Range(Box<Branch>, Box<[Node]>),
     Template(Box<Invocation>),
     Break,
     Continue,
@@ -91,13 +92,13 @@ pub(crate) enum Node {
 
 /// An `if` or `with`, with its whole chain of `else`.
 pub(crate) struct Choice {
-    pub(crate) branches: Vec<Branch>,
-    pub(crate) otherwise: Vec<Node>,
+    pub(crate) branches: Box<[Branch]>,
+    pub(crate) otherwise: Box<[Node]>,
 }
 
 pub(crate) struct Branch {
     pub(crate) subject: Pipeline,
-    pub(crate) body: Vec<Node>,
+    pub(crate) body: Box<[Node]>,
 }
 
 pub(crate) struct Invocation {

@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::lexer::{Kind, Lexer, Token};
+use super::lexer::Lexer;
 use super::scope::Scope;
-use super::{Parsed, Source, Span, Template};
+use super::token::{Kind, Token};
+use super::{Command, Expression, Node, Parsed, Source, Span, Template};
 use crate::engine::Functions;
 use crate::format::quoted;
 use crate::text::runes;
@@ -27,6 +28,11 @@ pub(crate) fn parse(source: &Rc<Source>, functions: &Functions) -> Result<Parsed
         loops: 0,
         depth: 0,
         defined: HashMap::default(),
+        open: Open {
+            nodes: Vec::with_capacity(64),
+            commands: Vec::with_capacity(8),
+            arguments: Vec::with_capacity(16),
+        },
     };
     parser.file()
 }
@@ -34,7 +40,7 @@ pub(crate) fn parse(source: &Rc<Source>, functions: &Functions) -> Result<Parsed
 pub(super) struct Parser<'a> {
     pub(super) source: &'a Rc<Source>,
     pub(super) functions: &'a Functions,
-    lexer: Lexer<'a>,
+    pub(super) lexer: Lexer<'a>,
     /// The next token.
     pub(super) token: Token,
     /// The token before it.
@@ -45,9 +51,26 @@ pub(super) struct Parser<'a> {
     pub(super) loops: usize,
     depth: usize,
     pub(super) defined: HashMap<Str, Rc<Template>>,
+    pub(super) open: Open,
+}
+
+/// The items of all lists that are still being read. A finished list moves to an allocation of just its size.
+pub(super) struct Open {
+    pub(super) nodes: Vec<Node>,
+    pub(super) commands: Vec<Command>,
+    pub(super) arguments: Vec<Expression>,
+}
+
+pub(super) fn finish<T>(open: &mut Vec<T>, start: usize) -> Box<[T]> {
+    match open.len() - start {
+        0 => Box::default(),
+        1 if let Some(only) = open.pop() => Box::new([only]),
+        _ => open.split_off(start).into(),
+    }
 }
 
 impl<'a> Parser<'a> {
+    #[inline]
     pub(super) fn advance(&mut self) -> Token {
         let token = self.token;
         if token.kind != Kind::Error {
@@ -65,13 +88,9 @@ impl<'a> Parser<'a> {
         found
     }
 
+    #[inline]
     pub(super) fn expect(&mut self, kind: Kind, context: &str) -> Result<Token> {
         if self.token.kind == kind { Ok(self.advance()) } else { Err(self.unexpected(context)) }
-    }
-
-    /// The kind of the token after the next.
-    pub(super) fn look_ahead(&self) -> Kind {
-        self.lexer.clone().next().kind
     }
 
     pub(super) fn text(&self, span: Span) -> &'a [u8] {
@@ -94,11 +113,13 @@ impl<'a> Parser<'a> {
         self.error_at(self.previous, message)
     }
 
+    #[cold]
     pub(super) fn error_at(&self, span: Span, message: impl Into<String>) -> Error {
         Error::of_kind(ErrorKind::Syntax, message.into()).at(self.source.locate(span), None)
     }
 
     /// An error about the next token.
+    #[cold]
     pub(super) fn unexpected(&self, context: &str) -> Error {
         let Token { kind, span, .. } = self.token;
         if kind != Kind::Error {

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::lexer::Kind;
-use super::parser::Parser;
+use super::parser::{Parser, finish};
+use super::token::Kind;
 use super::{Callee, Command, Expression, Pipeline, Span, Term, Variable, literal};
 use crate::format::quoted;
 use crate::{Result, Str, Value};
@@ -27,11 +27,13 @@ impl Parser<'_> {
     /// Parses up to and including the token `end`.
     pub(super) fn pipeline(&mut self, context: &str, end: Kind) -> Result<Pipeline> {
         let first = self.token.span;
-        let (mut targets, assigns) = self.targets(context)?;
-        let mut commands = SmallVec::<[Command; 4]>::new();
+        let (mut targets, assigns) = if self.is_at_target() { self.targets(context)? } else { Default::default() };
+        let start = self.open.commands.len();
         while starts_operand(self.token.kind) {
-            commands.push(self.command()?);
+            let command = self.command()?;
+            self.open.commands.push(command);
         }
+        let commands = finish(&mut self.open.commands, start);
         self.expect(end, context)?;
         let Some(last) = commands.last() else { return Err(self.error(format!("missing value for {context}"))) };
         if let Some(index) = commands.iter().skip(1).position(|command| !command.head.is_executable()) {
@@ -44,15 +46,17 @@ impl Parser<'_> {
             }
         }
         let span = first.to(last.span);
-        Ok(Pipeline { targets: targets.into_boxed_slice(), commands: commands.into_boxed_slice(), span })
+        Ok(Pipeline { targets, commands, span })
+    }
+
+    fn is_at_target(&self) -> bool {
+        self.token.kind == Kind::Variable && self.lexer.is_at_assignment()
     }
 
     /// The variables before `:=` or `=`, and whether it was `=`.
-    fn targets(&mut self, context: &str) -> Result<(SmallVec<[Variable; 2]>, bool)> {
-        let mut targets = SmallVec::new();
-        while self.token.kind == Kind::Variable
-            && matches!(self.look_ahead(), Kind::Assign | Kind::Declare | Kind::Comma)
-        {
+    fn targets(&mut self, context: &str) -> Result<(Box<[Variable]>, bool)> {
+        let mut targets = SmallVec::<[Variable; 2]>::new();
+        while self.is_at_target() {
             let name = self.advance().span;
             targets.push(Variable { slot: Some(self.scope.announce(self.text(name))), name });
             match self.advance().kind {
@@ -63,29 +67,31 @@ impl Parser<'_> {
                     return Err(self.error_at(self.token.span, "range can only initialize variables"));
                 }
                 Kind::Comma => {}
-                operator => return Ok((targets, operator == Kind::Assign)),
+                operator => return Ok((targets[..].into(), operator == Kind::Assign)),
             }
         }
-        Ok((targets, false))
+        Ok((targets[..].into(), false))
     }
 
     fn command(&mut self) -> Result<Command> {
         let first = self.token.span;
         let head = self.expression()?;
-        let mut arguments = SmallVec::<[Expression; 4]>::new();
+        let start = self.open.arguments.len();
         while self.token.spaced && starts_operand(self.token.kind) {
-            arguments.push(self.expression()?);
+            let argument = self.expression()?;
+            self.open.arguments.push(argument);
         }
         let span = first.to(self.previous);
         if !self.accept(Kind::Pipe) && !matches!(self.token.kind, Kind::Close | Kind::CloseParen) {
             return Err(self.unexpected("operand"));
         }
-        Ok(Command { head, arguments: arguments.into_boxed_slice(), span })
+        Ok(Command { head, arguments: finish(&mut self.open.arguments, start), span })
     }
 
+    #[inline(always)]
     fn expression(&mut self) -> Result<Expression> {
         let first = self.advance();
-        let term = self.term(first.kind, first.span)?;
+        let term = if first.kind == Kind::Field { Term::Dot } else { self.term(first.kind, first.span)? };
         let mut span = first.span.to(self.previous);
         let fields = if first.kind == Kind::Field { span.start } else { span.end };
         if self.token.kind == Kind::Field && !self.token.spaced {

@@ -113,9 +113,12 @@ impl Map {
 
     /// Sets `key`, for every holder of this map.
     pub fn insert(&self, key: impl Into<Str>, value: impl Into<Value>) {
-        let key = key.into();
-        let tag = self.lookup(&key).map_or(Tag::NONE, |(_, tag)| tag);
-        self.put(Entry { key, value: value.into(), tag });
+        let (key, value) = (key.into(), value.into());
+        let mut entries = self.filled().borrow_mut();
+        match search(&entries, &key) {
+            Ok(index) => entries[index].value = value,
+            Err(index) => entries.insert(index, Entry { key, value, tag: Tag::NONE }),
+        }
     }
 
     /// Removes `key`, for every holder of this map.
@@ -130,11 +133,17 @@ impl Map {
         (0..).map_while(|index| self.entries().get(index).map(|entry| (entry.key.clone(), entry.value.clone())))
     }
 
+    #[inline]
     fn filled(&self) -> &RefCell<Vec<Entry>> {
         if let Some(make) = self.shared.pending.take() {
-            self.shared.entries.replace(make().entries().to_vec());
+            self.fill(make);
         }
         &self.shared.entries
+    }
+
+    #[cold]
+    fn fill(&self, make: Box<dyn FnOnce() -> Self>) {
+        self.shared.entries.replace(make().entries().to_vec());
     }
 
     fn from_sorted(element: Element, entries: Vec<Entry>) -> Self {
@@ -198,13 +207,24 @@ impl Map {
     }
 }
 
-/// Most keys differ in their first byte, which saves the call to `memcmp`.
+/// Keys differ within a few bytes, too few to be worth a call to `memcmp`.
+#[inline]
 fn compare(a: &[u8], b: &[u8]) -> Ordering {
-    a.first().cmp(&b.first()).then_with(|| a.cmp(b))
+    a.iter().zip(b).find(|(a, b)| a != b).map_or_else(|| a.len().cmp(&b.len()), |(a, b)| a.cmp(b))
 }
 
 fn search(entries: &[Entry], key: &[u8]) -> Result<usize, usize> {
-    entries.binary_search_by(|entry| compare(&entry.key, key))
+    // Unlike the standard search, this one stops at a match, which is the slowest comparison and is not made twice.
+    let (mut low, mut high) = (0, entries.len());
+    while low < high {
+        let middle = low + (high - low) / 2;
+        match compare(&entries[middle].key, key) {
+            Ordering::Less => low = middle + 1,
+            Ordering::Equal => return Ok(middle),
+            Ordering::Greater => high = middle,
+        }
+    }
+    Err(low)
 }
 
 impl Default for Map {

@@ -7,13 +7,12 @@ use crate::error::Fault;
 /// The sections of `text`. One starts with its `---` only if a directive precedes that or content shares its line.
 pub(super) fn split(text: &str) -> impl Iterator<Item = Result<Range<usize>, Fault>> {
     let mut start = 0;
-    let mut next_line = 0;
     let mut in_directives = false;
-    let mut lines = text.split_inclusive('\n');
+    let mut line_starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1));
     std::iter::from_fn(move || {
-        for line in lines.by_ref() {
-            let at = next_line;
-            next_line += line.len();
+        for at in line_starts.by_ref().filter(|&at| matches!(text.as_bytes().get(at), Some(b'-' | b'.' | b'%'))) {
+            let line = text[at..].split_inclusive('\n').next().unwrap_or_default();
+            let next_line = at + line.len();
             let following = match Marker::of(line) {
                 None => continue,
                 Some(Marker::Malformed) => return Some(Err(malformed(at))),

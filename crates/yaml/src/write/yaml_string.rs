@@ -61,15 +61,28 @@ pub(super) fn is_simple_key(key: &str) -> bool {
 }
 
 pub(super) fn write_simple_key(page: &mut Page, key: &str) {
+    if is_bare_word(key) {
+        return page.write(key);
+    }
     write_inline(page, key, style_of(key, page.layout), 0, usize::MAX);
 }
 
 pub(super) fn write_value(page: &mut Page, text: &str, indent: usize) {
+    if is_bare_word(text) {
+        return page.write(text);
+    }
     match style_of(text, page.layout) {
         Style::Literal => write_literal(page, text, indent),
         style if page.layout == Layout::Pretty => write_inline(page, text, style, indent, usize::MAX),
         style => write_inline(page, text, style, indent, WIDTH),
     }
+}
+
+/// A shortcut for most keys and names, which need neither quotes nor folding.
+fn is_bare_word(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '/')
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'/' | b'_'))
+        && Scalar::typed(text).is_none()
 }
 
 fn style_of(text: &str, layout: Layout) -> Style {
@@ -120,7 +133,18 @@ fn write_literal(page: &mut Page, text: &str, indent: usize) {
         Some(_) => "",
     });
     page.start_line(0);
-    text.chars().for_each(|character| page.put(character, indent));
+    if !text.is_ascii() {
+        return text.chars().for_each(|character| page.put(character, indent));
+    }
+    for (index, line) in text.split('\n').enumerate() {
+        if index > 0 {
+            page.put('\n', indent);
+        }
+        if !line.is_empty() {
+            page.start_line(indent);
+            page.write(line);
+        }
+    }
 }
 
 fn write_inline(page: &mut Page, text: &str, style: Style, indent: usize, width: usize) {

@@ -63,8 +63,11 @@ impl<'a, Sink: FnMut(Event<'_>, Range<usize>) -> Option<()>> Reader<'a, Sink> {
         self.text.as_bytes().get(offset).copied().unwrap_or(b'\n')
     }
 
-    fn after_spaces(&self, offset: usize) -> usize {
-        offset + self.text.as_bytes().iter().skip(offset).take_while(|&&byte| byte == b' ').count()
+    fn after_spaces(&self, mut offset: usize) -> usize {
+        while self.text.as_bytes().get(offset) == Some(&b' ') {
+            offset += 1;
+        }
+        offset
     }
 
     fn line_end(&self, offset: usize) -> usize {

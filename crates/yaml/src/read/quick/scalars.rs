@@ -23,8 +23,11 @@ impl<'a, Sink: FnMut(Event<'_>, Range<usize>) -> Option<()>> Reader<'a, Sink> {
 
     /// Where the plain text that starts at `start` ends on its line. There must be some.
     fn plain_end(&self, start: usize, in_flow: bool) -> Option<usize> {
-        let mut end = start;
-        for (at, &byte) in (start..).zip(&self.text.as_bytes()[start..]) {
+        let rest = &self.text.as_bytes()[start..];
+        // In ASCII, all that can end a scalar in block style sorts before the letters.
+        let ordinary = rest.iter().take_while(|&&byte| byte > b':' && !in_flow).count();
+        let mut end = start + ordinary;
+        for (at, &byte) in (end..).zip(&rest[ordinary..]) {
             match byte {
                 b'\n' => break,
                 b'\t' => return None,
