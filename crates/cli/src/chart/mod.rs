@@ -34,6 +34,8 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
+// Only the command that runs is built. A doc comment on one of its `Args` would replace its line below in its help.
+#[command(defer = true)]
 enum Command {
     /// Render a chart's templates and print the manifests
     Template(Box<template::Template>),

@@ -87,7 +87,7 @@ pub(super) struct Template {
     install: InstallFlags,
 }
 
-/// `helm template` shares its flags with `helm install`, so scripts pass them. None of them changes a rendering.
+// `helm template` shares its flags with `helm install`, so scripts pass them. None of them changes a rendering.
 #[derive(Args)]
 #[command(next_help_heading = None)]
 struct InstallFlags {
