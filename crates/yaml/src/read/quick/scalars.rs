@@ -85,7 +85,11 @@ impl<'a, Sink: FnMut(Event<'_>, Range<usize>) -> Option<()>> Reader<'a, Sink> {
                 (b'\\', b'r') => '\r',
                 (b'\\', b't') => '\t',
                 (b'\\', sign @ (b'"' | b'\\' | b' ')) | (b'\'', sign @ b'\'') => sign.into(),
-                (b'\\', _) => return None,
+                (b'\\', sign) => {
+                    text.push_str(piece);
+                    at = self.long_escape(sign, stop + 2, &mut text)?;
+                    continue;
+                }
                 _ => {
                     let text = if text.is_empty() { Cow::Borrowed(piece) } else { Cow::Owned(text + piece) };
                     return Some(Scalar { text, style, range: self.at..stop + 1 });
@@ -95,6 +99,23 @@ impl<'a, Sink: FnMut(Event<'_>, Range<usize>) -> Option<()>> Reader<'a, Sink> {
             text.push(escaped);
             at = stop + 2;
         }
+    }
+
+    /// A line break or a character's number after a backslash, as programs write long texts. Returns where it ends.
+    fn long_escape(&self, sign: u8, after: usize, text: &mut String) -> Option<usize> {
+        let length = match sign {
+            b'\n' => {
+                let next = self.after_spaces(after);
+                return (next > after && !matches!(self.byte(next), b'\t' | b'\n')).then_some(next);
+            }
+            b'x' => 2,
+            b'u' => 4,
+            b'U' => 8,
+            _ => return None,
+        };
+        let digits = self.text.get(after..after + length).filter(|digits| !digits.starts_with('+'))?;
+        text.push(char::from_u32(u32::from_str_radix(digits, 16).ok()?)?);
+        Some(after + length)
     }
 
     /// A scalar after `|` or `>`. Its range ends at the start of a line, or at the end of the text.

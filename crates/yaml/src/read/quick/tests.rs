@@ -9,6 +9,9 @@ const USUAL: &str = r#"# A comment
 plain: some text # and a comment
 "quoted key": 'it''s é'
 escapes: "a\n\"b\" \\ \t"
+long escapes: "\x41\u00e9 \
+  \ \U0001F600\
+  b"
 empty:
 long: a line
   that goes on
