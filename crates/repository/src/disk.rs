@@ -85,11 +85,22 @@ impl Lock {
         }
     }
 
-    /// A new file is private, an old one keeps its permissions, and a link to it stays a link.
+    /// A new file is private, an old one keeps its owner and permissions, and a link to it stays a link.
     pub(crate) fn write(&self, bytes: &[u8]) -> Result<()> {
         let file = fs::canonicalize(&self.file).unwrap_or_else(|_| self.file.clone());
+        let old = file.metadata().ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            // Scripts name `/dev/null` for no settings, which must never be renamed over.
+            return fs::write(&file, bytes).map_err(|cause| Error::io("write", &self.file, &cause));
+        }
         let written = tempfile::NamedTempFile::new_in(folder_of(&file)).and_then(|mut partial| {
-            if let Ok(old) = file.metadata() {
+            if let Some(old) = old {
+                #[cfg(unix)]
+                {
+                    use std::os::unix::fs::{MetadataExt, fchown};
+                    // Only root may do this, and only root would otherwise lock the owner out.
+                    let _ = fchown(partial.as_file(), Some(old.uid()), Some(old.gid()));
+                }
                 partial.as_file().set_permissions(old.permissions())?;
             }
             partial.write_all(bytes)?;
@@ -101,5 +112,19 @@ impl Lock {
             }
         });
         written.map_err(|cause| Error::io("write", &self.file, &cause))
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn settings_never_replace_what_is_no_plain_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let special = folder.path().join("special");
+        let _socket = std::os::unix::net::UnixListener::bind(&special).unwrap();
+        assert!(Lock::take(&special).unwrap().write(b"{}").is_err());
+        assert!(!special.is_file());
     }
 }

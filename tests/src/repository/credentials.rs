@@ -92,6 +92,14 @@ fn a_registrys_storage_neither_gets_the_login_nor_can_ask_for_it() {
 }
 
 #[test]
+fn a_token_is_asked_for_the_chart_even_if_the_challenge_names_none() {
+    let (sandbox, registry) = (Sandbox::new(), Site::start());
+    registry.answer("/v2/a/web/manifests/1.0.0", 401, "WWW-Authenticate: Bearer realm=\"/token\"", "");
+    sandbox.rk(format!("chart pull oci://{}/a/web:1.0.0 --plain-http", registry.host)).fails();
+    assert_eq!(registry.take()[1].target, "/token?scope=repository%3Aa%2Fweb%3Apull");
+}
+
+#[test]
 fn one_login_is_not_tried_at_two_registries() {
     let (sandbox, one, other) = (Sandbox::new(), Site::start(), Site::start());
     let from =

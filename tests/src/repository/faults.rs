@@ -50,7 +50,7 @@ fn a_broken_index_is_named_and_the_cached_one_stays() {
     raw(&site, "/index.yaml", "Transfer-Encoding: chunked", b"f\r\napiVersion: v1\n\r\n");
     update_fails("cut short");
     site.on("/index.yaml", |_, _| thread::sleep(Duration::from_secs(5)));
-    sandbox.rk("chart repo update --timeout 200ms").fails().stdout_has("timed out");
+    sandbox.rk("chart repo update --timeout 200ms --fail-on-repo-update-fail").fails().stdout_has("timed out");
 
     sandbox.rk(format!("chart repo add other {} --timeout 100ms", site.url)).fails();
     sandbox.rk("chart search repo").succeeds().stdout_has("shop/web").stderr_is("");

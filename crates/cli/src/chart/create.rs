@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Args;
 use rk_chart::Chart;
+use rk_repository::Locations;
 
 use super::report;
 use crate::diagnostic::Diagnostic;
@@ -54,7 +55,7 @@ impl Create {
 
 fn load_starter(name: &Path) -> Result<Chart> {
     // An absolute name replaces the folder.
-    let path = data_home().join("starters").join(name);
+    let path = Locations::from_environment().data_home().join("starters").join(name);
     if !path.exists() {
         return Err(Diagnostic::error(format!("there is no starter at {}", path.display()))
             .hint("give the absolute path of a chart, or the name of one in Helm's starters folder")
@@ -63,11 +64,4 @@ fn load_starter(name: &Path) -> Result<Chart> {
     let chart = Chart::load(path)?;
     report::warn(chart.warnings());
     Ok(chart)
-}
-
-fn data_home() -> PathBuf {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let usual = if cfg!(target_os = "macos") { "Library" } else { ".local/share" };
-    let shared = || variable("XDG_DATA_HOME").unwrap_or_else(|| variable("HOME").unwrap_or_default().join(usual));
-    variable("HELM_DATA_HOME").unwrap_or_else(|| shared().join("helm"))
 }

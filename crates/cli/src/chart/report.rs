@@ -12,6 +12,8 @@ pub(super) fn error(error: &rk_chart::Error) -> Diagnostic {
     let said = error.diagnostic();
     let diagnostic =
         complete(Diagnostic::error(said.message()), said, if is_chain { "called from" } else { "also at" });
+    let can_be_fetched = error.kind() == ErrorKind::MissingDependency;
+    let diagnostic = diagnostic.hints(can_be_fetched.then_some("`rk chart dependency build` fetches them"));
     diagnostic.hints(error.unchecked_output().map(|_| "--debug prints what the templates wrote"))
 }
 

@@ -14,7 +14,7 @@ use super::settings::{Settings, switches};
 use crate::diagnostic::Diagnostic;
 
 #[derive(Args)]
-#[command(mut_args = switches, next_help_heading = "Getting the chart")]
+#[command(mut_args = switches)]
 pub(super) struct Source {
     /// The chart's version, or a range of which the newest is taken [default: the newest release]
     #[arg(long, value_name = "RANGE", default_value = "", hide_default_value = true)]

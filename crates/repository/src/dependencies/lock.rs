@@ -48,7 +48,7 @@ impl<'a> Project<'a> {
         let broken = |cause: Error| cause.context(format_args!("cannot read {}", file.display()));
         let content = rk_yaml::skim(&disk::read(&file)?, &|_, _| true);
         let content = content.map_err(|cause| broken(Error::yaml(ErrorKind::OutOfSync, &cause)))?;
-        Ok(Some(Lock { file, content }))
+        Ok((!content.is_null()).then_some(Lock { file, content }))
     }
 
     /// Refuses to write through a link, as Helm does, before anything has changed.

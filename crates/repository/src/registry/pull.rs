@@ -22,14 +22,14 @@ impl Client {
     pub(crate) fn pull(&self, wanted: &Wanted) -> Result<(Archive, Digest)> {
         let reference = Reference::parse(&wanted.reference)?;
         let doing = format!("cannot pull {reference}");
-        let mut puller = Puller { session: Session::new(self, &reference.host, &wanted.access)?, reference };
+        let mut puller = Puller { session: Session::about(self, &reference, "pull", &wanted.access)?, reference };
         self.pull_with(&mut puller, wanted).map_err(|cause| cause.context(doing))
     }
 
     /// The versions that a chart's tags spell, the newest first.
     pub(crate) fn tags(&self, reference: Reference, access: &Access) -> Result<Vec<Version>> {
         let doing = format!("could not retrieve list of tags for repository {reference}");
-        let mut puller = Puller { session: Session::new(self, &reference.host, access)?, reference };
+        let mut puller = Puller { session: Session::about(self, &reference, "pull", access)?, reference };
         puller.versions().map_err(|cause| cause.context(doing))
     }
 

@@ -59,7 +59,7 @@ impl Client {
             rk_yaml::to_json(&json!(annotations(metadata, modified))),
         );
 
-        let mut session = Session::new(self, &reference.host, access)?;
+        let mut session = Session::about(self, &reference, "pull,push", access)?;
         let failed = |cause: Error| cause.context(format_args!("cannot push {reference}"));
         layers.iter().chain([&config]).try_for_each(|blob| upload(&mut session, &reference, blob)).map_err(failed)?;
         let url = session.url(&format!("{}/manifests/{}", reference.path, reference.stored_tag().unwrap_or_default()));

@@ -4,6 +4,7 @@ use serde_json::Value as Json;
 use ureq::http::{Method, StatusCode};
 use url::{Url, form_urlencoded};
 
+use super::Reference;
 use super::logins::Credential;
 use crate::error::excerpt;
 use crate::json::{items, text};
@@ -18,6 +19,8 @@ pub(super) struct Session<'c> {
     /// Looked up at the first challenge, since a helper may be slow or ask questions.
     credential: Option<Credential>,
     authorization: Option<String>,
+    /// The rights that the whole session needs. Some registries name none in their challenge.
+    scope: String,
 }
 
 impl<'c> Session<'c> {
@@ -31,7 +34,13 @@ impl<'c> Session<'c> {
             root: address::parse(&format!("{scheme}://{server}/v2/"))?,
             credential: access.has_login().then(|| Credential::login(&access.username, &access.password)),
             authorization: None,
+            scope: String::new(),
         })
+    }
+
+    /// A session in which to `pull`, or to `pull,push`, one chart.
+    pub(super) fn about(client: &'c Client, chart: &Reference, actions: &str, access: &Access) -> Result<Self> {
+        Ok(Self { scope: format!("repository:{}:{actions}", chart.path), ..Self::new(client, &chart.host, access)? })
     }
 
     pub(super) fn with(self, credential: Credential) -> Self {
@@ -88,7 +97,11 @@ impl<'c> Session<'c> {
             let message = format!("{} wants the login sent to {realm}, which is not encrypted", self.host);
             return Err(Error::new(ErrorKind::Answer, message));
         }
-        let (service, scope) = (parameter("service"), parameter("scope"));
+        let resource = |scope: &str| scope.rsplit_once(':').map(|(resource, _actions)| resource.to_owned());
+        let others =
+            parameter("scope").split(' ').filter(|it| self.scope.is_empty() || resource(it) != resource(&self.scope));
+        let scopes = Vec::from_iter(others.chain([self.scope.as_str()]).filter(|it| !it.is_empty())).join(" ");
+        let (service, scope) = (parameter("service"), scopes.as_str());
         let exchange = |grant: &[(&str, &str)]| {
             let common = [("client_id", "rk"), ("service", service), ("scope", scope)];
             let pairs = grant.iter().chain(common.iter().filter(|(_, value)| !value.is_empty()));

@@ -93,7 +93,7 @@ pub(in crate::chart) struct Update {
     #[arg(value_name = "NAME")]
     names: Vec<String>,
 
-    /// Helm 3 needed this for what now always happens.
+    // Helm 3 needed this for what now always happens.
     #[arg(long = "fail-on-repo-update-fail", hide = true)]
     _fail: bool,
 
