@@ -77,12 +77,12 @@ impl<'d> Component<'d> {
     fn default_pod(&self, findings: &mut Findings) -> Pod {
         let system = variables::system(self.cluster_name(), self.settings.name());
         let mut pod = Pod::defined_by(&self.definition, system, findings);
-        pod.overlay_cluster(&self.cluster, &self.labels());
         let size = self.cluster.at(&["spec", "storage", "size"]);
         if self.is_first && size.exists() && items(&self.settings.value["volumeClaimTemplates"]).is_empty() {
             let value = json!({"name": "data", "spec": {"resources": {"requests": {"storage": size.value}}}});
             pod.claims.push(Copied { value, origin: size.origin });
         }
+        pod.overlay_cluster(&self.cluster, &self.labels(), findings);
         pod.overlay_component(&self.settings, &self.labels(), findings);
         pod
     }

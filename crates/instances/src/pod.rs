@@ -72,7 +72,7 @@ impl Pod {
     }
 
     /// A Cluster document's settings.
-    pub(crate) fn overlay_cluster(&mut self, cluster: &Field<'_>, peers: &Value) {
+    pub(crate) fn overlay_cluster(&mut self, cluster: &Field<'_>, peers: &Value, findings: &mut Findings) {
         for map in ["labels", "annotations"] {
             for (key, field) in cluster.at(&["metadata", map]).entries() {
                 if !labels::is_bookkeeping(key) {
@@ -87,15 +87,16 @@ impl Pod {
                 &settings.at(&["resources", resource]),
             );
         }
-        self.set_resources(&settings.get("resources"));
-        self.set_unless_blank(spec("runtimeClassName"), &settings.get("runtimeClassName"));
-        self.schedule(&settings, peers);
+        let annotation = cluster.at(&["metadata", "annotations", variables::EXTRA]);
+        let extra = variables::extra(&annotation, findings);
+        let extra: Vec<_> = extra.iter().map(|value| Field { value, origin: annotation.origin.clone() }).collect();
+        self.share_variables(&extra, findings);
+        self.share_variables(&settings.get("env").items(), findings);
+        self.overlay(&settings, peers, findings);
     }
 
     pub(crate) fn overlay_component(&mut self, component: &Field<'_>, peers: &Value, findings: &mut Findings) {
-        for container in self.containers.clone() {
-            self.set_variables(&container, &component.get("env").items(), findings);
-        }
+        self.share_variables(&component.get("env").items(), findings);
         self.set_unless_blank(spec("serviceAccountName"), &component.get("serviceAccountName"));
         self.overlay(component, peers, findings);
     }
@@ -115,10 +116,11 @@ impl Pod {
         self.overlay(template, peers, findings);
     }
 
-    /// What a component and a template have in common.
+    /// What all layers have in common.
     fn overlay(&mut self, layer: &Field<'_>, peers: &Value, findings: &mut Findings) {
         self.set_metadata(layer, findings);
         self.set_resources(&layer.get("resources"));
+        self.set_unless_blank(spec("runtimeClassName"), &layer.get("runtimeClassName"));
         self.schedule(layer, peers);
         replace_by_name(&mut self.claims, &layer.get("volumeClaimTemplates").items());
         let volumes = layer.get("volumes").items();
@@ -196,6 +198,10 @@ impl Pod {
                 list.push((&toleration).into());
             }
         }
+    }
+
+    fn share_variables(&mut self, variables: &[Field<'_>], findings: &mut Findings) {
+        self.containers.clone().iter().for_each(|container| self.set_variables(container, variables, findings));
     }
 
     fn set_variables(&mut self, container: &Path, variables: &[Field<'_>], findings: &mut Findings) {

@@ -1,8 +1,11 @@
 //! The variables that every container gets ahead of its own, so that those can refer to them.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use crate::input::Field;
+use crate::problem::Findings;
 
 const FROM_FIELDS: [(&str, &str); 11] = [
     ("KB_POD_NAME", "metadata.name"),
@@ -35,6 +38,18 @@ pub(crate) fn system(cluster: &str, component: &str) -> Vec<Value> {
         ("KB_POD_FQDN", format!("$(KB_POD_NAME).{cluster}-{component}-headless.$(KB_NAMESPACE).svc")),
     ];
     from_fields.into_iter().chain(plain.map(|(name, value)| json!({"name": name, "value": value}))).collect()
+}
+
+/// The annotation by which a Cluster gives variables to all its containers.
+pub(crate) const EXTRA: &str = "kubeblocks.io/extra-env";
+
+pub(crate) fn extra(annotation: &Field<'_>, findings: &mut Findings) -> Vec<Value> {
+    let parsed = serde_json::from_str::<BTreeMap<String, String>>(annotation.text());
+    if parsed.is_err() && annotation.exists() {
+        findings.refuse(annotation.problem(format!("the annotation {EXTRA} must be a JSON object of strings")));
+    }
+    let given = parsed.into_iter().flatten().filter(|(name, value)| !name.is_empty() && !value.is_empty());
+    given.map(|(name, value)| json!({"name": name, "value": value})).collect()
 }
 
 /// Whether one of a definition's `vars` is a variable that Kubernetes can fill in by itself.

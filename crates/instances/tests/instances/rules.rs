@@ -88,6 +88,18 @@ fn variables_are_replaced_whole_and_follow_the_systems() {
 }
 
 #[test]
+fn a_clusters_settings_reach_every_component() {
+    let mut documents = Documents::with_component("replicas: 2, instances: [{name: t, runtimeClassName: own}]")
+        .clustered("env: [{name: B, value: spec}], runtimeClassName: shared, storage: {size: 1Gi}, volumeClaimTemplates: [{name: log}]");
+    add(&mut documents.cluster["metadata"], r#"annotations: {kubeblocks.io/extra-env: '{"A": "a", "B": "b"}'}"#);
+    let variables = own_variables(&documents.pod("shop-db")["containers"][1]);
+    assert_eq!(variables, yaml("[{name: A, value: a}, {name: B, value: spec}]"));
+    assert_eq!(each(&documents.all("StatefulSet"), "/spec/template/spec/runtimeClassName"), yaml("[shared, own]"));
+    let claims = documents.set("shop-db-t")["volumeClaimTemplates"].take();
+    assert_eq!(each(claims.as_array().unwrap(), "/spec/resources/requests/storage"), yaml("[1Gi, null]"));
+}
+
+#[test]
 fn volumes_mounts_and_claims_go_by_name() {
     let documents = Documents::with_component(
         "volumes: [{name: conf, emptyDir: {}}], volumeClaimTemplates: [{name: data, spec: {storageClassName: slow}}],
