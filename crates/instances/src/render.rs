@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::component::Component;
 use crate::input::{self, Field, Role, items, text};
 use crate::names::{self, Register};
-use crate::object::name_of;
+use crate::object::{name_of, path};
 use crate::problem::Findings;
 use crate::{Error, Object, Problem, labels, services};
 
@@ -172,7 +172,9 @@ fn cluster(
         findings.warn(policy.problem(message).about_key());
     }
     let namespace = namespace_of(document.value).or(namespace);
-    for metadata in objects.iter_mut().map(|object| &mut object.value["metadata"]) {
+    for object in &mut objects {
+        object.copies.push((path(&["metadata", "namespace"]), document.at(&["metadata", "namespace"]).origin));
+        let metadata = &mut object.value["metadata"];
         if let Some(namespace) = namespace {
             metadata["namespace"] = namespace.into();
         }

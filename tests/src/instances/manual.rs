@@ -21,6 +21,10 @@ fn the_example_runs_as_shown() {
             let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
             let outcome = site.0.sh(command).exits(command.contains(" diff ").into());
             assert_same_text(command, shown.trim_end(), (outcome.stdout + &outcome.stderr).trim_end());
+            for (name, _) in site.all("pods").iter().filter(|(_, pod)| pod["spec"]["nodeName"].is_null()) {
+                let binding = json!({"metadata": {"name": name}, "target": {"name": "node-1"}});
+                site.0.api().post(&format!("{}/{name}/binding", site.path("pods")), &binding).unwrap().ok().unwrap();
+            }
         }
     });
 

@@ -1,4 +1,4 @@
-//! `rk instances` with the real controller manager. There is no scheduler or kubelet, so the tests play both.
+//! `rk instances` with the real controller manager. There is no kubelet, so the tests play it.
 
 mod data;
 mod manual;
@@ -44,20 +44,14 @@ impl Site {
         self.0.rk(format!("instances {command} -f -")).stdin(input)
     }
 
-    /// Ends the Pods that are being deleted. With `starts`, it also runs the new ones, unless their image is `missing`.
-    fn tend(&self, starts: bool) {
-        let api = self.0.api();
+    /// Runs the new Pods, unless their image is `missing`. They get no node: the controller manager would soon delete
+    /// the Pods of a node that does not report.
+    fn start_pods(&self) {
+        let status = json!({"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}});
         for (name, pod) in self.all("pods") {
-            let path = format!("{}/{name}", self.path("pods"));
-            if pod["metadata"]["deletionTimestamp"].is_string() {
-                api.delete(&format!("{path}?gracePeriodSeconds=0")).unwrap();
-            } else if pod["spec"]["nodeName"].is_null() {
-                let binding = json!({"metadata": {"name": name}, "target": {"name": "node-1"}});
-                api.post(&format!("{path}/binding"), &binding).unwrap();
-            } else if starts && !is_ready(&pod) && pod["spec"]["containers"][0]["image"] != "missing" {
-                let status = json!({"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]});
-                api.patch(&format!("{path}/status"), "application/merge-patch+json", &json!({"status": status}))
-                    .unwrap();
+            if !is_ready(&pod) && pod["spec"]["containers"][0]["image"] != "missing" {
+                let path = format!("{}/{name}/status", self.path("pods"));
+                self.0.api().patch(&path, "application/merge-patch+json", &status).unwrap();
             }
         }
     }
@@ -66,7 +60,7 @@ impl Site {
         std::thread::scope(|scope| {
             let work = scope.spawn(work);
             while !work.is_finished() {
-                self.tend(true);
+                self.start_pods();
                 std::thread::sleep(std::time::Duration::from_millis(50));
             }
         });
@@ -78,7 +72,7 @@ impl Site {
         let is_seen = |set: &Value| set["status"]["observedGeneration"] == set["metadata"]["generation"];
         eventually("the controller has seen the change", || self.all("statefulsets").values().all(is_seen));
         eventually("the Pods are at rest", || {
-            self.tend(starts);
+            if starts { self.start_pods(); }
             let (sets, pods) = (self.all("statefulsets"), self.all("pods"));
             let is_in_place = |pod: &Value| {
                 let owner =

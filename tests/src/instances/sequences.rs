@@ -124,7 +124,7 @@ impl Sequence {
         let mut names = BTreeSet::new();
         for change in items(&foreseen) {
             let name = change["name"].as_str().unwrap();
-            assert_eq!(change["action"], action(name), "{title}: {name} in {preview}");
+            assert_eq!(change["action"], action(name), "{title}: {name} in {preview}\n{}", self.history());
             assert!(names.insert(name), "{title}: {preview}");
             seen.push(action(name));
         }
@@ -133,6 +133,12 @@ impl Sequence {
         assert!(claims.iter().all(|(name, uid)| remaining.get(name) == Some(uid)), "{title}: a claim is gone");
         self.check_pods(title);
         seen
+    }
+
+    /// What the controller did, for a failure's message.
+    fn history(&self) -> String {
+        let columns = "custom-columns=:lastTimestamp,:count,:message";
+        self.site.0.kubectl(format!("get events --sort-by=.metadata.resourceVersion -o {columns}")).succeeds().stdout
     }
 
     fn check_pods(&self, title: &str) {
