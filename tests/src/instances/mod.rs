@@ -72,7 +72,9 @@ impl Site {
         let is_seen = |set: &Value| set["status"]["observedGeneration"] == set["metadata"]["generation"];
         eventually("the controller has seen the change", || self.all("statefulsets").values().all(is_seen));
         eventually("the Pods are at rest", || {
-            if starts { self.start_pods(); }
+            if starts {
+                self.start_pods();
+            }
             let (sets, pods) = (self.all("statefulsets"), self.all("pods"));
             let is_in_place = |pod: &Value| {
                 let owner =
