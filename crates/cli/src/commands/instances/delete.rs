@@ -44,6 +44,10 @@ impl Delete {
             let live = rehearsal::survey(session, &server, &set.namespace).await?;
             live.admit_deletion(&set.cluster).map_err(|error| input.refusal(&error))?;
             let report = rehearsal::quietly(session, &server, set.request(true).dry_run(DryRun::Client)).await?;
+            if report.entries().is_empty() && live.instances().iter().any(|it| it.cluster() == set.cluster) {
+                let error = format!("the cluster {:?} has instances, but no ApplySet that holds them", set.cluster);
+                bail!(Diagnostic::error(error).hint("apply it once more, which restores the set"));
+            }
             if report.entries().is_empty() && !self.ignore_not_found {
                 let error = format!("the cluster {:?} was not found in the namespace {:?}", set.cluster, set.namespace);
                 bail!(Diagnostic::error(error).hint("`rk instances list` shows what is there"));
