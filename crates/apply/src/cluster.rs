@@ -1,11 +1,12 @@
 use std::fmt;
+use std::time::Duration;
 
 use futures::FutureExt;
 
 use crate::connect::{ConnectError, ConnectOptions};
 use crate::discovery::Discovery;
 use crate::transport::Connection;
-use crate::{Error, Event, Plan, Report, Request, execute, plan};
+use crate::{Entry, Error, Event, Interrupt, Plan, Report, Request, Server, Until, execute, explain, plan, wait};
 
 /// A connection to one cluster. Clones share it.
 #[derive(Clone)]
@@ -29,6 +30,17 @@ impl Cluster {
         self.connection.namespace()
     }
 
+    /// The same connection with another [`namespace`](Self::namespace). Manifests are free to name their own.
+    #[must_use]
+    pub fn in_namespace(&self, namespace: &str) -> Self {
+        Self { connection: self.connection.in_namespace(namespace) }
+    }
+
+    /// Asks the server for its version and the kinds that it serves.
+    pub async fn server(&self) -> Result<Server, Error> {
+        Discovery::new(self.connection.clone()).server().await.map_err(|error| explain::about(&error.into(), ""))
+    }
+
     /// Reads the live objects and works out what `request` would write. It writes nothing.
     ///
     /// It fails if the request as a whole cannot work. A failure of one object is part of the plan.
@@ -43,6 +55,19 @@ impl Cluster {
     /// others.
     pub async fn execute(&self, plan: Plan, mut on_event: impl FnMut(Event<'_>) + Send) -> Report {
         execute::plan(plan, &mut on_event).boxed().await
+    }
+
+    /// Waits at most `timeout` for the objects that a run left, and fails with what holds each of them back.
+    pub async fn wait(
+        &self,
+        entries: &[Entry],
+        until: Until,
+        timeout: Duration,
+        interrupt: &Interrupt,
+        mut on_event: impl FnMut(Event<'_>) + Send,
+    ) -> Result<(), Error> {
+        let run = self.reader().with(|options| options.interrupt = interrupt.clone());
+        wait::until(&run, entries, until, timeout, &mut on_event).boxed().await
     }
 }
 

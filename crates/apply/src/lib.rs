@@ -25,6 +25,7 @@
 
 mod api;
 mod cluster;
+mod collection;
 mod connect;
 mod decide;
 mod diff;
@@ -51,8 +52,10 @@ mod transport;
 mod wait;
 
 pub use cluster::Cluster;
+pub use collection::Collection;
 pub use connect::{ConnectError, ConnectOptions};
 pub use diff::Diff;
+pub use discovery::Server;
 pub use error::{Error, ErrorKind, Note};
 pub use input::{InputError, Manifest, Manifests, Notice, Place, Selector, find_files};
 pub use interrupt::Interrupt;
@@ -65,4 +68,4 @@ pub use report::{Entry, Event, Outcome, Pending, Report};
 pub use request::{DryRun, Request, Validation};
 pub use strategy::{Cascade, Deletion, Strategy};
 pub use transport::{DownloadError, download};
-pub use wait::Readiness;
+pub use wait::{Readiness, Until};

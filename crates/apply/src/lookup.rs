@@ -65,7 +65,7 @@ impl Cluster {
         run.api.list(&filter).await.map_err(fail)?.items.iter().map(|live| LiveObject::new(&run, live)).collect()
     }
 
-    fn reader(&self) -> Run {
+    pub(crate) fn reader(&self) -> Run {
         let Request { manifests, options } = Request::new(Manifests::default());
         let connection = self.connection.with_concurrency(options.concurrency);
         Run::new(Api::new(connection.clone()), Discovery::new(connection), options, &manifests)

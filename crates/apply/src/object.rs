@@ -1,14 +1,16 @@
 //! The identity of an object, and its state as the server sent it.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
 use crate::api::Fault;
-use crate::discovery::Resource;
+use crate::discovery::{self, Resource};
 
 /// Which object something is about. It prints as kubectl names objects: `deployment.apps/web`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -44,7 +46,7 @@ impl ObjectId {
 
     /// The group and version, as manifests spell them.
     pub fn api_version(&self) -> String {
-        if self.group.is_empty() { self.version.clone() } else { format!("{}/{}", self.group, self.version) }
+        discovery::api_version(&self.group, &self.version)
     }
 
     /// The kind, as manifests spell it.
@@ -146,6 +148,19 @@ impl Live {
             fields.entry("kind").or_insert_with(|| self.resource.kind.as_str().into());
         }
         Ok(object)
+    }
+
+    /// Its `metadata` without the managed fields, which costs far less than the whole.
+    pub(crate) fn metadata(&self) -> Result<Value, Fault> {
+        #[derive(Deserialize)]
+        struct Head<'a> {
+            #[serde(borrow)]
+            metadata: BTreeMap<String, &'a RawValue>,
+        }
+        let Head { mut metadata } = serde_json::from_slice(&self.json).map_err(Fault::unreadable)?;
+        metadata.remove("managedFields");
+        let decode = |(key, raw): (String, &RawValue)| Ok((key, serde_json::from_str(raw.get())?));
+        metadata.into_iter().map(decode).collect::<Result<Map<_, _>, _>>().map(Value::from).map_err(Fault::unreadable)
     }
 
     pub(crate) fn is_same_text(&self, other: &Self) -> bool {

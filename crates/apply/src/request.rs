@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::input::Manifests;
 use crate::{Deletion, Interrupt, Prune, Strategy};
 
-const DEFAULT_CONCURRENCY: usize = 32;
+pub(crate) const DEFAULT_CONCURRENCY: usize = 32;
 
 /// Manifests, and what to do with them. [`Cluster::plan`](crate::Cluster::plan) turns it into a plan.
 ///

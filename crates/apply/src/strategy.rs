@@ -1,4 +1,8 @@
+use std::sync::Arc;
 use std::time::Duration;
+
+use crate::Manifests;
+use crate::decide::Previous;
 
 /// The manager of kubectl's client-side applies.
 pub(crate) const CLIENT_SIDE_MANAGER: &str = "kubectl-client-side-apply";
@@ -23,6 +27,10 @@ pub struct Strategy {
     pub(crate) manager: String,
     pub(crate) overwrite: bool,
     pub(crate) force_conflicts: bool,
+    pub(crate) yield_conflicts: bool,
+    pub(crate) succeeds_itself: bool,
+    pub(crate) create_missing: bool,
+    pub(crate) previous: Arc<Previous>,
     pub(crate) recreate: bool,
     pub(crate) save_config: bool,
     pub(crate) ignore_not_found: bool,
@@ -32,6 +40,7 @@ pub struct Strategy {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Verb {
     ClientSide,
+    Against,
     ServerSide,
     Create,
     Replace,
@@ -46,6 +55,10 @@ impl Strategy {
             manager: manager.into(),
             overwrite: true,
             force_conflicts: false,
+            yield_conflicts: false,
+            succeeds_itself: false,
+            create_missing: false,
+            previous: Arc::default(),
             recreate: false,
             save_config: false,
             ignore_not_found: false,
@@ -56,6 +69,14 @@ impl Strategy {
     /// Client-side apply: a three-way merge against the last-applied annotation.
     pub fn last_applied() -> Self {
         Self::of(Verb::ClientSide, CLIENT_SIDE_MANAGER)
+    }
+
+    /// A merge against manifests that the caller kept, as `manager`. It writes no annotation.
+    ///
+    /// What `previous` has and the new manifest lacks is removed. An object may be in it several times, for all that may
+    /// have been written. A custom resource gets only what changed between the manifests, so its other drift stays.
+    pub fn against(previous: Manifests, manager: &str) -> Self {
+        Self { previous: Arc::new(Previous::of(previous)), ..Self::of(Verb::Against, manager) }
     }
 
     /// Server-side apply as `manager`. kubectl's own is `kubectl`.
@@ -101,6 +122,25 @@ impl Strategy {
         Self { force_conflicts, ..self }
     }
 
+    /// For server-side apply: leaves a field that another manager owns as it is, with a warning, and applies the rest.
+    #[must_use]
+    pub fn yield_conflicts(self, yield_conflicts: bool) -> Self {
+        Self { yield_conflicts, ..self }
+    }
+
+    /// For server-side apply: the client-side past that it takes over is that of its own manager, as
+    /// [`against`](Self::against) leaves it, and not that of whoever wrote the last-applied annotation.
+    #[must_use]
+    pub fn succeed_own_updates(self, succeeds_itself: bool) -> Self {
+        Self { succeeds_itself, ..self }
+    }
+
+    /// For replace: creates an object that does not exist.
+    #[must_use]
+    pub fn create_missing(self, create_missing: bool) -> Self {
+        Self { create_missing, ..self }
+    }
+
     /// Deletes an object and creates it anew: for either apply when the server refuses the change, for replace always.
     /// Nothing is deleted until the server has shown that it would take the new object.
     #[must_use]
@@ -129,9 +169,12 @@ impl Strategy {
     /// A setting that this strategy has no use for.
     pub(crate) fn misfit(&self) -> Option<&'static str> {
         use Verb::{ClientSide, Create, Delete, Replace, ServerSide, SetLastApplied};
-        let settings: [(&str, bool, &[Verb]); 6] = [
+        let settings: [(&str, bool, &[Verb]); 9] = [
             ("overwrite", !self.overwrite, &[ClientSide]),
             ("force_conflicts", self.force_conflicts, &[ServerSide]),
+            ("yield_conflicts", self.yield_conflicts, if self.force_conflicts { &[] } else { &[ServerSide] }),
+            ("succeed_own_updates", self.succeeds_itself, &[ServerSide]),
+            ("create_missing", self.create_missing, &[Replace]),
             (
                 "recreate",
                 self.recreate,

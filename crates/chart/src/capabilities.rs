@@ -67,6 +67,12 @@ impl Capabilities {
         })
     }
 
+    /// Sets the version of Kubernetes to what a server says of itself, suffixes included.
+    #[must_use]
+    pub fn server_version(self, version: &str, (major, minor): (&str, &str)) -> Self {
+        Self { version: version.into(), numbers: version.into(), major: major.into(), minor: minor.into(), ..self }
+    }
+
     /// Adds to `.Capabilities.APIVersions`, which holds both `apps/v1` and `apps/v1/Deployment` for a real cluster.
     #[must_use]
     pub fn add_api_versions(mut self, versions: impl IntoIterator<Item = impl Into<String>>) -> Self {

@@ -104,8 +104,8 @@ impl Chart {
             .map(move |file| Definition { path: format!("{path}/{}", file.name), file: file.clone() })
     }
 
-    /// The name of one of its files in a message.
-    pub(crate) fn shown(&self, name: &str) -> String {
+    /// The name of one of its files in a message: the path at which the user would open it.
+    pub fn shown(&self, name: &str) -> String {
         format!("{}{name}", self.location)
     }
 

@@ -43,6 +43,7 @@ mod resolve;
 mod review;
 mod scaffold;
 mod schema;
+mod stored;
 mod values;
 mod version;
 
@@ -58,6 +59,7 @@ pub use release::Release;
 pub use render::{Lookup, Render};
 pub use review::{Explanation, Setting};
 pub use scaffold::scaffold;
+pub use stored::Effective;
 pub use values::{Layer, Origin, Set, Values};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

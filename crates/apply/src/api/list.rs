@@ -10,6 +10,7 @@ use crate::discovery::Resource;
 use crate::object::Live;
 use crate::transport::{Call, Url};
 
+const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 const PAGE_SIZE: usize = 500;
 /// How often a list starts over when its snapshot expires between two pages.
 const RESTARTS: usize = 2;
@@ -21,11 +22,17 @@ pub(crate) struct Filter {
     namespace: Option<String>,
     labels: Option<String>,
     fields: Option<String>,
+    is_metadata_only: bool,
 }
 
 impl Filter {
     pub(crate) fn all(resource: &Arc<Resource>, namespace: Option<&str>) -> Self {
-        Self { resource: Arc::clone(resource), namespace: namespace.map(Into::into), labels: None, fields: None }
+        let (resource, namespace) = (Arc::clone(resource), namespace.map(Into::into));
+        Self { resource, namespace, labels: None, fields: None, is_metadata_only: false }
+    }
+
+    pub(crate) fn metadata_only(self) -> Self {
+        Self { is_metadata_only: true, ..self }
     }
 
     pub(crate) fn labelled(self, selector: &str) -> Self {
@@ -71,7 +78,8 @@ impl Api {
         }
 
         let url = filter.url().query("limit", limit.to_string());
-        let body = self.send(Call::get(token.into_iter().fold(url, |url, token| url.query("continue", token)))).await?;
+        let call = Call::get(token.into_iter().fold(url, |url, token| url.query("continue", token)));
+        let body = self.send(if filter.is_metadata_only { call.accept(METADATA_ONLY) } else { call }).await?;
         let List { metadata, items } = serde_json::from_slice(&body).map_err(Fault::unreadable)?;
         let items =
             items.into_iter().flatten().map(|item| Live::read(&filter.resource, body.slice_ref(item.get().as_bytes())));

@@ -32,7 +32,7 @@ impl<'a> Address<'a> {
         Self { resource: live.resource(), namespace: live.meta.namespace.as_deref(), name: &live.meta.name }
     }
 
-    fn url(&self, subresource: Option<&str>) -> Url {
+    pub(crate) fn url(&self, subresource: Option<&str>) -> Url {
         subresource.into_iter().fold(self.resource.object(self.namespace, self.name), Url::segment)
     }
 }
@@ -79,7 +79,7 @@ impl Api {
         std::mem::take(&mut lock(&self.warnings))
     }
 
-    async fn send(&self, call: Call) -> Result<Bytes, Fault> {
+    pub(crate) async fn send(&self, call: Call) -> Result<Bytes, Fault> {
         let reply = self.connection.send(call).await?;
         let mut warnings = lock(&self.warnings);
         for warning in &reply.warnings {

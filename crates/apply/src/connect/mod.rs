@@ -63,6 +63,7 @@ impl Connection {
             impersonation: user.impersonation()?,
             compress: !cluster.disable_compression,
             timeout: options.request_timeout,
+            rate: options.rate_limit.and_then(|(per_second, burst)| crate::transport::Rate::new(per_second, burst)),
             namespace: namespace.unwrap_or_else(|| "default".to_owned()),
             namespace_is_explicit: options.namespace.is_some(),
         }))

@@ -41,6 +41,7 @@ pub struct ConnectOptions {
     pub(super) password: Option<String>,
     pub(super) disable_compression: bool,
     pub(super) request_timeout: Option<Duration>,
+    pub(super) rate_limit: Option<(f64, u32)>,
     pub(super) cache_dir: Option<PathBuf>,
     pub(super) stdin_in_use: bool,
 }
@@ -148,6 +149,11 @@ impl ConnectOptions {
     /// Gives up on a request after this long, not counting its wait for a turn. Zero, the default, means never.
     pub fn request_timeout(self, limit: Duration) -> Self {
         Self { request_timeout: Some(limit).filter(|limit| !limit.is_zero()), ..self }
+    }
+
+    /// Sends at most `per_second` requests, after a first `burst`. Zero, the default, means no limit.
+    pub fn rate_limit(self, per_second: f64, burst: u32) -> Self {
+        Self { rate_limit: Some((per_second, burst)), ..self }
     }
 
     /// Caches under this folder, in place of `KUBECACHEDIR` or `~/.kube/cache`. An empty path turns the cache off.

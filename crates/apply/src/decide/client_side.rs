@@ -43,12 +43,7 @@ pub(super) async fn action(run: &Run, decision: &mut Decision) -> Result<Action,
             last_applied::set(previous, text);
         }
     }
-    leave_out_what_the_server_keeps(&decision.target, &mut desired, previous.as_mut());
-    if let Some(previous) = previous.as_mut().filter(|previous| has_replicas(previous) && !has_replicas(&desired))
-        && run.autoscalers.control(run, decision, &live).await
-    {
-        json::remove(previous, &["spec", "replicas"]);
-    }
+    leave_out_what_is_not_ours(run, decision, &mut desired, previous.as_mut_slice(), &live).await;
 
     let (patch, schema) = patch(run, decision, &desired, previous.as_ref(), &live).await?;
     if patch.is_empty() {
@@ -90,15 +85,30 @@ async fn previous(run: &Run, decision: &Decision, live: &Value) -> Result<Option
     }
 }
 
-fn leave_out_what_the_server_keeps(target: &Target, desired: &mut Value, mut previous: Option<&mut Value>) {
-    for field in PRECONDITIONS {
-        previous.as_mut().map(|previous| json::remove(previous, &["metadata", field]));
+/// Takes out of a merge what the server keeps as it is, and replicas that pass to an autoscaler.
+pub(super) async fn leave_out_what_is_not_ours(
+    run: &Run,
+    decision: &mut Decision,
+    desired: &mut Value,
+    previous: &mut [Value],
+    live: &Value,
+) {
+    let spares_replicas = !has_replicas(desired)
+        && previous.iter().any(has_replicas)
+        && run.autoscalers.control(run, decision, live).await;
+    for object in previous.iter_mut() {
+        for field in PRECONDITIONS {
+            json::remove(object, &["metadata", field]);
+        }
+        if spares_replicas {
+            json::remove(object, &["spec", "replicas"]);
+        }
     }
-    for object in previous.into_iter().chain([desired]) {
+    for object in previous.iter_mut().chain([desired]) {
         for field in SERVER_METADATA {
             json::remove(object, &["metadata", field]);
         }
-        if target.ignores_status() {
+        if decision.target.ignores_status() {
             json::remove(object, &["status"]);
         }
     }
@@ -109,7 +119,7 @@ fn has_replicas(object: &Value) -> bool {
 }
 
 /// The patch under the built-in table, or under the cluster's schema where that might give another.
-async fn patch(
+pub(super) async fn patch(
     run: &Run,
     decision: &Decision,
     desired: &Value,
@@ -134,7 +144,7 @@ async fn patch(
     if is_final { first } else { run.cluster_schema(target).await.map_or(first, under) }
 }
 
-fn refusal(target: &Target, error: MergeError) -> Error {
+pub(super) fn refusal(target: &Target, error: MergeError) -> Error {
     let id = &target.id;
     let MergeError::Drifted(paths) = error else {
         return Error::new(ErrorKind::Invalid, format!("{id}: {error}")).about(id).at(target.start());

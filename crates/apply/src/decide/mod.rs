@@ -1,5 +1,6 @@
 //! What to send for one object, given what is live.
 
+mod against;
 mod autoscalers;
 mod client_side;
 mod plain;
@@ -10,6 +11,7 @@ use rk_merge::Patch;
 use rk_schemas::Schema;
 use serde_json::Value;
 
+pub(crate) use against::Previous;
 pub(crate) use autoscalers::Autoscalers;
 pub(crate) use server_side::{ServerSideWrite, cause_of, conflict_with};
 
@@ -63,7 +65,7 @@ impl Decision {
 /// Whether the run's strategy looks at live objects at all. Like kubectl's, a client's dry run of a plain verb does not.
 pub(crate) fn needs_live(run: &Run) -> bool {
     match run.options.strategy.verb {
-        Verb::ClientSide | Verb::ServerSide | Verb::SetLastApplied => true,
+        Verb::ClientSide | Verb::Against | Verb::ServerSide | Verb::SetLastApplied => true,
         Verb::Replace | Verb::Delete => run.options.dry_run != DryRun::Client,
         Verb::Create => false,
     }
@@ -87,6 +89,7 @@ pub(crate) async fn step(run: &Run, target: Target, found: Result<Found, Fault>)
     }
     decision.action = match verb {
         Verb::ClientSide => client_side::action(run, &mut decision).await?,
+        Verb::Against => against::action(run, &mut decision).await?,
         Verb::ServerSide => server_side::action(run, &mut decision).await?,
         Verb::Create => Action::Create(api::body(&new_object(run, &decision.target))),
         Verb::Replace => plain::replace(run, &decision),
@@ -100,7 +103,7 @@ pub(crate) async fn step(run: &Run, target: Target, found: Result<Found, Fault>)
 pub(crate) fn new_object(run: &Run, target: &Target) -> Value {
     let object = match run.options.strategy.verb {
         Verb::ClientSide => client_side::recorded(run, target).unwrap_or_else(|| run.desired(target)),
-        Verb::ServerSide => run.desired(target),
+        Verb::Against | Verb::ServerSide => run.desired(target),
         _ => plain::with_saved_config(run, target),
     };
     creatable(run, object)

@@ -23,6 +23,9 @@ pub(super) fn replace(run: &Run, decision: &Decision) -> Action {
     if run.options.strategy.recreate {
         return Action::Recreate;
     }
+    if run.options.strategy.create_missing && matches!(decision.found, Found::Absent) {
+        return Action::Create(api::body(&super::new_object(run, &decision.target)));
+    }
     let mut object = with_saved_config(run, &decision.target);
     // A version in the manifest is the user's guard against overwriting later changes.
     if let Some(live) =

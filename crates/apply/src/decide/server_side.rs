@@ -74,6 +74,13 @@ impl ServerSideWrite {
     /// A client-side apply is known by its annotation, which an object that outgrew it has lost.
     fn predecessors_in(&self, run: &Run, object: &Value) -> Vec<String> {
         let strategy = &run.options.strategy;
+        if strategy.succeeds_itself {
+            let is_own_update = |it: &Value| {
+                it["manager"] == strategy.manager && it["operation"] == "Update" && it["subresource"].is_null()
+            };
+            let own = json::items(object, &["metadata", "managedFields"]).iter().any(is_own_update);
+            return Vec::from_iter(own.then(|| strategy.manager.clone()));
+        }
         // A rollback that was killed halfway still owns what it put back, and counts as one.
         let has_rollback =
             json::items(object, &["metadata", "managedFields"]).iter().any(|it| it["manager"] == ROLLBACK_MANAGER);

@@ -20,6 +20,8 @@ pub(super) struct GroupVersion {
     pub(super) group: String,
     pub(super) version: String,
     pub(super) entries: Vec<Entry>,
+    /// What subresources answer with, such as `Scale`.
+    pub(super) subresource_kinds: Vec<String>,
     /// False if the server behind it does not answer, in which case it may have other kinds than `entries`.
     pub(super) available: bool,
 }
@@ -31,9 +33,12 @@ pub(super) struct Entry {
 }
 
 impl GroupVersion {
-    fn new(group: &str, version: &str, listed: Option<Vec<Listed>>, available: bool) -> Self {
+    pub(super) fn new(group: &str, version: &str, listed: Option<Vec<Listed>>, available: bool) -> Self {
+        let all = || listed.iter().flatten();
+        let subresources = all().filter(|it| it.name.contains('/')).chain(all().flat_map(|it| &it.subresources));
+        let subresource_kinds = subresources.map(|it| it.kind().to_owned()).filter(|kind| !kind.is_empty()).collect();
         let entry = |listed: Listed| {
-            let kind = listed.response_kind.map_or(listed.kind, |response| response.kind);
+            let kind = listed.kind().to_owned();
             let namespaced = listed.namespaced || listed.scope == "Namespaced";
             let (group, version, plural) = (group.to_owned(), version.to_owned(), listed.name);
             (!plural.contains('/') && !kind.is_empty()).then(|| Entry {
@@ -43,7 +48,7 @@ impl GroupVersion {
             })
         };
         let entries = listed.into_iter().flatten().filter_map(entry).collect();
-        Self { group: group.to_owned(), version: version.to_owned(), entries, available }
+        Self { group: group.to_owned(), version: version.to_owned(), entries, subresource_kinds, available }
     }
 
     pub(super) fn find(&self, kind: &str) -> Option<Arc<Resource>> {
@@ -54,7 +59,7 @@ impl GroupVersion {
 /// A resource in either format.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Listed {
+pub(super) struct Listed {
     #[serde(alias = "resource")]
     name: String,
     #[serde(alias = "singularResource")]
@@ -64,6 +69,13 @@ struct Listed {
     namespaced: bool,
     response_kind: Option<ResponseKind>,
     scope: String,
+    subresources: Vec<Listed>,
+}
+
+impl Listed {
+    fn kind(&self) -> &str {
+        self.response_kind.as_ref().map_or(&self.kind, |response| &response.kind)
+    }
 }
 
 #[derive(Default, Deserialize)]

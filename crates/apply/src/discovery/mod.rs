@@ -8,6 +8,7 @@ mod error;
 mod memo;
 mod openapi;
 mod resource;
+mod server;
 #[cfg(test)]
 mod tests;
 
@@ -21,7 +22,8 @@ use catalog::Catalog;
 use documents::{GroupVersion, Listing};
 pub(crate) use error::DiscoveryError;
 use memo::Memo;
-pub(crate) use resource::Resource;
+pub(crate) use resource::{Resource, api_version};
+pub use server::Server;
 
 use crate::transport::{Connection, printable};
 
@@ -152,7 +154,7 @@ impl Discovery {
     async fn listed(&self, (group, version): (String, String)) -> Result<Arc<GroupVersion>, DiscoveryError> {
         match self.group_version(&group, &version).await {
             Err(DiscoveryError::Transport(error)) if error.is_unreachable() => Err(error.into()),
-            Err(_) => Ok(GroupVersion { group, version, entries: Vec::new(), available: false }.into()),
+            Err(_) => Ok(GroupVersion::new(&group, &version, None, false).into()),
             served => served,
         }
     }

@@ -44,7 +44,7 @@ impl From<&rk_schemas::Kind> for Resource {
     }
 }
 
-pub(super) fn api_version(group: &str, version: &str) -> String {
+pub(crate) fn api_version(group: &str, version: &str) -> String {
     if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") }
 }
 

@@ -121,6 +121,7 @@ async fn send(run: &Run, decision: &Decision) -> Result<Written, Fault> {
         return preview::locally(run, decision);
     }
     let (at, write) = (decision.target.address(), run.write());
+    let mut yielded = Vec::new();
     let answer = match &decision.action {
         Action::Keep | Action::Recreate => return Ok(Written::new(decision.found.live().cloned())),
         Action::Delete => return delete(run, decision).await,
@@ -129,9 +130,15 @@ async fn send(run: &Run, decision: &Decision) -> Result<Written, Fault> {
         Action::Patch { patch, .. } => {
             run.api.patch(at, patch.format().content_type(), api::body(patch.body()), write).await
         }
-        Action::ServerSide(how) => server_side::apply(run, decision, how).await,
+        Action::ServerSide(how) => server_side::apply(run, decision, how).await.map(|(live, warnings)| {
+            yielded = warnings;
+            live
+        }),
     };
-    if run.is_dry() { preview::completed(run, decision, answer).await } else { answer.map(Some).map(Written::new) }
+    let mut written =
+        if run.is_dry() { preview::completed(run, decision, answer).await? } else { Written::new(Some(answer?)) };
+    written.warnings.append(&mut yielded);
+    Ok(written)
 }
 
 async fn delete(run: &Run, decision: &Decision) -> Result<Written, Fault> {
@@ -211,7 +218,7 @@ fn succeeded(run: &Run, decision: &Decision, before_cut: Option<&Found>, written
     let mut warnings = written.warnings;
     if let Some(after) = &written.after {
         entry.id = entry.id.named(&after.meta.name);
-        let is_apply = matches!(run.options.strategy.verb, Verb::ClientSide | Verb::ServerSide);
+        let is_apply = matches!(run.options.strategy.verb, Verb::ClientSide | Verb::Against | Verb::ServerSide);
         if is_apply && after.meta.deletion_timestamp.is_some() {
             warnings
                 .push(format!("Detected changes to resource {} which is currently being deleted.", after.meta.name));

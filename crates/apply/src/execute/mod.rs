@@ -8,6 +8,7 @@ mod preview;
 mod recreate;
 mod server_side;
 mod undo;
+mod yielding;
 
 pub(crate) use attempt::{backoff, persistently};
 pub(crate) use batch::carry_out;
@@ -16,7 +17,7 @@ pub(crate) use preview::merged;
 use crate::plan::{Plan, State, Step};
 use crate::prune::Pruning;
 use crate::run::Run;
-use crate::{DryRun, Entry, Error, ErrorKind, Event, Note, Outcome, Report, wait};
+use crate::{DryRun, Entry, Error, ErrorKind, Event, Note, Outcome, Report, Until, wait};
 
 pub(crate) type Sink<'a> = &'a mut (dyn FnMut(Event<'_>) + Send);
 
@@ -54,7 +55,7 @@ impl Execution<'_> {
             return Ok(());
         }
         if let Some(timeout) = options.wait_until_ready.filter(|_| !self.run.is_dry()) {
-            wait::until_ready(&self.run, &self.report.entries, timeout, self.sink).await?;
+            wait::until(&self.run, &self.report.entries, Until::Ready, timeout, self.sink).await?;
         }
         if let Some(pruning) = self.pruning.as_mut().filter(|_| !options.interrupt.is_triggered()) {
             pruning.carry_out(&self.run, &mut self.report, self.sink).await;

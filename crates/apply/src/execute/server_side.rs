@@ -5,7 +5,7 @@
 use rk_merge::{Handover, OwnershipError, Patch, PatchFormat, ServerSide, ThreeWay, Verdict};
 use serde_json::{Value, json};
 
-use super::backoff;
+use super::{backoff, yielding};
 use crate::api::{self, Cause, Fault, Write};
 use crate::decide::{self, Decision, ServerSideWrite, cause_of};
 use crate::object::Live;
@@ -19,16 +19,18 @@ const ADOPTION_ATTEMPTS: u32 = 8;
 const VERSION: [&str; 2] = ["metadata", "resourceVersion"];
 const MANAGED_FIELDS: [&str; 2] = ["metadata", "managedFields"];
 
-pub(super) async fn apply(run: &Run, decision: &Decision, how: &ServerSideWrite) -> Result<Live, Fault> {
-    let applier = Applier::new(run, &decision.target, how);
-    let live = decision.found.live();
-    let guard = json::text(&applier.desired, &VERSION);
-    match live {
-        // The server will refuse it, and nothing must change hands before that.
-        Some(live) if !guard.is_empty() && guard != live.meta.resource_version => applier.send(None).await,
-        Some(live) if run.is_dry() => applier.rehearse(live).await,
-        None if run.is_dry() => applier.send(None).await,
-        _ => applier.leave_client_side(applier.hand_over_and_send(live).await?).await,
+/// The server's answer, and a warning for each field that was yielded.
+pub(super) async fn apply(run: &Run, decision: &Decision, how: &ServerSideWrite) -> Result<(Live, Vec<String>), Fault> {
+    let mut applier = Applier::new(run, &decision.target, how);
+    match applier.apply(decision.found.live()).await {
+        Err(fault) if run.options.strategy.yield_conflicts && fault.field_conflicts().next().is_some() => {
+            let Some(live) = run.api.get(decision.target.address()).await? else { return Err(fault) };
+            let yielded = yielding::leave_out(&mut applier.desired, &how.schema, &live.value()?, &fault);
+            let answer = applier.apply(Some(&live)).await?;
+            let warnings = yielded.into_iter().map(|what| format!("{}: {what}", decision.target.id));
+            Ok((answer, warnings.collect()))
+        }
+        answer => Ok((answer?, Vec::new())),
     }
 }
 
@@ -93,6 +95,17 @@ struct Applier<'a> {
 impl<'a> Applier<'a> {
     fn new(run: &'a Run, target: &'a Target, how: &'a ServerSideWrite) -> Self {
         Self { run, target, how, desired: run.desired(target) }
+    }
+
+    async fn apply(&self, live: Option<&Live>) -> Result<Live, Fault> {
+        let guard = json::text(&self.desired, &VERSION);
+        match live {
+            // The server will refuse it, and nothing must change hands before that.
+            Some(live) if !guard.is_empty() && guard != live.meta.resource_version => self.send(None).await,
+            Some(live) if self.run.is_dry() => self.rehearse(live).await,
+            None if self.run.is_dry() => self.send(None).await,
+            _ => self.leave_client_side(self.hand_over_and_send(live).await?).await,
+        }
     }
 
     fn write(&self) -> Write<'_> {

@@ -26,11 +26,12 @@ pub struct Manifest(Arc<Parts>);
 
 type Locate = dyn Fn(&[Segment]) -> Option<Place> + Send + Sync;
 
+#[derive(Clone)]
 struct Parts {
     value: Value,
     origin: Option<Origin>,
     /// For an object that was made from others.
-    locate: Option<Box<Locate>>,
+    locate: Option<Arc<Locate>>,
     /// Carried here so that they survive when manifests are collected anew.
     notices: Vec<Notice>,
 }
@@ -59,7 +60,7 @@ impl Manifest {
         locate: impl Fn(&[Segment]) -> Option<Place> + Send + Sync + 'static,
     ) -> Result<Self, InputError> {
         check::object(&value, None)?;
-        Ok(Self(Arc::new(Parts { value, origin: None, locate: Some(Box::new(locate)), notices: Vec::new() })))
+        Ok(Self(Arc::new(Parts { value, origin: None, locate: Some(Arc::new(locate)), notices: Vec::new() })))
     }
 
     pub(super) fn new(value: Value, origin: Option<Origin>, notices: Vec<Notice>) -> Result<Self, InputError> {
@@ -90,6 +91,18 @@ impl Manifest {
     /// Its `metadata.namespace`, unless that is missing or empty.
     pub fn namespace(&self) -> Option<&str> {
         self.metadata("namespace")
+    }
+
+    /// The same manifest with changes. Its places stay those of its text.
+    ///
+    /// # Errors
+    ///
+    /// If the result is not an object with a kind, an API version and well-formed metadata.
+    pub fn edited(self, edit: impl FnOnce(&mut Value)) -> Result<Self, InputError> {
+        let mut parts = Arc::unwrap_or_clone(self.0);
+        edit(&mut parts.value);
+        check::object(&parts.value, parts.origin.as_ref())?;
+        Ok(Self(Arc::new(parts)))
     }
 
     /// Where the value at `path` was written, or else the key of its deepest ancestor. The empty path gives the start

@@ -21,7 +21,7 @@ use crate::request::Options;
 use crate::run::{Run, Target};
 use crate::strategy::Verb;
 use crate::transport::Connection;
-use crate::{DryRun, Error, ErrorKind, ObjectId, Request, decide, json, tasks};
+use crate::{DryRun, Entry, Error, ErrorKind, ObjectId, Outcome, Request, decide, json, tasks};
 
 /// What a [`Request`] would write, given the objects that were live when it was made.
 pub struct Plan {
@@ -34,6 +34,16 @@ impl Plan {
     /// One step for each object of the input, in its order.
     pub fn steps(&self) -> &[Step] {
         &self.steps
+    }
+
+    /// Has some steps write nothing after all, whatever they meant to do and even if they were to fail.
+    pub fn spare(&mut self, mut is_spared: impl FnMut(&Step) -> bool) {
+        for step in self.steps.iter_mut().filter(|step| is_spared(step)) {
+            match &mut step.state {
+                State::Decided(decision) => decision.action = decide::Action::Keep,
+                state => *state = State::Done(Box::new(Entry::new(&step.id, &step.manifest, Outcome::Unchanged))),
+            }
+        }
     }
 
     /// The objects that would be pruned if every step succeeded.
@@ -88,7 +98,7 @@ fn check(manifests: &Manifests, options: &Options) -> Result<(), Error> {
         let error = match json::text(manifest.value(), &["metadata", "generateName"]) {
             "" => Error::new(ErrorKind::Input, format!("this {kind} has no name: resource name may not be empty"))
                 .with_hint("set metadata.name"),
-            _ if verb == Verb::Create => continue,
+            _ if matches!(verb, Verb::Create | Verb::Against) => continue,
             prefix => Error::new(ErrorKind::Input, format!("from {prefix}: cannot use generate name except to create"))
                 .with_hint("set metadata.name, or create the object instead"),
         };

@@ -32,6 +32,9 @@ impl Found {
 }
 
 pub(crate) async fn read_one(run: &Run, target: &Target) -> Result<Found, Fault> {
+    if target.id.name().is_empty() {
+        return Ok(Found::Absent);
+    }
     match run.api.get(target.address()).await {
         Ok(live) => Ok(live.map_or(Found::Absent, Found::Present)),
         Err(fault) if fault.is_unserved() => unserved(run, target).await,

@@ -1,6 +1,7 @@
 use std::fmt;
 
 use rk_yaml::Segment;
+use serde_json::Value;
 
 use super::{Found, read_one};
 use crate::decide::{self, Action, Decision};
@@ -86,6 +87,11 @@ impl Step {
                 _ => Intent::Update,
             },
         }
+    }
+
+    /// The object's `metadata` as the plan found it; `None` if it does not exist, or was not read.
+    pub fn live_metadata(&self) -> Option<Value> {
+        self.decision()?.found.live()?.metadata().ok()
     }
 
     /// Why the step is to fail.

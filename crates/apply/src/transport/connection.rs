@@ -13,10 +13,10 @@ use super::pool::Pool;
 use super::reply::Body;
 use super::retry::Retries;
 use super::throttle::Throttle;
-use super::{Call, Lines, Reply, Route, TransportError, common_headers};
+use super::{Call, Lines, Rate, Reply, Route, TransportError, common_headers};
 use crate::connect::{Credential, Credentials};
+use crate::request::DEFAULT_CONCURRENCY;
 
-const DEFAULT_CONCURRENCY: usize = 64;
 const MAX_REPLY_BYTES: usize = 1 << 30;
 
 /// Everything that configuration decides about a connection.
@@ -26,6 +26,7 @@ pub(crate) struct Settings {
     pub(crate) impersonation: HeaderMap,
     pub(crate) compress: bool,
     pub(crate) timeout: Option<Duration>,
+    pub(crate) rate: Option<Rate>,
     pub(crate) namespace: String,
     pub(crate) namespace_is_explicit: bool,
     pub(crate) cache_dir: Option<PathBuf>,
@@ -36,12 +37,15 @@ pub(crate) struct Settings {
 pub(crate) struct Connection {
     shared: Arc<Shared>,
     slots: Arc<Semaphore>,
+    /// Stands in for the configured one.
+    namespace: Option<Arc<str>>,
 }
 
 struct Shared {
     backend: Backend,
     credentials: Credentials,
     throttle: Throttle,
+    rate: Option<Rate>,
     server: String,
     path_prefix: String,
     headers: HeaderMap,
@@ -72,6 +76,7 @@ impl Connection {
             backend: Backend::Own(Pool::new(route).into()),
             credentials,
             throttle: Throttle::new(),
+            rate: settings.rate,
             headers,
             compress,
             timeout,
@@ -90,6 +95,7 @@ impl Connection {
             backend: Backend::Kube(client),
             credentials: Credentials::default(),
             throttle: Throttle::new(),
+            rate: None,
             headers: common_headers(),
             compress: false,
             timeout: None,
@@ -99,17 +105,21 @@ impl Connection {
     }
 
     fn sharing(shared: Shared) -> Self {
-        Self { shared: shared.into(), slots: Semaphore::new(DEFAULT_CONCURRENCY).into() }
+        Self { shared: shared.into(), slots: Semaphore::new(DEFAULT_CONCURRENCY).into(), namespace: None }
     }
 
     /// The namespace for objects that name none.
     pub(crate) fn namespace(&self) -> &str {
-        &self.shared.namespace
+        self.namespace.as_deref().unwrap_or(&self.shared.namespace)
     }
 
     /// Whether the namespace was given as an option and not taken from a context.
     pub(crate) fn namespace_is_explicit(&self) -> bool {
-        self.shared.namespace_is_explicit
+        self.shared.namespace_is_explicit && self.namespace.is_none()
+    }
+
+    pub(crate) fn in_namespace(&self, namespace: &str) -> Self {
+        Self { namespace: Some(namespace.into()), ..self.clone() }
     }
 
     /// The server, for messages.
@@ -124,7 +134,7 @@ impl Connection {
 
     /// A handle on the same sockets that has, with its clones, at most `limit` requests in flight.
     pub(crate) fn with_concurrency(&self, limit: usize) -> Self {
-        Self { shared: self.shared.clone(), slots: Semaphore::new(limit.clamp(1, Semaphore::MAX_PERMITS)).into() }
+        Self { slots: Semaphore::new(limit.clamp(1, Semaphore::MAX_PERMITS)).into(), ..self.clone() }
     }
 
     /// Sends a request, and again where that is safe and may help. Any status is `Ok`.
@@ -162,6 +172,9 @@ impl Shared {
         let mut retries = Retries::default();
         let mut may_renew = true;
         loop {
+            if let Some(rate) = &self.rate {
+                tokio::time::sleep(rate.delay(Instant::now())).await;
+            }
             let credential = self.credentials.current(queued).await?;
             let pause = match attempt(credential.clone()).await {
                 Ok(Ok(success)) => return Ok(Ok(success)),

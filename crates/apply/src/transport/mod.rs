@@ -10,6 +10,7 @@ mod error;
 pub(crate) mod mock;
 mod pool;
 mod proxy;
+mod rate;
 mod reply;
 mod retry;
 #[cfg(test)]
@@ -32,6 +33,7 @@ pub(crate) use download::Web;
 pub use download::{DownloadError, download};
 pub(crate) use error::TransportError;
 pub(crate) use proxy::Proxies;
+pub(crate) use rate::Rate;
 pub(crate) use reply::{Lines, Reply};
 pub(crate) use tls::{Identity, Trust};
 pub(crate) use url::{RESERVED, Url};

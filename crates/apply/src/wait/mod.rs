@@ -3,6 +3,7 @@
 mod causes;
 mod follow;
 mod readiness;
+mod until;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
 pub use readiness::Readiness;
+pub use until::Until;
 
 use self::follow::{Follower, Sighting};
 use crate::api::Fault;
@@ -24,7 +26,7 @@ use crate::{Entry, Error, ErrorKind, Event, Note, Pending, json};
 const TIME_TO_FIND_CAUSES: Duration = Duration::from_secs(3);
 
 /// Judges the state of an object, given the one that this run left.
-type Judge = fn(written: &Live, now: Result<Option<&Live>, &Fault>) -> Readiness;
+type Judge<'a> = &'a (dyn Fn(&Live, Result<Option<&Live>, &Fault>) -> Readiness + Sync);
 
 struct Awaited {
     /// Its latest known state.
@@ -40,13 +42,21 @@ enum End {
     Interrupted,
 }
 
-pub(crate) async fn until_ready(run: &Run, entries: &[Entry], timeout: Duration, sink: Sink<'_>) -> Result<(), Error> {
+pub(crate) async fn until(
+    run: &Run,
+    entries: &[Entry],
+    goal: Until,
+    timeout: Duration,
+    sink: Sink<'_>,
+) -> Result<(), Error> {
     let last_entries: HashMap<_, _> =
         entries.iter().zip(0..).map(|(entry, at)| (entry.id.without_version(), at)).collect();
     let is_last = |(entry, at): &(&Entry, usize)| last_entries.get(&entry.id.without_version()) == Some(at);
     let objects =
         entries.iter().zip(0..).filter(is_last).filter_map(|(entry, _)| Some((entry.after.clone()?, entry.place())));
-    let (end, mut awaited) = wait(run, objects.collect(), readiness_of, Some(timeout), sink).await;
+    let (end, mut awaited) =
+        wait(run, objects.collect(), &|written, now| readiness_of(goal, written, now), Some(timeout), sink).await;
+    let (to_be, to_become) = if goal == Until::Finished { ("finish", "finish") } else { ("be ready", "become ready") };
 
     let (kind, message) = match end {
         End::Settled => return Ok(()),
@@ -55,11 +65,11 @@ pub(crate) async fn until_ready(run: &Run, entries: &[Entry], timeout: Duration,
         }
         End::TimedOut => (
             ErrorKind::Timeout,
-            format!("timed out after {timeout:?} waiting for {} to be ready", counted(awaited.len())),
+            format!("timed out after {timeout:?} waiting for {} to {to_be}", counted(awaited.len())),
         ),
         End::Failed(position) => {
             awaited.retain(|at, _| *at == position);
-            (ErrorKind::NotReady, "an object failed, and will not become ready".into())
+            (ErrorKind::NotReady, format!("an object failed, and will not {to_become}"))
         }
     };
     let details = awaited.into_values().map(async |Awaited { live, place, reason }| {
@@ -77,7 +87,7 @@ pub(crate) async fn until_gone(
     sink: Sink<'_>,
 ) -> Result<(), Error> {
     let (end, awaited) =
-        wait(run, objects.into_iter().map(|live| (live, None)).collect(), absence_of, timeout, sink).await;
+        wait(run, objects.into_iter().map(|live| (live, None)).collect(), &absence_of, timeout, sink).await;
     let (kind, what) = match end {
         End::Settled => return Ok(()),
         End::Interrupted => (ErrorKind::Interrupted, "interrupted while"),
@@ -92,10 +102,10 @@ fn counted(objects: usize) -> String {
     format!("{objects} object{}", if objects == 1 { "" } else { "s" })
 }
 
-fn readiness_of(written: &Live, now: Result<Option<&Live>, &Fault>) -> Readiness {
+fn readiness_of(goal: Until, written: &Live, now: Result<Option<&Live>, &Fault>) -> Readiness {
     let removes_itself = || written.value().is_ok_and(|it| it["spec"]["ttlSecondsAfterFinished"].is_number());
     match now.map_err(Fault::clone).and_then(|now| now.map(Live::value).transpose()) {
-        Ok(Some(object)) => Readiness::of(&object),
+        Ok(Some(object)) => goal.judge(&object),
         Ok(None) if removes_itself() => {
             Readiness::Failed("it finished and was removed before its result could be read".into())
         }
@@ -127,7 +137,7 @@ fn absence_of(deleted: &Live, now: Result<Option<&Live>, &Fault>) -> Readiness {
 async fn wait(
     run: &Run,
     objects: Vec<(Live, Option<Place>)>,
-    judge: Judge,
+    judge: Judge<'_>,
     timeout: Option<Duration>,
     sink: Sink<'_>,
 ) -> (End, BTreeMap<usize, Awaited>) {

@@ -3,6 +3,7 @@
 mod document;
 mod order;
 mod rendered;
+mod reworked;
 mod split;
 
 use std::collections::BTreeMap;

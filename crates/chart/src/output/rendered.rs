@@ -80,6 +80,10 @@ impl Rendered {
         Self { value_warnings, ..self }
     }
 
+    pub(super) fn with_documents(self, sorted: Sorted) -> Self {
+        Self { sorted: Sorted { unknown_hooks: self.sorted.unknown_hooks, ..sorted }, ..self }
+    }
+
     /// The manifests as one text, as a release record holds them.
     pub fn manifest(&self) -> String {
         let mut stream = Vec::new();

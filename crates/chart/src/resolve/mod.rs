@@ -42,6 +42,14 @@ pub(crate) fn alone<'a>(chart: &'a Chart, given: &Values) -> Resolved<'a> {
     Resolved { root, values }
 }
 
+/// The given values over defaults that belong to no chart at hand.
+pub(crate) fn over_defaults(given: &Values, defaults: Map) -> Result<Map> {
+    let chart = Chart::from_files([("Chart.yaml", "{name: stored, version: 0.0.0}")])?;
+    let (root, values) = (Member { gathered_defaults: Some(defaults), ..Member::new(&chart, "") }, given.to_map());
+    coalesce::fill(&root, &values, Nulls::Delete, &mut Vec::new())?;
+    Ok(values)
+}
+
 /// Like [`resolve`], but a dependency may be missing.
 pub(crate) fn resolve_present<'a>(
     chart: &'a Chart,
@@ -63,7 +71,7 @@ impl<'a> Member<'a> {
     }
 
     /// A fresh copy of its defaults.
-    fn defaults(&self) -> Map {
+    pub(crate) fn defaults(&self) -> Map {
         self.gathered_defaults.as_ref().map_or_else(|| values::file_to_map(&self.chart.defaults), deep_copy)
     }
 

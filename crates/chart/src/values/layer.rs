@@ -104,6 +104,11 @@ impl Layer {
         })
     }
 
+    /// Values that come back from a release record, where every number is a float.
+    pub(crate) fn stored(value: Json) -> Self {
+        Self { root: Vec::new(), value: with_floats(value), source: Source::Program }
+    }
+
     pub(crate) fn read_defaults(name: &str, bytes: &[u8]) -> Result<Vec<Self>> {
         Self::read(name, bytes, false)
     }

@@ -54,6 +54,14 @@ impl Values {
         self.push(Layer { root: Vec::new(), value: values.into(), source: Source::Program });
     }
 
+    /// Lays values from a release record beneath all others, as an upgrade reuses them. Their numbers are `float64`.
+    /// A null above one of them removes it, so that the chart's default shows again.
+    pub fn add_beneath(&mut self, values: serde_json::Map<String, Json>) {
+        let layer = Layer::stored(values.into());
+        underlay(&mut self.merged, &layer.value);
+        self.layers.insert(0, layer);
+    }
+
     /// Adds the assignments of one flag, such as `a.b=1,c[0]=x`. [`Set::File`] reads the files that it names.
     pub fn set(&mut self, flag: Set, assignments: &str) -> Result<()> {
         self.set_with(flag, assignments, &mut |path| std::fs::read(path))
@@ -144,6 +152,17 @@ fn overlay(base: &mut Json, top: &Json) {
             top.iter().for_each(|(key, value)| overlay(base.entry(key).or_insert(Json::Null), value));
         }
         (base, top) => *base = top.clone(),
+    }
+}
+
+fn underlay(top: &mut Json, beneath: &Json) {
+    let (Json::Object(top), Json::Object(beneath)) = (top, beneath) else { return };
+    for (key, weaker) in beneath {
+        match top.get_mut(key) {
+            None => drop(top.insert(key.clone(), weaker.clone())),
+            Some(Json::Null) if !weaker.is_null() => drop(top.remove(key)),
+            Some(stronger) => underlay(stronger, weaker),
+        }
     }
 }
 

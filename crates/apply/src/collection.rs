@@ -1,0 +1,177 @@
+//! Single requests about the objects of one kind.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use crate::api::{self, Address, Api, Fault, Filter, Write};
+use crate::discovery::{Discovery, Resource};
+use crate::execute::backoff;
+use crate::object::Live;
+use crate::transport::{Call, Url};
+use crate::{Cluster, Deletion, Error, Validation, explain, json};
+
+const TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io,application/json";
+const TRIES: u32 = 6;
+
+/// The objects of one kind in one namespace, for a program's own records and locks, and for looking things up.
+///
+/// Nothing is merged or planned here: manifests belong in a [`Request`](crate::Request). A request whose answer is lost
+/// is sent again, and a write then finds out whether it had taken effect. Secrets come with their values.
+///
+/// ```no_run
+/// # async fn count(cluster: rk_apply::Cluster) -> Result<(), rk_apply::Error> {
+/// let maps = cluster.collection("v1", "ConfigMap").await?;
+/// if let Some(mut state) = maps.get("state").await? {
+///     state["data"]["phase"] = "done".into();
+///     maps.replace(&state, "deployer").await?;
+/// }
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone)]
+pub struct Collection {
+    api: Api,
+    resource: Arc<Resource>,
+    namespace: Option<String>,
+}
+
+impl Cluster {
+    /// The objects of a kind in the connection's namespace. For a built-in kind this costs no request.
+    pub async fn collection(&self, api_version: &str, kind: &str) -> Result<Collection, Error> {
+        let found = Discovery::new(self.connection.clone()).resolve(api_version, kind).await;
+        let resource = found.map_err(|error| failure(error.into()))?;
+        Ok(Collection { api: Api::new(self.connection.clone()), resource, namespace: Some(self.namespace().into()) })
+    }
+
+    /// What a Pod's container has printed. A Pod with only one needs no `container`.
+    pub async fn logs(&self, pod: &str, container: Option<&str>) -> Result<Vec<u8>, Error> {
+        let pods = self.collection("v1", "Pod").await?;
+        let url = container.into_iter().fold(pods.at(pod).url(Some("log")), |url, name| url.query("container", name));
+        Ok(pods.api.send(Call::get(url).accept("*/*")).await.map_err(failure)?.into())
+    }
+}
+
+impl Collection {
+    /// The same kind in another namespace, or with `None` in all.
+    #[must_use]
+    pub fn in_namespace(&self, namespace: Option<&str>) -> Self {
+        Self { namespace: namespace.map(Into::into), ..self.clone() }
+    }
+
+    /// The object of this name.
+    pub async fn get(&self, name: &str) -> Result<Option<Value>, Error> {
+        let found = repeated(|| self.api.get(self.at(name))).await.0;
+        found.and_then(|live| live.as_ref().map(Live::value).transpose()).map_err(failure)
+    }
+
+    /// The objects whose labels match `selector`, which may be empty.
+    pub async fn list(&self, selector: &str) -> Result<Vec<Value>, Error> {
+        self.listed(self.filter(selector), Live::value).await
+    }
+
+    /// Like [`list`](Self::list), but the server sends only each object's `metadata`, and that is what it gives.
+    pub async fn list_metadata(&self, selector: &str) -> Result<Vec<Value>, Error> {
+        self.listed(self.filter(selector).metadata_only(), Live::metadata).await
+    }
+
+    /// The `Table` that the server would have `kubectl get` print for this object.
+    pub async fn table_of(&self, name: &str) -> Result<Value, Error> {
+        self.tabled(self.at(name).url(None)).await
+    }
+
+    /// The same for the objects whose labels match.
+    pub async fn table(&self, selector: &str) -> Result<Value, Error> {
+        self.tabled(self.filter(selector).url()).await
+    }
+
+    /// Creates `object`, and gives it as it was stored.
+    pub async fn create(&self, object: &Value, manager: &str) -> Result<Value, Error> {
+        let (at, body) = (self.address_of(object), api::body(object));
+        self.settled(object, repeated(|| self.api.create(at, body.clone(), write(manager))).await).await
+    }
+
+    /// Replaces the object, unless it has moved on from the resource version that `object` names.
+    pub async fn replace(&self, object: &Value, manager: &str) -> Result<Value, Error> {
+        let (at, body) = (self.address_of(object), api::body(object));
+        self.settled(object, repeated(|| self.api.replace(at, body.clone(), write(manager))).await).await
+    }
+
+    /// Deletes the object that this `metadata` names, if it still has the UID and resource version given there.
+    /// It is no failure if the object is gone.
+    pub async fn delete(&self, metadata: &Value) -> Result<(), Error> {
+        let (at, how) = (self.at(json::text(metadata, &["name"])), Deletion::default());
+        let preconditions = json!({"uid": metadata["uid"], "resourceVersion": metadata["resourceVersion"]});
+        match repeated(|| self.api.delete(at, preconditions.clone(), &how, false)).await.0 {
+            Err(fault) if fault.code() != Some(404) => Err(failure(fault)),
+            _ => Ok(()),
+        }
+    }
+
+    fn at<'a>(&'a self, name: &'a str) -> Address<'a> {
+        Address { resource: &self.resource, namespace: self.namespace.as_deref(), name }
+    }
+
+    fn address_of<'a>(&'a self, object: &'a Value) -> Address<'a> {
+        self.at(json::text(object, &["metadata", "name"]))
+    }
+
+    fn filter(&self, selector: &str) -> Filter {
+        Filter::all(&self.resource, self.namespace.as_deref()).labelled(selector)
+    }
+
+    async fn listed(&self, filter: Filter, decode: fn(&Live) -> Result<Value, Fault>) -> Result<Vec<Value>, Error> {
+        let page = repeated(|| self.api.list(&filter)).await.0;
+        page.and_then(|page| page.items.iter().map(decode).collect()).map_err(failure)
+    }
+
+    async fn tabled(&self, url: Url) -> Result<Value, Error> {
+        let body = self.api.send(Call::get(url.query("includeObject", "None")).accept(TABLE)).await;
+        body.and_then(|body| serde_json::from_slice(&body).map_err(Fault::unreadable)).map_err(failure)
+    }
+
+    /// A conflict after a lost answer may be with the write's own first attempt.
+    async fn settled(&self, sent: &Value, (answer, was_repeated): (Result<Live, Fault>, bool)) -> Result<Value, Error> {
+        match answer {
+            Err(fault) if was_repeated && fault.code() == Some(409) => {
+                let stored = self.get(self.address_of(sent).name).await?;
+                stored.filter(|stored| covers(stored, &json::content(sent.clone()))).ok_or_else(|| failure(fault))
+            }
+            answer => answer.and_then(|live| live.value()).map_err(failure),
+        }
+    }
+}
+
+/// The last answer, and whether an attempt before it may have taken effect.
+async fn repeated<T, F: Future<Output = Result<T, Fault>>>(request: impl Fn() -> F) -> (Result<T, Fault>, bool) {
+    let mut attempt = 1;
+    loop {
+        match request().await {
+            Err(fault) if fault.leaves_doubt() && attempt < TRIES => tokio::time::sleep(backoff(attempt)).await,
+            answer => return (answer, attempt > 1),
+        }
+        attempt += 1;
+    }
+}
+
+fn covers(stored: &Value, sent: &Value) -> bool {
+    match sent {
+        Value::Object(fields) => fields.iter().all(|(key, value)| covers(&stored[key], value)),
+        _ => stored == sent,
+    }
+}
+
+fn write(manager: &str) -> Write<'_> {
+    Write { manager, validation: Validation::Warn, dry_run: false, subresource: None }
+}
+
+fn failure(fault: Fault) -> Error {
+    explain::about(&fault, "")
+}
+
+impl fmt::Debug for Collection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Collection").field("kind", &self.resource.kind).field("namespace", &self.namespace).finish()
+    }
+}

@@ -1,0 +1,86 @@
+//! What a release record keeps of a chart, and how its values come back into a later rendering.
+
+use rk_template::{Map, Numbers, Value};
+use serde_json::Value as Json;
+
+use crate::resolve::{self, Resolved};
+use crate::{Chart, Definition, Error, ErrorKind, Layer, Metadata, Result, Values};
+
+/// A chart as it takes part under some values: without the subcharts that those switch off.
+///
+/// ```
+/// use rk_chart::{Chart, Set, Values};
+///
+/// let chart = Chart::from_files([
+///     ("Chart.yaml", "{apiVersion: v2, name: a, version: 1.0.0, dependencies: [{name: db, version: '*', condition: db.up}]}"),
+///     ("charts/db/Chart.yaml", "{apiVersion: v2, name: db, version: 2.0.0}"),
+/// ])?;
+/// let mut values = Values::new();
+/// values.set(Set::Typed, "db.up=false")?;
+/// assert!(chart.effective(&values)?.metadata().dependencies().is_empty());
+/// # Ok::<(), rk_chart::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Effective {
+    metadata: Metadata,
+    defaults: Json,
+    definitions: Vec<Definition>,
+}
+
+impl Effective {
+    /// Its metadata, with only the dependencies that are switched on, each under its alias.
+    pub fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    /// Its default values, with those of the subcharts and what it imports. Null if it has none.
+    pub fn defaults(&self) -> &Json {
+        &self.defaults
+    }
+
+    /// The files in `crds/` of the charts that take part.
+    pub fn definitions(&self) -> &[Definition] {
+        &self.definitions
+    }
+}
+
+impl Chart {
+    /// Works out which subcharts take part under `values`, without rendering.
+    pub fn effective(&self, values: &Values) -> Result<Effective> {
+        let Resolved { root, .. } = resolve::resolve(self, values, &mut Vec::new())?;
+        let has_defaults = root.gathered_defaults.is_some() || self.file("values.yaml").is_some();
+        Ok(Effective {
+            defaults: if has_defaults { to_json(root.defaults())? } else { Json::Null },
+            definitions: root.definitions(root.name),
+            metadata: Metadata { dependencies: Some(root.dependencies), ..self.metadata.clone() },
+        })
+    }
+
+    /// The same chart with these in place of its `values.yaml`, as `--reuse-values` has it.
+    #[must_use]
+    pub fn with_defaults(self, defaults: Json) -> Self {
+        Self { defaults: vec![Layer::stored(defaults)], ..self }
+    }
+
+    /// The same chart without the dependency of this name or alias.
+    #[must_use]
+    pub fn without_dependency(mut self, key: &str) -> Self {
+        let all = self.metadata.dependencies.get_or_insert_default();
+        let dropped: Vec<_> = all.extract_if(.., |dependency| dependency.key() == key).map(|it| it.name).collect();
+        let is_needed = |name: &String| !dropped.contains(name) || all.iter().any(|other| other.name == *name);
+        self.subcharts.retain(|subchart| is_needed(&subchart.metadata.name));
+        self
+    }
+}
+
+impl Values {
+    /// These values over the `defaults` that a record holds, as `helm get values --all` shows them.
+    pub fn over_defaults(&self, defaults: &Json) -> Result<Json> {
+        let defaults = Value::from_json(defaults, Numbers::Float64).as_map().cloned().unwrap_or_default();
+        to_json(resolve::over_defaults(self, defaults)?)
+    }
+}
+
+fn to_json(map: Map) -> Result<Json> {
+    Value::from(map).to_json().map_err(|cause| Error::new(ErrorKind::Limit, cause.message()))
+}
