@@ -1,0 +1,218 @@
+//! The definitions in a chart's `crds/`. They belong to no release, and other releases may depend on them.
+
+mod compare;
+
+use std::collections::{BTreeSet, HashSet};
+use std::time::{Duration, Instant};
+
+use rk_apply::{DryRun, Entry, Manifest, Manifests, Request, Server, Strategy, Until};
+use rk_chart::{Definition, Document};
+use serde_json::Value;
+use tokio::task::JoinSet;
+
+use crate::inventory::Served;
+use crate::objects::Piece;
+use crate::run::Run;
+use crate::{Definitions, Diagnostic, Error, ErrorKind, MANAGER, Result, blocking};
+
+const KIND: &str = "CustomResourceDefinition";
+const UNTIL_ESTABLISHED: Duration = Duration::from_secs(60);
+
+/// How a chart's definitions stand to the cluster's.
+pub(crate) struct Survey {
+    mode: Definitions,
+    /// Otherwise it only warns.
+    writes: bool,
+    /// To be created.
+    missing: Manifests,
+    /// To be updated.
+    outdated: Manifests,
+    /// Comparisons that only warn go on beside the run.
+    background: JoinSet<()>,
+}
+
+enum Standing {
+    Missing,
+    Same,
+    /// With what an update would drop.
+    Different(Vec<String>),
+}
+
+impl Survey {
+    pub(crate) async fn of_files(run: &Run, files: &[Definition], mode: Definitions, is_upgrade: bool) -> Result<Self> {
+        let writes = mode == Definitions::Upgrade || !is_upgrade;
+        let mut survey = Self {
+            mode,
+            writes,
+            missing: Manifests::default(),
+            outdated: Manifests::default(),
+            background: JoinSet::new(),
+        };
+        let parse = |file: Definition| blocking(move || Ok(Manifests::parse(file.path(), file.data())?));
+        let parsed = futures::future::try_join_all(files.iter().cloned().map(parse).collect::<Vec<_>>());
+        survey.add(run, async { Ok(parsed.await?.into_iter().flatten().collect()) }).await?;
+        Ok(survey)
+    }
+
+    /// Adds the objects of the older `crd-install` hooks.
+    pub(crate) async fn add_hooks(&mut self, run: &Run, objects: Manifests) -> Result<()> {
+        if objects.is_empty() { Ok(()) } else { self.add(run, async { Ok(objects) }).await }
+    }
+
+    async fn add(
+        &mut self,
+        run: &Run,
+        objects: impl Future<Output = Result<Manifests>> + Send + 'static,
+    ) -> Result<()> {
+        if self.mode == Definitions::Skip {
+            return Ok(());
+        }
+        if !self.writes {
+            let run = run.clone();
+            // Helm does not look at them in an upgrade, so nothing that goes wrong here may stop one.
+            self.background.spawn(async move {
+                let standings = async { standings(&run, objects.await?).await };
+                standings.await.into_iter().flatten().for_each(|(object, standing)| remark(&run, &object, &standing));
+            });
+            return Ok(());
+        }
+        let known: Vec<_> = self.to_write().iter().map(identity).collect();
+        let objects = objects.await?.into_iter().filter(|object| !known.contains(&identity(object))).collect();
+        let found =
+            standings(run, objects).await.map_err(|error| error.hint("--skip-crds leaves the definitions alone"))?;
+        let mut refusals = Vec::new();
+        for (object, standing) in found {
+            match standing {
+                Standing::Missing => self.missing.extend([object]),
+                Standing::Different(losses) if self.mode == Definitions::Upgrade && !losses.is_empty() => {
+                    refusals.push(refusal(&object, losses));
+                }
+                Standing::Different(_) if self.mode == Definitions::Upgrade => self.outdated.extend([object]),
+                standing => remark(run, &object, &standing),
+            }
+        }
+        Error::unless_none(refusals)
+    }
+
+    pub(crate) fn to_write(&self) -> Manifests {
+        self.missing.iter().chain(&self.outdated).cloned().collect()
+    }
+
+    /// What the definitions that are to be written add to `.Capabilities.APIVersions`.
+    pub(crate) fn apis(&self) -> BTreeSet<String> {
+        let mut apis = BTreeSet::new();
+        for definition in self.to_write().iter().filter(|object| object.kind() == KIND) {
+            let (spec, text) =
+                (&definition.value()["spec"], |value: &Value| value.as_str().unwrap_or_default().to_owned());
+            for version in spec["versions"].as_array().into_iter().flatten().filter(|it| it["served"] == true) {
+                let api_version = format!("{}/{}", text(&spec["group"]), text(&version["name"]));
+                apis.extend([format!("{api_version}/{}", text(&spec["names"]["kind"])), api_version]);
+            }
+        }
+        apis
+    }
+
+    fn updates(&self) -> Request {
+        let strategy = Strategy::server_side(MANAGER).succeed_own_updates(true).force_conflicts(true);
+        Request::new(self.outdated.clone()).strategy(strategy)
+    }
+
+    pub(crate) async fn rehearse_updates(&self, run: &Run, is_for_diff: bool) -> Result<Vec<Entry>> {
+        let request = if is_for_diff { self.updates().for_diff() } else { self.updates().dry_run(DryRun::Server) };
+        Ok(run.carry_out(request).await?.entries().to_vec())
+    }
+
+    /// Waits for the warnings that are still to come.
+    pub(crate) async fn conclude(&mut self) {
+        while self.background.join_next().await.is_some() {}
+    }
+}
+
+/// Writes the definitions, and waits until their kinds are served.
+pub(crate) async fn write(run: &Run, survey: &Survey, is_server_side: bool) -> Result<()> {
+    let apis = survey.apis();
+    if survey.to_write().is_empty() {
+        return Ok(());
+    }
+    let written = async {
+        let mut entries = run.create_missing(survey.missing.clone(), is_server_side).await?.entries().to_vec();
+        entries.extend_from_slice(run.carry_out(survey.updates()).await?.entries());
+        // Discovery is far smaller than the definitions, which are read only to say what is wrong.
+        let started = Instant::now();
+        while !apis.is_subset(&run.cluster.server().await?.apis()) {
+            if started.elapsed() > Duration::from_secs(5) {
+                entries.retain(|entry| entry.id().kind() == KIND);
+                return run.wait(&entries, Until::Ready, UNTIL_ESTABLISHED).await;
+            }
+            tokio::time::sleep(Duration::from_millis(25)).await;
+        }
+        Ok(())
+    };
+    written.await.map_err(|error| error.during("failed to install the chart's definitions"))
+}
+
+/// Helm 3 and 4 drop these hooks, so one that this cluster cannot take must not fail an install.
+pub(crate) fn parse_hooks<'d>(run: &Run, server: &Server, documents: impl Iterator<Item = &'d Document>) -> Manifests {
+    let mut objects = Manifests::default();
+    for document in documents {
+        let (path, served) = (document.path(), Served::of(server));
+        match (Piece { path, text: document.text() }).parse() {
+            Ok(hook) if hook.iter().all(|object| served.has(object)) => objects.append(hook),
+            _ => run.warn(format!("{path}: skipping a crd-install hook that this cluster cannot take")),
+        }
+    }
+    objects
+}
+
+fn identity(object: &Manifest) -> [String; 3] {
+    [object.kind(), object.namespace().unwrap_or_default(), object.name().unwrap_or_default()].map(Into::into)
+}
+
+/// Of two definitions with one name, the first counts.
+async fn standings(run: &Run, objects: Manifests) -> Result<Vec<(Manifest, Standing)>> {
+    let mut seen = HashSet::new();
+    let distinct: Vec<_> = objects.into_iter().filter(|object| seen.insert(identity(object))).collect();
+    futures::future::try_join_all(distinct.into_iter().map(|object| standing(run, object))).await
+}
+
+async fn standing(run: &Run, object: Manifest) -> Result<(Manifest, Standing)> {
+    let kind = match run.cluster.collection(object.api_version(), object.kind()).await {
+        Err(error) if error.kind() == rk_apply::ErrorKind::UnknownKind => return Ok((object, Standing::Missing)),
+        kind => kind?.in_namespace(object.namespace().or(Some(run.namespace()))),
+    };
+    let Some(live) = kind.get(object.name().unwrap_or_default()).await? else { return Ok((object, Standing::Missing)) };
+    blocking(move || {
+        let is_same = object.kind() != KIND || compare::is_same(object.value(), &live);
+        let standing =
+            if is_same { Standing::Same } else { Standing::Different(compare::losses(object.value(), &live)) };
+        Ok((object, standing))
+    })
+    .await
+}
+
+fn remark(run: &Run, object: &Manifest, standing: &Standing) {
+    let state = match standing {
+        Standing::Same => return,
+        Standing::Missing => "is not in the cluster, and is left out",
+        Standing::Different(_) => "differs from the cluster's, which is left as it is",
+    };
+    let warning = Diagnostic::from(format!("the chart's definition {} {state}", object.name().unwrap_or_default()));
+    run.warn(match standing {
+        Standing::Different(losses) if !losses.is_empty() => {
+            warning.hint(format!("the cluster's may be newer, so --upgrade-crds would refuse: {}", losses[0]))
+        }
+        _ => warning.hint("pass --upgrade-crds to write it"),
+    });
+}
+
+fn refusal(object: &Manifest, mut losses: Vec<String>) -> Error {
+    const MOST_SHOWN: usize = 20;
+    if losses.len() > MOST_SHOWN {
+        let more = losses.split_off(MOST_SHOWN).len();
+        losses.push(format!("and {more} more"));
+    }
+    let message = format!("the chart's definition {} would lose stored data", object.name().unwrap_or_default());
+    Error::new(ErrorKind::Refused, Diagnostic::from(message).at(object.place(&[]).as_ref()))
+        .details(losses)
+        .hint("go on without --upgrade-crds; or, if that data may go, apply the definition yourself")
+}

@@ -1,0 +1,193 @@
+//! From a chart and its values to the record of a revision.
+
+use std::sync::Arc;
+
+use rk_apply::DryRun;
+use rk_chart::{Capabilities, Chart, Document, Effective, Release, Render, Rendered, Selection, Values};
+
+use super::Tracer;
+use super::lookup::Lookups;
+use crate::change::Verb;
+use crate::definitions::{self, Survey};
+use crate::record::{Content, SYSTEM_LABELS, raw, stored_chart};
+use crate::run::Run;
+use crate::sharing::{self, Arrangement};
+use crate::{Deployment, Diagnostic, Error, ErrorKind, Event, Hook, Method, Record, Result, Status, blocking, objects};
+
+const DRY_RUN: &str = "Dry run complete";
+const CRD_INSTALL: &str = "crd-install";
+
+/// All that a rendering depends on.
+#[derive(Clone)]
+pub(super) struct Job {
+    deployment: Deployment,
+    chart: Arc<Chart>,
+    values: Values,
+    release: Release,
+    is_upgrade: bool,
+    capabilities: Capabilities,
+    lookups: Option<Arc<Lookups>>,
+}
+
+pub(super) struct Draft {
+    /// As a first install has it.
+    pub(super) record: Record,
+    pub(super) rendered: Rendered,
+    pub(super) definitions: Survey,
+}
+
+/// What `helm install --dry-run=client` gives: the record of an install, rendered without a cluster.
+pub fn dry_run_offline(deployment: &Deployment, namespace: &str, on_event: impl Fn(Event<'_>)) -> Result<Record> {
+    let warn = |warning: Diagnostic| on_event(Event::Warning(&warning));
+    if sharing::is_declared(deployment)? {
+        warn("without a cluster there is no provider to find, so this shows a private copy of each dependency".into());
+    }
+    let job = Job::new(deployment, namespace, Arc::clone(&deployment.chart), deployment.values.clone())?;
+    let rendered = job.post_rendered(job.run(&[], &warn)?)?;
+    let record = job.record(&job.chart.effective(&job.values)?, &rendered, None);
+    Ok(as_dry_run(record, deployment, Verb::Install))
+}
+
+pub(super) fn as_dry_run(mut record: Record, deployment: &Deployment, verb: Verb) -> Record {
+    let is_described = verb == Verb::Upgrade && !deployment.description.is_empty();
+    record.conclude(record.status(), if is_described { &deployment.description } else { DRY_RUN });
+    if deployment.hide_secrets {
+        let Content { chart, config, manifest, metadata, .. } = &*record.content;
+        record.content =
+            Content::new(chart.clone(), config.clone(), objects::without_secrets(manifest), metadata.clone());
+    }
+    record
+}
+
+impl Job {
+    pub(super) fn new(deployment: &Deployment, namespace: &str, chart: Arc<Chart>, values: Values) -> Result<Self> {
+        if let Some(label) = deployment.labels.keys().find(|key| SYSTEM_LABELS.contains(&key.as_str())) {
+            let message = format!("user supplied labels contains system reserved label name {label:?}");
+            return Err(Error::new(ErrorKind::Input, message)
+                .hint(format!("these are Helm's own: {}", SYSTEM_LABELS.join(", "))));
+        }
+        let (release, capabilities) = (Release::new(&deployment.name, namespace)?, Capabilities::new());
+        Ok(Self {
+            deployment: deployment.clone(),
+            chart,
+            values,
+            release,
+            is_upgrade: false,
+            capabilities,
+            lookups: None,
+        })
+    }
+
+    pub(super) fn upgrade(self, is_upgrade: bool, revision: u32) -> Self {
+        Self { release: self.release.upgrade(is_upgrade).revision(revision), is_upgrade, ..self }
+    }
+
+    pub(super) fn render(&self) -> Render<'_> {
+        let render = Render::new(&self.chart, &self.values, self.release.clone())
+            .capabilities(self.capabilities.clone())
+            .check_schema(self.deployment.check_schema)
+            .subchart_notes(self.deployment.subchart_notes)
+            .dns(self.deployment.dns);
+        match self.lookups.clone() {
+            Some(lookups) => render.lookup(move |wanted| lookups.answer(wanted)),
+            None => render,
+        }
+    }
+
+    /// Renders for the cluster, as it will be once the chart's definitions are in it.
+    pub(super) async fn draft(self, run: &Run, shared: Option<&Arrangement>) -> Result<Draft> {
+        let (private, dry_run) = (self.clone(), self.deployment.rollout.dry_run);
+        let (effective, private) = blocking(move || Ok((private.chart.effective(&private.values)?, private))).await?;
+        let mut definitions =
+            Survey::of_files(run, effective.definitions(), self.deployment.definitions, self.is_upgrade).await?;
+
+        let (server, incoming) = (run.server().await?, definitions.apis());
+        let mut apis = server.apis();
+        let new_kinds = incoming.difference(&apis).cloned().collect();
+        apis.extend(incoming);
+        let mut job = Self {
+            capabilities: Capabilities::new().server_version(server.version(), server.release()).api_versions(apis),
+            lookups: (dry_run != DryRun::Client).then(|| Lookups::new(&run.cluster, new_kinds).into()),
+            ..self
+        };
+        let outline = shared.map(Arrangement::outline);
+        if let Some(shared) = shared {
+            shared.put_in_place(&mut job.chart, &mut job.values);
+        }
+
+        let teller = run.clone();
+        let (record, rendered) = blocking(move || {
+            let unreviewed = outline.as_ref().map_or(&[][..], |outline| &outline.dependencies);
+            let rendered = job.run(unreviewed, &|warning| teller.warn(warning))?;
+            let reworked = job.post_rendered(rendered.clone())?;
+            teller.add_tracer(Arc::new(Tracer { job, rendered }));
+            Ok((private.record(&effective, &reworked, outline.as_ref()), reworked))
+        })
+        .await?;
+        if dry_run == DryRun::None {
+            record.deflate_meanwhile();
+        }
+
+        let is_old_style = |it: &&Document| it.annotation("helm.sh/hook").map(str::trim) == Some(CRD_INSTALL);
+        let hooks = definitions::parse_hooks(run, server, rendered.unknown_hooks().iter().filter(is_old_style));
+        definitions.add_hooks(run, hooks).await?;
+        Ok(Draft { record, rendered, definitions })
+    }
+
+    /// The values below the `unreviewed` keys are a provider's, so it is no fault that no template reads them.
+    fn run(&self, unreviewed: &[String], warn: &dyn Fn(Diagnostic)) -> Result<Rendered> {
+        if self.chart.metadata().is_deprecated() {
+            warn("this chart is deprecated".into());
+        }
+        let rendered = self.render().review_values(true).run()?;
+        let is_acted_on = |said: &&rk_chart::Diagnostic| said.message().ends_with(&format!("hook {CRD_INSTALL:?}"));
+        rendered
+            .warnings()
+            .iter()
+            .filter(|said| !is_acted_on(said))
+            .for_each(|it| warn(Diagnostic::of_chart(it, "also at")));
+
+        let is_reviewed = |said: &&rk_chart::Diagnostic| {
+            let key = said.message().split(['.', ' ', '[']).next().unwrap_or_default();
+            unreviewed.iter().all(|other| other != key)
+        };
+        let doubts =
+            rendered.value_warnings().iter().filter(is_reviewed).map(|it| Diagnostic::of_chart(it, "printed by"));
+        if self.deployment.strict_values {
+            let errors = doubts.map(|said| Error::new(ErrorKind::Input, said));
+            Error::unless_none(errors).map_err(|error| error.during("--strict-values"))?;
+        } else {
+            doubts.for_each(warn);
+        }
+        Ok(rendered)
+    }
+
+    fn post_rendered(&self, rendered: Rendered) -> Result<Rendered> {
+        let Some(program) = &self.deployment.post_renderer else { return Ok(rendered) };
+        let output = program(&rendered.print(&Selection::new())?).map_err(|why| Error::new(ErrorKind::Chart, why))?;
+        Ok(rendered.post_rendered(&output)?)
+    }
+
+    /// The chart and the values are stored as if nothing were shared, which is how Helm would reuse them.
+    fn record(&self, effective: &Effective, rendered: &Rendered, shared: Option<&sharing::Outline>) -> Record {
+        let (mut metadata, mut manifest) = (effective.metadata().to_json(), rendered.manifest());
+        // A chart must not be able to bring rk's own entries along.
+        if let Some(annotations) = metadata.get_mut("annotations").and_then(|it| it.as_object_mut()) {
+            annotations.retain(|key, _| !key.starts_with("release.rk/"));
+        }
+        if let Some(shared) = shared {
+            shared.add_to(&mut metadata, &mut manifest);
+        }
+        let chart = raw(stored_chart(&self.chart, effective, &metadata));
+        let content = Content::new(chart, raw(rk_yaml::to_json(self.values.merged())), manifest, metadata);
+
+        let mut record = Record::new(self.release.name(), self.release.namespace(), 1, content);
+        record.info.first_deployed = self.deployment.since.clone().or_else(|| record.info.last_deployed.clone());
+        record.info.notes = rendered.notes().into();
+        record.hooks = rendered.hooks().iter().map(|hook| Hook::of(hook.document())).collect();
+        record.labels = self.deployment.labels.clone();
+        record.set_server_side(self.deployment.rollout.method != Method::ClientSide);
+        record.conclude(Status::PendingInstall, "Initial install underway");
+        record
+    }
+}

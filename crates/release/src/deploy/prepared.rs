@@ -1,0 +1,169 @@
+//! A deployment between its checks and its writes.
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use rk_apply::{DryRun, Entry, Manifests, Plan};
+
+use super::{Draft, Intent, Job, base, namespace};
+use crate::change::{Change, Verb};
+use crate::definitions::{self, Survey};
+use crate::inventory::Inventory;
+use crate::run::Run;
+use crate::sharing::{self, Arrangement, Offers};
+use crate::store::History;
+use crate::{Deployment, Error, ErrorKind, Record, Removal, Result, Rollout, Status, rollback, uninstall};
+
+/// It has passed every check that needs no write. Its futures are boxed, since providers are deployed within them.
+pub(crate) struct Prepared {
+    run: Run,
+    deployment: Deployment,
+    history: History,
+    pub(crate) change: Change,
+    /// Unless something has to be written first.
+    plan: Option<Plan>,
+    pub(super) lacks_namespace: bool,
+    definitions: Survey,
+    offers: Offers,
+    arrangement: Arrangement,
+}
+
+impl Prepared {
+    pub(crate) fn new<'a>(run: &'a Run, deployment: &'a Deployment, intent: Intent) -> BoxFuture<'a, Result<Self>> {
+        Self::make(run, deployment, intent).boxed()
+    }
+
+    async fn make(run: &Run, deployment: &Deployment, intent: Intent) -> Result<Self> {
+        // Not dropped halfway, which could leave a Lease behind.
+        let (opened, server) = futures::join!(base::open(run, deployment, intent), run.server());
+        let ((mut history, locked), _) = (opened?, server?);
+        let base = base::find(run, deployment, intent, &mut history).await?;
+        let in_effect = Inventory::records(run, &mut history, true).await?;
+        let verb = if base.is_some() { Verb::Upgrade } else { Verb::Install };
+        // It will be written again, as superseded.
+        base.iter().filter(|_| deployment.rollout.dry_run == DryRun::None).for_each(Record::deflate_meanwhile);
+
+        let (chart, values) = base::reused(deployment, base.as_ref())?;
+        let arrangement = Arrangement::decide(run, deployment, (&chart, &values), &in_effect).await?;
+        let job = Job::new(deployment, run.namespace(), chart, values)?;
+        let job = if verb == Verb::Upgrade { job.upgrade(true, history.next_revision()) } else { job };
+        let (Draft { mut record, definitions, .. }, inventory, offers) =
+            futures::try_join!(job.draft(run, Some(&arrangement)), Inventory::of(run, in_effect), Offers::here(run))?;
+        record.revision = history.next_revision();
+        if let Some(base) = &base {
+            base::follow(&mut record, base, deployment, &mut history).await;
+        }
+        sharing::guard_change(run, &offers, &record).await?;
+
+        let mut change = Change::new(verb, record, inventory, deployment.effective_rollout()).await?;
+        let (done, doing) =
+            if verb == Verb::Install { ("Install complete", "install") } else { ("Upgrade complete", "update") };
+        change.description = if deployment.description.is_empty() { done } else { &deployment.description }.into();
+        let foundations = definitions.to_write();
+        let stands = foundations.is_empty();
+        let checked = change.check(run, foundations, deployment.take_ownership);
+        let checked =
+            checked.map(|plan| plan.map_err(|error| error.during(format!("unable to continue with {doing}"))));
+        let (plan, lacks_namespace) =
+            futures::try_join!(checked, namespace::is_missing(run, deployment, verb, locked))?;
+        let (run, deployment, plan) =
+            (run.clone(), deployment.clone(), Some(plan).filter(|_| stands && !lacks_namespace));
+        Ok(Self { run, deployment, history, change, plan, lacks_namespace, definitions, offers, arrangement })
+    }
+
+    /// Has the server dry-run every write, those of new providers too.
+    pub(crate) fn rehearse(&mut self, is_for_diff: bool) -> BoxFuture<'_, Result<Vec<Entry>>> {
+        async move {
+            let mut entries = Vec::new();
+            for provider in self.arrangement.new_providers() {
+                entries.extend(provider.rehearse(is_for_diff).await?);
+            }
+            let mut foundations = Manifests::default();
+            if self.lacks_namespace && self.deployment.create_namespace {
+                foundations.extend([namespace::manifest(&self.run)?]);
+            }
+            // With these, objects are judged by the schemas that they will meet.
+            foundations.append(self.definitions.to_write());
+            let updated = self.definitions.rehearse_updates(&self.run, is_for_diff).await?;
+            entries.extend(self.change.rehearse(&self.run, foundations, &updated, is_for_diff).await?);
+            entries.extend(updated);
+            self.definitions.conclude().await;
+            Ok(entries)
+        }
+        .boxed()
+    }
+
+    pub(crate) fn commit(self) -> BoxFuture<'static, Result<Record>> {
+        self.write().boxed()
+    }
+
+    async fn write(self) -> Result<Record> {
+        let Self { run, deployment, mut history, mut change, plan, mut definitions, offers, arrangement, .. } = self;
+        let (run, timeout) = (&run, deployment.rollout.timeout);
+        run.check().await?;
+        definitions::write(run, &definitions, change.record.is_server_side()).await?;
+
+        let providers = arrangement.into_providers();
+        let joined = sharing::references(&providers);
+        let begun = async {
+            sharing::register(run, providers).await?;
+            let uninstalled = history.latest().filter(|it| it.status == Status::Uninstalled).map(|it| it.revision);
+            change.begin(run, &mut history).await?;
+            Ok::<_, Error>(uninstalled)
+        };
+        let uninstalled = match begun.await {
+            Ok(uninstalled) => uninstalled,
+            Err(error) => {
+                let undone = sharing::settle_all(&run.uninterrupted(), joined, timeout).await;
+                return Err(undone.err().into_iter().fold(error, Error::and));
+            }
+        };
+        if !joined.is_empty() {
+            run.unlock_others().await;
+        }
+        if let Some(revision) = uninstalled
+            && let Ok(mut replaced) = history.record(revision).await
+        {
+            replaced.conclude(Status::Superseded, "superseded by new release");
+            run.update(&mut history, &mut replaced).await.unwrap_or_else(|error| run.warn_of(&error));
+        }
+
+        let result = change.finish(run, &mut history, plan).await;
+        definitions.conclude().await;
+        match result {
+            Ok(()) => sharing::leave_others(run, &offers, &change.inventory.records, &change.record, timeout).await?,
+            Err(error) if deployment.rollback_on_failure && error.kind() != ErrorKind::Busy => {
+                return Err(error.and(undo(&run.uninterrupted(), &mut history, &change).await));
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(change.record)
+    }
+}
+
+/// Takes a failed change back, and says how that went.
+async fn undo(run: &Run, history: &mut History, change: &Change) -> Error {
+    let Rollout { hooks, timeout, .. } = change.rollout;
+    let (done, result) = if change.verb == Verb::Install {
+        let removal = Removal::default().hooks(hooks).timeout(timeout).wait(true);
+        ("uninstalled", uninstall::remove(run, history, &removal).await.map(drop))
+    } else {
+        let succeeded =
+            [Status::Deployed, Status::Superseded].into_iter().flat_map(|status| history.with(status)).max();
+        let Some(revision) = succeeded else {
+            return Error::new(ErrorKind::NotFound, "unable to find a previously successful release to roll back to");
+        };
+        let rollout = change.rollout.clone().history_max(0).cleanup_on_fail(false).check_first(false);
+        (
+            "rolled back",
+            rollback::roll_back(run, history, Some(revision), &rollout.move_dependencies(true)).await.map(drop),
+        )
+    };
+    match result {
+        Ok(()) => {
+            let message =
+                format!("release {} failed, and has been {done} due to rollback-on-failure being set", run.name);
+            Error::new(ErrorKind::Cluster, message)
+        }
+        Err(error) => error.during(format!("an error occurred while the release was being {done}")),
+    }
+}

@@ -1,0 +1,276 @@
+use std::fmt;
+use std::ops::Range;
+
+/// What an [`Error`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The options, or a file that was given, cannot be used as they are.
+    Input,
+    /// The chart cannot be rendered with these values.
+    Chart,
+    /// There is no such release or revision.
+    NotFound,
+    /// Another run holds the release, or has taken it over.
+    Busy,
+    /// The release's state, or something in the cluster that is not the release's, rules this out.
+    Refused,
+    /// A stored record cannot be read.
+    Corrupt,
+    /// The user lacks a right.
+    Forbidden,
+    /// A request failed, or an object did.
+    Cluster,
+    /// The run was interrupted.
+    Interrupted,
+}
+
+/// Why an operation failed. It never holds a Secret's values, except in [`unchecked_output`](Self::unchecked_output).
+#[derive(Clone)]
+pub struct Error(Box<Parts>);
+
+#[derive(Clone)]
+struct Parts {
+    kind: ErrorKind,
+    headline: Diagnostic,
+    others: Vec<Diagnostic>,
+    output: Option<String>,
+}
+
+/// What an error or a warning says: what, where, and what to do.
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub(crate) message: String,
+    pub(crate) location: Option<Location>,
+    pub(crate) details: Vec<(String, Option<Location>)>,
+    pub(crate) hints: Vec<String>,
+}
+
+/// A position in a file. It displays as `file:line:column`.
+#[derive(Clone, Debug)]
+pub struct Location {
+    pub(crate) file: String,
+    pub(crate) line: usize,
+    pub(crate) column: usize,
+    pub(crate) excerpt: Option<(String, Range<usize>)>,
+}
+
+impl Error {
+    /// What it is about.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// Each thing that went wrong, the first cause first.
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        [&self.0.headline].into_iter().chain(&self.0.others)
+    }
+
+    /// If the templates wrote something that is not a manifest: all that they wrote, Secrets included.
+    pub fn unchecked_output(&self) -> Option<&str> {
+        self.0.output.as_deref()
+    }
+
+    pub(crate) fn new(kind: ErrorKind, headline: impl Into<Diagnostic>) -> Self {
+        Self(Box::new(Parts { kind, headline: headline.into(), others: Vec::new(), output: None }))
+    }
+
+    pub(crate) fn interrupted() -> Self {
+        Self::new(ErrorKind::Interrupted, "interrupted")
+    }
+
+    /// Fails with all of `errors`, if there are any.
+    pub(crate) fn unless_none(errors: impl IntoIterator<Item = impl Into<Self>>) -> Result<(), Self> {
+        errors.into_iter().map(Into::into).reduce(Self::and).map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn and(mut self, later: Self) -> Self {
+        self.0.others.push(later.0.headline);
+        self.0.others.extend(later.0.others);
+        self
+    }
+
+    /// Says what was being done.
+    pub(crate) fn during(mut self, what: impl fmt::Display) -> Self {
+        self.0.headline.message = format!("{what}: {}", self.0.headline.message);
+        self
+    }
+
+    pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.headline.hints.push(hint.into());
+        self
+    }
+
+    pub(crate) fn details(mut self, details: impl IntoIterator<Item = String>) -> Self {
+        self.0.headline.details.extend(details.into_iter().map(|detail| (detail, None)));
+        self
+    }
+
+    pub(crate) fn diagnostics_mut(&mut self) -> impl Iterator<Item = &mut Diagnostic> {
+        [&mut self.0.headline].into_iter().chain(&mut self.0.others)
+    }
+}
+
+impl Diagnostic {
+    /// What is the matter.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// Where it is. For a rendered object that is the line of its template.
+    pub fn location(&self) -> Option<&Location> {
+        self.location.as_ref()
+    }
+
+    /// The single fields or objects involved, and the calls that led to a template's line.
+    pub fn details(&self) -> impl Iterator<Item = (&str, Option<&Location>)> {
+        self.details.iter().map(|(text, location)| (text.as_str(), location.as_ref()))
+    }
+
+    /// Likely causes, and ways out.
+    pub fn hints(&self) -> &[String] {
+        &self.hints
+    }
+
+    pub(crate) fn at(self, location: Option<impl Into<Location>>) -> Self {
+        Self { location: location.map(Into::into), ..self }
+    }
+
+    pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hints.push(hint.into());
+        self
+    }
+
+    /// `relation` says what each place after the first has to do with it.
+    pub(crate) fn of_chart(said: &rk_chart::Diagnostic, relation: &str) -> Self {
+        /// A recursion can make a chain of any length.
+        const MOST_FURTHER_PLACES: usize = 12;
+        let further = said.places().iter().skip(1).take(MOST_FURTHER_PLACES);
+        Self {
+            details: further.map(|place| (relation.to_owned(), Some(place.into()))).collect(),
+            hints: said.hint().into_iter().map(Into::into).collect(),
+            ..Self::from(said.message()).at(said.places().first())
+        }
+    }
+}
+
+impl Location {
+    /// The file.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The line, from 1.
+    pub fn line(&self) -> usize {
+        self.line
+    }
+
+    /// The column, from 1, in characters.
+    pub fn column(&self) -> usize {
+        self.column
+    }
+
+    /// The line's text and the bytes of it to underline, unless it might show a secret.
+    pub fn excerpt(&self) -> Option<(&str, Range<usize>)> {
+        self.excerpt.as_ref().map(|(text, marked)| (text.as_str(), marked.clone()))
+    }
+}
+
+impl From<&rk_apply::Place> for Location {
+    fn from(place: &rk_apply::Place) -> Self {
+        let excerpt = place.excerpt().map(|(text, marked)| (text.to_owned(), marked));
+        Self { file: place.file().into(), line: place.line(), column: place.column(), excerpt }
+    }
+}
+
+impl From<&rk_chart::Place> for Location {
+    fn from(place: &rk_chart::Place) -> Self {
+        let excerpt = place.excerpt().map(|(text, marked)| line_around(text, marked));
+        Self { file: place.file().into(), line: place.line(), column: place.column(), excerpt }
+    }
+}
+
+/// The line of `text` on which `marked` starts, and that part of it.
+pub(crate) fn line_around(text: &str, marked: Range<usize>) -> (String, Range<usize>) {
+    let at = text.floor_char_boundary(marked.start);
+    let start = text[..at].rfind('\n').map_or(0, |newline| newline + 1);
+    let line = text[start..].lines().next().unwrap_or_default();
+    (line.to_owned(), line.len().min(at - start)..line.len().min(marked.end.max(at) - start))
+}
+
+impl From<String> for Diagnostic {
+    fn from(message: String) -> Self {
+        Self { message, location: None, details: Vec::new(), hints: Vec::new() }
+    }
+}
+
+impl From<&str> for Diagnostic {
+    fn from(message: &str) -> Self {
+        message.to_owned().into()
+    }
+}
+
+impl From<&rk_apply::Error> for Error {
+    fn from(error: &rk_apply::Error) -> Self {
+        let details = error.details().iter().map(|note| (note.to_string(), note.place().map(Into::into))).collect();
+        let said = Diagnostic::from(error.to_string()).at(error.place());
+        let kind = match error.kind() {
+            rk_apply::ErrorKind::Interrupted => ErrorKind::Interrupted,
+            rk_apply::ErrorKind::Forbidden => ErrorKind::Forbidden,
+            _ => ErrorKind::Cluster,
+        };
+        Self::new(kind, Diagnostic { details, hints: error.hints().to_vec(), ..said })
+    }
+}
+
+impl From<rk_apply::Error> for Error {
+    fn from(error: rk_apply::Error) -> Self {
+        (&error).into()
+    }
+}
+
+impl From<rk_apply::InputError> for Error {
+    fn from(error: rk_apply::InputError) -> Self {
+        let said = Diagnostic::from(error.to_string()).at(error.place());
+        Self::new(ErrorKind::Chart, error.hint().into_iter().fold(said, Diagnostic::hint))
+    }
+}
+
+impl From<rk_chart::Error> for Error {
+    fn from(error: rk_chart::Error) -> Self {
+        use rk_chart::ErrorKind::{Argument, Limit, Output, Template};
+        let relation = if matches!(error.kind(), Template | Output | Limit) { "called from" } else { "also at" };
+        let kind = if error.kind() == Argument { ErrorKind::Input } else { ErrorKind::Chart };
+        let mut converted = Self::new(kind, Diagnostic::of_chart(error.diagnostic(), relation));
+        converted.0.output = error.unchecked_output().map(Into::into);
+        converted
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)?;
+        self.details.iter().try_for_each(|(detail, _)| write!(f, ": {detail}"))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.headline.fmt(f)?;
+        self.0.others.iter().try_for_each(|other| write!(f, "; {other}"))
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Error").field("kind", &self.kind()).field("says", &Vec::from_iter(self.diagnostics())).finish()
+    }
+}
+
+impl std::error::Error for Error {}

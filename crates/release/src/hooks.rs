@@ -1,0 +1,148 @@
+//! Runs a revision's hooks for one event.
+
+use std::time::Duration;
+
+use rk_apply::{Deletion, DryRun, Entry, Manifests, Request, Strategy, Until, Validation};
+
+use crate::objects::Piece;
+use crate::record::Phase;
+use crate::run::{Run, creation, limit};
+use crate::store::History;
+use crate::{Error, Event, Hook, MANAGER, Record, Result};
+
+pub(crate) struct Hooks<'a> {
+    pub(crate) run: &'a Run,
+    pub(crate) event: &'a str,
+    pub(crate) is_server_side: bool,
+    pub(crate) timeout: Duration,
+    /// Whether a hook that its policy deletes afterwards is waited for until it is gone.
+    pub(crate) awaits_deletion: bool,
+}
+
+/// The hooks that ran, by their position in the record.
+#[derive(Default)]
+pub(crate) struct Ran {
+    pub(crate) hooks: Vec<(usize, Phase, Vec<Entry>)>,
+    failure: Option<Error>,
+}
+
+pub(crate) fn objects_of(hook: &Hook) -> Result<Manifests> {
+    Piece { path: hook.path(), text: hook.manifest() }.parse()
+}
+
+impl Hooks<'_> {
+    /// Runs them all, and tells whether there were any.
+    pub(crate) async fn fire(&self, history: &mut History, record: &mut Record) -> Result<bool> {
+        let ran = self.start(history, record, |_| true).await;
+        let were_any = !ran.hooks.is_empty();
+        self.tidy(record, ran).await.map(|()| were_any)
+    }
+
+    /// Runs the chosen hooks one by one, by weight and name, until one fails.
+    pub(crate) async fn start(
+        &self,
+        history: &mut History,
+        record: &mut Record,
+        is_chosen: impl Fn(&Hook) -> bool,
+    ) -> Ran {
+        let is_due = |at: &usize| record.hooks[*at].runs_at(self.event) && is_chosen(&record.hooks[*at]);
+        let mut due: Vec<_> = (0..record.hooks.len()).filter(is_due).collect();
+        due.sort_by_key(|&at| (record.hooks[at].weight, record.hooks[at].name()));
+
+        let mut ran = Ran::default();
+        for at in due {
+            record.hooks[at].start();
+            let result = match self.create(history, record, at).await {
+                Ok(entries) => {
+                    let result = self.run.wait(&entries, Until::Finished, self.timeout).await;
+                    ran.hooks.push((at, if result.is_ok() { Phase::Succeeded } else { Phase::Failed }, entries));
+                    result
+                }
+                Err(error) => Err(error),
+            };
+            record.hooks[at].finish(result.is_ok());
+            if let Err(error) = result {
+                ran.failure = Some(error.during(format!("{} hook {} failed", self.event, record.hooks[at].path())));
+                break;
+            }
+        }
+        ran
+    }
+
+    async fn create(&self, history: &mut History, record: &mut Record, at: usize) -> Result<Vec<Entry>> {
+        self.run.check().await?;
+        let objects = objects_of(&record.hooks[at])?;
+        if record.hooks[at].is_deleted(Phase::BeforeCreation) {
+            delete(self.run, objects.clone(), Some(self.timeout)).await?;
+        }
+        // Only such a hook lasts long enough for anyone to see it running.
+        if record.hooks[at].is_awaited() {
+            self.run.update(history, record).await?;
+        }
+        let request = match self.is_server_side && objects.iter().all(|object| object.name().is_some()) {
+            true => Request::new(objects).strategy(Strategy::server_side(MANAGER).succeed_own_updates(true)),
+            false => creation(objects),
+        };
+        Ok(self.run.carry_out(request).await?.entries().to_vec())
+    }
+
+    /// Shows logs and deletes hooks as their policies say, and gives the result of the hooks themselves.
+    pub(crate) async fn tidy(&self, record: &Record, ran: Ran) -> Result<()> {
+        let run = self.run.uninterrupted();
+        let mut errors = Vec::from_iter(ran.failure);
+        for (at, phase, entries) in ran.hooks.iter().rev() {
+            let hook = &record.hooks[*at];
+            for entry in entries.iter().filter(|_| hook.shows_logs(*phase)) {
+                if let Err(error) = show_logs(&run, entry).await {
+                    run.warn_of(&error.during(format!("cannot read the logs of {}", entry.id())));
+                }
+            }
+            if hook.is_deleted(*phase) {
+                // As they were stored, since the server may have made up their names.
+                let stored =
+                    entries.iter().filter_map(Entry::object).flat_map(rk_apply::Manifest::from_value).collect();
+                errors.extend(delete(&run, stored, self.awaits_deletion.then_some(self.timeout)).await.err());
+            }
+        }
+        Error::unless_none(errors)
+    }
+}
+
+/// With a `timeout`, waits until the objects are gone.
+pub(crate) async fn delete(run: &Run, objects: Manifests, timeout: Option<Duration>) -> Result<()> {
+    let named = objects.into_iter().filter(|object| object.name().is_some()).collect();
+    let deletion =
+        timeout.map_or_else(Deletion::default, |timeout| Deletion::default().wait(true).timeout(limit(timeout)));
+    let request = Request::new(named).strategy(Strategy::delete().ignore_not_found(true)).deletion(deletion);
+    run.carry_out(request).await.map(drop)
+}
+
+/// Fails for the hooks that the server finds invalid. Any other refusal may be for want of what is written first.
+pub(crate) async fn rehearse(run: &Run, record: &Record, events: [&str; 2]) -> Result<()> {
+    let mut objects = Manifests::default();
+    for hook in record.hooks.iter().filter(|hook| events.iter().any(|event| hook.runs_at(event))) {
+        objects.append(objects_of(hook)?);
+    }
+    let validation = if record.is_server_side() { Validation::Strict } else { Validation::Warn };
+    let report = run.execute(run.plan(creation(objects).validation(validation).dry_run(DryRun::Server)).await?).await;
+    let errors = report.entries().iter().filter_map(Entry::error);
+    Error::unless_none(errors.filter(|error| error.kind() == rk_apply::ErrorKind::Invalid))
+}
+
+async fn show_logs(run: &Run, hook: &Entry) -> Result<()> {
+    let id = hook.id();
+    let cluster = run.cluster.in_namespace(id.namespace().unwrap_or(run.namespace()));
+    let pods = match id.kind() {
+        "Job" => cluster.collection("v1", "Pod").await?.list(&format!("job-name={}", id.name())).await?,
+        "Pod" => Vec::from_iter(hook.object()),
+        _ => Vec::new(),
+    };
+    for pod in &pods {
+        for container in pod["spec"]["containers"].as_array().into_iter().flatten() {
+            let [pod, container] = [&pod["metadata"], container].map(|it| it["name"].as_str().unwrap_or_default());
+            let text = cluster.logs(pod, Some(container)).await?;
+            run.tell(Event::HookOutput { pod, container, text: &String::from_utf8_lossy(&text) });
+        }
+    }
+    Ok(())
+}

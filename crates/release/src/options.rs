@@ -1,0 +1,339 @@
+//! What a caller asks for. The defaults are Helm's.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rk_apply::{Cascade, DryRun};
+use rk_chart::{Chart, Values};
+
+use crate::Sharing;
+
+const TIMEOUT: Duration = Duration::from_secs(300);
+
+type PostRenderer = dyn Fn(&[u8]) -> Result<Vec<u8>, String> + Send + Sync;
+
+macro_rules! setters {
+    ($($(#[$doc:meta])* $field:ident: $kind:ty,)*) => {$(
+        $(#[$doc])*
+        pub fn $field(self, $field: $kind) -> Self {
+            Self { $field, ..self }
+        }
+    )*};
+}
+pub(crate) use setters;
+
+/// How objects are written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Method {
+    /// As the release was written before, and server-side for a new one.
+    #[default]
+    Auto,
+    /// By server-side apply.
+    ServerSide,
+    /// By a three-way merge against the previous manifest.
+    ClientSide,
+}
+
+/// What a run waits for, besides its hooks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Wait {
+    /// Nothing.
+    #[default]
+    Hooks,
+    /// Every object.
+    Ready,
+    /// The built-in workloads, Services, claims and definitions, as Helm 3 does.
+    Builtin,
+}
+
+/// Which values an upgrade takes over from the release.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reuse {
+    /// The user's earlier values, unless any are given now.
+    #[default]
+    Auto,
+    /// None.
+    Nothing,
+    /// The user's earlier values, beneath those given now.
+    Given,
+    /// Those, and the earlier chart's defaults in place of the new chart's.
+    All,
+}
+
+/// What becomes of the files in a chart's `crds/`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Definitions {
+    /// An install creates those that are missing. Any that differ, or that an upgrade finds missing, get a warning.
+    #[default]
+    Install,
+    /// Nothing.
+    Skip,
+    /// They are created or updated, unless that would drop a field or a stored version.
+    Upgrade,
+}
+
+/// How an install, an upgrade or a rollback is carried out.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Rollout {
+    pub(crate) method: Method,
+    pub(crate) force_conflicts: bool,
+    pub(crate) force_replace: bool,
+    pub(crate) validate: bool,
+    pub(crate) hooks: bool,
+    pub(crate) wait: Wait,
+    pub(crate) wait_for_jobs: bool,
+    pub(crate) timeout: Duration,
+    pub(crate) dry_run: DryRun,
+    pub(crate) check_first: bool,
+    pub(crate) cleanup_on_fail: bool,
+    pub(crate) history_max: usize,
+    pub(crate) take_over: bool,
+    pub(crate) move_dependencies: bool,
+}
+
+impl Default for Rollout {
+    fn default() -> Self {
+        Self {
+            method: Method::Auto,
+            force_conflicts: false,
+            force_replace: false,
+            validate: true,
+            hooks: true,
+            wait: Wait::Hooks,
+            wait_for_jobs: false,
+            timeout: TIMEOUT,
+            dry_run: DryRun::None,
+            check_first: false,
+            cleanup_on_fail: false,
+            history_max: 10,
+            take_over: false,
+            move_dependencies: false,
+        }
+    }
+}
+
+impl Rollout {
+    setters! {
+        /// How objects are written.
+        method: Method,
+        /// Server-side: takes over fields that other managers own.
+        force_conflicts: bool,
+        /// Client-side: replaces objects whole.
+        force_replace: bool,
+        /// Client-side: whether the server warns about unknown fields, as it does unless set.
+        validate: bool,
+        /// Whether hooks run, as they do unless set.
+        hooks: bool,
+        /// What is waited for.
+        wait: Wait,
+        /// Whether a wait lasts until Jobs are complete.
+        wait_for_jobs: bool,
+        /// The limit for each hook and for the wait: five minutes unless set.
+        timeout: Duration,
+        /// Whether to go through the motions only. The server's dry run fails where the real run would.
+        dry_run: DryRun,
+        /// Has the server dry-run every write first, and writes nothing if it would reject one.
+        check_first: bool,
+        /// After a failed upgrade or rollback, deletes the objects that it created.
+        cleanup_on_fail: bool,
+        /// How many revisions an upgrade or rollback leaves: 10 unless set, and all for 0.
+        history_max: usize,
+        /// Marks a pending revision failed even though its run, such as Helm's, holds no Lease and may be alive.
+        take_over: bool,
+        /// Lets a dependency move between a private copy and a provider, or between providers. Its data stays behind.
+        move_dependencies: bool,
+    }
+}
+
+/// A chart and its values, to install or upgrade a release with. `Debug` leaves out the values.
+#[derive(Clone)]
+#[must_use]
+pub struct Deployment {
+    pub(crate) name: String,
+    pub(crate) chart: Arc<Chart>,
+    pub(crate) values: Values,
+    pub(crate) rollout: Rollout,
+    pub(crate) description: String,
+    pub(crate) labels: BTreeMap<String, String>,
+    pub(crate) install: bool,
+    pub(crate) replace: bool,
+    pub(crate) create_namespace: bool,
+    pub(crate) reuse: Reuse,
+    pub(crate) rollback_on_failure: bool,
+    pub(crate) take_ownership: bool,
+    pub(crate) definitions: Definitions,
+    pub(crate) subchart_notes: bool,
+    pub(crate) check_schema: bool,
+    pub(crate) strict_values: bool,
+    pub(crate) dns: bool,
+    pub(crate) hide_secrets: bool,
+    pub(crate) sharing: Sharing,
+    pub(crate) post_renderer: Option<Arc<PostRenderer>>,
+    /// When a provider counts as first deployed, which its offer says before it exists.
+    pub(crate) since: Option<String>,
+}
+
+impl Deployment {
+    /// For the release `name`.
+    pub fn new(name: &str, chart: Chart, values: Values) -> Self {
+        Self {
+            name: name.into(),
+            chart: Arc::new(chart),
+            values,
+            rollout: Rollout::default(),
+            description: String::new(),
+            labels: BTreeMap::new(),
+            install: false,
+            replace: false,
+            create_namespace: false,
+            reuse: Reuse::Auto,
+            rollback_on_failure: false,
+            take_ownership: false,
+            definitions: Definitions::Install,
+            subchart_notes: false,
+            check_schema: true,
+            strict_values: false,
+            dns: false,
+            hide_secrets: false,
+            sharing: Sharing::default(),
+            post_renderer: None,
+            since: None,
+        }
+    }
+
+    setters! {
+        /// How it is carried out.
+        rollout: Rollout,
+        /// What the history says of the revision, if it succeeds.
+        description: String,
+        /// Labels for the record, over those of the last one. The value `null` removes a label.
+        labels: BTreeMap<String, String>,
+        /// For an upgrade: installs the release if there is none.
+        install: bool,
+        /// For an install: takes the name of a release that failed, or was uninstalled with its history kept.
+        replace: bool,
+        /// For an install: creates the release's namespace if it is missing.
+        create_namespace: bool,
+        /// For an upgrade: which values it takes over.
+        reuse: Reuse,
+        /// Waits, and after a failure rolls an upgrade back, or uninstalls an install.
+        rollback_on_failure: bool,
+        /// Adopts objects that exist without this release's marks.
+        take_ownership: bool,
+        /// What becomes of the files in `crds/`.
+        definitions: Definitions,
+        /// Whether the notes include those of the subcharts.
+        subchart_notes: bool,
+        /// Whether the values are checked against each `values.schema.json`, as they are unless set.
+        check_schema: bool,
+        /// Fails on the values that otherwise get a warning.
+        strict_values: bool,
+        /// Lets `getHostByName` ask the system's resolver.
+        dns: bool,
+        /// For a dry run: leaves Secrets out of the manifest that it gives.
+        hide_secrets: bool,
+        /// Which dependencies are shared with other releases.
+        sharing: Sharing,
+    }
+
+    pub(crate) fn effective_rollout(&self) -> Rollout {
+        let must_wait = self.rollback_on_failure && self.rollout.wait == Wait::Hooks;
+        self.rollout.clone().wait(if must_wait { Wait::Ready } else { self.rollout.wait })
+    }
+
+    /// Passes all rendered documents, hooks too, through `program`, which may block.
+    pub fn post_renderer(self, program: impl Fn(&[u8]) -> Result<Vec<u8>, String> + Send + Sync + 'static) -> Self {
+        Self { post_renderer: Some(Arc::new(program)), ..self }
+    }
+}
+
+impl fmt::Debug for Deployment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Deployment").field("name", &self.name).field("chart", &self.chart).finish_non_exhaustive()
+    }
+}
+
+/// How a release is uninstalled.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Removal {
+    pub(crate) hooks: bool,
+    pub(crate) keep_history: bool,
+    pub(crate) cascade: Cascade,
+    pub(crate) wait: bool,
+    pub(crate) timeout: Duration,
+    pub(crate) description: String,
+    pub(crate) dry_run: bool,
+    /// It is a provider's, whose last consumer is leaving.
+    pub(crate) is_collected: bool,
+}
+
+impl Default for Removal {
+    fn default() -> Self {
+        Self {
+            hooks: true,
+            keep_history: false,
+            cascade: Cascade::Background,
+            wait: false,
+            timeout: TIMEOUT,
+            description: String::new(),
+            dry_run: false,
+            is_collected: false,
+        }
+    }
+}
+
+impl Removal {
+    setters! {
+        /// Whether hooks run, as they do unless set.
+        hooks: bool,
+        /// Keeps the records, so that the release can be rolled back.
+        keep_history: bool,
+        /// What happens to the objects' dependents.
+        cascade: Cascade,
+        /// Waits until the objects are gone.
+        wait: bool,
+        /// The limit for each hook and for the wait: five minutes unless set.
+        timeout: Duration,
+        /// What a history that is kept says of it.
+        description: String,
+        /// Only checks that the release exists and may go.
+        dry_run: bool,
+    }
+}
+
+/// Which of a release's tests run.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Tests {
+    pub(crate) only: Vec<String>,
+    pub(crate) except: Vec<String>,
+    pub(crate) logs: bool,
+    pub(crate) timeout: Duration,
+}
+
+impl Default for Tests {
+    fn default() -> Self {
+        Self { only: Vec::new(), except: Vec::new(), logs: false, timeout: TIMEOUT }
+    }
+}
+
+impl Tests {
+    setters! {
+        /// Only those of these names, unless there are none.
+        only: Vec<String>,
+        /// Not those of these names.
+        except: Vec<String>,
+        /// Reads the Pods' logs before their policies delete them.
+        logs: bool,
+        /// The limit for each test: five minutes unless set.
+        timeout: Duration,
+    }
+}

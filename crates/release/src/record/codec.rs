@@ -1,0 +1,261 @@
+//! A record as Helm stores it: JSON, gzipped, in base64.
+//!
+//! A run writes its record several times, and only the status and the hooks change. So the content goes first in the
+//! JSON and is deflated once; each write appends the rest to the same gzip stream.
+
+use std::collections::BTreeMap;
+use std::io::{Read, Write};
+use std::sync::{Arc, OnceLock};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use flate2::write::DeflateEncoder;
+use flate2::{Compression, Crc};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::{Info, Record};
+
+pub(crate) const MOST_UNPACKED_BYTES: u64 = 512 << 20;
+const GZIP_HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
+/// The quick level leaves about a tenth more, so above this size the best one decides whether a record fits.
+const WORTH_SQUEEZING: std::ops::Range<usize> = 720_000..960_000;
+
+/// The parts of a record that never change.
+pub(crate) struct Content {
+    pub(crate) chart: Box<RawValue>,
+    pub(crate) config: Box<RawValue>,
+    pub(crate) manifest: String,
+    /// The chart's.
+    pub(crate) metadata: Value,
+    deflated: OnceLock<(Vec<u8>, Crc)>,
+}
+
+impl Content {
+    pub(crate) fn new(chart: Box<RawValue>, config: Box<RawValue>, manifest: String, metadata: Value) -> Arc<Self> {
+        Arc::new(Self { chart, config, manifest, metadata, deflated: OnceLock::new() })
+    }
+
+    /// Reads what [`gzipped`](Self::gzipped) gave.
+    pub(crate) fn from_json(json: &[u8]) -> Result<Arc<Self>, String> {
+        serde_json::from_slice(json).and_then(|mut fields| Self::take(&mut fields)).map_err(|cause| fault(&cause))
+    }
+
+    /// A JSON object of these fields alone.
+    pub(crate) fn gzipped(&self) -> Vec<u8> {
+        self.followed_by("}")
+    }
+
+    /// Does the slow part of every later write.
+    pub(crate) fn deflate(&self) -> &(Vec<u8>, Crc) {
+        self.deflated.get_or_init(|| {
+            let mut json = object(self.fields());
+            json.pop();
+            let quick = deflate(&json, Compression::new(2), false);
+            if WORTH_SQUEEZING.contains(&quick.0.len()) { deflate(&json, Compression::best(), false) } else { quick }
+        })
+    }
+
+    fn followed_by(&self, rest: &str) -> Vec<u8> {
+        let ((start, start_sum), (end, end_sum)) = (self.deflate(), deflate(rest, Compression::default(), true));
+        let mut sum = Crc::new();
+        sum.combine(start_sum);
+        sum.combine(&end_sum);
+        [&GZIP_HEADER[..], start, &end, &sum.sum().to_le_bytes(), &sum.amount().to_le_bytes()].concat()
+    }
+
+    /// As Helm does, this leaves out what is empty.
+    fn fields(&self) -> Vec<(&'static str, String)> {
+        let mut fields = vec![("chart", self.chart.get().to_owned())];
+        if !matches!(self.config.get(), "null" | "{}") {
+            fields.push(("config", self.config.get().to_owned()));
+        }
+        if !self.manifest.is_empty() {
+            fields.push(("manifest", json(&self.manifest)));
+        }
+        fields
+    }
+
+    fn take(fields: &mut Fields<'_>) -> serde_json::Result<Arc<Self>> {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Chart {
+            metadata: Value,
+        }
+        let [chart, config] = ["chart", "config"].map(|key| fields.remove(key).unwrap_or(RawValue::NULL).to_owned());
+        let metadata = serde_json::from_str::<Option<Chart>>(chart.get())?.unwrap_or_default().metadata;
+        Ok(Self::new(chart, config, take(fields, "manifest")?, metadata))
+    }
+}
+
+type Fields<'a> = BTreeMap<String, &'a RawValue>;
+
+impl Record {
+    /// The record as `helm install -o json` prints it, chart and Secrets included.
+    pub fn to_json(&self) -> String {
+        self.printed(&self.info, true)
+    }
+
+    /// The record as `helm status -o json` prints it: without the chart, and with the objects that are live.
+    pub fn to_status_json(&self, resources: &crate::Resources) -> String {
+        let mut info = self.info.clone();
+        let groups = resources.groups().map(|(name, objects)| (name.to_owned(), Value::from(objects)));
+        let groups = Some(serde_json::Map::from_iter(groups)).filter(|groups| !groups.is_empty());
+        info.unknown.extend(groups.map(|groups| ("resources".to_owned(), groups.into())));
+        self.printed(&info, false)
+    }
+
+    /// The text that its object holds.
+    pub(crate) fn encode(&self) -> String {
+        let mut rest = object(self.first_fields(&self.info).into_iter().chain(self.last_fields()));
+        rest.replace_range(..1, ",");
+        STANDARD.encode(self.reduced.as_ref().unwrap_or(&self.content).followed_by(&rest))
+    }
+
+    /// The error says why not, and quotes nothing.
+    pub(crate) fn decode(text: &[u8]) -> Result<Self, String> {
+        let packed = STANDARD.decode(text.trim_ascii()).map_err(|_| "it is not base64")?;
+        let json = if packed.starts_with(&GZIP_HEADER[..3]) { gunzip(&packed)? } else { packed };
+        let record = Self::from_json(&json).map_err(|cause| fault(&cause))?;
+        if record.name.is_empty() || record.revision == 0 {
+            return Err("it names no release and revision".into());
+        }
+        Ok(record)
+    }
+
+    fn from_json(json: &[u8]) -> serde_json::Result<Self> {
+        let mut fields: Fields<'_> = serde_json::from_slice(json)?;
+        Ok(Self {
+            content: Content::take(&mut fields)?,
+            name: take(&mut fields, "name")?,
+            namespace: take(&mut fields, "namespace")?,
+            revision: take(&mut fields, "version")?,
+            info: take(&mut fields, "info")?,
+            hooks: take(&mut fields, "hooks")?,
+            apply_method: take(&mut fields, "apply_method")?,
+            unknown: fields.into_iter().map(|(key, raw)| (key, raw.to_owned())).collect(),
+            labels: BTreeMap::new(),
+            reduced: None,
+            object: Value::Null,
+        })
+    }
+
+    fn first_fields(&self, info: &Info) -> [(&str, String); 2] {
+        [("name", json(&self.name)), ("info", json(info))]
+    }
+
+    fn last_fields(&self) -> Vec<(&str, String)> {
+        let known = [
+            (!self.hooks.is_empty()).then(|| ("hooks", json(&self.hooks))),
+            Some(("version", json(&self.revision))),
+            Some(("namespace", json(&self.namespace))),
+            (!self.apply_method.is_empty()).then(|| ("apply_method", json(&self.apply_method))),
+        ];
+        let unknown = self.unknown.iter().map(|(key, raw)| (key.as_str(), raw.get().to_owned()));
+        known.into_iter().flatten().chain(unknown).collect()
+    }
+
+    fn printed(&self, info: &Info, with_chart: bool) -> String {
+        let content = self.content.fields().into_iter().skip(usize::from(!with_chart));
+        let text = object(self.first_fields(info).into_iter().chain(content).chain(self.last_fields()));
+        // As Go writes them. They occur only within strings.
+        ['<', '>', '&', '\u{2028}', '\u{2029}']
+            .into_iter()
+            .fold(text, |text, character| text.replace(character, &format!("\\u{:04x}", u32::from(character))))
+    }
+}
+
+/// A JSON object of fields that are JSON already, in their order.
+pub(super) fn object<'k>(fields: impl IntoIterator<Item = (&'k str, String)>) -> String {
+    let mut text = String::from("{");
+    for (key, value) in fields {
+        text.extend([if text.len() > 1 { "," } else { "" }, &json(&key), ":", &value]);
+    }
+    text + "}"
+}
+
+pub(crate) fn raw(json: String) -> Box<RawValue> {
+    RawValue::from_string(json).unwrap_or_else(|_| RawValue::NULL.to_owned())
+}
+
+pub(crate) fn gunzip(packed: &[u8]) -> Result<Vec<u8>, String> {
+    let mut json = Vec::with_capacity(8 * packed.len());
+    match flate2::bufread::MultiGzDecoder::new(packed).take(MOST_UNPACKED_BYTES + 1).read_to_end(&mut json) {
+        Ok(length) if length as u64 > MOST_UNPACKED_BYTES => {
+            Err(format!("it unpacks to more than the limit of {} MiB", MOST_UNPACKED_BYTES >> 20))
+        }
+        Ok(_) => Ok(json),
+        Err(cause) => Err(format!("its gzip data is damaged ({cause})")),
+    }
+}
+
+/// A message about data would quote it.
+pub(super) fn fault(cause: &serde_json::Error) -> String {
+    if cause.is_data() { "a field has the wrong type".into() } else { format!("it is not JSON ({cause})") }
+}
+
+fn take<T: Default + DeserializeOwned>(fields: &mut Fields<'_>, key: &str) -> serde_json::Result<T> {
+    Ok(serde_json::from_str::<Option<T>>(fields.remove(key).unwrap_or(RawValue::NULL).get())?.unwrap_or_default())
+}
+
+fn json(value: &impl serde::Serialize) -> String {
+    // Only a map whose keys are not text fails.
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+/// Unless it `is_last`, the result ends on a whole byte and leaves the stream open.
+fn deflate(text: &str, level: Compression, is_last: bool) -> (Vec<u8>, Crc) {
+    let mut sum = Crc::new();
+    sum.update(text.as_bytes());
+    let mut encoder = DeflateEncoder::new(Vec::with_capacity(text.len() / 6), level);
+    // Writing to memory cannot fail.
+    let _ =
+        encoder.write_all(text.as_bytes()).and_then(|()| if is_last { encoder.try_finish() } else { encoder.flush() });
+    (std::mem::take(encoder.get_mut()), sum)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::Status;
+
+    fn unpacked(record: &Record) -> Value {
+        // Not the reader of several members: other tools stop after the first.
+        let packed = STANDARD.decode(record.encode()).unwrap();
+        serde_json::from_reader(flate2::read::GzDecoder::new(&packed[..])).unwrap()
+    }
+
+    #[test]
+    fn what_rk_does_not_know_survives_a_change_of_status() {
+        let mut stored = json!({
+            "name": "web", "version": 3, "namespace": "a", "manifest": "kind: A", "config": {"n": 1},
+            "later": [1], "chart": {"metadata": {"name": "c"}, "later": 2},
+            "info": {"status": "deployed", "later": 3},
+            "hooks": [{"name": "h", "later": 4, "last_run": {"phase": "", "later": 5}}],
+        });
+        let mut record = Record::decode(STANDARD.encode(stored.to_string()).as_bytes()).unwrap();
+        assert_eq!(unpacked(&record), stored);
+        record.set_status(Status::Superseded);
+        stored["info"]["status"] = "superseded".into();
+        assert_eq!(unpacked(&record), stored);
+    }
+
+    #[test]
+    fn damage_is_named_and_not_quoted() {
+        let whole = STANDARD.decode(Record::from_json(br#"{"name":"a","version":1}"#).unwrap().encode()).unwrap();
+        for (text, says) in [
+            ("s3cret!".to_owned(), "not base64"),
+            (STANDARD.encode(&whole[..whole.len() - 9]), "gzip data is damaged"),
+            (STANDARD.encode("s3cret"), "not JSON"),
+            (STANDARD.encode(r#"{"version":"s3cret"}"#), "wrong type"),
+            (STANDARD.encode("{}"), "names no release"),
+        ] {
+            let why = Record::decode(text.as_bytes()).unwrap_err();
+            assert!(why.contains(says) && !why.contains("s3cret"), "{why}");
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! What the steps of one operation on one release share: its locks, and its way to the engine.
+
+use std::collections::BTreeMap;
+use std::ops::Deref;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use rk_apply::{Entry, Interrupt, Manifests, Plan, Report, Request, Server, Strategy, Until, Validation};
+use tokio::sync::OnceCell;
+
+use crate::deploy::Tracer;
+use crate::lease::{Acquired, Claim, Holder, Lease};
+use crate::store::{History, Store};
+use crate::{Diagnostic, Driver, Error, ErrorKind, Event, MANAGER, Record, Releases, Result};
+
+/// What Helm makes of a timeout of zero.
+const SHORT_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Clone)]
+pub(crate) struct Run {
+    releases: Releases,
+    pub(crate) name: String,
+    shared: Arc<Shared>,
+}
+
+/// Also common to the runs on other releases that one operation starts, such as on a provider.
+struct Shared {
+    holder: Holder,
+    /// By namespace and name. `None` where the user may not have one.
+    leases: Mutex<BTreeMap<(String, String), Option<Lease>>>,
+    server: OnceCell<Server>,
+    tracers: Mutex<Vec<Arc<Tracer>>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Locked {
+    Yes,
+    /// The user has no rights on Leases.
+    No,
+    NoNamespace,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(crate) fn check_name(name: &str) -> Result<()> {
+    Ok(rk_chart::Release::new(name, "").map(drop)?)
+}
+
+impl Deref for Run {
+    type Target = Releases;
+
+    fn deref(&self) -> &Releases {
+        &self.releases
+    }
+}
+
+impl Run {
+    pub(crate) fn new(releases: &Releases, name: &str, operation: &str) -> Result<Self> {
+        check_name(name)?;
+        let (leases, server, tracers) = Default::default();
+        let shared = Arc::new(Shared { holder: Holder::new(operation), leases, server, tracers });
+        Ok(Self { releases: releases.clone(), name: name.into(), shared })
+    }
+
+    /// The same operation, on another release.
+    pub(crate) fn on(&self, namespace: &str, name: &str, driver: Driver) -> Result<Self> {
+        check_name(name)?;
+        let releases = Releases { cluster: self.cluster.in_namespace(namespace), driver, ..self.releases.clone() };
+        Ok(Self { releases, name: name.into(), shared: Arc::clone(&self.shared) })
+    }
+
+    /// For putting things in order after a failure, which may have been an interrupt.
+    pub(crate) fn uninterrupted(&self) -> Self {
+        Self { releases: Releases { interrupt: Interrupt::new(), ..self.releases.clone() }, ..self.clone() }
+    }
+
+    pub(crate) fn namespace(&self) -> &str {
+        self.cluster.namespace()
+    }
+
+    pub(crate) fn not_found(&self) -> Error {
+        Error::new(
+            ErrorKind::NotFound,
+            format!("release: not found: there is no {:?} in {}", self.name, self.namespace()),
+        )
+    }
+
+    pub(crate) async fn server(&self) -> Result<&Server> {
+        Ok(self.shared.server.get_or_try_init(|| self.cluster.server()).await?)
+    }
+
+    pub(crate) async fn history(&self) -> Result<History> {
+        History::read(Store::open(&self.cluster, self.driver).await?, &self.name).await
+    }
+
+    /// Stores a new revision.
+    pub(crate) async fn create(&self, history: &mut History, record: &mut Record) -> Result<()> {
+        let created = history.store.create(record, self.holder()).await;
+        history.note(record);
+        created
+    }
+
+    /// Stores a revision's new state.
+    pub(crate) async fn update(&self, history: &mut History, record: &mut Record) -> Result<()> {
+        history.store.update(record, self.holder()).await?;
+        history.note(record);
+        Ok(())
+    }
+
+    fn own_lease(&self) -> (String, String) {
+        (self.namespace().into(), format!("rk.release.{}", self.name))
+    }
+
+    /// Who holds the release's Lease, if this run does.
+    pub(crate) fn holder(&self) -> Option<&str> {
+        lock(&self.shared.leases).get(&self.own_lease())?.as_ref().map(|_| self.shared.holder.identity.as_str())
+    }
+
+    /// Takes the release's Lease, and waits as long as `patience` for a holder that is alive.
+    pub(crate) async fn lock(&self, patience: Duration) -> Result<Locked> {
+        self.lock_named(self.own_lease(), &format!("the release {:?}", self.name), patience).await
+    }
+
+    pub(crate) async fn lock_named(&self, key: (String, String), subject: &str, patience: Duration) -> Result<Locked> {
+        if let Some(lease) = lock(&self.shared.leases).get(&key) {
+            return Ok(if lease.is_some() { Locked::Yes } else { Locked::No });
+        }
+        let leases = self.cluster.collection("coordination.k8s.io/v1", "Lease").await?.in_namespace(Some(&key.0));
+        let claim = Claim { leases, name: &key.1, subject, patience, interrupt: &self.interrupt };
+        let on_wait = |holder: &str| self.warn(format!("{subject} is held by the {holder}; waiting to see if it ends"));
+        let (lease, locked) = match self.shared.holder.acquire(claim, on_wait).await? {
+            Acquired::Held(lease) => (Some(lease), Locked::Yes),
+            Acquired::NoNamespace => return Ok(Locked::NoNamespace),
+            Acquired::Forbidden(why) => {
+                let warning = Diagnostic::from(format!("going on without a Lease on {subject}, as Helm does: {why}"));
+                self.warn(
+                    warning.hint("with rights on Leases, runs exclude each other and a killed one is taken over"),
+                );
+                (None, Locked::No)
+            }
+        };
+        lock(&self.shared.leases).insert(key, lease);
+        Ok(locked)
+    }
+
+    /// Fails if the run must not begin further writes.
+    pub(crate) async fn check(&self) -> Result<()> {
+        if self.interrupt.is_triggered() {
+            return Err(Error::interrupted());
+        }
+        let check = lock(&self.shared.leases).get(&self.own_lease()).and_then(|lease| lease.as_ref().map(Lease::check));
+        futures::future::OptionFuture::from(check).await.unwrap_or(Ok(()))
+    }
+
+    /// Gives up every Lease but the release's own.
+    pub(crate) async fn unlock_others(&self) {
+        let own = self.own_lease();
+        self.unlock_where(|key| *key != own).await;
+    }
+
+    pub(crate) async fn unlock(&self) {
+        let own = self.own_lease();
+        self.unlock_where(|key| *key == own).await;
+    }
+
+    async fn unlock_where(&self, is_done: impl Fn(&(String, String)) -> bool) {
+        let leases: Vec<_> =
+            lock(&self.shared.leases).extract_if(.., |key, _| is_done(key)).flat_map(|it| it.1).collect();
+        futures::future::join_all(leases.into_iter().map(Lease::release)).await;
+    }
+
+    /// Ends the operation.
+    pub(crate) async fn finish<T>(&self, mut result: Result<T>) -> Result<T> {
+        self.unlock_where(|_| true).await;
+        if let Err(error) = &mut result {
+            self.trace(error.diagnostics_mut().collect()).await;
+        }
+        result
+    }
+
+    pub(crate) fn add_tracer(&self, tracer: Arc<Tracer>) {
+        lock(&self.shared.tracers).push(tracer);
+    }
+
+    async fn trace(&self, diagnostics: Vec<&mut Diagnostic>) {
+        let tracers = lock(&self.shared.tracers).clone();
+        Tracer::retrace(&tracers, diagnostics).await;
+    }
+
+    pub(crate) async fn plan(&self, request: Request) -> Result<Plan> {
+        Ok(self.cluster.plan(request.interrupt(self.interrupt.clone())).await?)
+    }
+
+    /// Executes `plan`, and passes its warnings on.
+    pub(crate) async fn execute(&self, plan: Plan) -> Report {
+        let report = self.cluster.execute(plan, |event| self.forward(event)).await;
+        let notes = report.entries().iter().flat_map(Entry::warnings);
+        let mut warnings: Vec<_> = notes.map(|note| Diagnostic::from(note.to_string()).at(note.place())).collect();
+        self.trace(warnings.iter_mut().collect()).await;
+        warnings.into_iter().for_each(|warning| self.warn(warning));
+        report
+    }
+
+    pub(crate) async fn carry_out(&self, request: Request) -> Result<Report> {
+        succeeded(self.execute(self.plan(request).await?).await)
+    }
+
+    /// Creates objects that were missing a moment ago, and that someone else may have created since.
+    pub(crate) async fn create_missing(&self, objects: Manifests, is_server_side: bool) -> Result<Report> {
+        let request = match is_server_side {
+            true => Request::new(objects).strategy(Strategy::server_side(MANAGER)),
+            false => creation(objects),
+        };
+        let mut plan = self.plan(request).await?;
+        plan.spare(|step| step.live_metadata().is_some());
+        let report = self.execute(plan).await;
+        let errors = report.entries().iter().filter_map(Entry::error).chain(report.errors());
+        Error::unless_none(errors.filter(|error| error.kind() != rk_apply::ErrorKind::AlreadyExists))?;
+        Ok(report)
+    }
+
+    pub(crate) async fn wait(&self, entries: &[Entry], until: Until, timeout: Duration) -> Result<()> {
+        Ok(self.cluster.wait(entries, until, limit(timeout), &self.interrupt, |event| self.forward(event)).await?)
+    }
+
+    fn forward(&self, event: rk_apply::Event<'_>) {
+        match event {
+            rk_apply::Event::Progress { done, total, .. } => self.tell(Event::Progress { done, total }),
+            rk_apply::Event::Waiting(pending) => self.tell(Event::Waiting(pending)),
+            rk_apply::Event::Warning(note) => self.warn(note.to_string()),
+            _ => {}
+        }
+    }
+}
+
+/// Helm's plain create, of which the server only warns about unknown fields.
+pub(crate) fn creation(objects: Manifests) -> Request {
+    Request::new(objects).strategy(Strategy::create().field_manager(MANAGER)).validation(Validation::Warn)
+}
+
+pub(crate) fn limit(timeout: Duration) -> Duration {
+    if timeout.is_zero() { SHORT_TIMEOUT } else { timeout }
+}
+
+pub(crate) fn succeeded(report: Report) -> Result<Report> {
+    Error::unless_none(report.entries().iter().filter_map(Entry::error).chain(report.errors()))?;
+    if report.is_success() { Ok(report) } else { Err(Error::interrupted()) }
+}

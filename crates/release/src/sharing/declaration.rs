@@ -1,0 +1,266 @@
+//! What `sharing.yaml` says.
+
+use std::fmt;
+use std::sync::Arc;
+
+use rk_chart::{Chart, Dependency};
+use rk_template::Constraint;
+use rk_yaml::{Origins, Segment, Span};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::values;
+use crate::error::line_around;
+use crate::{Diagnostic, Error, ErrorKind, Location, Result};
+
+/// How far a provider is looked for, or offered.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Scope {
+    /// Within one namespace.
+    #[default]
+    Namespace,
+    /// In all namespaces.
+    Cluster,
+}
+
+/// One entry of `dependencies`. A consumer's record keeps it.
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Declaration {
+    pub(super) name: String,
+    pub(super) version: Option<String>,
+    pub(super) images: Vec<Image>,
+    pub(super) scope: Scope,
+    pub(super) secret_keys: Vec<String>,
+    pub(super) values: Value,
+    #[serde(skip)]
+    at: Option<Field>,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub(super) struct Image {
+    pub(super) repository: String,
+    pub(super) version: Option<String>,
+}
+
+struct File {
+    name: String,
+    text: Arc<str>,
+    value: Value,
+    origins: Origins,
+}
+
+/// A value in the file, which may be missing.
+#[derive(Clone)]
+struct Field {
+    file: Arc<File>,
+    path: Vec<Segment>,
+}
+
+pub(super) fn read(name: &str, content: &[u8]) -> Result<Vec<Declaration>> {
+    let stream = rk_yaml::read(content).map_err(|cause| {
+        let location = cause.text().zip(cause.span()).map(|(text, span)| location(name, text, span));
+        let said = Diagnostic::from(format!("cannot read {name}: {cause}")).at(location);
+        Error::new(ErrorKind::Input, cause.hint().into_iter().fold(said, Diagnostic::hint))
+    })?;
+    let text = Arc::clone(stream.text());
+    let mut declarations = Vec::<Declaration>::new();
+    for document in stream.into_documents() {
+        let (value, origins, repeats) = document.into_parts();
+        let root = Field {
+            file: Arc::new(File { name: name.into(), text: Arc::clone(&text), value, origins }),
+            path: Vec::new(),
+        };
+        if let Some(repeat) = repeats.first() {
+            return Err(Field { path: repeat.path().to_vec(), ..root }.error("is written twice"));
+        }
+        for entry in root.with_keys(&["dependencies"])?.get("dependencies").items()? {
+            let declaration = Declaration::read(&entry)?;
+            if declarations.iter().any(|earlier| earlier.name == declaration.name) {
+                return Err(entry.get("name").error("names a dependency for the second time"));
+            }
+            declarations.push(declaration);
+        }
+    }
+    Ok(declarations)
+}
+
+impl Declaration {
+    fn read(entry: &Field) -> Result<Self> {
+        entry.with_keys(&["name", "version", "images", "scope", "secretKeys", "values"])?;
+        let image = |image: &Field| {
+            image.with_keys(&["repository", "version"])?;
+            Ok(Image { repository: image.get("repository").required()?, version: image.get("version").range()? })
+        };
+        let scope = match entry.get("scope").text()?.as_deref() {
+            None | Some("namespace") => Scope::Namespace,
+            Some("cluster") => Scope::Cluster,
+            Some(_) => return Err(entry.get("scope").error("must be namespace or cluster")),
+        };
+        let declaration = Self {
+            name: entry.get("name").required()?,
+            version: entry.get("version").range()?,
+            images: entry.get("images").items()?.iter().map(image).collect::<Result<_>>()?,
+            scope,
+            secret_keys: entry.get("secretKeys").items()?.iter().map(Field::required).collect::<Result<_>>()?,
+            values: entry.get("values").value().clone(),
+            at: Some(entry.clone()),
+        };
+        if !declaration.values.is_object() && !declaration.values.is_null() {
+            return Err(entry.get("values").error("must be a map of the app's values"));
+        }
+        values::check_templates(&declaration)?;
+        Ok(declaration)
+    }
+
+    /// The chart's dependency that it is about.
+    pub(super) fn dependency<'c>(&self, chart: &'c Chart) -> Result<&'c Dependency> {
+        let all = chart.metadata().dependencies();
+        let of_that_chart: Vec<_> = all.iter().filter(|it| it.name() == self.name).collect();
+        match (all.iter().find(|it| it.key() == self.name), &of_that_chart[..]) {
+            (Some(found), _) | (None, &[found]) => Ok(found),
+            _ => {
+                let keys: Vec<_> = all.iter().map(Dependency::key).collect();
+                let known = if keys.is_empty() { "it has none".into() } else { format!("it has {}", keys.join(", ")) };
+                let problem = format!("is {:?}, which is no dependency in the chart's Chart.yaml", self.name);
+                Err(self.error_at(&["name".into()], &problem).hint(known))
+            }
+        }
+    }
+
+    /// An error about the field at `path` within the entry.
+    pub(super) fn error_at(&self, path: &[Segment], problem: &str) -> Error {
+        match &self.at {
+            Some(entry) => Field { path: [&entry.path, path].concat(), ..entry.clone() }.error(problem),
+            None => Error::new(
+                ErrorKind::Input,
+                format!("the remembered sharing of {}: {} {problem}", self.name, dotted(path)),
+            )
+            .hint("pass the file again with --sharing"),
+        }
+    }
+}
+
+impl fmt::Debug for Declaration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Declaration").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+impl Field {
+    fn value(&self) -> &Value {
+        self.path.iter().fold(&self.file.value, |value, step| match step {
+            Segment::Key(key) => &value[key],
+            Segment::Index(index) => &value[index],
+        })
+    }
+
+    fn get(&self, step: impl Into<Segment>) -> Self {
+        Self { file: Arc::clone(&self.file), path: [&self.path[..], &[step.into()]].concat() }
+    }
+
+    fn with_keys(&self, known: &[&str]) -> Result<&Self> {
+        let hint = format!("the fields here are {}", known.join(", "));
+        match self.value() {
+            Value::Null => Ok(self),
+            Value::Object(fields) => match fields.keys().find(|key| !known.contains(&key.as_str())) {
+                Some(unknown) => Err(self.get(unknown.as_str()).error("is an unknown field").hint(hint)),
+                None => Ok(self),
+            },
+            _ => Err(self.error("must be a map").hint(hint)),
+        }
+    }
+
+    fn items(&self) -> Result<Vec<Self>> {
+        match self.value() {
+            Value::Null => Ok(Vec::new()),
+            Value::Array(items) => Ok((0..items.len()).map(|index| self.get(index)).collect()),
+            _ => Err(self.error("must be a list")),
+        }
+    }
+
+    /// A number counts as it was written, so that `3.10` stays that version.
+    fn text(&self) -> Result<Option<String>> {
+        match self.value() {
+            Value::Null => Ok(None),
+            Value::String(text) => Ok(Some(text.clone())),
+            Value::Number(_) => {
+                Ok(self.file.text.get(self.file.origins.locate(&self.path).value().bytes()).map(Into::into))
+            }
+            _ => Err(self.error("must be text")),
+        }
+    }
+
+    fn required(&self) -> Result<String> {
+        self.text()?.filter(|text| !text.is_empty()).ok_or_else(|| self.error("is required"))
+    }
+
+    fn range(&self) -> Result<Option<String>> {
+        match self.text()? {
+            Some(range) if range.parse::<Constraint>().is_err() => {
+                Err(self.error("is not a range of versions").hint("write one such as ^1.2.0 or \">=3.8 <4\""))
+            }
+            range => Ok(range),
+        }
+    }
+
+    fn error(&self, problem: &str) -> Error {
+        let File { name, text, origins, .. } = &*self.file;
+        let found = origins.locate(&self.path);
+        let message =
+            format!("{name}: {} {problem}", if self.path.is_empty() { "the file".into() } else { dotted(&self.path) });
+        Error::new(
+            ErrorKind::Input,
+            Diagnostic::from(message).at(Some(location(name, text, found.key().unwrap_or(found.value())))),
+        )
+    }
+}
+
+fn location(file: &str, text: &str, span: Span) -> Location {
+    let excerpt = Some(line_around(text, span.bytes())).filter(|(line, _)| !line.contains(char::is_control));
+    Location { file: file.into(), line: span.line(), column: span.column(), excerpt }
+}
+
+pub(super) fn dotted(path: &[Segment]) -> String {
+    let steps = path.iter().map(|step| match step {
+        Segment::Key(key) => format!(".{key}"),
+        Segment::Index(index) => format!("[{index}]"),
+    });
+    steps.collect::<String>().trim_start_matches('.').into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fault_gets_its_line_and_cause() {
+        for (entry, line, says) in [
+            ("- version: ^1", 2, "dependencies[0].name is required"),
+            ("- name: mq\n  verison: ^1", 3, "verison is an unknown field"),
+            ("- name: mq\n  version: newest", 3, "not a range of versions"),
+            ("- name: mq\n  scope: world", 3, "namespace or cluster"),
+            ("- name: mq\n  images: example/mq", 3, "must be a list"),
+            ("- name: mq\n  images:\n  - {version: '3'}", 4, "repository is required"),
+            ("- name: mq\n  values: [a]", 3, "must be a map"),
+            ("- name: mq\n  values:\n    a:\n      b: '{{ .Shared.Host'", 5, "values.a.b is not a template"),
+            ("- name: mq\n  values:\n    a: '{{ .Shared.Hots }}'", 4, "Hots"),
+            ("- name: mq\n- name: mq", 3, "second time"),
+            ("- name: mq\n  scope: cluster\n  scope: namespace", 4, "written twice"),
+            ("- name: [", 3, "cannot read"),
+        ] {
+            let error = read("s.yaml", format!("dependencies:\n{entry}\n").as_bytes()).unwrap_err();
+            let said = error.diagnostics().next().unwrap();
+            assert!(said.message().contains(says), "{entry}: {error}");
+            assert_eq!(said.location().map(Location::line), Some(line), "{entry}");
+        }
+    }
+
+    #[test]
+    fn a_version_is_read_as_it_is_written() {
+        let read = read("s.yaml", b"dependencies: [{name: mq, images: [{repository: mq, version: 3.10}]}]").unwrap();
+        assert_eq!(read[0].images[0].version.as_deref(), Some("3.10"));
+    }
+}

@@ -1,0 +1,109 @@
+use rk_apply::{Deletion, Request};
+
+use crate::change::supersede;
+use crate::hooks::Hooks;
+use crate::inventory::{Inventory, Sparing};
+use crate::record::now;
+use crate::recovery::{self, Unleased};
+use crate::run::{Run, limit};
+use crate::store::History;
+use crate::{Error, ErrorKind, Record, Removal, Result, Status, objects, sharing};
+
+/// Helm lists the objects that it keeps in this order, and other kinds after them by name.
+const LISTING_ORDER: &str = "ValidatingWebhookConfiguration MutatingWebhookConfiguration APIService Ingress \
+    IngressClass Service CronJob Job StatefulSet HorizontalPodAutoscaler Deployment ReplicaSet ReplicationController \
+    Pod DaemonSet RoleBinding Role ClusterRoleBinding ClusterRole CustomResourceDefinition PersistentVolumeClaim \
+    PersistentVolume StorageClass ConfigMap Secret ServiceAccount PodDisruptionBudget PodSecurityPolicy LimitRange \
+    ResourceQuota NetworkPolicy Namespace PriorityClass";
+
+/// The kind and name of each object that was kept.
+type Kept = Vec<(String, String)>;
+
+pub(crate) async fn uninstall(run: &Run, removal: &Removal) -> Result<Kept> {
+    let mut history = match removal.dry_run {
+        true => run.history().await?,
+        // Nothing of a pending revision outlasts an uninstall, so its run need not be known to be dead.
+        false => recovery::open(run, Unleased::TakeOver, removal.timeout).await?.0,
+    };
+    remove(run, &mut history, removal).await
+}
+
+/// For a run that has opened the release.
+pub(crate) async fn remove(run: &Run, history: &mut History, removal: &Removal) -> Result<Kept> {
+    let offers = sharing::Offers::here(run).await?;
+    let Some(latest) = history.latest().cloned() else {
+        // An install may have been killed between its provider and its own record.
+        if !removal.dry_run {
+            sharing::leave_all(run, &offers, &[], removal).await?;
+        }
+        return Err(run.not_found());
+    };
+    if latest.status == Status::Uninstalled {
+        if removal.keep_history {
+            return Err(Error::new(ErrorKind::Refused, format!("the release named {:?} is already deleted", run.name)));
+        }
+        return if removal.dry_run { Ok(Kept::new()) } else { history.purge().await.map(|()| Kept::new()) };
+    }
+    let mut record = history.record(latest.revision).await?;
+    let offer = sharing::guard_removal(run, &offers, &record, removal).await?;
+    if removal.dry_run {
+        return Ok(Kept::new());
+    }
+
+    let inventory = Inventory::of(run, Inventory::records(run, history, true).await?).await?;
+    let Removal { timeout, wait, .. } = *removal;
+    let hooks = |event| Hooks { run, event, is_server_side: true, timeout, awaits_deletion: wait };
+    if removal.hooks
+        && let Err(error) = hooks("pre-delete").fire(history, &mut record).await
+    {
+        return Err(run.update(history, &mut record).await.err().into_iter().fold(error, Error::and));
+    }
+    run.check().await?;
+    record.info.deleted = Some(now());
+    record.conclude(Status::Uninstalling, "Deletion in progress (or silently failed)");
+    run.update(history, &mut record).await?;
+
+    let keeps_claims = offer.as_ref().is_some_and(|offer| offer.is_made);
+    if keeps_claims {
+        sharing::retain_claims(run, &inventory.manifests()).await?;
+    }
+    let deletion = Deletion::default().cascade(removal.cascade).wait(wait).timeout(limit(timeout));
+    let sparing = Sparing { claims: keeps_claims, by_manifest: true, ..Sparing::default() };
+    // The records stay until all is done, so that the same command can finish the job.
+    let unfinished = |error: Error| error.hint("the release is left as uninstalling; run the uninstall again");
+    inventory
+        .delete(run, &sparing, |request: Request| request.deletion(deletion))
+        .await
+        .map(drop)
+        .map_err(unfinished)?;
+    let after_hooks =
+        if removal.hooks { hooks("post-delete").fire(history, &mut record).await.map(drop) } else { Ok(()) };
+    sharing::leave_all(run, &offers, &inventory.records, removal).await.map_err(unfinished)?;
+
+    let kept = kept(&record);
+    if removal.keep_history {
+        supersede(run, history, history.with(Status::Deployed)).await?;
+        let description = if removal.description.is_empty() { "Uninstallation complete" } else { &removal.description };
+        record.conclude(Status::Uninstalled, description);
+        run.update(history, &mut record).await?;
+    } else {
+        if history.has_made_parts() {
+            history.refresh_parts().await?;
+        }
+        history.purge().await?;
+    }
+    if let Some(offer) = offer {
+        offer.delete(run).await?;
+    }
+    after_hooks.map(|()| kept).map_err(|error| error.during("the release is uninstalled, but"))
+}
+
+fn kept(record: &Record) -> Kept {
+    let pieces = objects::pieces(record.manifest()).filter(|piece| piece.text.contains("resource-policy"));
+    let objects = pieces.filter_map(|piece| piece.parse().ok()).flatten();
+    let kept = objects.filter(|object| objects::is_kept(&object.value()["metadata"]));
+    let mut kept: Kept = kept.map(|object| (object.kind().into(), object.name().unwrap_or_default().into())).collect();
+    let rank = |kind: &str| LISTING_ORDER.split(' ').position(|known| known == kind).unwrap_or(usize::MAX);
+    kept.sort_by_cached_key(|(kind, _)| (rank(kind), kind.clone()));
+    kept
+}
