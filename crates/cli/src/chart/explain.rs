@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use anstyle::Style;
 use anyhow::Result;
 use clap::Args;
-use rk_chart::{Capabilities, Explanation, Origin, Place, Release, Render, Setting};
+use rk_chart::{Explanation, Origin, Place, Release, Render, Setting};
 use serde_json::Value as Json;
 
 use super::settings::{Settings, switches};
 use super::source::Source;
+use super::target::Target;
 use super::values::ValueFlags;
 use crate::diagnostic::Diagnostic;
 use crate::terminal::{self, BOLD, CYAN, DIM, counted, for_output, harmless};
@@ -27,17 +28,8 @@ pub(super) struct Explain {
     /// The value, spelled as for --set: image.tag, hosts[0].name
     key: String,
 
-    /// The version in .Capabilities.KubeVersion [default: v1.36.0]
-    #[arg(long, value_name = "VERSION")]
-    kube_version: Option<String>,
-
-    /// Add to .Capabilities.APIVersions
-    #[arg(short, long, value_name = "VERSIONS", value_delimiter = ',')]
-    api_versions: Vec<String>,
-
-    /// Set .Release.IsUpgrade in place of .Release.IsInstall
-    #[arg(long)]
-    is_upgrade: bool,
+    #[command(flatten)]
+    target: Target,
 
     #[command(flatten)]
     source: Source,
@@ -48,9 +40,8 @@ pub(super) struct Explain {
 
 impl Explain {
     pub(super) fn run(&self, settings: &Settings) -> Result<()> {
-        let release = Release::new("release-name", &settings.namespace())?.upgrade(self.is_upgrade);
-        let capabilities = Capabilities::new().add_api_versions(&self.api_versions);
-        let capabilities = self.kube_version.iter().try_fold(capabilities, |all, version| all.kube_version(version))?;
+        let release = Release::new("release-name", &settings.namespace())?.upgrade(self.target.is_upgrade);
+        let capabilities = self.target.capabilities()?;
         let (chart, values) = (self.source.load(&self.chart, settings)?, self.values.read()?);
         let story = Render::new(&chart, &values, release).capabilities(capabilities).explain(&self.key)?;
 

@@ -1,14 +1,19 @@
 //! `rk chart`: Helm's commands. They have a parser of their own, since Helm's flags are not kubectl's.
 
+mod cluster;
 mod create;
 mod explain;
 mod lint;
 mod package;
+mod post_renderer;
+mod release;
 mod report;
 mod repository;
 mod settings;
 mod show;
 mod source;
+mod table;
+mod target;
 mod template;
 mod values;
 mod version;
@@ -22,7 +27,7 @@ use self::settings::Settings;
 use crate::diagnostic::Diagnostic;
 use crate::terminal;
 
-/// Render and inspect Helm charts
+/// Install, render and publish Helm charts
 #[derive(Parser)]
 #[command(name = "rk chart", no_binary_name = true, bin_name = "rk chart", args_override_self = true)]
 struct Arguments {
@@ -37,6 +42,8 @@ struct Arguments {
 // Only the command that runs is built. A doc comment on one of its `Args` would replace its line below in its help.
 #[command(defer = true)]
 enum Command {
+    #[command(flatten)]
+    Release(release::Command),
     /// Render a chart's templates and print the manifests
     Template(Box<template::Template>),
     /// Tell which layers set a value, and which template lines read it
@@ -58,15 +65,22 @@ enum Command {
 
 /// `arguments` are those after the word `chart`.
 pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
+    // For `diff`, 1 means that something differs.
+    let failure_of = |is_diff: bool| ExitCode::from(if is_diff { 2 } else { 1 });
+    let starts_with_diff = arguments.first().is_some_and(|verb| verb == "diff");
     let Arguments { command, settings } = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments,
         Err(usage) => {
             // There is nowhere left to report a failure of this.
             let _ = usage.print();
-            return ExitCode::from(u8::from(usage.use_stderr()));
+            return if usage.use_stderr() { failure_of(starts_with_diff) } else { ExitCode::SUCCESS };
         }
     };
-    let outcome = settings.check().and_then(|()| match command {
+    settings.choose_colour();
+    let is_diff = matches!(command, Command::Release(release::Command::Diff(_)));
+    let mut differs = false;
+    let outcome = match command {
+        Command::Release(command) => command.run(&settings).map(|found| differs = found),
         Command::Template(template) => template.run(&settings),
         Command::Explain(explain) => explain.run(&settings),
         Command::Show(show) => show.run(&settings),
@@ -75,12 +89,11 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
         Command::Repository(command) => command.run(&settings),
         Command::Create(create) => create.run(),
         Command::Version(version) => version.run(),
-    });
-    let failure = match (outcome, terminal::output_failure()) {
-        (Err(error), _) => error.downcast_ref().map_or_else(|| Diagnostic::from(&error), report::error),
-        (Ok(()), Some(cause)) => Diagnostic::error(format!("cannot write the output: {cause}")),
-        (Ok(()), None) => return ExitCode::SUCCESS,
     };
-    failure.print();
-    ExitCode::FAILURE
+    match (outcome, terminal::output_failure()) {
+        (Err(error), _) => report::failure(&error).iter().for_each(Diagnostic::print),
+        (Ok(()), Some(cause)) => Diagnostic::error(format!("cannot write the output: {cause}")).print(),
+        (Ok(()), None) => return ExitCode::from(u8::from(differs)),
+    }
+    failure_of(is_diff)
 }

@@ -1,4 +1,4 @@
-//! The chart library's errors and warnings, for the terminal.
+//! The chart and release libraries' errors and warnings, for the terminal.
 
 use rk_chart::{ErrorKind, Place};
 
@@ -6,6 +6,22 @@ use crate::diagnostic::{Diagnostic, Location};
 
 /// A recursion can make a chain of any length.
 const MAX_FURTHER_PLACES: usize = 12;
+
+/// What a command's failure says. A context around a release's error goes before its first message.
+pub(super) fn failure(failure: &anyhow::Error) -> Vec<Diagnostic> {
+    let Some(cause) = failure.downcast_ref::<rk_release::Error>() else {
+        return vec![failure.downcast_ref().map_or_else(|| Diagnostic::from(failure), error)];
+    };
+    let mut context = (failure.chain().len() > 1).then(|| format!("{failure}: "));
+    let all = cause
+        .diagnostics()
+        .map(|said| of_release(Diagnostic::error(context.take().unwrap_or_default() + said.message()), said));
+    all.collect()
+}
+
+pub(super) fn of_release(start: Diagnostic, said: &rk_release::Diagnostic) -> Diagnostic {
+    said.details().fold(start.at(said.location()).hints(said.hints()), |all, (text, at)| all.detail(text, at))
+}
 
 pub(super) fn error(error: &rk_chart::Error) -> Diagnostic {
     let is_chain = matches!(error.kind(), ErrorKind::Template | ErrorKind::Output | ErrorKind::Limit);
@@ -39,11 +55,13 @@ fn complete(diagnostic: Diagnostic, said: &rk_chart::Diagnostic, label: &str) ->
 
 impl From<&Place> for Location {
     fn from(place: &Place) -> Self {
-        let excerpt = place.excerpt().map(|(text, marked)| {
-            let start = text[..marked.start].rfind('\n').map_or(0, |newline| newline + 1);
-            let line = text[start..].lines().next().unwrap_or_default();
-            (line.to_owned(), marked.start - start..line.len().min(marked.end - start))
-        });
-        Self { file: place.file().into(), line: place.line(), column: place.column(), excerpt }
+        (&rk_release::Location::from(place)).into()
+    }
+}
+
+impl From<&rk_release::Location> for Location {
+    fn from(at: &rk_release::Location) -> Self {
+        let excerpt = at.excerpt().map(|(text, marked)| (text.to_owned(), marked));
+        Self { file: at.file().into(), line: at.line(), column: at.column(), excerpt }
     }
 }

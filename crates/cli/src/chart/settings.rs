@@ -1,11 +1,10 @@
 //! Helm's global flags, and the `HELM_*` variables behind them.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use clap::{ArgAction, Args};
-use rk_apply::ConnectOptions;
+use rk_apply::{Cluster, ConnectOptions};
 
+use super::cluster::ClusterFlags;
 use super::repository::LocationFlags;
 use crate::diagnostic::Diagnostic;
 
@@ -16,15 +15,10 @@ pub(super) struct Settings {
     #[arg(short, long, global = true, value_name = "NAME")]
     namespace: Option<String>,
 
-    /// The kubeconfig file [default: KUBECONFIG, or ~/.kube/config]
-    #[arg(long, global = true, value_name = "FILE")]
-    kubeconfig: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) cluster: ClusterFlags,
 
-    /// The kubeconfig's context [default: HELM_KUBECONTEXT, or the current one]
-    #[arg(long, global = true, value_name = "NAME")]
-    kube_context: Option<String>,
-
-    /// Print the templates' output even if it is not valid YAML [default: HELM_DEBUG]
+    /// Also print the values and the manifest of a release, and templates' output that is not valid YAML [default: HELM_DEBUG]
     #[arg(long, global = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(value_parser = boolean, value_name = "BOOL")]
     debug: Option<bool>,
@@ -35,9 +29,6 @@ pub(super) struct Settings {
 
     #[command(flatten)]
     pub(super) locations: LocationFlags,
-
-    #[command(flatten)]
-    refused: Refused,
 }
 
 /// Declares flags that are known only to be refused by name, with `first` to tell which was given.
@@ -64,52 +55,36 @@ macro_rules! refused_flags {
 }
 pub(super) use refused_flags;
 
-refused_flags!(
-    Refused,
-    global = true,
-    values: [
-        kube_apiserver, kube_as_group, kube_as_user, kube_ca_file, kube_tls_server_name, kube_token, burst_limit, qps
-    ],
-    switches: [kube_insecure_skip_tls_verify]
-);
-
 impl Settings {
-    /// Refuses what is not supported, and puts the choice of colour into effect.
-    pub(super) fn check(&self) -> Result<()> {
+    pub(super) fn choose_colour(&self) {
         match self.color.clone().or_else(|| variable("HELM_COLOR")).as_deref() {
             Some("always") => anstream::ColorChoice::Always.write_global(),
             Some("never") => anstream::ColorChoice::Never.write_global(),
             _ => {}
         }
-        self.refused.first().map_or(Ok(()), |flag| Err(unsupported(&flag, "a cluster or a repository").into()))
     }
 
     pub(super) fn debug(&self) -> bool {
         self.debug.or_else(|| boolean(&variable("HELM_DEBUG")?).ok()).unwrap_or(false)
     }
 
-    /// The flags that `env` shows, each under the name of the variable that it stands for.
-    pub(super) fn as_variables(&self) -> Vec<(&'static str, Option<String>)> {
-        let kubeconfig = self.kubeconfig.as_ref().map(|file| file.display().to_string());
-        vec![("KUBECONFIG", kubeconfig), ("HELM_KUBECONTEXT", self.kube_context.clone())]
+    /// Reads the configuration, and contacts no server yet.
+    pub(super) async fn connect(&self) -> Result<Cluster> {
+        Ok(Cluster::connect(&self.connect_options()).await?)
+    }
+
+    fn connect_options(&self) -> ConnectOptions {
+        let given = self.namespace.clone().or_else(|| variable("HELM_NAMESPACE"));
+        self.cluster.connect_options().namespace(given.unwrap_or_default())
     }
 
     /// As in Helm, a broken kubeconfig does not stop a command that needs no cluster.
     pub(super) fn namespace(&self) -> String {
-        if let Some(given) = self.namespace.clone().or_else(|| variable("HELM_NAMESPACE")).filter(|it| !it.is_empty()) {
-            return given;
-        }
-        let context = self.kube_context.clone().or_else(|| variable("HELM_KUBECONTEXT")).filter(|it| !it.is_empty());
-        let options = self.kubeconfig.iter().fold(ConnectOptions::default(), ConnectOptions::kubeconfig);
-        context.into_iter().fold(options, ConnectOptions::context).resolve_namespace().unwrap_or_else(|error| {
+        self.connect_options().resolve_namespace().unwrap_or_else(|error| {
             Diagnostic::warning(format!("using the namespace \"default\": {error}")).print();
             "default".to_owned()
         })
     }
-}
-
-pub(super) fn unsupported(flag: &str, needs: &str) -> Diagnostic {
-    Diagnostic::error(format!("{flag} is not supported: it is for {needs}, which rk chart does not use"))
 }
 
 /// Makes a flag take `--flag`, `--flag=true` and `--flag=false`, as all of Helm's do.
@@ -131,6 +106,6 @@ pub(super) fn boolean(text: &str) -> Result<bool, &'static str> {
     }
 }
 
-fn variable(name: &str) -> Option<String> {
+pub(super) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok()
 }

@@ -5,11 +5,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use rk_chart::{Capabilities, Release, Render, Rendered, Selection};
+use rk_apply::DryRun;
+use rk_chart::{Chart, Release, Render, Rendered, Selection, Values};
+use rk_release::{Definitions, Deployment, Rollout};
 
+use super::post_renderer::PostRendererFlags;
+use super::release::Session;
 use super::report;
-use super::settings::{Settings, switches, unsupported};
+use super::settings::{Settings, switches};
 use super::source::Source;
+use super::target::Target;
 use super::values::ValueFlags;
 use crate::diagnostic::Diagnostic;
 use crate::terminal;
@@ -49,17 +54,20 @@ pub(super) struct Template {
     #[arg(long)]
     release_name: bool,
 
-    /// The version in .Capabilities.KubeVersion [default: v1.36.0]
-    #[arg(long, value_name = "VERSION")]
-    kube_version: Option<String>,
+    #[command(flatten)]
+    target: Target,
 
-    /// Add to .Capabilities.APIVersions
-    #[arg(short, long, value_name = "VERSIONS", value_delimiter = ',')]
-    api_versions: Vec<String>,
+    /// With server, ask the cluster for .Capabilities and lookup
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "client", value_name = "WHERE")]
+    #[arg(value_parser = ["client", "true", "server"])]
+    dry_run: Option<String>,
 
-    /// Set .Release.IsUpgrade in place of .Release.IsInstall
-    #[arg(long)]
-    is_upgrade: bool,
+    /// The older spelling of --dry-run=server
+    #[arg(long, hide = true)]
+    validate: bool,
+
+    #[command(flatten)]
+    post_renderer: PostRendererFlags,
 
     /// Name the release with what this template prints
     #[arg(long, value_name = "TEMPLATE", conflicts_with = "second")]
@@ -91,18 +99,15 @@ pub(super) struct Template {
 #[derive(Args)]
 #[command(next_help_heading = None)]
 struct InstallFlags {
-    #[arg(long, hide = true, num_args = 0..=1, require_equals = true, default_missing_value = "client")]
-    #[arg(value_parser = ["client", "true", "server"])]
-    dry_run: Option<String>,
-    #[arg(long, hide = true)]
-    validate: bool,
-    #[arg(long, hide = true, alias = "post-renderer-args", allow_hyphen_values = true)]
-    post_renderer: Option<String>,
     /// Fetch the chart's dependencies first, if some are missing
     #[arg(long)]
     dependency_update: bool,
     #[arg(long, hide = true, short)]
     generate_name: bool,
+    #[arg(long, hide = true)]
+    take_ownership: bool,
+    #[arg(long, hide = true)]
+    skip_crds: bool,
     #[arg(long = "create-namespace", hide = true, aliases = INSTALL_SWITCHES)]
     _switch: bool,
     #[arg(long = "wait", hide = true, num_args = 0..=1, require_equals = true)]
@@ -111,7 +116,7 @@ struct InstallFlags {
     _setting: Option<String>,
 }
 
-const INSTALL_SWITCHES: [&str; 13] = [
+const INSTALL_SWITCHES: [&str; 11] = [
     "atomic",
     "disable-openapi-validation",
     "force",
@@ -122,29 +127,40 @@ const INSTALL_SWITCHES: [&str; 13] = [
     "replace",
     "rollback-on-failure",
     "server-side",
-    "skip-crds",
-    "take-ownership",
     "wait-for-jobs",
 ];
 
 impl Template {
     pub(super) fn run(&self, settings: &Settings) -> Result<()> {
-        self.install.check()?;
         let release = self.release(&settings.namespace())?;
-        let capabilities = Capabilities::new().add_api_versions(&self.api_versions);
-        let capabilities = match self.kube_version.as_deref() {
-            None | Some("") => capabilities,
-            Some(version) => capabilities.kube_version(version)?,
-        };
         let load = if self.install.dependency_update { Source::load_updating } else { Source::load };
         let chart = load(&self.source, self.second.as_ref().unwrap_or(&self.first), settings)?;
         let values = self.values.read()?;
+        let rendered = match self.validate || self.dry_run.as_deref() == Some("server") {
+            true => self.render_live(Deployment::new(release.name(), chart, values), settings)?,
+            false => {
+                let rendered = self.render(&chart, &values, &release, settings);
+                // The process ends soon, and freeing every value would only take time.
+                std::mem::forget(chart);
+                rendered?
+            }
+        };
+
+        let selection = Selection::new().definitions(self.include_crds).hooks(!self.no_hooks).tests(!self.skip_tests);
+        match &self.output_dir {
+            Some(folder) => self.write(&rendered, &selection, folder, &release)?,
+            None => terminal::print(rendered.print(&selection.only(&self.show_only))?),
+        }
+        std::mem::forget(rendered);
+        Ok(())
+    }
+
+    fn render(&self, chart: &Chart, values: &Values, release: &Release, settings: &Settings) -> Result<Rendered> {
         if chart.metadata().is_deprecated() {
             Diagnostic::warning("this chart is deprecated").print();
         }
-
-        let rendered = Render::new(&chart, &values, release.clone())
-            .capabilities(capabilities)
+        let rendered = Render::new(chart, values, release.clone())
+            .capabilities(self.target.capabilities()?)
             .check_schema(!self.skip_schema_validation)
             .review_values(true)
             .dns(self.enable_dns)
@@ -154,15 +170,25 @@ impl Template {
         if !report::values(rendered.value_warnings(), self.strict_values) {
             bail!("--strict-values found {}", terminal::counted(rendered.value_warnings().len(), "problem"));
         }
+        let Some(program) = self.post_renderer.program(settings)? else { return Ok(rendered) };
+        let output = program.run(&rendered.print(&Selection::new())?).map_err(anyhow::Error::msg)?;
+        Ok(rendered.post_rendered(&output)?)
+    }
 
-        let selection = Selection::new().definitions(self.include_crds).hooks(!self.no_hooks).tests(!self.skip_tests);
-        match &self.output_dir {
-            Some(folder) => self.write(&rendered, &selection, folder, &release)?,
-            None => terminal::print(rendered.print(&selection.only(&self.show_only))?),
+    fn render_live(&self, deployment: Deployment, settings: &Settings) -> Result<Rendered> {
+        if self.target.has_capabilities() {
+            Diagnostic::warning("the cluster's version and APIs count, and not --kube-version and --api-versions")
+                .print();
         }
-        // The process ends here, and freeing every value would only take time.
-        std::mem::forget((rendered, chart));
-        Ok(())
+        let deployment = deployment
+            .check_schema(!self.skip_schema_validation)
+            .strict_values(self.strict_values)
+            .dns(self.enable_dns)
+            .take_ownership(self.install.take_ownership)
+            .definitions(if self.install.skip_crds { Definitions::Skip } else { Definitions::Install })
+            .rollout(Rollout::default().dry_run(DryRun::Server));
+        let deployment = self.post_renderer.add_to(deployment, settings)?;
+        Session::reading(settings).run(async |releases| releases.render(&deployment, self.target.is_upgrade).await)
     }
 
     fn release(&self, namespace: &str) -> Result<Release> {
@@ -174,7 +200,7 @@ impl Template {
             Some(template) => Release::from_name_template(template, namespace)?,
             None => Release::new(name.as_deref().unwrap_or("release-name"), namespace)?,
         };
-        Ok(release.upgrade(self.is_upgrade))
+        Ok(release.upgrade(self.target.is_upgrade))
     }
 
     fn failure(&self, error: rk_chart::Error, settings: &Settings) -> anyhow::Error {
@@ -199,19 +225,5 @@ impl Template {
         }
         terminal::print(terminal::harmless(&listing).into_owned() + "\n");
         Ok(())
-    }
-}
-
-impl InstallFlags {
-    fn check(&self) -> Result<()> {
-        if self.validate {
-            Err(unsupported("--validate", "a cluster").into())
-        } else if self.dry_run.as_deref() == Some("server") {
-            Err(unsupported("--dry-run=server", "a cluster").into())
-        } else if self.post_renderer.is_some() {
-            Err(unsupported("--post-renderer", "Helm's plugins").hint("pipe the output through the program").into())
-        } else {
-            Ok(())
-        }
     }
 }

@@ -59,7 +59,7 @@ fn is_url(name: &str) -> bool {
 }
 
 /// A URL loses its login and its query, which may be credentials.
-fn shown(name: &str) -> String {
+pub(super) fn shown(name: &str) -> String {
     match name.split_once("://").filter(|_| is_url(name)) {
         Some((scheme, rest)) => {
             let address = rest.split('?').next().unwrap_or_default();
@@ -70,7 +70,7 @@ fn shown(name: &str) -> String {
     }
 }
 
-fn read(name: &str) -> io::Result<Vec<u8>> {
+pub(super) fn read(name: &str) -> io::Result<Vec<u8>> {
     if is_url(name) {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         return runtime.block_on(rk_apply::download(name)).map_err(io::Error::other);

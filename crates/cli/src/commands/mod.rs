@@ -10,7 +10,6 @@ mod last_applied;
 mod named;
 mod owners;
 mod replace;
-mod signals;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -23,12 +22,12 @@ use crate::diagnostic::Diagnostic;
 use crate::flags::{self, Global, Running};
 use crate::output::ReportFile;
 use crate::session::Session;
-use crate::{logging, terminal};
+use crate::{logging, signals, terminal};
 
 /// rk puts things on Kubernetes.
 #[derive(Parser)]
 #[command(name = "rk", version, args_override_self = true, max_term_width = 120)]
-#[command(subcommand(clap::Command::new("chart").about("Render and inspect Helm charts")))]
+#[command(subcommand(clap::Command::new("chart").about("Install, render and publish Helm charts")))]
 struct Cli {
     #[command(subcommand)]
     verb: Verb,

@@ -1,6 +1,7 @@
 //! How results are printed.
 
 mod console;
+pub(crate) mod diffs;
 mod format;
 pub(crate) mod jsonpath;
 mod lines;
@@ -10,5 +11,5 @@ mod report_file;
 pub(crate) use console::Console;
 pub(crate) use format::Format;
 pub(crate) use lines::{Lines, Wording};
-pub(crate) use progress::leave_on_screen;
+pub(crate) use progress::{Progress, leave_on_screen};
 pub(crate) use report_file::ReportFile;

@@ -26,18 +26,18 @@ pub(crate) fn leave_on_screen() {
     }
 }
 
-pub(super) struct Progress {
+pub(crate) struct Progress {
     started: Instant,
     /// The bar on display, and its template.
     shown: Option<(ProgressBar, &'static str)>,
 }
 
 impl Progress {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self { started: Instant::now(), shown: None }
     }
 
-    pub(super) fn count(&mut self, done: usize, total: usize) {
+    pub(crate) fn count(&mut self, done: usize, total: usize) {
         if done == total {
             self.clear();
         } else if self.started.elapsed() > QUIET_START {
@@ -47,7 +47,7 @@ impl Progress {
         }
     }
 
-    pub(super) fn wait_for(&mut self, pending: &[Pending]) {
+    pub(crate) fn wait_for(&mut self, pending: &[Pending]) {
         if pending.is_empty() {
             return self.clear();
         }
@@ -73,14 +73,14 @@ impl Progress {
         bar
     }
 
-    pub(super) fn suspend(&self, print: impl FnOnce()) {
+    pub(crate) fn suspend(&self, print: impl FnOnce()) {
         match &self.shown {
             Some((bar, _)) => bar.suspend(print),
             None => print(),
         }
     }
 
-    pub(super) fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.shown.take().into_iter().for_each(|(bar, _)| bar.finish_and_clear());
     }
 }

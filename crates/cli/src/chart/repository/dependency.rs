@@ -8,8 +8,8 @@ use rk_repository::{Dependencies, Inventory};
 
 use super::access::{AccessFlags, VerifyFlags};
 use super::narrator::{client, print_line};
-use super::table::print_table;
 use crate::chart::settings::{Settings, switches};
+use crate::chart::table::print_table;
 
 #[derive(Subcommand)]
 #[command(defer = true)]

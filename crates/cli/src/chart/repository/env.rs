@@ -40,7 +40,7 @@ impl Env {
 }
 
 fn variables(settings: &Settings) -> BTreeMap<&'static str, String> {
-    let flags = settings.as_variables();
+    let flags = settings.cluster.as_variables();
     let given = |name: &str| {
         let flag = flags.iter().find(|(variable, _)| *variable == name).and_then(|(_, value)| value.clone());
         flag.or_else(|| std::env::var(name).ok()).filter(|value| !value.is_empty())

@@ -10,7 +10,6 @@ mod pull;
 mod registry;
 mod repo;
 mod search;
-mod table;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -18,7 +17,7 @@ use clap::Subcommand;
 pub(super) use self::access::{AccessFlags, VerifyFlags};
 pub(super) use self::failure::explained;
 pub(super) use self::locations::LocationFlags;
-pub(super) use self::narrator::{client, quiet_client};
+pub(super) use self::narrator::{client, print_line, quiet_client};
 use super::settings::Settings;
 
 #[derive(Subcommand)]

@@ -36,7 +36,7 @@ fn narrated(settings: &Settings, prints: bool) -> Client {
 }
 
 /// Prints a line that may hold a server's or a chart's words.
-pub(super) fn print_line(line: impl AsRef<str>) {
+pub(in crate::chart) fn print_line(line: impl AsRef<str>) {
     terminal::print(format!("{}\n", for_output(Style::new(), line.as_ref())));
 }
 

@@ -9,8 +9,8 @@ use rk_repository::{Client, Indexer, Repository};
 
 use super::access::{self, CertificateFlags};
 use super::narrator::{UPDATED, client, print_line};
-use super::table::{Format, print_records, print_table};
 use crate::chart::settings::{Settings, switches};
+use crate::chart::table::{Format, print_records, print_table};
 use crate::diagnostic::Diagnostic;
 use crate::flags::values::duration;
 use crate::terminal;

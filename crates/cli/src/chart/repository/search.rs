@@ -4,8 +4,8 @@ use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 
 use super::narrator::{client, print_line};
-use super::table::{Format, print_records, print_table};
 use crate::chart::settings::{Settings, switches};
+use crate::chart::table::{Format, print_records, print_table};
 use crate::diagnostic::Diagnostic;
 
 #[derive(Subcommand)]

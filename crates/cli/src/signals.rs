@@ -9,13 +9,13 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::{output, terminal};
 
 #[derive(Default)]
-pub(super) struct Signals {
+pub(crate) struct Signals {
     /// The exit status that a shell gives a process which the first signal killed.
     status: Arc<OnceLock<u8>>,
 }
 
 impl Signals {
-    pub(super) fn forward_to(&self, interrupt: Interrupt) {
+    pub(crate) fn forward_to(&self, interrupt: Interrupt) {
         for (kind, status) in [(SignalKind::interrupt(), 130), (SignalKind::terminate(), 143)] {
             // Without a handler, the signal ends the process as it does any other.
             let Ok(mut received) = signal(kind) else { continue };
@@ -33,7 +33,7 @@ impl Signals {
         }
     }
 
-    pub(super) fn exit_status(&self) -> Option<ExitCode> {
+    pub(crate) fn exit_status(&self) -> Option<ExitCode> {
         self.status.get().copied().map(ExitCode::from)
     }
 }

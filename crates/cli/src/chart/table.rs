@@ -4,7 +4,7 @@ use clap::ValueEnum;
 use console::measure_text_width;
 use serde_json::Value as Json;
 
-use super::narrator::print_line;
+use super::repository::print_line;
 use crate::terminal;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

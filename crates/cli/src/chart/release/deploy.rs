@@ -1,0 +1,189 @@
+//! `rk chart install`, `upgrade` and `diff`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use rk_apply::{ConnectError, DryRun};
+use rk_release::{Deployment, Method, Record};
+
+use super::flags::{DeployFlags, ReuseFlags, Succession};
+use super::{Session, print};
+use crate::chart::repository::print_line;
+use crate::chart::settings::{Settings, switches};
+use crate::chart::table::Format;
+use crate::output::diffs;
+
+#[derive(Args)]
+#[command(override_usage = "rk chart install [NAME] CHART [OPTIONS]", mut_args = switches)]
+#[command(after_help = "Example:\n  rk chart install shop ./shop -n prod -f prod.yaml --wait")]
+pub(in crate::chart) struct Install {
+    /// The release's name
+    #[arg(value_name = "NAME")]
+    first: PathBuf,
+
+    /// The chart's folder or .tgz, REPOSITORY/NAME, a URL or an oci:// reference
+    #[arg(value_name = "CHART")]
+    second: Option<PathBuf>,
+
+    /// Name the release after the chart and the time
+    #[arg(short, long)]
+    generate_name: bool,
+
+    /// Name the release with what this template prints
+    #[arg(long, value_name = "TEMPLATE", conflicts_with = "second")]
+    name_template: Option<String>,
+
+    /// The release's name, as Helm 2 took it
+    #[arg(long, hide = true, conflicts_with_all = ["second", "name_template"])]
+    name: Option<String>,
+
+    /// Take the name of a release that failed, or was uninstalled with its history kept
+    #[arg(long)]
+    replace: bool,
+
+    /// Whether to apply server-side
+    #[arg(long, action = clap::ArgAction::Set, num_args = 0..=1, require_equals = true, value_name = "BOOL")]
+    #[arg(default_value = "true", default_missing_value = "true", value_parser = crate::chart::settings::boolean)]
+    server_side: bool,
+
+    #[command(flatten)]
+    showing: Showing,
+
+    #[command(flatten)]
+    flags: DeployFlags,
+}
+
+#[derive(Args)]
+#[command(mut_args = switches)]
+struct Showing {
+    /// How to print the release
+    #[arg(short, long, value_name = "FORMAT", default_value = "table")]
+    output: Format,
+
+    /// Do not print the notes
+    #[arg(long)]
+    hide_notes: bool,
+}
+
+#[derive(Args)]
+#[command(mut_args = switches)]
+struct Upgrading {
+    /// The release's name
+    name: String,
+
+    /// The chart's folder or .tgz, REPOSITORY/NAME, a URL or an oci:// reference
+    chart: PathBuf,
+
+    /// Install the release if there is none, as a diff always does
+    #[arg(short, long)]
+    install: bool,
+
+    #[command(flatten)]
+    reuse: ReuseFlags,
+
+    #[command(flatten)]
+    succession: Succession,
+
+    #[command(flatten)]
+    flags: DeployFlags,
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  rk chart upgrade --install shop ./shop -f prod.yaml --rollback-on-failure")]
+pub(in crate::chart) struct Upgrade {
+    #[command(flatten)]
+    showing: Showing,
+
+    #[command(flatten)]
+    upgrading: Upgrading,
+}
+
+#[derive(Args)]
+#[command(mut_args = switches, after_help = "It takes the flags of upgrade.\n\nExample:\n  rk chart diff shop ./shop -f prod.yaml")]
+pub(in crate::chart) struct Diff {
+    /// Compare managedFields too
+    #[arg(long)]
+    show_managed_fields: bool,
+
+    #[command(flatten)]
+    upgrading: Upgrading,
+}
+
+impl Install {
+    pub(super) fn run(&self, settings: &Settings) -> Result<()> {
+        let (name, chart) = (self.release_name()?, self.second.as_ref().unwrap_or(&self.first));
+        let method = if self.server_side { Method::ServerSide } else { Method::ClientSide };
+        let deployment =
+            self.flags.deployment(&name, chart, settings, |rollout| rollout.method(method))?.replace(self.replace);
+        let session = self.showing.session(settings, &name);
+        let record = match session.run(async |releases| releases.install(&deployment).await) {
+            // Such a dry run needs no cluster to be configured.
+            Err(error) if error.is::<ConnectError>() && self.flags.rollout.dry_run == DryRun::Client => {
+                rk_release::dry_run_offline(&deployment, &settings.namespace(), session.listener())
+                    .map_err(|it| session.failure(it))
+            }
+            result => result,
+        };
+        self.showing.show(&record.context("INSTALLATION FAILED")?, settings)
+    }
+
+    fn release_name(&self) -> Result<String> {
+        Ok(match (&self.second, &self.name, &self.name_template, self.generate_name) {
+            (Some(_), .., true) | (_, Some(_), _, true) => bail!("cannot set --generate-name and also specify a name"),
+            (Some(_), ..) => self.first.to_string_lossy().into(),
+            (_, Some(name), ..) => name.clone(),
+            (_, _, Some(template), _) => rk_chart::Release::from_name_template(template, "")?.name().into(),
+            (.., true) => format!("{}-{}", stem(&self.first), jiff::Timestamp::now().as_second()),
+            (.., false) => bail!("must either provide a name or specify --generate-name"),
+        })
+    }
+}
+
+fn stem(chart: &Path) -> String {
+    let name = chart.file_name().map_or("chart".into(), |name| name.to_string_lossy());
+    name.split('.').next().unwrap_or_default().into()
+}
+
+impl Showing {
+    fn session<'a>(&self, settings: &'a Settings, name: &str) -> Session<'a> {
+        Session::writing(settings).prose_about((self.output == Format::Table).then_some(name))
+    }
+
+    fn show(&self, record: &Record, settings: &Settings) -> Result<()> {
+        match self.output {
+            Format::Table => print::Summary::of(record).values(settings.debug()).notes(!self.hide_notes).print(),
+            format => print::data(format, &record.to_json()),
+        }
+    }
+}
+
+impl Upgrading {
+    fn deployment(&self, settings: &Settings) -> Result<Deployment> {
+        let deployment = self.flags.deployment(&self.name, &self.chart, settings, |it| self.succession.add_to(it))?;
+        Ok(deployment.install(self.install).reuse(self.reuse.reuse()))
+    }
+}
+
+impl Upgrade {
+    pub(super) fn run(&self, settings: &Settings) -> Result<()> {
+        let (name, deployment) = (&self.upgrading.name, self.upgrading.deployment(settings)?);
+        let session = self.showing.session(settings, name);
+        let record = session.run(async |releases| releases.upgrade(&deployment).await).context("UPGRADE FAILED")?;
+        if self.showing.output == Format::Table && !session.has_installed() {
+            print_line(format!("Release {name:?} has been upgraded. Happy Helming!"));
+        }
+        self.showing.show(&record, settings)
+    }
+}
+
+impl Diff {
+    pub(super) fn run(&self, settings: &Settings) -> Result<bool> {
+        if self.upgrading.flags.rollout.dry_run == DryRun::Client {
+            bail!("a diff is the server's dry run, so it takes no --dry-run=client");
+        }
+        let deployment = self.upgrading.deployment(settings)?;
+        let entries = Session::reading(settings).run(async |releases| releases.diff(&deployment).await)?;
+        diffs::show(&entries, self.show_managed_fields)
+    }
+}

@@ -1,0 +1,188 @@
+//! `rk chart get`.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, anyhow};
+use clap::{Args, Subcommand};
+use rk_release::{Record, Releases};
+use rk_template::{Engine, Numbers};
+use serde_json::{Value as Json, json};
+
+use super::print::{self, of_chart};
+use super::{Session, time};
+use crate::chart::settings::{Settings, switches};
+use crate::chart::table::Format;
+
+#[derive(Args)]
+pub(in crate::chart) struct Which {
+    /// The release's name
+    name: String,
+
+    /// The revision [default: the latest]
+    #[arg(long, value_name = "NUMBER", default_value = "0", hide_default_value = true)]
+    revision: u32,
+}
+
+#[derive(Subcommand)]
+#[command(after_help = "Example:\n  rk chart get values shop --all")]
+pub(in crate::chart) enum Get {
+    /// Print the values that were given
+    #[command(mut_args = switches)]
+    Values {
+        #[command(flatten)]
+        which: Which,
+        /// Print them over the chart's defaults
+        #[arg(short, long)]
+        all: bool,
+        /// How to print them
+        #[arg(short, long, value_name = "FORMAT", default_value = "table")]
+        output: Format,
+    },
+    /// Print the rendered objects
+    Manifest(Which),
+    /// Print the notes
+    Notes(Which),
+    /// Print the hooks
+    Hooks(Which),
+    /// Print the chart's name and version, the labels and the status
+    Metadata {
+        #[command(flatten)]
+        which: Which,
+        /// How to print them
+        #[arg(short, long, value_name = "FORMAT", default_value = "table")]
+        output: Format,
+    },
+    /// Print all of these
+    All {
+        #[command(flatten)]
+        which: Which,
+        /// Print this Go template, such as {{.Release.Name}}
+        #[arg(long, value_name = "TEMPLATE")]
+        template: Option<String>,
+    },
+}
+
+impl Which {
+    pub(super) async fn get(&self, releases: &Releases) -> Result<Record, rk_release::Error> {
+        releases.get(&self.name, Some(self.revision).filter(|revision| *revision > 0)).await
+    }
+}
+
+impl Get {
+    pub(super) fn run(&self, settings: &Settings) -> Result<()> {
+        let (Self::Manifest(which)
+        | Self::Notes(which)
+        | Self::Hooks(which)
+        | Self::Values { which, .. }
+        | Self::Metadata { which, .. }
+        | Self::All { which, .. }) = self;
+        let record = Session::reading(settings).run(async |releases| which.get(releases).await)?;
+        // Helm shows its own labels only for the latest revision.
+        let labels = if which.revision == 0 { record.labels().clone() } else { record.user_labels() };
+        match self {
+            Self::Manifest(_) => print::text(&format!("{}\n", record.manifest())),
+            Self::Notes(_) if record.notes().is_empty() => {}
+            Self::Notes(_) => print::text(&format!("NOTES:\n{}\n", record.notes())),
+            Self::Hooks(_) => print::text(&print::hooks(&record)),
+            Self::Values { all, output, .. } => {
+                let (title, values) =
+                    if *all { ("COMPUTED", record.computed_values()?) } else { ("USER-SUPPLIED", record.values()?) };
+                print::text(&match output {
+                    Format::Table => format!("{title} VALUES:\n{}", rk_yaml::to_yaml(&values)),
+                    Format::Yaml => rk_yaml::to_yaml(&values),
+                    Format::Json => rk_yaml::to_json(&values) + "\n",
+                });
+            }
+            Self::Metadata { output: Format::Table, .. } => print::text(&metadata_table(&record, &labels)),
+            Self::Metadata { output, .. } => print::data(*output, &metadata_json(&record, &labels))?,
+            Self::All { template: None, .. } => print::Summary::of(&record).chart().values(true).print()?,
+            Self::All { template: Some(template), .. } => print::text(&filled(template, &record, &labels)?),
+        }
+        Ok(())
+    }
+}
+
+type Labels = BTreeMap<String, String>;
+
+fn metadata_table(record: &Record, labels: &Labels) -> String {
+    let pairs = |map: &Json| {
+        let entries = map.as_object().into_iter().flatten();
+        Vec::from_iter(entries.map(|(key, value)| format!("{key}={}", value.as_str().unwrap_or_default()))).join(",")
+    };
+    let dependencies = record.chart_metadata()["dependencies"].as_array().into_iter().flatten();
+    let mut dependencies: Vec<_> = dependencies.filter_map(|dependency| dependency["name"].as_str()).collect();
+    dependencies.sort_unstable();
+    let method = match record.apply_method() {
+        "" => "client-side apply (defaulted)".into(),
+        "csa" => "client-side apply".into(),
+        "ssa" => "server-side apply".into(),
+        other => format!("unknown ({other:?})"),
+    };
+    let rows = [
+        ("NAME", record.name().to_owned()),
+        ("CHART", of_chart(record, "name").into()),
+        ("VERSION", of_chart(record, "version").into()),
+        ("APP_VERSION", of_chart(record, "appVersion").into()),
+        ("ANNOTATIONS", pairs(&record.chart_metadata()["annotations"])),
+        ("LABELS", pairs(&json!(labels))),
+        ("DEPENDENCIES", dependencies.join(",")),
+        ("NAMESPACE", record.namespace().into()),
+        ("REVISION", record.revision().to_string()),
+        ("STATUS", record.status().to_string()),
+        ("DEPLOYED_AT", time::rfc3339(record.last_deployed())),
+        ("APPLY_METHOD", method),
+    ];
+    rows.iter().map(|(title, value)| format!("{title}: {value}\n")).collect()
+}
+
+fn metadata_json(record: &Record, labels: &Labels) -> String {
+    let fields = [
+        ("name", record.name().into()),
+        ("chart", of_chart(record, "name").into()),
+        ("version", of_chart(record, "version").into()),
+        ("appVersion", of_chart(record, "appVersion").into()),
+        ("annotations", record.chart_metadata()["annotations"].clone()),
+        ("labels", json!(Some(labels).filter(|labels| !labels.is_empty()))),
+        ("dependencies", record.chart_metadata()["dependencies"].clone()),
+        ("namespace", record.namespace().into()),
+        ("revision", record.revision().into()),
+        ("status", record.status().to_string().into()),
+        ("deployedAt", time::rfc3339(record.last_deployed()).into()),
+        ("applyMethod", json!(Some(record.apply_method()).filter(|method| !method.is_empty()))),
+    ];
+    let keys = fields.each_ref().map(|(key, _)| *key);
+    let of_dependency = ["name", "version", "repository", "condition", "tags", "enabled", "import-values", "alias"];
+    print::in_order(&Json::from_iter(fields), &[&keys, &of_dependency])
+}
+
+/// Templates know the record by the names of Go's fields.
+fn filled(template: &str, record: &Record, labels: &Labels) -> Result<String> {
+    let mut release = with_go_names(serde_json::from_str(&record.to_json())?);
+    release["Labels"] = json!(labels);
+    for (field, time) in [("FirstDeployed", record.first_deployed()), ("LastDeployed", record.last_deployed())] {
+        release["Info"][field] = time::listed(time, "").into();
+    }
+    if release["Chart"].is_object() {
+        (release["Chart"]["Name"], release["Chart"]["AppVersion"]) =
+            (of_chart(record, "name").into(), of_chart(record, "appVersion").into());
+    }
+    let (mut engine, data) =
+        (Engine::new(), rk_template::Value::from_json(&json!({"Release": release}), Numbers::Int64OrFloat64));
+    let printed = engine.parse("all", template).and_then(|()| engine.renderer().render("all", &data));
+    Ok(printed.map_err(|cause| anyhow!("--template failed: {}", cause.message()))?.to_string())
+}
+
+fn with_go_names(value: Json) -> Json {
+    let capitalised =
+        |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
+    let renamed = |(key, value): (String, Json)| match key.as_str() {
+        "config" | "values" | "annotations" => (capitalised(&key), value),
+        "apiVersion" => ("APIVersion".to_owned(), value),
+        _ => (key.split(['_', '-']).map(capitalised).collect(), with_go_names(value)),
+    };
+    match value {
+        Json::Object(fields) => fields.into_iter().map(renamed).collect(),
+        Json::Array(items) => items.into_iter().map(with_go_names).collect(),
+        other => other,
+    }
+}

@@ -1,0 +1,99 @@
+//! `rk chart rollback` and `uninstall`.
+
+use anyhow::Result;
+use clap::Args;
+use rk_apply::Cascade;
+use rk_release::{ErrorKind, Removal, Wait};
+
+use super::Session;
+use super::flags::{RolloutFlags, Succession, Waiting};
+use crate::chart::repository::print_line;
+use crate::chart::settings::{Settings, switches};
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  rk chart rollback shop 3 --wait")]
+pub(in crate::chart) struct Rollback {
+    /// The release's name
+    name: String,
+
+    /// The revision to go back to [default: the one before the latest]
+    revision: Option<u32>,
+
+    #[command(flatten)]
+    rollout: RolloutFlags,
+
+    #[command(flatten)]
+    succession: Succession,
+}
+
+#[derive(Args)]
+#[command(mut_args = switches, after_help = "Example:\n  rk chart uninstall shop --wait")]
+pub(in crate::chart) struct Uninstall {
+    /// The releases' names
+    #[arg(required = true)]
+    names: Vec<String>,
+
+    /// Keep the records, so that the release can be rolled back
+    #[arg(long)]
+    keep_history: bool,
+
+    /// Delete the records too, as is the default since Helm 3
+    #[arg(long = "purge", hide = true, conflicts_with = "keep_history")]
+    _purge: bool,
+
+    /// Succeed for a release that does not exist
+    #[arg(long)]
+    ignore_not_found: bool,
+
+    /// When the objects' dependents are deleted: background, foreground or orphan
+    #[arg(long, value_name = "WHEN", default_value = "background", value_parser = crate::flags::values::cascade)]
+    cascade: Cascade,
+
+    /// What a history that is kept says of it
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    description: String,
+
+    /// Only check that the releases exist and may go
+    #[arg(long)]
+    dry_run: bool,
+
+    #[command(flatten)]
+    waiting: Waiting,
+}
+
+impl Rollback {
+    pub(super) fn run(&self, settings: &Settings) -> Result<()> {
+        let (revision, rollout) = (self.revision.filter(|it| *it > 0), self.succession.add_to(self.rollout.rollout()));
+        let session = Session::writing(settings).prose_about(Some(&self.name));
+        session.run(async |releases| releases.rollback(&self.name, revision, &rollout).await)?;
+        print_line("Rollback was a success! Happy Helming!");
+        Ok(())
+    }
+}
+
+impl Uninstall {
+    pub(super) fn run(&self, settings: &Settings) -> Result<()> {
+        let removal = Removal::default()
+            .keep_history(self.keep_history)
+            .cascade(self.cascade)
+            .description(self.description.clone())
+            .dry_run(self.dry_run)
+            .hooks(!self.waiting.no_hooks)
+            .wait(self.waiting.wait != Wait::Hooks)
+            .timeout(self.waiting.timeout);
+        Session::writing(settings).run(async |releases| {
+            for name in &self.names {
+                let kept = match releases.uninstall(name, &removal).await {
+                    Err(error) if error.kind() == ErrorKind::NotFound && self.ignore_not_found => Vec::new(),
+                    kept => kept?,
+                };
+                if !kept.is_empty() {
+                    let lines: String = kept.iter().map(|(kind, name)| format!("[{kind}] {name}\n")).collect();
+                    print_line(format!("These resources were kept due to the resource policy:\n{lines}"));
+                }
+                print_line(format!("release {name:?} uninstalled"));
+            }
+            Ok(())
+        })
+    }
+}
