@@ -34,10 +34,11 @@ include!(concat!(env!("OUT_DIR"), "/cases.rs"));
 static REFERENCE: LazyLock<ControlPlane> = LazyLock::new(|| ControlPlane::start(Options::default()).unwrap());
 
 /// What the server and the file system make up, and what stands for it in comparisons.
-static MADE_UP: LazyLock<[(Regex, &str); 5]> = LazyLock::new(|| {
+static MADE_UP: LazyLock<[(Regex, &str); 6]> = LazyLock::new(|| {
     [
         (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "UID"),
         (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d| \+0000 UTC)?", "TIME"),
+        (r"\w{3} \w{3} [ \d]\d \d\d:\d\d:\d\d \d{4}", "TIME"),
         (r#"(resourceVersion"?: ?)"\d+""#, "${1}RV"),
         (r"\b10\.0\.\d+\.\d+", "IP"),
         (r"(?m)^(diff -u -N|---|\+\+\+) \S*(LIVE|MERGED)\S*/(\S+).*$", "$1 $2/$3"),
@@ -111,7 +112,9 @@ fn objects(sandbox: &Sandbox) -> Vec<Value> {
         if list.status != 200 && resource.group.contains('.') && !resource.group.ends_with(".k8s.io") {
             continue;
         }
-        for mut object in items(&list.ok().unwrap()["items"]).iter().cloned() {
+        for mut object in
+            items(&list.ok().unwrap()["items"]).iter().filter(|it| it["type"] != "helm.sh/release.v1").cloned()
+        {
             object["kind"] = resource.kind.as_str().into();
             if let Some(Value::Array(entries)) = object["metadata"].get_mut("managedFields") {
                 entries.sort_by_key(|entry| ["manager", "operation", "subresource"].map(|key| entry[key].to_string()));

@@ -1,5 +1,7 @@
 //! Reads back what a post-renderer made of a rendering.
 
+use std::collections::BTreeMap;
+
 use super::{Document, Hook, Outputs, Rendered, Spot, read, sort, split};
 use crate::{Error, ErrorKind, Result};
 
@@ -11,7 +13,7 @@ impl Rendered {
         let blame = |(error, _): (Error, Spot)| {
             Error::new(ErrorKind::Output, format!("the post-renderer's output is not valid: {error}"))
         };
-        let mut files = Outputs::new();
+        let mut files = BTreeMap::<String, Vec<u8>>::new();
         for (number, range) in split::split(output).into_iter().enumerate() {
             let start = Spot { path: format!("generated-by-postrender-{number}.yaml"), line: 0, column: 0 };
             let document = read(&output[range], &start).map_err(blame)?;
@@ -22,6 +24,7 @@ impl Rendered {
             let file = files.entry(path.trim().to_owned()).or_default();
             file.extend([b"\n---\n", text.trim_end().as_bytes(), b"\n"].concat());
         }
+        let files: Outputs = files.into_iter().map(|(path, text)| (path, text.into())).collect();
         Ok(self.with_documents(sort(&files, &mut Vec::new()).map_err(blame)?))
     }
 }

@@ -54,10 +54,10 @@ impl Values {
         self.push(Layer { root: Vec::new(), value: values.into(), source: Source::Program });
     }
 
-    /// Lays values from a release record beneath all others, as an upgrade reuses them. Their numbers are `float64`.
-    /// A null above one of them removes it, so that the chart's default shows again.
+    /// Like [`add_json`](Self::add_json), but beneath all others, as an upgrade reuses a release's values. A null above
+    /// one of them removes it, so that the chart's default shows again.
     pub fn add_beneath(&mut self, values: serde_json::Map<String, Json>) {
-        let layer = Layer::stored(values.into());
+        let layer = Layer { root: Vec::new(), value: values.into(), source: Source::Program };
         underlay(&mut self.merged, &layer.value);
         self.layers.insert(0, layer);
     }

@@ -9,7 +9,7 @@ use super::Tracer;
 use super::lookup::Lookups;
 use crate::change::Verb;
 use crate::definitions::{self, Survey};
-use crate::record::{Content, SYSTEM_LABELS, raw, stored_chart};
+use crate::record::{Content, SYSTEM_LABELS, numbers, raw, stored_chart};
 use crate::run::Run;
 use crate::sharing::{self, Arrangement};
 use crate::{Deployment, Diagnostic, Error, ErrorKind, Event, Hook, Method, Record, Result, Status, blocking, objects};
@@ -183,6 +183,7 @@ impl Job {
 
         let mut record = Record::new(self.release.name(), self.release.namespace(), 1, content);
         record.info.first_deployed = self.deployment.since.clone().or_else(|| record.info.last_deployed.clone());
+        record.integers = numbers::annotation(&mut self.values.merged().clone());
         record.info.notes = rendered.notes().into();
         record.hooks = rendered.hooks().iter().map(|hook| Hook::of(hook.document())).collect();
         record.labels = self.deployment.labels.clone();

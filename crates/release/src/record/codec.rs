@@ -139,6 +139,7 @@ impl Record {
             labels: BTreeMap::new(),
             reduced: None,
             object: Value::Null,
+            integers: None,
         })
     }
 

@@ -3,6 +3,7 @@
 mod chart;
 mod codec;
 mod hook;
+pub(crate) mod numbers;
 mod status;
 
 use std::collections::BTreeMap;
@@ -40,6 +41,8 @@ pub struct Record {
     pub(crate) reduced: Option<Arc<Content>>,
     /// The `metadata` of that object, once there is one.
     pub(crate) object: Value,
+    /// The annotation of that object that tells which values were integers.
+    pub(crate) integers: Option<String>,
     /// Fields that a later Helm may have written.
     unknown: BTreeMap<String, Box<RawValue>>,
 }
@@ -175,6 +178,7 @@ impl Record {
             content,
             reduced: None,
             object: Value::Null,
+            integers: None,
             unknown: BTreeMap::new(),
         }
     }
@@ -183,6 +187,7 @@ impl Record {
     pub(crate) fn revived_as(&self, revision: u32) -> Self {
         let mut revived = Self::new(&self.name, &self.namespace, revision, Arc::clone(&self.content));
         revived.info.notes.clone_from(&self.info.notes);
+        revived.integers.clone_from(&self.integers);
         Self { hooks: self.hooks.clone(), labels: self.user_labels(), unknown: self.unknown.clone(), ..revived }
     }
 
@@ -192,8 +197,11 @@ impl Record {
         tokio::task::spawn_blocking(move || content.deflate().0.len());
     }
 
+    /// The values that the user gave, with the types that the templates saw.
     pub(crate) fn given_values(&self) -> Result<Map<String, Value>> {
-        Ok(if let Value::Object(values) = self.values()? { values } else { Map::new() })
+        let mut values = self.values()?;
+        numbers::restore(&mut values, self.integers.as_deref());
+        Ok(if let Value::Object(values) = values { values } else { Map::new() })
     }
 
     pub(crate) fn is_server_side(&self) -> bool {

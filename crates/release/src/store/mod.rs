@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub(crate) use self::history::{Head, History};
+use crate::record::numbers;
 use crate::{Error, ErrorKind, MANAGER, Record, Result, Status, blocking};
 
 /// On a pending record: the Lease holder that made it. Helm's own records have none, and Helm's updates drop it.
@@ -145,6 +146,7 @@ impl Store {
         metadata["labels"] = json!(labels);
         let mut annotations = metadata["annotations"].as_object().cloned().unwrap_or_default();
         annotations.remove(HOLDER);
+        annotations.extend(record.integers.clone().map(|text| (numbers::ANNOTATION.to_owned(), text.into())));
         let is_unfinished = record.status().is_pending() || record.status() == Status::Uninstalling;
         annotations.extend(holder.filter(|_| is_unfinished).map(|holder| (HOLDER.to_owned(), holder.into())));
         metadata["annotations"] = annotations.into();
@@ -174,6 +176,7 @@ fn note_stored(record: &mut Record, mut object: Value) {
 fn attach(record: &mut Record, mut metadata: Value) {
     metadata.as_object_mut().map(|fields| fields.remove("managedFields"));
     record.labels = serde_json::from_value(metadata["labels"].clone()).unwrap_or_default();
+    record.integers = metadata["annotations"][numbers::ANNOTATION].as_str().map(Into::into);
     record.object = metadata;
 }
 
