@@ -2,6 +2,8 @@
 
 mod patterns;
 mod plain;
+#[cfg(test)]
+mod tests;
 
 use boon::{CompileError, Compiler, ErrorKind as Broken, InstanceToken, Schemas, UrlLoader, ValidationError};
 use rk_template::{Map, Value};
