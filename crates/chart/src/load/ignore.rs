@@ -39,8 +39,9 @@ impl Ignore {
     }
 
     pub(super) fn leaves_out(&self, path: &str, is_folder: bool) -> bool {
+        let name = base_name(path);
         self.0.iter().any(|rule| {
-            let subject = if rule.whole_path { path } else { base_name(path) };
+            let subject = if rule.whole_path { path } else { name };
             ((is_folder || !rule.folders_only) && rule.pattern.matches(subject)) != rule.negated
         })
     }

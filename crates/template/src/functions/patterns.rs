@@ -13,26 +13,30 @@ use crate::{Element, Error, List, Result, Str, limits};
 /// Bounds the memory of a template that makes a new pattern in each round of a loop.
 const CACHED_PATTERNS: usize = 256;
 
+/// By their source, and whether they are for ASCII alone.
+type Cache = HashMap<(Str, bool), Rc<Pattern>>;
+
 #[derive(Clone, Default)]
 struct Patterns {
-    cache: Rc<RefCell<HashMap<Str, Rc<Pattern>>>>,
+    cache: Rc<RefCell<Cache>>,
     /// The forms without `must` fail on a bad pattern too, but by a panic, which has more words.
     panics: bool,
 }
 
 impl Patterns {
-    fn get(&self, source: &Str) -> Result<Rc<Pattern>> {
+    fn get(&self, source: &Str, text: &[u8]) -> Result<Rc<Pattern>> {
+        let key = (source.clone(), text.is_ascii());
         let mut cache = self.cache.borrow_mut();
-        if let Some(pattern) = cache.get(source) {
+        if let Some(pattern) = cache.get(&key) {
             return Ok(Rc::clone(pattern));
         }
-        let pattern = Rc::new(Pattern::compile(source).map_err(|error| {
+        let pattern = Rc::new(Pattern::compile(source, key.1).map_err(|error| {
             if self.panics { Error::new(format!("regexp: Compile({}): {error}", backquoted(source))) } else { error }
         })?);
         if cache.len() == CACHED_PATTERNS {
             cache.clear();
         }
-        cache.insert(source.clone(), Rc::clone(&pattern));
+        cache.insert(key, Rc::clone(&pattern));
         Ok(pattern)
     }
 }
@@ -43,20 +47,23 @@ pub(super) fn register(functions: &mut Functions) {
     macro_rules! add_both {
         ($name:literal, $must_name:literal, $function:ident($($argument:ident: $type:ty),*)) => {
             for (name, patterns) in [($name, plain.clone()), ($must_name, must.clone())] {
-                functions.add(name, move |source: &Str, $($argument: $type),*| $function(&*patterns.get(source)?, $($argument),*));
+                functions.add(name, move |source: &Str, text: &[u8], $($argument: $type),*| {
+                    $function(&*patterns.get(source, text)?, text, $($argument),*)
+                });
             }
         };
     }
-    add_both!("regexFind", "mustRegexFind", find(text: &[u8]));
-    add_both!("regexFindAll", "mustRegexFindAll", find_all(text: &[u8], most: i64));
-    add_both!("regexReplaceAll", "mustRegexReplaceAll", replace_expanding(text: &[u8], template: &[u8]));
-    add_both!("regexReplaceAllLiteral", "mustRegexReplaceAllLiteral", replace_literally(text: &[u8], new: &[u8]));
-    add_both!("regexSplit", "mustRegexSplit", split(text: &[u8], most: i64));
+    add_both!("regexFind", "mustRegexFind", find());
+    add_both!("regexFindAll", "mustRegexFindAll", find_all(most: i64));
+    add_both!("regexReplaceAll", "mustRegexReplaceAll", replace_expanding(template: &[u8]));
+    add_both!("regexReplaceAllLiteral", "mustRegexReplaceAllLiteral", replace_literally(new: &[u8]));
+    add_both!("regexSplit", "mustRegexSplit", split(most: i64));
     functions.add("regexMatch", move |source: &Str, text: &[u8]| {
-        plain.get(source).is_ok_and(|pattern| pattern.is_match(text))
+        plain.get(source, text).is_ok_and(|pattern| pattern.is_match(text))
     });
-    functions
-        .add("mustRegexMatch", move |source: &Str, text: &[u8]| must.get(source).map(|pattern| pattern.is_match(text)));
+    functions.add("mustRegexMatch", move |source: &Str, text: &[u8]| {
+        must.get(source, text).map(|pattern| pattern.is_match(text))
+    });
     functions.add("regexQuoteMeta", quote_meta);
 }
 

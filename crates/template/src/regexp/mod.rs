@@ -32,12 +32,14 @@ pub(crate) struct Pattern {
 }
 
 impl Pattern {
-    pub(crate) fn compile(source: &[u8]) -> Result<Self> {
+    /// A pattern that is `for_ascii` suits no other text, but compiles several times faster.
+    pub(crate) fn compile(source: &[u8], for_ascii: bool) -> Result<Self> {
         let source =
             source.to_str().map_err(|error| fail("invalid UTF-8", &source[error.valid_up_to()..].to_str_lossy()))?;
         let (translated, names) = translate::translate(source).map_err(|(reason, part)| fail(reason, part))?;
-        let regex =
-            RegexBuilder::new(&translated).nest_limit(100).build().map_err(|_| fail("expression too large", source))?;
+        let build = |unicode| RegexBuilder::new(&translated).nest_limit(100).unicode(unicode).build().ok();
+        let regex = for_ascii.then(|| build(false)).flatten().or_else(|| build(true));
+        let regex = regex.ok_or_else(|| fail("expression too large", source))?;
         Ok(Self { regex, names })
     }
 

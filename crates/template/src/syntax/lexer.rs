@@ -132,6 +132,10 @@ impl<'a> Lexer<'a> {
                 self.word(Kind::Field)
             }
             [b'a'..=b'z', ..] => self.identifier(start),
+            [b'"', ..] => {
+                self.at += 1;
+                self.quoted(b'"', Kind::String, "unterminated quoted string")
+            }
             _ => self.word_or_sign(),
         };
         Token { kind, span: Span::new(start, self.at), spaced }
@@ -155,7 +159,6 @@ impl<'a> Lexer<'a> {
                 if kind == Kind::Field && self.at == start + 1 { Kind::Dot } else { kind }
             }
             '$' => self.word(Kind::Variable),
-            '"' => self.quoted(b'"', Kind::String, "unterminated quoted string"),
             '\'' => self.quoted(b'\'', Kind::Character, "unterminated character constant"),
             '`' => {
                 self.at += self.rest().find_byte(b'`').unwrap_or(self.rest().len());

@@ -14,7 +14,7 @@ pub(super) fn string(literal: &[u8]) -> Option<Str> {
     if *quote == b'`' {
         return Some(if body.find_byte(b'\r').is_some() { body.replace("\r", "").into() } else { body.into() });
     }
-    if body.iter().all(|&byte| byte.is_ascii() && byte != b'\\') {
+    if body.is_ascii() && !body.contains(&b'\\') {
         return Some(body.into());
     }
     let (mut rest, mut text) = (body, Vec::with_capacity(body.len()));
