@@ -121,11 +121,6 @@ impl Frame {
         self.location.as_ref()
     }
 
-    /// The name of the template that was running.
-    pub fn template(&self) -> Option<&str> {
-        self.action.as_ref().map(|(template, _)| template.as_str())
-    }
-
     /// The expression that was being evaluated.
     pub fn expression(&self) -> Option<&str> {
         self.action.as_ref().map(|(_, expression)| expression.as_str())

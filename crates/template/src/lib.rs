@@ -56,7 +56,7 @@ mod value;
 pub use engine::{Engine, MissingKey};
 pub use error::{Error, ErrorKind, Frame, Location};
 pub use function::{Function, IntoFunction};
-pub use json::{JsonStyle, Numbers};
+pub use json::Numbers;
 pub use reads::{Access, Read, Step};
 pub use regexp::translate_regex;
 pub use render::Renderer;

@@ -1,6 +1,6 @@
 //! YAML and JSON for templates. What cannot be read comes back as a value that holds Go's words for the error.
 
-use rk_template::{Element, Engine, Error, ErrorKind, JsonStyle, List, Map, Numbers, Str, Value};
+use rk_template::{Element, Engine, Error, ErrorKind, List, Map, Numbers, Value};
 use serde_json::{Value as Json, json};
 
 use super::toml;
@@ -13,8 +13,8 @@ pub(super) fn register(engine: &mut Engine) {
         .function("toYaml", to_yaml)
         .function("mustToYaml", |value: &Value| yaml_document(value).map(without_last_newline))
         .function("toYamlPretty", |value: &Value| or_nothing(to_yaml_pretty(value)))
-        .function("toJson", |value: &Value| or_nothing(to_json(value)))
-        .function("mustToJson", to_json)
+        .function("toJson", |value: &Value| or_nothing(value.encode_json()))
+        .function("mustToJson", Value::encode_json)
         .function("toToml", to_toml)
         .function("mustToToml", toml::encode)
         .function("fromYaml", |text: &[u8]| or_error_map(from_yaml(text, Map::new().into(), MAP)))
@@ -61,10 +61,6 @@ fn to_toml(value: &Value) -> Result<String, Error> {
         }
         outcome => outcome,
     }
-}
-
-fn to_json(value: &Value) -> Result<Str, Error> {
-    value.encode_json(JsonStyle::Compact)
 }
 
 fn without_last_newline(mut text: String) -> String {

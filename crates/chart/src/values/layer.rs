@@ -15,7 +15,7 @@ use crate::{Error, ErrorKind, Place, Result};
 /// let mut values = Values::new();
 /// values.add_file("prod.yaml", b"image:\n  tag: 1.20\n")?;
 /// let (layer, path) = (&values.layers()[0], ["image".into(), "tag".into()]);
-/// assert_eq!(layer.get(&path), Some(&1.2.into()));
+/// assert_eq!(layer.value()["image"]["tag"], 1.2);
 /// assert_eq!(layer.written(&path), Some("1.20"));
 /// assert!(matches!(layer.origin(&path), Some(Origin::File(place)) if place.line() == 2));
 /// # Ok::<(), rk_chart::Error>(())
@@ -58,7 +58,7 @@ impl Layer {
     }
 
     /// The value that the layer has at `path`, which must be at or below the root.
-    pub fn get(&self, path: &[Segment]) -> Option<&Json> {
+    pub(crate) fn get(&self, path: &[Segment]) -> Option<&Json> {
         path.strip_prefix(self.root.as_slice())?.iter().try_fold(&self.value, |value, step| match step {
             Segment::Key(key) => value.get(key),
             Segment::Index(index) => value.get(index),

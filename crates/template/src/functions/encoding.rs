@@ -6,16 +6,17 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use base64::prelude::BASE64_STANDARD;
 
 use crate::engine::Functions;
-use crate::{Error, ErrorKind, JsonStyle, Result, Value};
+use crate::json::JsonStyle;
+use crate::{Error, ErrorKind, Result, Value};
 
 pub(super) fn register(functions: &mut Functions) {
-    functions.add("toJson", |value: &Value| lenient(value.encode_json(JsonStyle::Compact)));
-    functions.add("toPrettyJson", |value: &Value| lenient(value.encode_json(JsonStyle::Pretty)));
-    functions.add("toRawJson", |value: &Value| value.encode_json(JsonStyle::Raw));
+    functions.add("toJson", |value: &Value| lenient(value.encode_json_as(JsonStyle::Compact)));
+    functions.add("toPrettyJson", |value: &Value| lenient(value.encode_json_as(JsonStyle::Pretty)));
+    functions.add("toRawJson", |value: &Value| value.encode_json_as(JsonStyle::Raw));
     functions.add("fromJson", |text: &[u8]| lenient(Value::decode_json(text)));
-    functions.add("mustToJson", |value: &Value| value.encode_json(JsonStyle::Compact));
-    functions.add("mustToPrettyJson", |value: &Value| value.encode_json(JsonStyle::Pretty));
-    functions.add("mustToRawJson", |value: &Value| value.encode_json(JsonStyle::Raw));
+    functions.add("mustToJson", |value: &Value| value.encode_json_as(JsonStyle::Compact));
+    functions.add("mustToPrettyJson", |value: &Value| value.encode_json_as(JsonStyle::Pretty));
+    functions.add("mustToRawJson", |value: &Value| value.encode_json_as(JsonStyle::Raw));
     functions.add("mustFromJson", Value::decode_json);
 
     functions.add("b64enc", |text: &[u8]| BASE64_STANDARD.encode(text));

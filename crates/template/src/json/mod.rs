@@ -21,8 +21,7 @@ pub enum Numbers {
 
 /// How JSON text is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum JsonStyle {
+pub(crate) enum JsonStyle {
     /// On one line, with `<`, `>` and `&` escaped: `json.Marshal`.
     Compact,
     /// The same, indented by two spaces.
@@ -57,16 +56,20 @@ impl Value {
         self.guarded(|| to_json(self))
     }
 
-    /// The text that Go would write. Fails as [`to_json`](Self::to_json) does.
+    /// The text that `json.Marshal` would write. Fails as [`to_json`](Self::to_json) does.
     ///
     /// ```
-    /// use rk_template::{JsonStyle, Value};
+    /// use rk_template::Value;
     ///
     /// let value = Value::decode_json(br#"{"b": 1e6, "a": "<"}"#)?;
-    /// assert_eq!(value.encode_json(JsonStyle::Raw)?, r#"{"a":"<","b":1000000}"#);
+    /// assert_eq!(value.encode_json()?, r#"{"a":"\u003c","b":1000000}"#);
     /// # Ok::<(), rk_template::Error>(())
     /// ```
-    pub fn encode_json(&self, style: JsonStyle) -> Result<Str> {
+    pub fn encode_json(&self) -> Result<Str> {
+        self.encode_json_as(JsonStyle::Compact)
+    }
+
+    pub(crate) fn encode_json_as(&self, style: JsonStyle) -> Result<Str> {
         self.guarded(|| encode::encode(self, style))
     }
 

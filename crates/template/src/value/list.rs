@@ -21,7 +21,7 @@ struct Shared {
 
 impl List {
     /// A slice of `element`, which the items must be.
-    pub fn new(element: Element, items: Vec<Value>) -> Self {
+    pub(crate) fn new(element: Element, items: Vec<Value>) -> Self {
         Self { shared: Rc::new(Shared { items: RefCell::new(items), element, nil: false }), named: None }
     }
 
