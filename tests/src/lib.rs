@@ -24,6 +24,8 @@ mod lifecycle;
 #[cfg(test)]
 mod ownership;
 #[cfg(test)]
+mod releases;
+#[cfg(test)]
 mod repository;
 #[cfg(test)]
 mod server_side;

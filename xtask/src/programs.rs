@@ -36,11 +36,13 @@ pub const KUSTOMIZE: Program =
 /// The reference for `rk chart`.
 pub const HELM: Program =
     Program { name: "helm", package: "kubernetes-helm", version: Some("4.2.0"), version_args: &["version", "--short"] };
+/// The older Helm, with which rk takes turns as well.
+pub const HELM_3: Program = Program { version: Some("3.19.0"), ..HELM };
 /// What cases pick JSON apart with.
 pub const JQ: Program = Program { name: "jq", package: "jq", version: None, version_args: &["--version"] };
 
 /// Everything that the tests need.
-pub const ALL: [Program; 7] = [ETCD, API_SERVER, CONTROLLER_MANAGER, KUBECTL, KUSTOMIZE, HELM, JQ];
+pub const ALL: [Program; 8] = [ETCD, API_SERVER, CONTROLLER_MANAGER, KUBECTL, KUSTOMIZE, HELM, HELM_3, JQ];
 
 /// A program, and the conda-forge package that has it.
 #[derive(Clone, Copy, Debug)]
@@ -59,13 +61,13 @@ impl Program {
 
     /// Finds it, and installs it first if need be.
     pub fn path(self) -> Result<PathBuf> {
-        static FOUND: Mutex<BTreeMap<&str, PathBuf>> = Mutex::new(BTreeMap::new());
+        static FOUND: Mutex<BTreeMap<(&str, Option<&str>), PathBuf>> = Mutex::new(BTreeMap::new());
         let mut found = FOUND.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(path) = found.get(self.name) {
+        if let Some(path) = found.get(&(self.name, self.version)) {
             return Ok(path.clone());
         }
         let path = on_path(self.name).find(|path| self.is_usable(path)).map_or_else(|| self.install(), Ok)?;
-        found.insert(self.name, path.clone());
+        found.insert((self.name, self.version), path.clone());
         Ok(path)
     }
 

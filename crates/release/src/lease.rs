@@ -3,7 +3,7 @@
 //! A holder renews its Lease while it lives. Nobody compares clocks: a Lease is dead once it has been watched for its
 //! whole duration and has not changed.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use rk_apply::ErrorKind::{AlreadyExists, Conflict, Forbidden, NotFound};
@@ -17,6 +17,7 @@ use crate::{Error, ErrorKind, Result};
 const DURATION: Duration = Duration::from_secs(15);
 const RENEWAL: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(100);
+const LABEL: &str = "release.rk/lock";
 const MANAGER: &str = "rk";
 
 /// Who a run is.
@@ -87,6 +88,7 @@ impl Holder {
                 "acquireTime": now(),
                 "renewTime": now(),
             });
+            lease["metadata"]["labels"] = json!({LABEL: "true"});
             let is_new = lease["metadata"]["uid"].is_null();
             let written = if is_new {
                 claim.leases.create(&lease, MANAGER).await
@@ -94,7 +96,13 @@ impl Holder {
                 claim.leases.replace(&lease, MANAGER).await
             };
             let watched = match written {
-                Ok(lease) => return Ok(Acquired::Held(Lease::keep(claim.leases, lease, asked))),
+                Ok(lease) => {
+                    let held = Lease::keep(claim.leases.clone(), lease, asked);
+                    if !is_new {
+                        self.bury_the_dead(&claim.leases).await;
+                    }
+                    return Ok(Acquired::Held(held));
+                }
                 Err(error) if error.kind() == NotFound && is_new => return Ok(Acquired::NoNamespace),
                 Err(error) if matches!(error.kind(), AlreadyExists | Conflict | NotFound) => {
                     self.watch(&claim, started, |holder| {
@@ -113,6 +121,20 @@ impl Holder {
         }
     }
 
+    /// Deletes the other Leases of dead runs, which nobody may ever ask for again. It does no harm if this fails.
+    async fn bury_the_dead(&self, leases: &Collection) {
+        let dead = self.dead().clone();
+        for lease in leases.list(LABEL).await.unwrap_or_default() {
+            if dead.iter().any(|holder| holder == holder_of(&lease)) {
+                let _ = leases.delete(&lease["metadata"]).await;
+            }
+        }
+    }
+
+    fn dead(&self) -> MutexGuard<'_, Vec<String>> {
+        self.known_dead.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Returns when the Lease is gone or dead.
     async fn watch(
         &self,
@@ -128,15 +150,13 @@ impl Holder {
                 other => return Ok(other),
             };
             let holder = holder_of(&lease);
-            let mut known_dead = self.known_dead.lock().unwrap_or_else(PoisonError::into_inner).clone();
             let duration = lease["spec"]["leaseDurationSeconds"].as_u64().map_or(DURATION, Duration::from_secs);
             let unchanged_since = seen.as_ref().filter(|(spec, _)| *spec == lease["spec"]).map(|(_, since)| *since);
-            if holder.is_empty() || holder == self.identity || known_dead.iter().any(|dead| dead == holder) {
+            if holder.is_empty() || holder == self.identity || self.dead().iter().any(|dead| dead == holder) {
                 return Ok(Ok(Some(lease)));
             }
             if unchanged_since.is_some_and(|since| asked.saturating_duration_since(since) > duration) {
-                known_dead.push(holder.into());
-                *self.known_dead.lock().unwrap_or_else(PoisonError::into_inner) = known_dead;
+                self.dead().push(holder.into());
                 return Ok(Ok(Some(lease)));
             }
             if unchanged_since.is_none() {

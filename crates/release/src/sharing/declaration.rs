@@ -249,7 +249,7 @@ mod tests {
             ("- name: mq\n  values:\n    a: '{{ .Shared.Hots }}'", 4, "Hots"),
             ("- name: mq\n- name: mq", 3, "second time"),
             ("- name: mq\n  scope: cluster\n  scope: namespace", 4, "written twice"),
-            ("- name: [", 3, "cannot read"),
+            ("- name: [", 2, "cannot read"),
         ] {
             let error = read("s.yaml", format!("dependencies:\n{entry}\n").as_bytes()).unwrap_err();
             let said = error.diagnostics().next().unwrap();

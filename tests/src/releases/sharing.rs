@@ -1,0 +1,133 @@
+//! Shared dependencies under races and kills.
+
+use super::*;
+
+const DEPLOYMENTS: &str = "apps/v1/deployments";
+
+fn write_app(sandbox: &Sandbox) {
+    let case = include_str!("../../cases/sharing/two-apps-one-queue.case");
+    for file in case.split("\n-- ").skip(1) {
+        let (name, content) = file.split_once(" --\n").unwrap();
+        sandbox.write(name, format!("{content}\n"));
+    }
+}
+
+/// The consumers of each provider.
+fn consumers(sandbox: &Sandbox) -> Value {
+    let providers = sandbox.rk("chart shared -o json").succeeds().json();
+    let names = |provider: &Value| Value::from_iter(items(&provider["consumers"]).iter().map(|it| it["name"].clone()));
+    items(&providers).iter().map(names).collect()
+}
+
+#[track_caller]
+fn assert_nothing_is_left(sandbox: &Sandbox, context: &str) {
+    let left = ["configmaps", "secrets", "services", DEPLOYMENTS, LEASES].map(|collection| names(sandbox, collection));
+    assert_eq!(left.concat(), [""; 0], "{context}");
+}
+
+fn together(sandbox: &Sandbox, commands: &[&str]) {
+    thread::scope(|scope| {
+        for command in commands {
+            scope.spawn(move || sandbox.rk(format!("chart {command}")).succeeds());
+        }
+    });
+}
+
+#[test]
+fn apps_that_come_and_go_at_the_same_moment_keep_one_provider_and_take_it_along() {
+    let sandbox = Sandbox::new();
+    write_app(&sandbox);
+    together(&sandbox, &["install a app", "install b app", "install c app"]);
+    assert_eq!(consumers(&sandbox), json!([["a", "b", "c"]]));
+    for (leaving, coming) in [(["a", "b", "c"], ["d", "e", "f"]), (["d", "e", "f"], ["a", "b", "c"])] {
+        let commands =
+            [leaving.map(|name| format!("uninstall {name}")), coming.map(|name| format!("install {name} app"))]
+                .concat();
+        together(&sandbox, &Vec::from_iter(commands.iter().map(String::as_str)));
+        assert_eq!(consumers(&sandbox), json!([coming]));
+        assert_eq!(names(&sandbox, DEPLOYMENTS), ["shared-mq-mq"]);
+    }
+    together(&sandbox, &["uninstall a", "uninstall b", "uninstall c"]);
+    assert_nothing_is_left(&sandbox, "");
+}
+
+/// Kills `command` at each write, and then has `next` put things right.
+fn killed(before: &[&str], command: &str, at_least: usize, next: impl Fn(&Sandbox, &str) + Sync) {
+    at_every_write(at_least, |number| {
+        let sandbox = Sandbox::new();
+        write_app(&sandbox);
+        before.iter().for_each(|command| drop(sandbox.rk(format!("chart {command}")).succeeds()));
+        let Some(outcome) = spoilt(&sandbox, &format!("chart {command}"), Mishap::Kill, number) else { return false };
+        next(&sandbox, &format!("after write {number}: {outcome}"));
+        true
+    });
+}
+
+#[test]
+fn a_killed_first_install_is_finished_by_the_next() {
+    killed(&[], "install a app", 12, |sandbox, context| {
+        sandbox.rk("chart upgrade --install a app").succeeds();
+        assert_eq!(consumers(sandbox), json!([["a"]]), "{context}");
+        assert_eq!(names(sandbox, DEPLOYMENTS), ["shared-mq-mq"], "{context}");
+        sandbox.rk("chart uninstall a").succeeds();
+        assert_nothing_is_left(sandbox, context);
+    });
+}
+
+#[test]
+fn a_killed_first_install_is_no_obstacle_to_another_app_and_can_be_uninstalled() {
+    killed(&[], "install a app", 12, |sandbox, context| {
+        sandbox.rk("chart install b app").succeeds();
+        sandbox.rk("chart uninstall a --ignore-not-found").succeeds();
+        assert_eq!(consumers(sandbox), json!([["b"]]), "{context}");
+        assert_eq!(names(sandbox, DEPLOYMENTS), ["shared-mq-mq"], "{context}");
+    });
+}
+
+#[test]
+fn a_killed_uninstall_of_the_last_consumer_is_finished_by_the_next() {
+    killed(&["install a app"], "uninstall a", 10, |sandbox, context| {
+        sandbox.rk("chart uninstall a --ignore-not-found").succeeds();
+        assert_nothing_is_left(sandbox, context);
+    });
+}
+
+#[test]
+fn a_killed_uninstall_of_another_consumer_never_takes_the_provider() {
+    killed(&["install a app", "install b app"], "uninstall a", 6, |sandbox, context| {
+        sandbox.rk("chart uninstall a --ignore-not-found").succeeds();
+        assert_eq!(consumers(sandbox), json!([["b"]]), "{context}");
+        assert_eq!(statuses(sandbox, "shared-mq"), ["deployed"], "{context}");
+    });
+}
+
+#[test]
+fn a_killed_move_to_a_private_copy_is_finished_by_the_next() {
+    killed(&["install a app"], "upgrade a app --no-sharing", 14, |sandbox, context| {
+        sandbox.rk("chart upgrade a app --no-sharing").succeeds();
+        assert_eq!(names(sandbox, DEPLOYMENTS), ["a-mq"], "{context}");
+        assert_eq!(names(sandbox, "configmaps"), ["a"], "{context}");
+        assert_eq!(statuses(sandbox, "shared-mq"), [""; 0], "{context}");
+    });
+}
+
+#[test]
+fn previews_show_the_decision_and_write_nothing() {
+    let sandbox = Sandbox::new();
+    write_app(&sandbox);
+    let previews = |says: &str| {
+        sandbox.rk("chart diff b app").exits(1).stderr_has(says).stdout_has("queue: shared-mq-mq.");
+        for place in ["client", "server"] {
+            sandbox.rk(format!("chart install b app --dry-run={place}")).succeeds().stdout_has(says);
+        }
+    };
+    previews("no provider fits, so it gets a new one");
+    sandbox.rk("chart diff b app").exits(1).stdout_has("+kind: Deployment");
+    assert_nothing_is_left(&sandbox, "");
+    sandbox.rk("chart install a app").succeeds();
+    previews("using the provider");
+    sandbox.rk("chart diff a app").succeeds().stdout_is("");
+    assert_eq!(consumers(&sandbox), json!([["a"]]));
+    assert!(!data(&sandbox, "rk.shared.shared-mq").to_string().contains(r#"\"b\""#));
+    sandbox.rk("chart template b app").succeeds().stdout_has("queue: \"b-mq:5672\"");
+}
