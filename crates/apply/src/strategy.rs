@@ -29,6 +29,7 @@ pub struct Strategy {
     pub(crate) force_conflicts: bool,
     pub(crate) yield_conflicts: bool,
     pub(crate) succeeds_itself: bool,
+    pub(crate) keeps_string_data: bool,
     pub(crate) create_missing: bool,
     pub(crate) previous: Arc<Previous>,
     pub(crate) recreate: bool,
@@ -57,6 +58,7 @@ impl Strategy {
             force_conflicts: false,
             yield_conflicts: false,
             succeeds_itself: false,
+            keeps_string_data: false,
             create_missing: false,
             previous: Arc::default(),
             recreate: false,
@@ -75,6 +77,7 @@ impl Strategy {
     ///
     /// What `previous` has and the new manifest lacks is removed. An object may be in it several times, for all that may
     /// have been written. A custom resource gets only what changed between the manifests, so its other drift stays.
+    /// A Secret keeps a key that leaves `stringData`.
     pub fn against(previous: Manifests, manager: &str) -> Self {
         Self { previous: Arc::new(Previous::of(previous)), ..Self::of(Verb::Against, manager) }
     }
@@ -135,6 +138,13 @@ impl Strategy {
         Self { succeeds_itself, ..self }
     }
 
+    /// For server-side apply: a Secret keeps a key that its manifest no longer has in `stringData`, as the server by
+    /// itself would have it.
+    #[must_use]
+    pub fn keep_string_data(self, keeps_string_data: bool) -> Self {
+        Self { keeps_string_data, ..self }
+    }
+
     /// For replace: creates an object that does not exist.
     #[must_use]
     pub fn create_missing(self, create_missing: bool) -> Self {
@@ -169,11 +179,12 @@ impl Strategy {
     /// A setting that this strategy has no use for.
     pub(crate) fn misfit(&self) -> Option<&'static str> {
         use Verb::{ClientSide, Create, Delete, Replace, ServerSide, SetLastApplied};
-        let settings: [(&str, bool, &[Verb]); 9] = [
+        let settings: [(&str, bool, &[Verb]); 10] = [
             ("overwrite", !self.overwrite, &[ClientSide]),
             ("force_conflicts", self.force_conflicts, &[ServerSide]),
             ("yield_conflicts", self.yield_conflicts, if self.force_conflicts { &[] } else { &[ServerSide] }),
             ("succeed_own_updates", self.succeeds_itself, &[ServerSide]),
+            ("keep_string_data", self.keeps_string_data, &[ServerSide]),
             ("create_missing", self.create_missing, &[Replace]),
             (
                 "recreate",

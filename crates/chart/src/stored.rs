@@ -3,8 +3,9 @@
 use rk_template::{Map, Numbers, Value};
 use serde_json::Value as Json;
 
+use crate::chart::base_name;
 use crate::resolve::{self, Resolved};
-use crate::{Chart, Definition, Error, ErrorKind, Layer, Metadata, Result, Values};
+use crate::{Chart, Definition, Dependency, Error, ErrorKind, Layer, Metadata, Result, Values};
 
 /// A chart as it takes part under some values: without the subcharts that those switch off.
 ///
@@ -62,14 +63,42 @@ impl Chart {
         Self { defaults: vec![Layer::stored(defaults)], ..self }
     }
 
-    /// The same chart without the dependency of this name or alias.
-    #[must_use]
-    pub fn without_dependency(mut self, key: &str) -> Self {
-        let all = self.metadata.dependencies.get_or_insert_default();
-        let dropped: Vec<_> = all.extract_if(.., |dependency| dependency.key() == key).map(|it| it.name).collect();
-        let is_needed = |name: &String| !dropped.contains(name) || all.iter().any(|other| other.name == *name);
-        self.subcharts.retain(|subchart| is_needed(&subchart.metadata.name));
-        self
+    /// The same chart, in which the dependencies of these names or aliases render nothing. Their values and their
+    /// named templates are still there.
+    ///
+    /// Which dependencies take part is settled under `values`, so that a rendering may give their conditions others.
+    pub fn with_silent_dependencies(&self, keys: &[&str], values: &Values) -> Result<Self> {
+        let (Resolved { root, .. }, mut chart) = (resolve::resolve(self, values, &mut Vec::new())?, self.clone());
+        let mut dependencies = Vec::new();
+        // What is not declared takes part as it is.
+        chart.subcharts.retain(|it| self.metadata.dependencies().iter().all(|other| other.name != it.metadata.name));
+        for declared in
+            self.metadata.dependencies().iter().filter(|it| root.dependencies.iter().any(|on| on.key() == it.key()))
+        {
+            let named = |name: &str| root.children.iter().find(|child| child.name == name);
+            let Some(member) = named(declared.key()).or_else(|| named(&declared.name)) else { continue };
+            let mut subchart =
+                if keys.contains(&declared.key()) { member.chart.silenced() } else { member.chart.clone() };
+            // One chart may be there twice, and silent only once.
+            subchart.metadata.name = member.name.to_owned();
+            let (name, version) = (subchart.metadata.name.clone(), subchart.metadata.version.clone());
+            let (condition, tags, alias) = Default::default();
+            dependencies.push(Dependency { name, version, condition, tags, alias, ..declared.clone() });
+            chart.subcharts.push(subchart);
+        }
+        chart.metadata.dependencies = Some(dependencies);
+        Ok(chart)
+    }
+
+    fn silenced(&self) -> Self {
+        let mut chart = Self { subcharts: self.subcharts.iter().map(Self::silenced).collect(), ..self.clone() };
+        let is_heard = |name: &str| match name.split_once('/') {
+            Some(("templates", _)) => !base_name(name).starts_with('_'),
+            Some(("crds", _)) => true,
+            _ => name == "values.schema.json",
+        };
+        chart.all_files.retain(|file| !is_heard(&file.name));
+        chart
     }
 }
 

@@ -7,9 +7,9 @@ use rk_apply::{DryRun, Entry, Intent, Manifests, Plan, Report, Request, Step, St
 use crate::hooks::{self, Hooks};
 use crate::inventory::{self, Inventory, Sparing};
 use crate::objects::Owner;
-use crate::run::{Run, succeeded};
+use crate::run::{Run, server_side, succeeded};
 use crate::store::History;
-use crate::{Diagnostic, Error, ErrorKind, MANAGER, Record, Result, Rollout, Status, Wait, blocking};
+use crate::{Diagnostic, Error, ErrorKind, MANAGER, Record, Result, Rollout, Status, Wait, blocking, sharing};
 
 /// Hooks of these kinds are what admission, or the server itself, may need for the release's own objects.
 const PREREQUISITES: [&str; 7] =
@@ -31,6 +31,10 @@ pub(crate) struct Change {
     pub(crate) description: String,
     /// Leaves the fields that other managers own to them.
     pub(crate) yields: bool,
+    /// The revision that an upgrade starts from.
+    pub(crate) base: Option<u32>,
+    /// Other releases depend on its having a deployed revision.
+    pub(crate) is_provider: bool,
     desired: Manifests,
 }
 
@@ -55,7 +59,17 @@ impl Change {
         }
         let (owner, content) = (owner(&record), Arc::clone(&record.content));
         let desired = blocking(move || owner.marked(&content.manifest)).await?;
-        Ok(Self { verb, record, inventory, rollout, description: String::new(), yields: false, desired })
+        Ok(Self {
+            verb,
+            record,
+            inventory,
+            rollout,
+            description: String::new(),
+            yields: false,
+            base: None,
+            is_provider: false,
+            desired,
+        })
     }
 
     /// The request for the release's objects, after some that have to exist first.
@@ -63,7 +77,7 @@ impl Change {
         let Rollout { force_conflicts, force_replace, validate, .. } = self.rollout;
         objects.append(self.desired.clone());
         if self.record.is_server_side() {
-            let strategy = Strategy::server_side(MANAGER).succeed_own_updates(true).force_conflicts(force_conflicts);
+            let strategy = server_side().force_conflicts(force_conflicts);
             return Request::new(objects).strategy(strategy.yield_conflicts(self.yields && !force_conflicts));
         }
         let strategy = match force_replace {
@@ -133,7 +147,7 @@ impl Change {
         if self.rollout.hooks {
             hooks::rehearse(run, &self.record, self.verb.events()).await?;
         }
-        let deleted = self.inventory.delete(run, &Sparing { written: &entries, ..Sparing::default() }, dry).await?;
+        let deleted = self.prune(run, &entries, true, dry).await?;
         entries.extend_from_slice(deleted.entries());
         Ok(entries)
     }
@@ -171,7 +185,7 @@ impl Change {
             errors.extend(inventory::delete_created(run, &report).await.err());
         }
         // Helm's rollback leaves no revision deployed if it cannot write an object.
-        if self.verb == Verb::Rollback && !report.is_success() && errors.len() == 1 {
+        if self.verb == Verb::Rollback && !report.is_success() && !self.is_provider && errors.len() == 1 {
             let before = history.with(Status::Deployed).into_iter().filter(|it| it + 1 == self.record.revision);
             errors.extend(supersede(run, history, before.collect()).await.err());
         }
@@ -206,10 +220,7 @@ impl Change {
         *report = run.execute(plan).await;
         let written = succeeded(report.clone())?;
         run.check().await?;
-        self.inventory
-            .delete(run, &Sparing { written: written.entries(), ..Sparing::default() }, |it| it)
-            .await
-            .map(drop)?;
+        self.prune(run, written.entries(), false, |request| request).await.map(drop)?;
         self.wait(run, written.entries()).await?;
         if has_hooks {
             after.fire(history, &mut self.record).await?;
@@ -217,12 +228,26 @@ impl Change {
 
         run.check().await?;
         // In this order there are never two.
-        supersede(run, history, history.with(Status::Deployed)).await?;
+        let failed_base = self.base.filter(|base| history.with(Status::Failed).contains(base));
+        supersede(run, history, history.with(Status::Deployed).into_iter().chain(failed_base).collect()).await?;
         let mut deployed = self.record.clone();
         deployed.conclude(Status::Deployed, &self.description);
         run.update(history, &mut deployed).await?;
         self.record = deployed;
         Ok(())
+    }
+
+    async fn prune(
+        &self,
+        run: &Run,
+        written: &[Entry],
+        is_dry: bool,
+        configure: impl FnOnce(Request) -> Request,
+    ) -> Result<Report> {
+        let claims = sharing::gives_up_private_copy(&self.record, &self.inventory.records)?;
+        succeeded(
+            self.inventory.delete(run, &Sparing { written, claims, is_dry, by_manifest: false }, configure).await?,
+        )
     }
 
     async fn wait(&self, run: &Run, written: &[Entry]) -> Result<()> {

@@ -6,9 +6,9 @@ use rk_apply::{Deletion, DryRun, Entry, Manifests, Request, Strategy, Until, Val
 
 use crate::objects::Piece;
 use crate::record::Phase;
-use crate::run::{Run, creation, limit};
+use crate::run::{Run, creation, limit, server_side};
 use crate::store::History;
-use crate::{Error, Event, Hook, MANAGER, Record, Result};
+use crate::{Error, ErrorKind, Event, Hook, Record, Result};
 
 pub(crate) struct Hooks<'a> {
     pub(crate) run: &'a Run,
@@ -24,6 +24,8 @@ pub(crate) struct Hooks<'a> {
 pub(crate) struct Ran {
     pub(crate) hooks: Vec<(usize, Phase, Vec<Entry>)>,
     failure: Option<Error>,
+    /// A hook could not be created. Helm then leaves those before it, whatever their policies.
+    was_refused: bool,
 }
 
 pub(crate) fn objects_of(hook: &Hook) -> Result<Manifests> {
@@ -58,7 +60,10 @@ impl Hooks<'_> {
                     ran.hooks.push((at, if result.is_ok() { Phase::Succeeded } else { Phase::Failed }, entries));
                     result
                 }
-                Err(error) => Err(error),
+                Err(error) => {
+                    ran.was_refused = !matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::Busy);
+                    Err(error)
+                }
             };
             record.hooks[at].finish(result.is_ok());
             if let Err(error) = result {
@@ -80,7 +85,7 @@ impl Hooks<'_> {
             self.run.update(history, record).await?;
         }
         let request = match self.is_server_side && objects.iter().all(|object| object.name().is_some()) {
-            true => Request::new(objects).strategy(Strategy::server_side(MANAGER).succeed_own_updates(true)),
+            true => Request::new(objects).strategy(server_side()),
             false => creation(objects),
         };
         Ok(self.run.carry_out(request).await?.entries().to_vec())
@@ -90,7 +95,7 @@ impl Hooks<'_> {
     pub(crate) async fn tidy(&self, record: &Record, ran: Ran) -> Result<()> {
         let run = self.run.uninterrupted();
         let mut errors = Vec::from_iter(ran.failure);
-        for (at, phase, entries) in ran.hooks.iter().rev() {
+        for (at, phase, entries) in ran.hooks.iter().rev().filter(|_| !ran.was_refused) {
             let hook = &record.hooks[*at];
             for entry in entries.iter().filter(|_| hook.shows_logs(*phase)) {
                 if let Err(error) = show_logs(&run, entry).await {

@@ -6,9 +6,9 @@ use rk_apply::{Entry, Manifest, Manifests, ObjectId, Report, Request, Server, St
 use serde_json::Value;
 
 use crate::objects::{self, Owner};
-use crate::run::{Run, succeeded};
+use crate::run::Run;
 use crate::store::History;
-use crate::{Error, ErrorKind, Record, Result, Status, blocking};
+use crate::{Error, ErrorKind, Record, Result, Status, blocking, sharing};
 
 /// The kinds of these groups moved to other groups, with their objects.
 const DISSOLVED_GROUPS: [&str; 1] = ["extensions"];
@@ -27,7 +27,9 @@ pub(crate) struct Inventory {
 pub(crate) struct Sparing<'a> {
     /// What the run has just written.
     pub(crate) written: &'a [Entry],
+    /// Volume claims, also those that a StatefulSet would take along.
     pub(crate) claims: bool,
+    pub(crate) is_dry: bool,
     /// An uninstall goes by the manifest's policy as well as by the live one.
     pub(crate) by_manifest: bool,
 }
@@ -91,7 +93,7 @@ impl Inventory {
         self.objects.iter().any(|(object, is_certain)| *is_certain && objects::names(object, run.namespace(), id))
     }
 
-    /// Deletes the objects that are not spared. `configure` completes the request.
+    /// Deletes the objects that are not spared. `configure` completes the request. The report may hold failures.
     pub(crate) async fn delete(
         &self,
         run: &Run,
@@ -116,6 +118,9 @@ impl Inventory {
         if doomed.is_empty() {
             return Ok(Report::default());
         }
+        if sparing.claims && !sparing.is_dry {
+            sharing::retain_claims(run, &doomed).await?;
+        }
 
         let mut plan =
             run.plan(configure(Request::new(doomed).strategy(Strategy::delete().ignore_not_found(true)))).await?;
@@ -126,7 +131,7 @@ impl Inventory {
             reason.iter().filter(|it| !it.is_empty()).for_each(|why| run.warn(format!("{} is left: {why}", step.id())));
             reason.is_some() || step.live_metadata().as_ref().and_then(uid).is_some_and(|uid| uids.contains(&uid))
         });
-        succeeded(run.execute(plan).await)
+        Ok(run.execute(plan).await)
     }
 
     /// An empty reason goes without saying.
@@ -144,7 +149,7 @@ impl Inventory {
         } else if objects::is_kept(&metadata) {
             Some(if sparing.by_manifest { "it has the keep policy in the cluster".into() } else { String::new() })
         } else if sparing.claims && step.id().kind() == "PersistentVolumeClaim" {
-            Some("it holds a provider's data".into())
+            Some("it holds a dependency's data".into())
         } else {
             (!is_certain && !owner.missing_marks(&metadata).is_empty()).then(|| "the release never wrote it".to_owned())
         }

@@ -63,6 +63,11 @@ impl Owner {
     /// The objects of `manifest`, as they are to be written.
     pub(crate) fn marked(&self, manifest: &str) -> Result<Manifests> {
         let mark = |object: &mut Value| {
+            // Helm reads a null among them as an empty text.
+            for field in ["labels", "annotations"] {
+                let values = object["metadata"][field].as_object_mut().into_iter().flat_map(|map| map.values_mut());
+                values.filter(|value| value.is_null()).for_each(|value| *value = json!(""));
+            }
             for (kind, key, value) in self.marks() {
                 // A manifest's metadata is a map or null, and so are these within it.
                 object["metadata"][format!("{kind}s")][key] = json!(value);

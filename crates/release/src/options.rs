@@ -96,6 +96,7 @@ pub struct Rollout {
     pub(crate) history_max: usize,
     pub(crate) take_over: bool,
     pub(crate) move_dependencies: bool,
+    pub(crate) ignore_consumers: bool,
 }
 
 impl Default for Rollout {
@@ -115,6 +116,7 @@ impl Default for Rollout {
             history_max: 10,
             take_over: false,
             move_dependencies: false,
+            ignore_consumers: false,
         }
     }
 }
@@ -149,6 +151,8 @@ impl Rollout {
         take_over: bool,
         /// Lets a dependency move between a private copy and a provider, or between providers. Its data stays behind.
         move_dependencies: bool,
+        /// Lets a provider change so that it no longer fits its consumers, which then get a warning.
+        ignore_consumers: bool,
     }
 }
 

@@ -43,11 +43,11 @@ pub(crate) async fn roll_back(
     record.conclude(Status::PendingRollback, &description);
 
     let offers = sharing::Offers::here(run).await?;
-    sharing::guard_change(run, &offers, &record).await?;
+    let is_provider = sharing::guard_change(run, &offers, &record, rollout).await?;
     let providers = sharing::rejoin(run, &record, &in_effect, rollout).await?;
 
     let mut change = Change::new(Verb::Rollback, record, Inventory::of(run, in_effect).await?, rollout.clone()).await?;
-    change.description = description;
+    (change.description, change.is_provider) = (description, is_provider);
     // What failed may be a conflict, which would stand in the way back as well.
     change.yields = latest.status != Status::Deployed && latest.status != Status::Uninstalled;
     let plan = change.check(run, Manifests::default(), true).await?;

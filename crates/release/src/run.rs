@@ -210,7 +210,7 @@ impl Run {
     /// Creates objects that were missing a moment ago, and that someone else may have created since.
     pub(crate) async fn create_missing(&self, objects: Manifests, is_server_side: bool) -> Result<Report> {
         let request = match is_server_side {
-            true => Request::new(objects).strategy(Strategy::server_side(MANAGER)),
+            true => Request::new(objects).strategy(server_side()),
             false => creation(objects),
         };
         let mut plan = self.plan(request).await?;
@@ -233,6 +233,11 @@ impl Run {
             _ => {}
         }
     }
+}
+
+/// Helm's server-side apply.
+pub(crate) fn server_side() -> Strategy {
+    Strategy::server_side(MANAGER).succeed_own_updates(true).keep_string_data(true)
 }
 
 /// Helm's plain create, of which the server only warns about unknown fields.

@@ -1,4 +1,4 @@
-use rk_apply::{Deletion, Request};
+use rk_apply::{Deletion, Entry, Request};
 
 use crate::change::supersede;
 use crate::hooks::Hooks;
@@ -53,31 +53,29 @@ pub(crate) async fn remove(run: &Run, history: &mut History, removal: &Removal) 
     let inventory = Inventory::of(run, Inventory::records(run, history, true).await?).await?;
     let Removal { timeout, wait, .. } = *removal;
     let hooks = |event| Hooks { run, event, is_server_side: true, timeout, awaits_deletion: wait };
+    run.check().await?;
+    record.info.deleted = Some(now());
+    record.conclude(Status::Uninstalling, "Deletion in progress (or silently failed)");
+    run.update(history, &mut record).await?;
     if removal.hooks
         && let Err(error) = hooks("pre-delete").fire(history, &mut record).await
     {
         return Err(run.update(history, &mut record).await.err().into_iter().fold(error, Error::and));
     }
-    run.check().await?;
-    record.info.deleted = Some(now());
-    record.conclude(Status::Uninstalling, "Deletion in progress (or silently failed)");
-    run.update(history, &mut record).await?;
 
     let keeps_claims = offer.as_ref().is_some_and(|offer| offer.is_made);
-    if keeps_claims {
-        sharing::retain_claims(run, &inventory.manifests()).await?;
-    }
     let deletion = Deletion::default().cascade(removal.cascade).wait(wait).timeout(limit(timeout));
     let sparing = Sparing { claims: keeps_claims, by_manifest: true, ..Sparing::default() };
     // The records stay until all is done, so that the same command can finish the job.
     let unfinished = |error: Error| error.hint("the release is left as uninstalling; run the uninstall again");
-    inventory
-        .delete(run, &sparing, |request: Request| request.deletion(deletion))
-        .await
-        .map(drop)
-        .map_err(unfinished)?;
-    let after_hooks =
-        if removal.hooks { hooks("post-delete").fire(history, &mut record).await.map(drop) } else { Ok(()) };
+    let report =
+        inventory.delete(run, &sparing, |request: Request| request.deletion(deletion)).await.map_err(unfinished)?;
+    Error::unless_none(report.entries().iter().filter_map(Entry::error)).and(run.check().await).map_err(unfinished)?;
+    // Objects that linger past the wait are on their way out, and need no record.
+    let mut late = Vec::from_iter(report.errors().iter().map(Error::from));
+    if removal.hooks {
+        late.extend(hooks("post-delete").fire(history, &mut record).await.err());
+    }
     sharing::leave_all(run, &offers, &inventory.records, removal).await.map_err(unfinished)?;
 
     let kept = kept(&record);
@@ -95,7 +93,7 @@ pub(crate) async fn remove(run: &Run, history: &mut History, removal: &Removal) 
     if let Some(offer) = offer {
         offer.delete(run).await?;
     }
-    after_hooks.map(|()| kept).map_err(|error| error.during("the release is uninstalled, but"))
+    Error::unless_none(late).map(|()| kept).map_err(|error| error.during("the release is uninstalled, but"))
 }
 
 fn kept(record: &Record) -> Kept {

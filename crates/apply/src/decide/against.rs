@@ -37,6 +37,9 @@ impl Previous {
         for manifest in self.0.get(id.name()).into_iter().flatten().filter(is_it) {
             let mut state = run.desired(&Target { manifest: manifest.clone(), ..target.clone() });
             json::map_at(&mut state, &[]).insert("apiVersion".into(), id.api_version().into());
+            if id.is_secret() {
+                json::remove(&mut state, &["stringData"]);
+            }
             if !states.contains(&state) {
                 states.push(state);
             }

@@ -185,7 +185,7 @@ fn unplanned(manager: &str, force: bool) -> ServerSideWrite {
 }
 
 async fn decide(run: &Run, decision: &mut Decision, mut write: ServerSideWrite) -> Result<Action, Error> {
-    let live = match decision.live_value()? {
+    let mut live = match decision.live_value()? {
         Some(live) => live,
         // No server will look at the manifest, so it is held against its schema here.
         None if run.options.dry_run == DryRun::Client => json!({}),
@@ -194,6 +194,11 @@ async fn decide(run: &Run, decision: &mut Decision, mut write: ServerSideWrite) 
     let desired = run.desired(&decision.target);
     write.schema = run.schema(&decision.target).await;
     write.predecessors = write.predecessors_in(run, &live);
+    // Applied first, an item whose key has changed would stand beside its old self, which the server may refuse.
+    let adopted = run.options.strategy.succeeds_itself.then(|| write.adopted(run, &desired, &live)).flatten();
+    if let Some(entries) = &adopted {
+        json::map_at(&mut live, &["metadata"]).insert("managedFields".into(), entries.clone());
+    }
 
     let has_stale_record = write.is_oversize && last_applied::text(&live).is_some();
     let is_settled = decision.found.live().is_some()
@@ -223,7 +228,7 @@ async fn decide(run: &Run, decision: &mut Decision, mut write: ServerSideWrite) 
     if run.options.strategy.subresource.is_none() {
         write.spares_replicas =
             drops_replicas(&write, &desired, &live) && run.autoscalers.control(run, decision, &live).await;
-        write.handover = handover(&write, decision, &desired, &live);
+        write.handover = handover(run, &write, decision, &desired, &live).or(adopted);
     }
     Ok(Action::ServerSide(write))
 }
@@ -254,10 +259,16 @@ fn drops_replicas(write: &ServerSideWrite, desired: &Value, live: &Value) -> boo
 }
 
 /// The managed fields under which the apply removes what the manifest drops or rules out, and nothing else.
-fn handover(write: &ServerSideWrite, decision: &mut Decision, desired: &Value, live: &Value) -> Option<Value> {
+fn handover(
+    run: &Run,
+    write: &ServerSideWrite,
+    decision: &mut Decision,
+    desired: &Value,
+    live: &Value,
+) -> Option<Value> {
     let mut handover = Handover::new(&write.schema, live, &write.manager).ok()?;
     take_displaced(&mut handover, write, decision, desired, live);
-    if decision.target.id.is_secret() {
+    if decision.target.id.is_secret() && !run.options.strategy.keeps_string_data {
         take_dropped_string_data(&mut handover, desired, live);
     }
     if write.is_oversize && last_applied::text(live).is_some() {

@@ -5,15 +5,15 @@ mod compare;
 use std::collections::{BTreeSet, HashSet};
 use std::time::{Duration, Instant};
 
-use rk_apply::{DryRun, Entry, Manifest, Manifests, Request, Server, Strategy, Until};
+use rk_apply::{DryRun, Entry, Manifest, Manifests, Request, Server, Until};
 use rk_chart::{Definition, Document};
 use serde_json::Value;
 use tokio::task::JoinSet;
 
 use crate::inventory::Served;
 use crate::objects::Piece;
-use crate::run::Run;
-use crate::{Definitions, Diagnostic, Error, ErrorKind, MANAGER, Result, blocking};
+use crate::run::{Run, server_side};
+use crate::{Definitions, Diagnostic, Error, ErrorKind, Result, blocking};
 
 const KIND: &str = "CustomResourceDefinition";
 const UNTIL_ESTABLISHED: Duration = Duration::from_secs(60);
@@ -113,7 +113,7 @@ impl Survey {
     }
 
     fn updates(&self) -> Request {
-        let strategy = Strategy::server_side(MANAGER).succeed_own_updates(true).force_conflicts(true);
+        let strategy = server_side().force_conflicts(true);
         Request::new(self.outdated.clone()).strategy(strategy)
     }
 

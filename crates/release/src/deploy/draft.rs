@@ -112,7 +112,7 @@ impl Job {
         };
         let outline = shared.map(Arrangement::outline);
         if let Some(shared) = shared {
-            shared.put_in_place(&mut job.chart, &mut job.values);
+            shared.put_in_place(&mut job.chart, &mut job.values)?;
         }
 
         let teller = run.clone();
@@ -184,6 +184,7 @@ impl Job {
         let mut record = Record::new(self.release.name(), self.release.namespace(), 1, content);
         record.info.first_deployed = self.deployment.since.clone().or_else(|| record.info.last_deployed.clone());
         record.integers = numbers::annotation(&mut self.values.merged().clone());
+        record.source = Some(Arc::new((Arc::clone(&self.chart), self.values.clone())));
         record.info.notes = rendered.notes().into();
         record.hooks = rendered.hooks().iter().map(|hook| Hook::of(hook.document())).collect();
         record.labels = self.deployment.labels.clone();

@@ -52,12 +52,13 @@ impl Prepared {
         if let Some(base) = &base {
             base::follow(&mut record, base, deployment, &mut history).await;
         }
-        sharing::guard_change(run, &offers, &record).await?;
+        let is_provider = sharing::guard_change(run, &offers, &record, &deployment.rollout).await?;
 
         let mut change = Change::new(verb, record, inventory, deployment.effective_rollout()).await?;
         let (done, doing) =
             if verb == Verb::Install { ("Install complete", "install") } else { ("Upgrade complete", "update") };
         change.description = if deployment.description.is_empty() { done } else { &deployment.description }.into();
+        (change.base, change.is_provider) = (base.map(|base| base.revision), is_provider);
         let foundations = definitions.to_write();
         let stands = foundations.is_empty();
         let checked = change.check(run, foundations, deployment.take_ownership);
@@ -86,6 +87,7 @@ impl Prepared {
             let updated = self.definitions.rehearse_updates(&self.run, is_for_diff).await?;
             entries.extend(self.change.rehearse(&self.run, foundations, &updated, is_for_diff).await?);
             entries.extend(updated);
+            entries.extend(sharing::rehearse_leaving(&self.run, &self.change.record).await?);
             self.definitions.conclude().await;
             Ok(entries)
         }

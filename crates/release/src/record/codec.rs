@@ -140,6 +140,7 @@ impl Record {
             reduced: None,
             object: Value::Null,
             integers: None,
+            source: None,
         })
     }
 

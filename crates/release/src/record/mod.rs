@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use rk_chart::{Chart, Release, Render, Values};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -43,6 +44,8 @@ pub struct Record {
     pub(crate) object: Value,
     /// The annotation of that object that tells which values were integers.
     pub(crate) integers: Option<String>,
+    /// What a revision that was just rendered came from, which unlike the stored chart has the subcharts.
+    pub(crate) source: Option<Arc<(Arc<Chart>, Values)>>,
     /// Fields that a later Helm may have written.
     unknown: BTreeMap<String, Box<RawValue>>,
 }
@@ -160,8 +163,11 @@ impl Record {
 
     /// Those values over the chart's defaults.
     pub fn computed_values(&self) -> Result<Value> {
+        if let Some((chart, values)) = self.source.as_deref() {
+            return Ok(Render::new(chart, values, Release::new(&self.name, &self.namespace)?).values()?);
+        }
         let defaults = chart::defaults(&self.content.chart).map_err(|cause| self.unreadable("defaults", &cause))?;
-        let mut values = rk_chart::Values::new();
+        let mut values = Values::new();
         values.add_beneath(self.given_values()?);
         Ok(values.over_defaults(&defaults)?)
     }
@@ -179,6 +185,7 @@ impl Record {
             reduced: None,
             object: Value::Null,
             integers: None,
+            source: None,
             unknown: BTreeMap::new(),
         }
     }

@@ -24,6 +24,7 @@ pub(crate) struct Arrangement {
     left: Vec<Reference>,
     /// For each shared dependency: what the app gets in its place, and the value that would switch it on.
     stand_ins: Vec<(Map<String, Value>, String)>,
+    private_switches: Vec<String>,
     /// Documents for the app's manifest, with the credentials of providers in other namespaces.
     copies: String,
 }
@@ -101,6 +102,9 @@ impl Arrangement {
         }
 
         let mut result = arranger.result;
+        let is_private = |it: &&Dependency| result.bindings.iter().all(|binding| binding.dependency != it.key());
+        result.private_switches =
+            effective.metadata().dependencies().iter().filter(is_private).map(switch_of).collect();
         for binding in earlier {
             if result.bindings.iter().all(|it| it.provider != binding.provider)
                 && !result.left.contains(&binding.provider)
@@ -112,18 +116,24 @@ impl Arrangement {
         Ok(result)
     }
 
-    /// Takes the shared subcharts out of a rendering, and gives the app their stand-ins.
-    pub(crate) fn put_in_place(&self, chart: &mut Arc<Chart>, values: &mut Values) {
-        for (binding, (stand_in, switch)) in self.bindings.iter().zip(&self.stand_ins) {
-            *chart = Arc::new(Chart::clone(chart).without_dependency(&binding.dependency));
+    /// Silences the shared subcharts in a rendering, and gives the app their stand-ins.
+    pub(crate) fn put_in_place(&self, chart: &mut Arc<Chart>, values: &mut Values) -> Result<()> {
+        let keys: Vec<_> = self.bindings.iter().map(|binding| binding.dependency.as_str()).collect();
+        if !keys.is_empty() {
+            *chart = Arc::new(chart.with_silent_dependencies(&keys, values)?);
+        }
+        // A switch that a private dependency goes by as well stays on.
+        let private = self.private_switches.as_slice();
+        for (stand_in, switch) in &self.stand_ins {
             values.add_beneath(stand_in.clone());
             // Apps go by the same switch to tell whether they have a copy of their own.
             let nested =
                 switch.rsplit('.').take(rk_yaml::MAX_DEPTH).fold(json!(false), |inner, key| json!({key: inner}));
-            if let Some(off) = nested.as_object().filter(|_| !switch.is_empty()) {
+            if let Some(off) = nested.as_object().filter(|_| !switch.is_empty() && !private.contains(switch)) {
                 values.add_json(off.clone());
             }
         }
+        Ok(())
     }
 
     pub(crate) fn outline(&self) -> Outline {
@@ -178,9 +188,7 @@ impl Arranger<'_> {
         let release = json!({"Name": self.run.name, "Namespace": self.run.namespace()});
         let stand_in =
             values::for_app(&declaration, &json!({"Shared": provider.described(&secrets), "Release": release}))?;
-        self.result
-            .stand_ins
-            .push((stand_in, dependency.condition().split(',').next().unwrap_or_default().trim().into()));
+        self.result.stand_ins.push((stand_in, switch_of(dependency)));
         self.result.bindings.push(Binding {
             dependency: key.into(),
             chart: dependency.name().into(),
@@ -188,7 +196,8 @@ impl Arranger<'_> {
             declaration,
             is_remembered,
             provider: provider.release.clone(),
-            service: provider.services.first().map(|service| service.name.clone()).unwrap_or_default(),
+            address: provider.addresses().next().unwrap_or_default(),
+            secrets: provider.secrets.clone(),
         });
         if self.result.providers.iter().all(|other| other.provider.release != joined.provider.release) {
             self.result.providers.push(joined);
@@ -273,6 +282,10 @@ impl Arranger<'_> {
         }
         Ok(names)
     }
+}
+
+fn switch_of(dependency: &Dependency) -> String {
+    dependency.condition().split(',').next().unwrap_or_default().trim().into()
 }
 
 /// It names the keys and not their values, which may be passwords.

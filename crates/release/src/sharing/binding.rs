@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::declaration::Declaration;
+use super::provider::Needs;
 use crate::run::Run;
 use crate::{Driver, Error, ErrorKind, Record, Result, Status};
 
@@ -32,8 +33,10 @@ pub(super) struct Binding {
     /// The declaration is not the chart's own, and holds for later upgrades too.
     pub(super) is_remembered: bool,
     pub(super) provider: Reference,
-    /// The Service that the app was pointed at.
-    pub(super) service: String,
+    /// The host and port that the app was pointed at.
+    pub(super) address: String,
+    /// The provider's, any of which the app may refer to.
+    pub(super) secrets: Vec<String>,
 }
 
 #[derive(Default, Deserialize, Serialize)]
@@ -43,6 +46,12 @@ pub(super) struct Bindings {
     pub(super) bindings: Vec<Binding>,
     /// The providers that this revision gives up, in case its run is killed before it has told them.
     pub(super) left: Vec<Reference>,
+}
+
+impl Binding {
+    pub(super) fn needs(&self) -> Needs<'_> {
+        Needs { chart: &self.chart, range: &self.range, declaration: &self.declaration }
+    }
 }
 
 impl Bindings {
@@ -84,6 +93,12 @@ impl Prior {
         }
         Ok(Self::Nothing)
     }
+}
+
+/// Whether `record` shares a dependency of which the release has had a copy of its own.
+pub(crate) fn gives_up_private_copy(record: &Record, in_effect: &[Record]) -> Result<bool> {
+    let was_private = |binding: &Binding| matches!(Prior::of(&binding.dependency, in_effect), Ok(Prior::Private));
+    Ok(Bindings::of(record)?.bindings.iter().any(was_private))
 }
 
 /// Whether the dependency was switched on, shared or not.

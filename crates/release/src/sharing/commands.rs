@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Scope;
-use super::offer::{Offer, Offers};
+use super::offer::{LABEL, Offer, Offers};
 use super::provider::Provider;
 use crate::options::setters;
 use crate::run::Run;
@@ -108,7 +108,7 @@ impl Releases {
         let mut all = Vec::new();
         for offer in offers.readable() {
             let mut offer = offer.clone();
-            offer.consumers = offer.live_consumers(&run).await?.into_iter().map(|consumer| consumer.release).collect();
+            offer.consumers = offer.live_consumers(&run).await.into_iter().map(|consumer| consumer.release).collect();
             offer.consumers.sort_by_key(ToString::to_string);
             match Provider::behind(&run, &offer).await.unwrap_or_else(|error| Err(error.to_string())) {
                 Ok(provider) if !offer.is_withdrawn || !offer.consumers.is_empty() => {
@@ -136,7 +136,7 @@ async fn share(run: &Run, terms: &Terms) -> Result<()> {
     let refuse = |why: String| Error::new(ErrorKind::Refused, format!("{:?} cannot be shared: {why}", run.name));
     let deployed =
         history.with(Status::Deployed).pop().ok_or_else(|| refuse(format!("it is {status}, and not deployed")))?;
-    let record = history.record(deployed).await?;
+    let mut record = history.record(deployed).await?;
     let provider = Provider::of(run, &record)?;
     if provider.services.is_empty() {
         return Err(refuse("it exposes no Service".into()));
@@ -149,14 +149,24 @@ async fn share(run: &Run, terms: &Terms) -> Result<()> {
     offer.consumers = earlier.map(|earlier| earlier.consumers).unwrap_or_default();
     (offer.scope, offer.namespaces, offer.secret_keys) =
         (terms.scope, terms.namespaces.clone(), terms.secret_keys.clone());
-    offer.save(run).await
+    for consumer in offer.live_consumers(run).await.iter().filter(|it| !offer.admits(&it.release.namespace)) {
+        run.warn(format!(
+            "{} uses it from a namespace that is no longer allowed, and cannot be upgraded",
+            consumer.release
+        ));
+    }
+    offer.save(run).await?;
+    match record.labels.insert(LABEL.into(), "true".into()) {
+        None => run.update(&mut history, &mut record).await,
+        Some(_) => Ok(()),
+    }
 }
 
 async fn unshare(run: &Run) -> Result<Vec<(String, String)>> {
     run.lock(PATIENCE).await?;
     let not_shared = || Error::new(ErrorKind::NotFound, format!("{:?} is not shared in {}", run.name, run.namespace()));
     let mut offer = Offer::get(run).await?.ok_or_else(not_shared)?;
-    offer.consumers = offer.live_consumers(run).await?.into_iter().map(|consumer| consumer.release).collect();
+    offer.consumers = offer.live_consumers(run).await.into_iter().map(|consumer| consumer.release).collect();
     offer.is_withdrawn = true;
     if offer.consumers.is_empty() { offer.delete(run).await } else { offer.save(run).await }?;
     Ok(offer.consumers.into_iter().map(|release| (release.namespace, release.name)).collect())

@@ -1,21 +1,18 @@
-//! Joining and leaving providers, and keeping them as their consumers need them.
+//! Joining and leaving providers.
 
 use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use rk_apply::{Entry, Request};
 
 use super::binding::{Binding, Bindings, Prior, Reference, has_dependency};
 use super::matching::{Joined, Search};
 use super::offer::{Consumer, Offer, Offers};
-use super::provider::{Needs, Provider};
+use crate::inventory::{Inventory, Sparing};
 use crate::recovery::{self, Unleased};
-use crate::run::{Run, limit};
+use crate::run::{Run, limit, succeeded};
 use crate::{Error, ErrorKind, Event, Record, Removal, Result, Rollout, uninstall};
-
-fn needs(binding: &Binding) -> Needs<'_> {
-    Needs { chart: &binding.chart, range: &binding.range, declaration: &binding.declaration }
-}
 
 pub(super) fn would_move(dependency: &str, from: &str, to: &str) -> Error {
     Error::new(
@@ -28,46 +25,8 @@ pub(super) fn would_move(dependency: &str, from: &str, to: &str) -> Error {
 pub(super) fn no_longer_fits(binding: &Binding, why: &str) -> Error {
     let Binding { dependency, provider, .. } = binding;
     Error::new(ErrorKind::Refused, format!("{dependency} uses the provider {provider}, which will not do: {why}"))
-        .hint("upgrade or repair the provider, or have an upgrade leave it and its data with --move-dependencies")
-}
-
-/// Fails if `record`, the next revision of a provider, would not do for one of its consumers.
-pub(crate) async fn guard_change(run: &Run, offers: &Offers, record: &Record) -> Result<()> {
-    let Some(offer) = offers.named(&run.name)?.filter(|offer| offer.is_for(record)) else { return Ok(()) };
-    let provider = Provider::of(run, record)?;
-    let mut objections = Vec::new();
-    for Consumer { release, bindings } in offer.live_consumers(run).await? {
-        let objection = |binding: &Binding| {
-            let is_served = provider.services.iter().any(|service| service.name == binding.service);
-            provider
-                .misfit(needs(binding))
-                .or_else(|| (!is_served).then(|| format!("the Service {} would go", binding.service)))
-        };
-        objections.extend(bindings.iter().find_map(objection).map(|why| format!("{release}: {why}")));
-    }
-    if objections.is_empty() {
-        return Ok(());
-    }
-    Err(Error::new(ErrorKind::Refused, format!("{:?} is shared, and would no longer fit these consumers", run.name))
-        .details(objections)
-        .hint("first upgrade them to a range that takes the new version"))
-}
-
-/// Fails if the release is a provider in use. Gives its offer, which goes with it.
-pub(crate) async fn guard_removal(
-    run: &Run,
-    offers: &Offers,
-    record: &Record,
-    removal: &Removal,
-) -> Result<Option<Offer>> {
-    let Some(offer) = offers.named(&run.name)?.filter(|offer| offer.is_for(record)) else { return Ok(None) };
-    let consumers = if removal.is_collected { Vec::new() } else { offer.live_consumers(run).await? };
-    if consumers.is_empty() {
-        return Ok(Some(offer.clone()));
-    }
-    let names: Vec<_> = consumers.iter().map(|consumer| consumer.release.to_string()).collect();
-    Err(Error::new(ErrorKind::Refused, format!("{:?} is shared, and in use by {}", run.name, names.join(", ")))
-        .hint("uninstall them first, or upgrade them with --no-sharing or --provider"))
+        .hint("upgrade or repair the provider; one that other apps hold back takes --ignore-consumers")
+        .hint("or upgrade this app, with --move-dependencies if it has a provider now, to find or make another")
 }
 
 /// The providers of a revision that a rollback brings back.
@@ -94,7 +53,7 @@ pub(crate) async fn rejoin(run: &Run, record: &Record, in_effect: &[Record], rol
             return Err(would_move(&binding.dependency, &from, &binding.provider.to_string()));
         }
         let is_new = Bindings::in_all(in_effect)?.iter().all(|current| current.provider != binding.provider);
-        let search = Search { run, rollout, dependency: &binding.dependency, needs: needs(binding) };
+        let search = Search { run, rollout, dependency: &binding.dependency, needs: binding.needs() };
         let joined = search.join(&binding.provider, is_new).await?.map_err(|why| no_longer_fits(binding, &why))?;
         search.say(&format!("using the provider {}", binding.provider));
         if providers.iter().all(|other| other.provider.release != binding.provider) {
@@ -180,8 +139,12 @@ fn settle<'a>(
         theirs.lock(limit(removal.timeout).max(Duration::from_secs(60))).await?;
         if let Some(mut offer) = Offer::get(&theirs).await?.filter(|offer| offer.consumers.contains(&app)) {
             offer.consumers.retain(|consumer| !is_leaving || *consumer != app);
-            offer.consumers = offer.live_consumers(run).await?.into_iter().map(|consumer| consumer.release).collect();
-            match offer.consumers.is_empty() {
+            let listed = offer.listed(run).await;
+            let is_unused = listed.iter().all(|consumer| !consumer.counts);
+            // Helm may yet roll another release back to a revision that uses the provider.
+            let stays = |consumer: &Consumer| consumer.counts || consumer.release != app;
+            offer.consumers = listed.into_iter().filter(stays).map(|consumer| consumer.release).collect();
+            match is_unused {
                 true if offer.is_made => collect(&offer.provider().run(run)?, &offer, removal).await?,
                 true if offer.is_withdrawn => offer.delete(run).await?,
                 _ => offer.save(run).await?,
@@ -195,6 +158,22 @@ fn settle<'a>(
             result.map_err(|error| error.during(format!("cannot leave the provider {provider}")))
         })
         .boxed()
+}
+
+/// The deletes of the providers that would go because `record` leaves them, as a dry run.
+pub(crate) async fn rehearse_leaving(run: &Run, record: &Record) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for provider in Bindings::of(record)?.left {
+        let theirs = provider.run(run)?;
+        let Some(offer) = Offer::get(&theirs).await?.filter(|offer| offer.is_made) else { continue };
+        if offer.live_consumers(run).await.iter().all(|consumer| consumer.release == Reference::of(run)) {
+            let records = Inventory::records(&theirs, &mut theirs.history().await?, true).await?;
+            let sparing = Sparing { claims: true, is_dry: true, by_manifest: true, ..Sparing::default() };
+            let report = Inventory::of(&theirs, records).await?.delete(&theirs, &sparing, Request::for_diff).await?;
+            entries.extend_from_slice(succeeded(report)?.entries());
+        }
+    }
+    Ok(entries)
 }
 
 async fn collect(provider: &Run, offer: &Offer, removal: &Removal) -> Result<()> {

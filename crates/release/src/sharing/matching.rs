@@ -9,7 +9,7 @@ use rk_template::Version;
 
 use super::Scope;
 use super::binding::Reference;
-use super::offer::{Offer, Offers};
+use super::offer::{self, Offer, Offers};
 use super::provider::{Needs, Provider};
 use super::values::Wishes;
 use crate::deploy::{Intent, Prepared};
@@ -57,7 +57,7 @@ impl Search<'_> {
         let unoffered = declaration.secret_keys.iter().find(|key| is_elsewhere && !offer.secret_keys.contains(key));
         let objection = match unoffered {
             _ if is_new && offer.is_withdrawn => "its offer is withdrawn".to_owned(),
-            _ if is_new && !offer.admits(here) => format!("it is not offered to the namespace {here}"),
+            _ if !offer.admits(here) => format!("it is not offered to the namespace {here}"),
             _ if is_elsewhere && declaration.scope != Scope::Cluster => {
                 "it is in another namespace, and the scope is not cluster".into()
             }
@@ -175,6 +175,7 @@ impl Search<'_> {
         let mut deployment = Deployment::new(&run.name, chart.clone(), wishes.as_values())
             .rollout(app.effective_rollout())
             .description(format!("Installed as a shared dependency of {}", self.run.name))
+            .labels([(offer::LABEL.to_owned(), "true".to_owned())].into())
             .replace(true)
             .create_namespace(app.create_namespace)
             .definitions(app.definitions)
@@ -219,7 +220,7 @@ impl Search<'_> {
             }
             let (mut history, offer) = (run.history().await?, Offer::get(&run).await?);
             let consumers = match &offer {
-                Some(offer) => offer.live_consumers(&run).await?,
+                Some(offer) => offer.live_consumers(&run).await,
                 None => Vec::new(),
             };
             // Apps that still point at a provider of this name must not get another in its place.

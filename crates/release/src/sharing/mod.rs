@@ -9,6 +9,7 @@ mod binding;
 mod claims;
 mod commands;
 mod declaration;
+mod guards;
 mod lifecycle;
 mod matching;
 mod offer;
@@ -19,13 +20,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(crate) use self::arrangement::{Arrangement, Outline};
+pub(crate) use self::binding::gives_up_private_copy;
 pub(crate) use self::claims::retain_claims;
 pub use self::commands::{Provided, Terms};
 use self::declaration::Declaration;
 pub use self::declaration::Scope;
-pub(crate) use self::lifecycle::{
-    guard_change, guard_removal, leave_all, leave_others, references, register, rejoin, settle_all,
-};
+pub(crate) use self::guards::{guard_change, guard_removal};
+pub(crate) use self::lifecycle::{leave_all, leave_others, references, register, rehearse_leaving, rejoin, settle_all};
 pub(crate) use self::offer::Offers;
 use crate::{Deployment, Result};
 

@@ -8,9 +8,10 @@ use super::Scope;
 use super::binding::{Binding, Bindings, Reference};
 use crate::inventory::Inventory;
 use crate::run::Run;
-use crate::{Driver, Error, ErrorKind, Record, Releases, Result, Status};
+use crate::{Driver, Error, ErrorKind, Record, Releases, Result};
 
-const LABEL: &str = "release.rk/provider";
+/// On each offer, and on a provider's records for the sake of users who may not read offers.
+pub(super) const LABEL: &str = "release.rk/provider";
 const PREFIX: &str = "rk.shared.";
 const KEY: &str = "offer.json";
 const FORMAT: u32 = 1;
@@ -42,11 +43,19 @@ pub(crate) struct Offer {
 }
 
 /// The offers of one namespace.
-pub(crate) struct Offers(Vec<Result<Offer, (String, Error)>>);
+#[derive(Default)]
+pub(crate) struct Offers {
+    /// One that cannot be read comes with its release's name.
+    all: Vec<Result<Offer, (String, Error)>>,
+    /// Why they could not be listed.
+    refusal: Option<Error>,
+}
 
-/// A release that uses a provider.
+/// A release that a provider lists.
 pub(super) struct Consumer {
     pub(super) release: Reference,
+    /// Whether it uses the provider now.
+    pub(super) counts: bool,
     /// None if its records cannot be read, and it counts on trust.
     pub(super) bindings: Vec<Binding>,
 }
@@ -58,34 +67,35 @@ async fn config_maps(releases: &Releases, namespace: Option<&str>) -> Result<Col
 impl Offers {
     /// A user who may not list ConfigMaps sees none.
     pub(crate) async fn here(run: &Run) -> Result<Self> {
-        Ok(Self::list(run, Some(run.namespace())).await?.unwrap_or(Self(Vec::new())))
+        Ok(Self::list(run, Some(run.namespace()))
+            .await?
+            .unwrap_or_else(|why| Self { refusal: Some(why), ..Self::default() }))
     }
 
     /// The inner error is a lack of rights.
     pub(super) async fn list(releases: &Releases, namespace: Option<&str>) -> Result<Result<Self>> {
         match config_maps(releases, namespace).await?.list(LABEL).await {
             Err(error) if error.kind() == rk_apply::ErrorKind::Forbidden => Ok(Err(error.into())),
-            listed => Ok(Ok(Self(listed?.into_iter().filter_map(Offer::read).collect()))),
+            listed => Ok(Ok(Self { all: listed?.into_iter().filter_map(Offer::read).collect(), refusal: None })),
         }
     }
 
     pub(super) fn readable(&self) -> impl Iterator<Item = &Offer> {
-        self.0.iter().flatten()
+        self.all.iter().flatten()
     }
 
     pub(super) fn warn_of_unreadable(&self, releases: &Releases) {
-        self.0.iter().filter_map(|offer| offer.as_ref().err()).for_each(|(_, error)| releases.warn_of(error));
+        self.all.iter().filter_map(|offer| offer.as_ref().err()).for_each(|(_, error)| releases.warn_of(error));
     }
 
-    /// The offer of the release of this name, which may be stale.
-    pub(super) fn named(&self, name: &str) -> Result<Option<&Offer>> {
-        match self
-            .0
-            .iter()
-            .find(|offer| offer.as_ref().map_or_else(|(own, _)| own == name, |it| it.provider().name == name))
-        {
-            Some(Err((_, error))) => Err(error.clone()),
-            offer => Ok(offer.and_then(|offer| offer.as_ref().ok())),
+    /// The offer of a record's release.
+    pub(super) fn of(&self, record: &Record) -> Result<Option<&Offer>> {
+        if let Some(refusal) = self.refusal.clone().filter(|_| record.labels.contains_key(LABEL)) {
+            return Err(refusal.during(format!("{:?} is shared, and its consumers cannot be seen", record.name)));
+        }
+        match self.all.iter().filter_map(|offer| offer.as_ref().err()).find(|(name, _)| *name == record.name) {
+            Some((_, error)) => Err(error.clone()),
+            None => Ok(self.readable().find(|offer| offer.provider().name == record.name && offer.is_for(record))),
         }
     }
 }
@@ -143,7 +153,7 @@ impl Offer {
         moment(&self.since) == record.first_deployed().and_then(moment)
     }
 
-    /// Whether a new consumer in `namespace` may use it.
+    /// Whether a consumer in `namespace` may use it.
     pub(super) fn admits(&self, namespace: &str) -> bool {
         let is_listed = self.namespaces.is_empty() || self.namespaces.iter().any(|allowed| allowed == namespace);
         self.provider().namespace == namespace || (self.scope == Scope::Cluster && is_listed)
@@ -167,32 +177,35 @@ impl Offer {
     }
 
     /// Those of the listed releases that do use it.
-    pub(super) async fn live_consumers(&self, run: &Run) -> Result<Vec<Consumer>> {
+    pub(super) async fn live_consumers(&self, run: &Run) -> Vec<Consumer> {
+        self.listed(run).await.into_iter().filter(|consumer| consumer.counts).collect()
+    }
+
+    /// Those of the listed releases that exist.
+    pub(super) async fn listed(&self, run: &Run) -> Vec<Consumer> {
         let checks: Vec<_> = self.consumers.iter().map(|release| self.consumer(run, release)).collect();
-        Ok(futures::future::join_all(checks).await.into_iter().flatten().collect())
+        futures::future::join_all(checks).await.into_iter().flatten().collect()
     }
 
     async fn consumer(&self, run: &Run, release: &Reference) -> Option<Consumer> {
         let run = release.run(run).ok()?;
         let read = async {
             let mut history = run.history().await?;
-            let is_gone = history.latest().is_none_or(|latest| latest.status == Status::Uninstalled);
-            if is_gone {
-                Ok(Vec::new())
-            } else {
-                Bindings::in_all(&Inventory::records(&run, &mut history, false).await?)
-            }
+            let bindings = Bindings::in_all(&Inventory::records(&run, &mut history, false).await?)?;
+            Ok::<_, Error>(history.latest().map(|_| bindings))
         };
-        let bindings: Vec<_> = match read.await {
-            Ok(bindings) => bindings.into_iter().filter(|binding| binding.provider == self.provider()).collect(),
+        match read.await {
+            Ok(bindings) => {
+                let bindings: Vec<_> = bindings?.into_iter().filter(|it| it.provider == self.provider()).collect();
+                Some(Consumer { release: release.clone(), counts: !bindings.is_empty(), bindings })
+            }
             Err(error) => {
                 run.warn(format!(
                     "{release} is taken to use {} still, since it cannot be read: {error}",
                     self.provider()
                 ));
-                return Some(Consumer { release: release.clone(), bindings: Vec::new() });
+                Some(Consumer { release: release.clone(), counts: true, bindings: Vec::new() })
             }
-        };
-        (!bindings.is_empty()).then(|| Consumer { release: release.clone(), bindings })
+        }
     }
 }

@@ -31,7 +31,7 @@ pub(super) struct Provider {
 
 #[derive(Clone)]
 pub(super) struct Service {
-    pub(super) name: String,
+    name: String,
     host: String,
     ports: Vec<(String, u64)>,
     is_headless: bool,
@@ -114,6 +114,11 @@ impl Provider {
             .into_iter()
             .find(|image| !is_in(split(image).1.split(['-', '_']).next().unwrap_or_default(), range))?;
         Some(format!("its image {outside} is not in {range}"))
+    }
+
+    /// Each `HOST:PORT`, first the one that apps are pointed at.
+    pub(super) fn addresses(&self) -> impl Iterator<Item = String> {
+        self.services.iter().flat_map(|it| it.ports.iter().map(|(_, port)| format!("{}:{port}", it.host)))
     }
 
     /// What templates see as `.Shared`, where the app knows its Secrets as `secrets`.

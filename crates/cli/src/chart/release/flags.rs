@@ -73,7 +73,7 @@ pub(super) struct Succession {
     server_side: ServerSide,
 
     /// The most revisions to keep; 0 for all [default: HELM_MAX_HISTORY, or 10]
-    #[arg(long, value_name = "COUNT")]
+    #[arg(long, value_name = "COUNT", allow_negative_numbers = true, value_parser = count)]
     history_max: Option<usize>,
 
     /// If it fails, delete the objects that it created
@@ -83,6 +83,10 @@ pub(super) struct Succession {
     /// Let a dependency move between a private copy and a provider, or between providers, leaving its data
     #[arg(long)]
     move_dependencies: bool,
+
+    /// Let a shared release change so that it no longer fits the apps that use it
+    #[arg(long)]
+    ignore_consumers: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -209,8 +213,11 @@ impl RolloutFlags {
 
 impl Succession {
     pub(super) fn add_to(&self, rollout: Rollout) -> Rollout {
-        let most = self.history_max.or_else(|| variable("HELM_MAX_HISTORY")?.parse().ok());
-        let rollout = rollout.cleanup_on_fail(self.cleanup_on_fail).move_dependencies(self.move_dependencies);
+        let most = self.history_max.or_else(|| count(&variable("HELM_MAX_HISTORY")?).ok());
+        let rollout = rollout
+            .cleanup_on_fail(self.cleanup_on_fail)
+            .move_dependencies(self.move_dependencies)
+            .ignore_consumers(self.ignore_consumers);
         most.into_iter().fold(rollout, Rollout::history_max).method(match self.server_side {
             ServerSide::True => Method::ServerSide,
             ServerSide::False => Method::ClientSide,
@@ -291,6 +298,11 @@ fn dry_run(text: &str) -> Result<DryRun, &'static str> {
         ("server", _) => Ok(DryRun::Server),
         _ => Err("expected none, client or server"),
     }
+}
+
+/// As in Helm, one below zero is zero.
+pub(super) fn count(text: &str) -> Result<usize, std::num::ParseIntError> {
+    Ok(usize::try_from(text.parse::<i64>()?).unwrap_or(0))
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {

@@ -159,6 +159,9 @@ fn metadata_json(record: &Record, labels: &Labels) -> String {
 fn filled(template: &str, record: &Record, labels: &Labels) -> Result<String> {
     let mut release = with_go_names(serde_json::from_str(&record.to_json())?);
     release["Labels"] = json!(labels);
+    for (field, empty) in [("Hooks", json!([])), ("Config", json!({})), ("Manifest", json!(""))] {
+        release.as_object_mut().map(|fields| fields.entry(field).or_insert(empty));
+    }
     for (field, time) in [("FirstDeployed", record.first_deployed()), ("LastDeployed", record.last_deployed())] {
         release["Info"][field] = time::listed(time, "").into();
     }

@@ -43,7 +43,8 @@ pub(in crate::chart) struct List {
     offset: usize,
 
     /// List at most so many; 0 for all
-    #[arg(short, long, value_name = "COUNT", default_value = "256")]
+    #[arg(short, long, value_name = "COUNT", default_value = "256", allow_negative_numbers = true)]
+    #[arg(value_parser = super::flags::count)]
     max: usize,
 
     /// Print only the names
