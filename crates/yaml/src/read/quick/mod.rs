@@ -19,7 +19,7 @@ const MAX_KEY_BYTES: usize = 1000;
 pub(super) fn parse(text: &str, sink: impl FnMut(Event<'_>, Range<usize>) -> Option<()>) -> Option<()> {
     let mut reader = Reader { text, at: 0, line_start: 0, sink };
     is_ordinary(text).then_some(())?;
-    reader.next_content()?;
+    reader.first_content()?;
     if reader.column().is_some() {
         reader.node(None)?;
         reader.column().is_none().then_some(())?;
@@ -82,6 +82,15 @@ impl<'a, Sink: FnMut(Event<'_>, Range<usize>) -> Option<()>> Reader<'a, Sink> {
     /// Whether `sign` is at `offset`, with a space or the line's end after it.
     fn has_indicator(&self, offset: usize, sign: u8) -> bool {
         self.byte(offset) == sign && matches!(self.byte(offset + 1), b' ' | b'\n')
+    }
+
+    /// Like [`next_content`](Self::next_content), but passes a `---` that has content after it.
+    fn first_content(&mut self) -> Option<()> {
+        self.next_content().or_else(|| {
+            self.text[self.at..].starts_with("---\n").then(|| self.at += "---".len())?;
+            self.next_content()?;
+            self.column().map(drop)
+        })
     }
 
     /// Passes spaces, comments and empty lines.

@@ -6,6 +6,7 @@ use proptest::sample::{Index, select};
 use crate::read::libyaml::{Event, Parser};
 
 const USUAL: &str = r#"# A comment
+---
 plain: some text # and a comment
 "quoted key": 'it''s é'
 escapes: "a\n\"b\" \\ \t"
@@ -52,7 +53,7 @@ map:
 #[rustfmt::skip]
 const NOISE: &[&str] = &[
     "", " ", "  ", "\n", "\n ", "\n  ", "\n    ", "\t", ":", ": ", "-", "- ", "#", " #", "'", "\"", "\\", "|", ">", "+", "2", ",", "[",
-    "]", "{", "}", "?", "? ", "&a ", "*a", "!", "%", "\n---", "\n...", "a", "a: ", "é", "\r", "\u{85}", "\u{2028}", "\u{feff}", "\0",
+    "]", "{", "}", "?", "? ", "&a ", "*a", "!", "%", "\n---", "---\n", "\n...", "a", "a: ", "é", "\r", "\u{85}", "\u{2028}", "\u{feff}", "\0",
 ];
 
 /// All that the builder takes from an event.
