@@ -53,12 +53,7 @@ impl Cluster {
 
     /// The objects of a kind in the connection's namespace that match `selector`.
     pub async fn list(&self, kind: &str, selector: &Selector) -> Result<Vec<LiveObject>, Error> {
-        self.list_in(self.namespace(), kind, selector).await
-    }
-
-    /// Like [`list`](Self::list), in any namespace.
-    pub async fn list_in(&self, namespace: &str, kind: &str, selector: &Selector) -> Result<Vec<LiveObject>, Error> {
-        let run = self.reader();
+        let (run, namespace) = (self.reader(), self.namespace());
         let fail = |fault: Fault| explain::about(&fault, "");
         let resource = run.discovery.by_user_name(kind).await.map_err(|error| fail(error.into()))?;
         let filter = Filter::all(&resource, resource.namespaced.then_some(namespace)).labelled(&selector.to_string());

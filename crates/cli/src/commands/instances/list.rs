@@ -30,7 +30,7 @@ impl List {
         let mut found = Vec::new();
         for namespace in namespaces.iter().copied() {
             let of = |kind| rehearsal::list(&server, namespace, kind);
-            let lists = async { Ok(tokio::try_join!(of("statefulsets.apps"), of("pods"))?) };
+            let lists = async { Ok(tokio::try_join!(of(rehearsal::STATEFUL_SETS), of(rehearsal::PODS))?) };
             let (stateful_sets, pods) = session.unless_interrupted(lists).await?;
             for instance in Live::new(stateful_sets).pods(pods).instances() {
                 let is_its = |set: &Set| set.namespace == namespace && set.cluster == instance.cluster();

@@ -1,7 +1,7 @@
 //! What comes before any write: a look at the namespace, the guards, and a dry run.
 
 use anyhow::{Result, bail};
-use rk_apply::{Cluster, Entry, ErrorKind, Outcome, Report, Request, Selector};
+use rk_apply::{Cluster, Entry, ErrorKind, Outcome, Report, Request};
 use rk_instances::{Live, Preview};
 use serde_json::Value;
 
@@ -10,29 +10,37 @@ use super::set::Set;
 use crate::diagnostic::Diagnostic;
 use crate::session::Session;
 
-pub(super) async fn list(server: &Cluster, namespace: &str, kind: &str) -> Result<Vec<Value>, rk_apply::Error> {
-    let objects = server.list_in(namespace, kind, &Selector::default()).await?;
-    Ok(objects.iter().map(|object| object.value().clone()).collect())
+/// An API version and a kind.
+type Kind = (&'static str, &'static str);
+
+pub(super) const STATEFUL_SETS: Kind = ("apps/v1", "StatefulSet");
+pub(super) const PODS: Kind = ("v1", "Pod");
+const SERVICES: Kind = ("v1", "Service");
+const CLAIMS: Kind = ("v1", "PersistentVolumeClaim");
+const REVISIONS: Kind = ("apps/v1", "ControllerRevision");
+
+pub(super) async fn list(server: &Cluster, namespace: &str, kind: Kind) -> Result<Vec<Value>, rk_apply::Error> {
+    server.in_namespace(namespace).collection(kind.0, kind.1).await?.list("").await
 }
 
 /// Reads the whole namespace, since a name may be taken by something that lacks rk's labels.
 pub(super) async fn survey(session: &Session<'_>, server: &Cluster, namespace: &str) -> Result<Live> {
     let of = |kind| list(server, namespace, kind);
     // Whoever may write StatefulSets need not have the right to see what comes of them.
-    let if_allowed = async |kind, lack: &str| match of(kind).await {
+    let if_allowed = async |kind, name: &str, lack: &str| match of(kind).await {
         Err(error) if error.kind() == ErrorKind::Forbidden => {
-            Diagnostic::warning(format!("you may not list {kind}, so {lack}")).print();
+            Diagnostic::warning(format!("you may not list {name}, so {lack}")).print();
             Ok(None)
         }
         listed => listed.map(Some),
     };
     let lists = async {
         Ok(tokio::try_join!(
-            of("statefulsets.apps"),
-            of("services"),
-            if_allowed("pods", "each Pod is taken to be as its StatefulSet says"),
-            if_allowed("persistentvolumeclaims", "claims are named as their StatefulSet would name them"),
-            if_allowed("controllerrevisions.apps", "Pods of an unfinished rollout are taken to be outdated"),
+            of(STATEFUL_SETS),
+            of(SERVICES),
+            if_allowed(PODS, "pods", "each Pod is taken to be as its StatefulSet says"),
+            if_allowed(CLAIMS, "persistentvolumeclaims", "claims are named as their StatefulSet would name them"),
+            if_allowed(REVISIONS, "controllerrevisions.apps", "Pods of an unfinished rollout are taken to be outdated"),
         )?)
     };
     let (sets, services, pods, claims, revisions) = session.unless_interrupted(lists).await?;
