@@ -2,15 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use serde::Deserialize;
+use serde::de::DeserializeSeed;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::api::Fault;
 use crate::discovery::{self, Resource};
+use crate::json;
 
 /// Which object something is about. It prints as kubectl names objects: `deployment.apps/web`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -141,7 +144,17 @@ impl Live {
     }
 
     pub(crate) fn value(&self) -> Result<Value, Fault> {
-        let mut object: Value = serde_json::from_slice(&self.json).map_err(Fault::unreadable)?;
+        self.decode(PhantomData)
+    }
+
+    /// The managed fields are half of an object's text, and most of the work of decoding it.
+    pub(crate) fn without_managed_fields(&self) -> Result<Value, Fault> {
+        self.decode(json::Without(&["metadata", "managedFields"]))
+    }
+
+    fn decode<'a>(&'a self, seed: impl DeserializeSeed<'a, Value = Value>) -> Result<Value, Fault> {
+        let mut text = serde_json::Deserializer::from_slice(&self.json);
+        let mut object = seed.deserialize(&mut text).map_err(Fault::unreadable)?;
         // The items of a built-in kind's list come without their type.
         if let Value::Object(fields) = &mut object {
             fields.entry("apiVersion").or_insert_with(|| self.resource.api_version().into());

@@ -73,7 +73,7 @@ impl Run {
 
     /// The manifest as it is to be written: in its namespace, and marked as a member of its set.
     pub(crate) fn desired(&self, target: &Target) -> Value {
-        let mut object = target.manifest.value().clone();
+        let mut object = target.manifest.to_value();
         let metadata = json::map_at(&mut object, &["metadata"]);
         match target.id.namespace() {
             Some(namespace) => metadata.insert("namespace".into(), namespace.into()),

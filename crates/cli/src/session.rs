@@ -1,5 +1,7 @@
 //! What every command does around its own work: connect, read, plan, execute, and account for it.
 
+use std::sync::LazyLock;
+use std::thread::available_parallelism;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
@@ -8,6 +10,12 @@ use rk_apply::{Cluster, Interrupt, Manifests, Report, Request, Selector};
 use crate::diagnostic::Diagnostic;
 use crate::flags::{Global, Sources};
 use crate::output::{Console, Lines};
+
+/// How many threads share a piece of work. Each has a heap of its own, and beyond these the server is the limit.
+pub(crate) fn threads() -> usize {
+    static THREADS: LazyLock<usize> = LazyLock::new(|| available_parallelism().map_or(1, usize::from).min(4));
+    *THREADS
+}
 
 pub(crate) struct Session<'a> {
     global: &'a Global,

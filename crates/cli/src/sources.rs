@@ -1,14 +1,18 @@
 //! Reads what `-f` and `-k` name.
 
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
 
 use anyhow::{Context, Result, bail};
-use rk_apply::Manifests;
+use rk_apply::{InputError, Manifests};
 
 use crate::diagnostic::Diagnostic;
 use crate::flags::Sources;
+use crate::session::threads;
 
 const STDIN: &str = "-";
 
@@ -62,10 +66,33 @@ fn read_local(name: &str, recursive: bool, has_other_input: bool) -> Result<Opti
         files => files?,
     };
     let mut manifests = Manifests::default();
-    for file in files {
-        manifests.append(Manifests::read_file(&file)?);
+    for read in read_side_by_side(&files) {
+        manifests.append(read?);
     }
     Ok(Some(manifests))
+}
+
+/// The files' objects in order, at least up to the first file that fails.
+fn read_side_by_side(files: &[PathBuf]) -> Vec<Result<Manifests, InputError>> {
+    let next = AtomicUsize::new(0);
+    let results: Vec<_> = files.iter().map(|_| OnceLock::new()).collect();
+    let work = || {
+        while let Some(position) = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|it| *it < files.len()) {
+            if results[position].get_or_init(|| Manifests::read_file(&files[position])).is_err() {
+                next.store(files.len(), Ordering::Relaxed);
+            }
+        }
+    };
+    // Waiting for a named pipe would hold back the error of a file before it.
+    let readers = if files.len() > 1 && files.iter().all(|file| file.is_file()) { threads() } else { 1 };
+    thread::scope(|scope| {
+        for _ in 1..readers.min(files.len()) {
+            // Without another thread, this one reads them all.
+            let _ = thread::Builder::new().spawn_scoped(scope, work);
+        }
+        work();
+    });
+    results.into_iter().map_while(OnceLock::into_inner).collect()
 }
 
 /// A URL as errors may show it: a password or a token could be in its user or its query.

@@ -143,3 +143,19 @@ fn control_characters_do_not_reach_the_terminal() {
     let manifest = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: \"a\\e[2Jb\"}\n";
     rejected(&Sandbox::new(), manifest).never_says("\u{1b}");
 }
+
+#[test]
+fn a_folder_is_read_in_order_and_its_first_bad_file_is_the_one_named() {
+    let sandbox = Sandbox::new();
+    let numbers = 10..50;
+    for number in numbers.clone() {
+        let name = format!("name: c{number}");
+        sandbox.write(&format!("many/{number}.yaml"), super::config_maps(1, "a").replace("name: c0", &name));
+    }
+    let lines: String = numbers.map(|number| format!("configmap/c{number} created (dry run)\n")).collect();
+    sandbox.rk("apply -f many --dry-run=client").succeeds().stdout_is(&lines);
+    // The earlier of the two takes longer to fail.
+    sandbox.write("many/20.yaml", super::config_maps(2000, "a") + "[");
+    sandbox.write("many/21.yaml", "[");
+    sandbox.rk("apply -f many").fails().stdout_is("").stderr_has("20.yaml").never_says("21.yaml");
+}

@@ -157,8 +157,9 @@ impl Api {
     }
 }
 
+/// A copy, because a plan holds many, and the encoder's buffer is up to twice their size.
 pub(crate) fn body(object: &Value) -> Bytes {
-    object.to_string().into()
+    Bytes::copy_from_slice(object.to_string().as_bytes())
 }
 
 /// The server reads an apply body as YAML, which refuses these characters raw or takes them for line breaks.

@@ -70,5 +70,5 @@ pub(super) async fn action(run: &Run, decision: &mut Decision) -> Result<Action,
         }
         (Patch::between(&live, &merged), Schema::unknown())
     };
-    Ok(if patch.is_empty() { Action::Keep } else { Action::Patch { patch, schema, is_certain_change: false } })
+    Ok(Action::patch(&patch, schema, false))
 }

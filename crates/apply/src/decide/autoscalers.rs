@@ -14,6 +14,8 @@ use crate::run::Run;
 use crate::transport::lock;
 use crate::{ObjectId, json};
 
+const REFERENCE: [&str; 2] = ["spec", "scaleTargetRef"];
+
 /// The `scaleTargetRef` of each autoscaler in a namespace.
 type References = Result<Vec<Value>, Fault>;
 
@@ -25,7 +27,8 @@ pub(crate) struct Autoscalers {
 
 impl Autoscalers {
     pub(crate) fn of(manifests: &Manifests) -> Self {
-        let incoming = manifests.iter().filter(|manifest| reference(manifest.value()).is_object()).cloned().collect();
+        let incoming =
+            manifests.iter().filter(|manifest| manifest.rare_field(&REFERENCE).is_object()).cloned().collect();
         Self { incoming, live: Mutex::default() }
     }
 
@@ -60,7 +63,7 @@ async fn list(run: &Run, namespace: &str) -> References {
 }
 
 fn reference(autoscaler: &Value) -> &Value {
-    &autoscaler["spec"]["scaleTargetRef"]
+    json::at(autoscaler, &REFERENCE)
 }
 
 fn names(reference: &Value, id: &ObjectId) -> bool {

@@ -15,14 +15,18 @@ const SERVER_METADATA: [&str; 3] = ["creationTimestamp", "generation", "selfLink
 const PRECONDITIONS: [&str; 2] = ["resourceVersion", "uid"];
 
 pub(super) async fn action(run: &Run, decision: &mut Decision) -> Result<Action, Error> {
-    let Some(live) = decision.live_value()? else {
+    let Some(stored) = decision.found.live().cloned() else {
         let Some(object) = recorded(run, &decision.target) else { return too_big(run, decision).await };
         return Ok(Action::Create(api::body(&super::creatable(run, object))));
     };
     let mut desired = run.desired(&decision.target);
     let record = last_applied::record(&mut desired);
-    let is_recorded = last_applied::text(&live) == Some(&record);
-    let mut previous = if is_recorded { Some(desired.clone()) } else { previous(run, decision, &live).await? };
+    let content = stored.without_managed_fields().map_err(|fault| decision.fail(&fault))?;
+    let is_recorded = last_applied::text(&content) == Some(&record);
+    // With the same manifest as last time, nothing is dropped, so it does not matter who owns what.
+    let needs_owners = !is_recorded || desired["metadata"].get("managedFields").is_some();
+    let live = if needs_owners { stored.value().map_err(|fault| decision.fail(&fault))? } else { content };
+    let mut previous = if is_recorded { None } else { previous(run, decision, &live).await? };
     if !last_applied::fits(&record, &desired, previous.as_ref(), Some(&live)) {
         return too_big(run, decision).await;
     }
@@ -36,20 +40,19 @@ pub(super) async fn action(run: &Run, decision: &mut Decision) -> Result<Action,
         decision.warn(format!("resource {id} is missing the {ANNOTATION} annotation, which is being added: {effect}"));
     }
 
-    if !run.options.for_diff {
+    let rewrites_record = !is_recorded && !run.options.for_diff;
+    if rewrites_record {
         last_applied::set(&mut desired, record);
         // The annotation is always ours to overwrite.
-        if let Some((previous, text)) = previous.as_mut().zip(last_applied::text(&live)).filter(|_| !is_recorded) {
+        if let Some((previous, text)) = previous.as_mut().zip(last_applied::text(&live)) {
             last_applied::set(previous, text);
         }
     }
     leave_out_what_is_not_ours(run, decision, &mut desired, previous.as_mut_slice(), &live).await;
 
-    let (patch, schema) = patch(run, decision, &desired, previous.as_ref(), &live).await?;
-    if patch.is_empty() {
-        return Ok(Action::Keep);
-    }
-    Ok(Action::Patch { patch, schema, is_certain_change: !is_recorded && !run.options.for_diff })
+    let previous = if is_recorded { Some(&desired) } else { previous.as_ref() };
+    let (patch, schema) = patch(run, decision, &desired, previous, &live).await?;
+    Ok(Action::patch(&patch, schema, rewrites_record))
 }
 
 /// The desired object with its annotation, or `None` if it is too big for one.

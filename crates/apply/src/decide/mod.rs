@@ -7,7 +7,7 @@ mod plain;
 mod server_side;
 
 use bytes::Bytes;
-use rk_merge::Patch;
+use rk_merge::{Patch, PatchFormat};
 use rk_schemas::Schema;
 use serde_json::Value;
 
@@ -36,7 +36,9 @@ pub(crate) enum Action {
     Keep,
     Create(Bytes),
     Patch {
-        patch: Patch,
+        format: PatchFormat,
+        /// Encoded, it takes a tenth of the memory while it waits for its turn.
+        body: Bytes,
         schema: Schema,
         /// It changes the last-applied annotation, so the answer need not be compared with the live object.
         is_certain_change: bool,
@@ -46,6 +48,15 @@ pub(crate) enum Action {
     /// Delete the object if it exists, and create it anew.
     Recreate,
     Delete,
+}
+
+impl Action {
+    fn patch(patch: &Patch, schema: Schema, is_certain_change: bool) -> Self {
+        if patch.is_empty() {
+            return Self::Keep;
+        }
+        Self::Patch { format: patch.format(), body: api::body(patch.body()), schema, is_certain_change }
+    }
 }
 
 impl Decision {

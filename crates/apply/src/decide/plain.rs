@@ -63,8 +63,7 @@ pub(super) fn set_last_applied(run: &Run, decision: &Decision) -> Result<Action,
         }
         _ => {
             let body = json!({"metadata": {"annotations": {last_applied::ANNOTATION: record}}});
-            let patch = Patch::new(PatchFormat::Merge, body);
-            Ok(Action::Patch { patch, schema: Schema::unknown(), is_certain_change: true })
+            Ok(Action::patch(&Patch::new(PatchFormat::Merge, body), Schema::unknown(), true))
         }
     }
 }

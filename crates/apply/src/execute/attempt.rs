@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use super::{preview, recreate, server_side};
-use crate::api::{self, Fault};
+use crate::api::Fault;
 use crate::decide::{Action, Decision};
 use crate::object::Live;
 use crate::plan::{self, Found, State, Step};
@@ -127,9 +127,7 @@ async fn send(run: &Run, decision: &Decision) -> Result<Written, Fault> {
         Action::Delete => return delete(run, decision).await,
         Action::Create(body) => run.api.create(at, body.clone(), write).await,
         Action::Replace(body) => run.api.replace(at, body.clone(), write).await,
-        Action::Patch { patch, .. } => {
-            run.api.patch(at, patch.format().content_type(), api::body(patch.body()), write).await
-        }
+        Action::Patch { format, body, .. } => run.api.patch(at, format.content_type(), body.clone(), write).await,
         Action::ServerSide(how) => server_side::apply(run, decision, how).await.map(|(live, warnings)| {
             yielded = warnings;
             live

@@ -108,15 +108,15 @@ fn is_barrier(id: &ObjectId) -> bool {
 }
 
 fn rank(step: &Step) -> Rank {
-    let object = step.manifest.value();
+    let object = || step.manifest.value();
     match step.id.group_kind() {
         // The labels of a namespace that exists decide which Pods it admits.
         ("", "Namespace") if step.intent() == Intent::Update => Rank::Rules,
         _ if step.id.is_namespace() || step.id.is_definition() => Rank::Foundation,
         ("", "ResourceQuota" | "LimitRange") => Rank::Rules,
-        (_, "StorageClass" | "IngressClass" | "PriorityClass") if is_default_class(object) => Rank::Rules,
+        (_, "StorageClass" | "IngressClass" | "PriorityClass") if is_default_class(object()) => Rank::Rules,
         // The control plane deletes a token whose account does not exist.
-        ("", "Secret") if object["type"] == "kubernetes.io/service-account-token" => Rank::Workload,
+        ("", "Secret") if object()["type"] == "kubernetes.io/service-account-token" => Rank::Workload,
         _ if is_support(&step.id) => Rank::Support,
         _ => Rank::Workload,
     }

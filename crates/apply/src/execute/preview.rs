@@ -1,6 +1,7 @@
 //! Results that no server can give: those of a client's dry run, and of objects that need something which a dry run
 //! only pretended to create.
 
+use rk_merge::Patch;
 use serde_json::Value;
 
 use super::attempt::Written;
@@ -53,10 +54,13 @@ fn validation(run: &Run, decision: &Decision) -> Validation {
 
 /// What the write asks the server to store, and what is unknown about that; `None` if it asks for nothing.
 pub(crate) fn merged(run: &Run, decision: &Decision) -> Result<Option<(Value, Option<String>)>, Fault> {
+    let decode = |body: &[u8]| serde_json::from_slice::<Value>(body).map_err(Fault::unreadable);
     let object = match (&decision.action, &decision.found) {
         (Action::Keep | Action::Delete, _) => return Ok(None),
-        (Action::Create(body) | Action::Replace(body), _) => serde_json::from_slice(body).map_err(Fault::unreadable)?,
-        (Action::Patch { patch, schema, .. }, Found::Present(live)) => patch.apply_to(schema, &live.value()?)?,
+        (Action::Create(body) | Action::Replace(body), _) => decode(body)?,
+        (Action::Patch { format, body, schema, .. }, Found::Present(live)) => {
+            Patch::new(*format, decode(body)?).apply_to(schema, &live.value()?)?
+        }
         (Action::ServerSide(how), _) => return server_side::merged(run, decision, how).map(Some),
         _ => decide::new_object(run, &decision.target),
     };

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use rk_yaml::Segment;
 use serde_json::Value;
 
+use super::packed::Packed;
 use super::place::Origin;
 use super::{InputError, Notice, Place, check, lists};
+use crate::json;
 
 /// One Kubernetes object with a kind, an API version and well-formed metadata. It may lack a name.
 ///
@@ -26,9 +28,30 @@ pub struct Manifest(Arc<Parts>);
 
 type Locate = dyn Fn(&[Segment]) -> Option<Place> + Send + Sync;
 
-#[derive(Clone)]
+pub(super) enum Content {
+    Tree(Value),
+    Packed(Packed, Head),
+}
+
+impl Content {
+    pub(super) fn packed(object: &Value) -> Self {
+        let text = |path: &[&str]| Box::<str>::from(json::text(object, path));
+        let [name, namespace] = ["name", "namespace"].map(|field| text(&["metadata", field]));
+        let head = Head { api_version: text(&["apiVersion"]), kind: text(&["kind"]), name, namespace };
+        Self::Packed(Packed::of(object), head)
+    }
+}
+
+/// What is asked of every manifest, and so must not take unpacking.
+pub(super) struct Head {
+    api_version: Box<str>,
+    kind: Box<str>,
+    name: Box<str>,
+    namespace: Box<str>,
+}
+
 struct Parts {
-    value: Value,
+    content: Content,
     origin: Option<Origin>,
     /// For an object that was made from others.
     locate: Option<Arc<Locate>>,
@@ -60,37 +83,73 @@ impl Manifest {
         locate: impl Fn(&[Segment]) -> Option<Place> + Send + Sync + 'static,
     ) -> Result<Self, InputError> {
         check::object(&value, None)?;
-        Ok(Self(Arc::new(Parts { value, origin: None, locate: Some(Arc::new(locate)), notices: Vec::new() })))
+        let content = Content::Tree(value);
+        Ok(Self(Arc::new(Parts { content, origin: None, locate: Some(Arc::new(locate)), notices: Vec::new() })))
     }
 
     pub(super) fn new(value: Value, origin: Option<Origin>, notices: Vec<Notice>) -> Result<Self, InputError> {
         check::object(&value, origin.as_ref())?;
-        Ok(Self(Arc::new(Parts { value, origin, locate: None, notices })))
+        Ok(Self(Arc::new(Parts { content: Content::Tree(value), origin, locate: None, notices })))
+    }
+
+    /// The caller has checked the object.
+    pub(super) fn checked(content: Content, origin: Origin) -> Self {
+        Self(Arc::new(Parts { content, origin: Some(origin), locate: None, notices: Vec::new() }))
     }
 
     /// The object as written, nulls included. An item of a typed list also has the list's kind and API version.
     pub fn value(&self) -> &Value {
-        &self.0.value
+        match &self.0.content {
+            Content::Tree(value) => value,
+            Content::Packed(packed, _) => packed.tree(),
+        }
+    }
+
+    /// A copy of the object. Unlike [`value`](Self::value), this leaves a packed manifest as small as it is.
+    pub(crate) fn to_value(&self) -> Value {
+        match &self.0.content {
+            Content::Tree(value) => value.clone(),
+            Content::Packed(packed, _) => packed.unpack(),
+        }
+    }
+
+    /// The value at the end of these keys, or null. Asking for a rare key leaves a packed manifest as small as it is.
+    pub(crate) fn rare_field(&self, path: &[&str]) -> &Value {
+        match &self.0.content {
+            Content::Packed(packed, _) if path.last().is_some_and(|key| !packed.mentions(key)) => &Value::Null,
+            _ => json::at(self.value(), path),
+        }
+    }
+
+    /// Makes it small, unless a clone would keep the tree alive anyway.
+    pub(crate) fn pack(&mut self) {
+        if Arc::strong_count(&self.0) > 1 || self.head().is_some() {
+            return;
+        }
+        let content = Content::packed(self.value());
+        if let Some(parts) = Arc::get_mut(&mut self.0) {
+            parts.content = content;
+        }
     }
 
     /// Its `apiVersion`.
     pub fn api_version(&self) -> &str {
-        self.value()["apiVersion"].as_str().unwrap_or_default()
+        self.head().map_or_else(|| json::text(self.value(), &["apiVersion"]), |head| &head.api_version)
     }
 
     /// Its `kind`.
     pub fn kind(&self) -> &str {
-        self.value()["kind"].as_str().unwrap_or_default()
+        self.head().map_or_else(|| json::text(self.value(), &["kind"]), |head| &head.kind)
     }
 
     /// Its `metadata.name`, unless that is missing or empty.
     pub fn name(&self) -> Option<&str> {
-        self.metadata("name")
+        Some(self.head().map_or_else(|| self.metadata("name"), |head| &head.name)).filter(|it| !it.is_empty())
     }
 
     /// Its `metadata.namespace`, unless that is missing or empty.
     pub fn namespace(&self) -> Option<&str> {
-        self.metadata("namespace")
+        Some(self.head().map_or_else(|| self.metadata("namespace"), |head| &head.namespace)).filter(|it| !it.is_empty())
     }
 
     /// The same manifest with changes. Its places stay those of its text.
@@ -99,10 +158,16 @@ impl Manifest {
     ///
     /// If the result is not an object with a kind, an API version and well-formed metadata.
     pub fn edited(self, edit: impl FnOnce(&mut Value)) -> Result<Self, InputError> {
-        let mut parts = Arc::unwrap_or_clone(self.0);
-        edit(&mut parts.value);
-        check::object(&parts.value, parts.origin.as_ref())?;
-        Ok(Self(Arc::new(parts)))
+        let Parts { origin, locate, notices, .. } = &*self.0;
+        let (origin, locate, notices) = (origin.clone(), locate.clone(), notices.clone());
+        let mut value = match Arc::try_unwrap(self.0) {
+            Ok(Parts { content: Content::Tree(value), .. }) => value,
+            Ok(Parts { content: Content::Packed(packed, _), .. }) => packed.unpack(),
+            Err(shared) => Self(shared).to_value(),
+        };
+        edit(&mut value);
+        check::object(&value, origin.as_ref())?;
+        Ok(Self(Arc::new(Parts { content: Content::Tree(value), origin, locate, notices })))
     }
 
     /// Where the value at `path` was written, or else the key of its deepest ancestor. The empty path gives the start
@@ -125,8 +190,15 @@ impl Manifest {
         &self.0.notices
     }
 
-    fn metadata(&self, field: &str) -> Option<&str> {
-        self.value()["metadata"][field].as_str().filter(|text| !text.is_empty())
+    fn head(&self) -> Option<&Head> {
+        match &self.0.content {
+            Content::Tree(_) => None,
+            Content::Packed(_, head) => Some(head),
+        }
+    }
+
+    fn metadata(&self, field: &str) -> &str {
+        json::text(self.value(), &["metadata", field])
     }
 }
 

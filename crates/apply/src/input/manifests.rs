@@ -5,10 +5,11 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use rk_yaml::MAX_INPUT_BYTES;
+use rk_yaml::{Document, MAX_INPUT_BYTES, Origins};
 
+use super::manifest::Content;
 use super::place::{Origin, Source};
-use super::{InputError, Manifest, Notice, Selector, lists, repeats, secrecy};
+use super::{InputError, Manifest, Notice, Selector, check, lists, repeats, secrecy};
 
 /// Objects in input order, with Lists flattened.
 ///
@@ -40,7 +41,7 @@ impl Manifests {
     ///
     /// At the first fault in the text or in an object, and for two objects without a `---` between them.
     pub fn parse(source_name: &str, bytes: &[u8]) -> Result<Self, InputError> {
-        Self::from_stream(source_name, rk_yaml::read(bytes))
+        Self::of_text(source_name, bytes, Reading::Tree)
     }
 
     /// Reads a file or a named pipe.
@@ -68,7 +69,7 @@ impl Manifests {
 
     /// The objects whose labels match. All notices are kept.
     pub fn select(&self, selector: &Selector) -> Self {
-        let matching = self.iter().filter(|manifest| selector.matches(manifest.value()["metadata"].get("labels")));
+        let matching = self.iter().filter(|manifest| selector.matches(manifest.to_value()["metadata"].get("labels")));
         Self { manifests: matching.cloned().collect(), notices: self.notices.clone() }
     }
 
@@ -98,25 +99,38 @@ impl Manifests {
         self.manifests.is_empty()
     }
 
+    /// Makes those small that nobody else holds.
+    pub(crate) fn pack(&mut self) {
+        self.manifests.iter_mut().for_each(Manifest::pack);
+    }
+
     fn read_into(mut bytes: Vec<u8>, name: &str, reader: impl Read) -> Result<Self, InputError> {
         let mut limited = reader.take(MAX_INPUT_BYTES as u64 + 1);
         if limited.read_to_end(&mut bytes).map_err(|error| InputError::unreadable(name, &error))? > MAX_INPUT_BYTES {
             return Err(too_large(name));
         }
-        let stream = rk_yaml::read(&bytes);
-        drop(bytes);
-        Self::from_stream(name, stream)
+        Self::of_text(name, &bytes, Reading::packed_if_plain)
     }
 
-    fn from_stream(name: &str, stream: Result<rk_yaml::Stream, rk_yaml::Error>) -> Result<Self, InputError> {
-        let stream = stream.map_err(|error| syntax_error(name, &error))?;
-        let text = Arc::clone(stream.text());
-        let documents = stream.into_documents();
-        let confidential = secrecy::confidential_documents(&text, &documents);
+    fn of_text(name: &str, bytes: &[u8], hold: fn(Document) -> Reading) -> Result<Self, InputError> {
+        let (mut readings, mut starts) = (Vec::new(), Vec::new());
+        let text = rk_yaml::read_each(bytes, |document| {
+            starts.push((document.bytes().start, secrecy::may_be_secret(document.value(), None)));
+            readings.push(hold(document));
+        });
+        let text = text.map_err(|error| syntax_error(name, &error))?;
+        let confidential = secrecy::confidential_documents(&text, &starts);
         let source = Arc::new(Source { name: name.to_owned(), text, confidential });
 
         let mut all = Self::default();
-        for document in documents {
+        for reading in readings {
+            let document = match reading {
+                Reading::Tree(document) => document,
+                Reading::Packed(content, fields) => {
+                    all.manifests.push(Manifest::checked(content, Origin { source: Arc::clone(&source), fields }));
+                    continue;
+                }
+            };
             let (value, fields, repeated_keys) = document.into_parts();
             let mut notices = repeats::review(&value, &repeated_keys, &source)?;
             all.notices.extend_from_slice(&notices);
@@ -126,6 +140,25 @@ impl Manifests {
             })?;
         }
         Ok(all)
+    }
+}
+
+/// A document, while the rest of its input is read.
+enum Reading {
+    Tree(Document),
+    Packed(Content, Origins),
+}
+
+impl Reading {
+    /// Packed at once, each tree makes room for the next. One of which something must be said has to wait until it is
+    /// known what text may be shown. A definition is needed as a tree anyway.
+    fn packed_if_plain(document: Document) -> Self {
+        let value = document.value();
+        let is_plain = document.repeated_keys().is_empty()
+            && !lists::is_list(value)
+            && value["kind"] != "CustomResourceDefinition"
+            && check::object(value, None).is_ok();
+        if is_plain { Self::Packed(Content::packed(value), document.into_parts().1) } else { Self::Tree(document) }
     }
 }
 

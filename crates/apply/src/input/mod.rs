@@ -6,6 +6,7 @@ mod files;
 mod lists;
 mod manifest;
 mod manifests;
+mod packed;
 mod place;
 mod repeats;
 mod secrecy;

@@ -4,22 +4,17 @@
 
 use std::ops::Range;
 
-use rk_yaml::Document;
 use serde_json::Value;
 
-/// The ranges of the documents that are, contain or might be a Secret.
-pub(super) fn confidential_documents(text: &str, documents: &[Document]) -> Vec<Range<usize>> {
-    let starts: Vec<_> = documents.iter().map(|document| document.bytes().start).collect();
+/// The ranges of the documents that are, contain or might be a Secret. Each is given by where it starts, and by whether
+/// its value [`may_be_secret`].
+pub(super) fn confidential_documents(text: &str, documents: &[(usize, bool)]) -> Vec<Range<usize>> {
     // Up to the next document, to take in a comment at the end of the last line.
-    let ends = starts.iter().skip(1).copied().chain([text.len()]);
-    let ranges = starts.iter().zip(ends).map(|(&start, end)| start..end);
-    ranges
-        .zip(documents)
-        .filter(|(range, document)| {
-            may_be_secret(document.value(), None) || text.get(range.clone()).is_none_or(mentions_secret)
-        })
-        .map(|(range, _)| range)
-        .collect()
+    let ends = documents.iter().skip(1).map(|(start, _)| *start).chain([text.len()]);
+    let confidential = documents.iter().zip(ends).filter_map(|(&(start, by_value), end)| {
+        (by_value || text.get(start..end).is_none_or(mentions_secret)).then_some(start..end)
+    });
+    confidential.collect()
 }
 
 /// Whether the text around a syntax error at `offset` may be a Secret's. The error leaves the limits of documents in
@@ -34,7 +29,7 @@ pub(super) fn is_confidential_at(text: &str, offset: usize) -> bool {
     mentions_secret(text) || !after_each_kind(part).any(names_a_kind)
 }
 
-fn may_be_secret(value: &Value, inherited_kind: Option<&str>) -> bool {
+pub(super) fn may_be_secret(value: &Value, inherited_kind: Option<&str>) -> bool {
     if let Value::Array(items) = value {
         return items.iter().any(|item| may_be_secret(item, None));
     }

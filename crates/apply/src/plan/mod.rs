@@ -59,7 +59,7 @@ impl fmt::Debug for Plan {
 }
 
 pub(crate) async fn make(discovery: Discovery, connection: Connection, request: Request) -> Result<Plan, Error> {
-    let Request { manifests, mut options } = request;
+    let Request { mut manifests, mut options } = request;
     if options.for_diff && options.dry_run == DryRun::None {
         options.dry_run = DryRun::Server;
     }
@@ -67,6 +67,8 @@ pub(crate) async fn make(discovery: Discovery, connection: Connection, request: 
     let mut run = Run::new(Api::new(connection), discovery, options, &manifests);
     let mut pruning = Pruning::open(&mut run, &manifests).await?;
 
+    // Those of Lists and of other programs are still trees.
+    manifests.pack();
     let steps = decide_all(&run, &manifests).await;
     if let Some(error) = steps.iter().filter_map(Step::error).find(|error| error.is_fatal()) {
         return Err(error.clone());

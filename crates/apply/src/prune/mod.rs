@@ -254,7 +254,7 @@ impl Pruning {
 
 fn refuse_labelled(manifests: &Manifests) -> Result<(), Error> {
     let path = ["metadata", "labels", PART_OF_LABEL];
-    let Some(manifest) = manifests.iter().find(|it| !json::at(it.value(), &path).is_null()) else { return Ok(()) };
+    let Some(manifest) = manifests.iter().find(|it| !it.rare_field(&path).is_null()) else { return Ok(()) };
     let error = Error::new(ErrorKind::Input, format!("ApplySet label {PART_OF_LABEL:?} already set in input data"));
     Err(error.at(manifest.key_place(&path.map(Into::into))).with_hint("remove it: the set labels its members itself"))
 }

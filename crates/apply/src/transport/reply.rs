@@ -1,11 +1,11 @@
 //! What a server answered: whole, or line by line.
 
-use std::io::{self, Write};
+use std::io::{self, Read};
 use std::time::Duration;
 use std::{fmt, mem};
 
 use bytes::{Bytes, BytesMut};
-use flate2::write::MultiGzDecoder;
+use flate2::bufread::MultiGzDecoder;
 use http::header::{CONTENT_ENCODING, RETRY_AFTER, WARNING};
 use http::{HeaderMap, Response};
 use http_body_util::BodyExt;
@@ -29,18 +29,14 @@ impl Reply {
     /// Reads and decompresses the body, which may grow to `limit` bytes.
     pub(super) async fn read(response: Response<Body>, limit: usize) -> Result<Self, TransportError> {
         let (head, mut body) = response.into_parts();
-        let mut sink = Bounded { bytes: Vec::new(), limit };
-        if head.headers.get(CONTENT_ENCODING).is_some_and(|coding| coding.as_bytes().eq_ignore_ascii_case(b"gzip")) {
-            let mut decoder = MultiGzDecoder::new(&mut sink);
-            if body.copy_to(&mut decoder).await? > 0 {
-                decoder.try_finish().map_err(|error| body.unreadable(&error))?;
-            }
-        } else {
-            body.copy_to(&mut sink).await?;
+        let mut bytes = body.whole(limit).await?;
+        let coding = head.headers.get(CONTENT_ENCODING);
+        if coding.is_some_and(|coding| coding.as_bytes().eq_ignore_ascii_case(b"gzip")) && !bytes.is_empty() {
+            bytes = gunzip(&bytes, limit).map_err(|error| body.unreadable(&error))?;
         }
         let warnings =
             head.headers.get_all(WARNING).iter().flat_map(|value| parse_warnings(value.as_bytes())).collect();
-        Ok(Self { status: head.status.as_u16(), body: sink.bytes.into(), warnings, headers: head.headers })
+        Ok(Self { status: head.status.as_u16(), body: bytes.into(), warnings, headers: head.headers })
     }
 
     pub(crate) fn is_success(&self) -> bool {
@@ -101,13 +97,17 @@ impl Body {
         }
     }
 
-    async fn copy_to(&mut self, sink: &mut impl Write) -> Result<usize, TransportError> {
-        let mut copied = 0;
+    /// Joined at the end, because a report keeps many answers, and a growing buffer ends up to twice as large.
+    async fn whole(&mut self, limit: usize) -> Result<Vec<u8>, TransportError> {
+        let (mut chunks, mut length) = (Vec::new(), 0);
         while let Some(chunk) = self.chunk().await? {
-            sink.write_all(&chunk).map_err(|error| self.unreadable(&error))?;
-            copied += chunk.len();
+            length += chunk.len();
+            if length > limit {
+                return Err(self.unreadable(&too_large(limit)));
+            }
+            chunks.push(chunk);
         }
-        Ok(copied)
+        Ok(chunks.concat())
     }
 
     fn unreadable(&self, reason: &dyn fmt::Display) -> TransportError {
@@ -115,22 +115,16 @@ impl Body {
     }
 }
 
-struct Bounded {
-    bytes: Vec<u8>,
-    limit: usize,
+fn gunzip(compressed: &[u8], limit: usize) -> io::Result<Vec<u8>> {
+    // The trailer states the length, which serves to reserve room and is not trusted further.
+    let stated = compressed.last_chunk().map_or(0, |length| u32::from_le_bytes(*length) as usize);
+    let mut bytes = Vec::with_capacity(stated.min(compressed.len().saturating_mul(100)).min(limit));
+    let length = MultiGzDecoder::new(compressed).take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
+    if length > limit { Err(too_large(limit)) } else { Ok(bytes) }
 }
 
-impl Write for Bounded {
-    fn write(&mut self, chunk: &[u8]) -> io::Result<usize> {
-        if self.bytes.len() + chunk.len() > self.limit {
-            return Err(io::Error::other(format!("it is larger than {} MiB", self.limit >> 20)));
-        }
-        self.bytes.write(chunk)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+fn too_large(limit: usize) -> io::Error {
+    io::Error::other(format!("it is larger than {} MiB", limit >> 20))
 }
 
 /// The lines of a watch, as they arrive. Dropping it ends the request.

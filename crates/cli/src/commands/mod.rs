@@ -21,7 +21,7 @@ use clap::{Parser, Subcommand};
 use crate::diagnostic::Diagnostic;
 use crate::flags::{self, Global, Running};
 use crate::output::ReportFile;
-use crate::session::Session;
+use crate::session::{Session, threads};
 use crate::{logging, signals, terminal};
 
 /// rk puts things on Kubernetes.
@@ -64,6 +64,9 @@ impl From<&rk_apply::Report> for Ending {
 }
 
 pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
+    // Each thread's half-used blocks would be backed in full, which doubles the heap. It is only a wish.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
     // For `diff`, 1 means that something differs.
     let verb = arguments.iter().find(|word| *word != "instances");
     let failure = ExitCode::from(if verb.is_some_and(|verb| verb == "diff") { 2 } else { 1 });
@@ -72,7 +75,7 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
         Err(error) => return if explain_usage(&error) { failure } else { ExitCode::SUCCESS },
     };
     logging::start(cli.global.verbosity);
-    let runtime = match tokio::runtime::Runtime::new() {
+    let runtime = match tokio::runtime::Builder::new_multi_thread().worker_threads(threads()).enable_all().build() {
         Ok(runtime) => runtime,
         Err(error) => {
             Diagnostic::error(format!("cannot start: {error}")).print();

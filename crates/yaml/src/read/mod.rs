@@ -38,9 +38,23 @@ use crate::source::Source;
 ///
 /// At the first fault in the input, or where it passes one of the [limits](crate#limits).
 pub fn read(bytes: &[u8]) -> Result<Stream, Error> {
-    let (source, mut documents) = read_all(bytes)?;
-    documents.retain(|document| !document.value.is_null());
-    Ok(Stream { text: Arc::clone(source.text()), documents })
+    let mut documents = Vec::new();
+    Ok(Stream { text: read_each(bytes, |document| documents.push(document))?, documents })
+}
+
+/// Like [`read`], but hands out each document as soon as its separator is reached, so that they need not all be held
+/// at once. Gives the [text](Stream::text).
+///
+/// # Errors
+///
+/// As [`read`]. The documents before the fault have been handed out by then.
+pub fn read_each(bytes: &[u8], mut found: impl FnMut(Document)) -> Result<Arc<str>, Error> {
+    let source = read_all(bytes, &mut |document| {
+        if !document.value.is_null() {
+            found(document);
+        }
+    })?;
+    Ok(Arc::clone(source.text()))
 }
 
 /// Reads exactly one document, which may be `null`.
@@ -54,7 +68,8 @@ pub fn read(bytes: &[u8]) -> Result<Stream, Error> {
 ///
 /// As [`read`], and if there is no document or more than one.
 pub fn read_value(text: &str) -> Result<Value, Error> {
-    let (source, documents) = read_all(text.as_bytes())?;
+    let mut documents = Vec::new();
+    let source = read_all(text.as_bytes(), &mut |document| documents.push(document))?;
     let mut documents = documents.into_iter();
     let fault = match (documents.next(), documents.next()) {
         (Some(only), None) => return Ok(only.value),
@@ -71,14 +86,14 @@ struct Input {
     damaged: bool,
 }
 
-fn read_all(bytes: &[u8]) -> Result<(Arc<Source>, Vec<Document>), Error> {
+fn read_all(bytes: &[u8], found: &mut dyn FnMut(Document)) -> Result<Arc<Source>, Error> {
     let (text, damaged) = decode::decode(bytes)?;
     let input = Input { source: Arc::new(Source::new(text)), damaged };
-    let documents = parse(&input).map_err(|fault| diagnose::add_likely_cause(fault, &input).within(&input.source))?;
-    Ok((input.source, documents))
+    parse(&input, found).map_err(|fault| diagnose::add_likely_cause(fault, &input).within(&input.source))?;
+    Ok(input.source)
 }
 
-fn parse(input: &Input) -> Result<Vec<Document>, Fault> {
+fn parse(input: &Input, found: &mut dyn FnMut(Document)) -> Result<(), Fault> {
     let text = input.source.text();
     let mut budget = CopyBudget::for_input(text.len());
     let mut documents = Vec::new();
@@ -87,6 +102,7 @@ fn parse(input: &Input) -> Result<Vec<Document>, Fault> {
         if !rest.is_empty() {
             documents.extend(yaml::parse(input, rest, Until::End, &mut budget)?);
         }
+        documents.drain(..).for_each(&mut *found);
     }
-    Ok(documents)
+    Ok(())
 }
