@@ -4,6 +4,7 @@ mod command_line;
 mod corrections;
 mod errors;
 mod histories;
+mod manners;
 mod order;
 mod requests;
 mod retries;
