@@ -19,6 +19,7 @@ pub const STRATEGIC_PATCH: &str = "application/strategic-merge-patch+json";
 /// The content type of a list of JSON patch operations.
 pub const JSON_PATCH: &str = "application/json-patch+json";
 
+const METADATA: &str = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList";
 const DISCOVERY: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 
 /// One user's connections to one server. Paths may carry a query, and are sent as given.
@@ -68,6 +69,11 @@ impl Api {
     /// Reads what must be there.
     pub fn get(&self, path: &str) -> Result<Value> {
         self.read(path)?.ok().with_context(|| format!("GET {path}"))
+    }
+
+    /// Lists a collection, with only the metadata of each item.
+    pub fn metadata_list(&self, path: &str) -> Result<Value> {
+        answer(self.stream("GET", path, &[("accept", METADATA)], &[])?)?.ok().with_context(|| format!("GET {path}"))
     }
 
     /// Reads what may be missing.

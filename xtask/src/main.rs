@@ -22,7 +22,7 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<OsString>,
     },
-    /// Time the release build beside kubectl and beside the API server's floor
+    /// Time the release build beside kubectl, Helm and the API server's floor
     Bench(bench::Bench),
     /// Run a throw-away control plane until Ctrl-C, and print the path of its kubeconfig
     Cluster {

@@ -1,33 +1,54 @@
-//! `cargo xtask bench`: rk's time beside kubectl's and beside the API server's floor.
+//! `cargo xtask bench`: rk's time beside kubectl's, Helm's and the API server's floor.
 
+mod applying;
+mod charts;
 mod floor;
+mod pages;
+mod picture;
+mod table;
+mod track;
 mod workload;
 
-use std::collections::BTreeMap;
-use std::fs;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::path::{self, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clap::{Args, ValueEnum};
-use serde_json::{Value, json};
-use xtask::api::items;
-use xtask::programs::KUBECTL;
-use xtask::{ControlPlane, Options, User, cargo};
+use xtask::cargo;
+
+use table::Table;
+use track::Track;
+
+/// A pass that takes longer is not repeated: beside its length the noise is small.
+const LONG_PASS: Duration = Duration::from_secs(9);
 
 #[derive(Args)]
 pub(crate) struct Bench {
-    /// How many objects to apply
-    #[arg(long, default_value = "1000")]
-    objects: NonZeroUsize,
+    /// How many objects to apply; each number makes a table
+    #[arg(long, value_delimiter = ',', default_value = "1,50,1000")]
+    objects: Vec<NonZeroUsize>,
     /// How often to repeat each measurement; the median is shown
     #[arg(long, default_value = "3")]
     rounds: NonZeroUsize,
-    /// Leave a contender out; kubectl needs minutes for 1,000 objects
-    #[arg(long)]
+    /// Leave out a run of kubectl that would take longer than this, going by the table before
+    #[arg(long, value_name = "SECONDS", default_value = "40")]
+    patience: u64,
+    /// Leave a contender out
+    #[arg(long, conflicts_with = "write")]
     skip: Vec<Contender>,
+    /// Also render and install the chart in this folder
+    #[arg(long, value_name = "FOLDER")]
+    chart: Option<PathBuf>,
+    /// Also apply the manifests below this folder server-side, with nothing to change
+    #[arg(long, value_name = "FOLDER")]
+    manifests: Option<PathBuf>,
+    /// Time this program instead of making a release build
+    #[arg(long, value_name = "PATH")]
+    rk: Option<PathBuf>,
+    /// Put the figures into README.md, docs/performance.md and its chart
+    #[arg(long)]
+    write: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
@@ -38,122 +59,75 @@ enum Contender {
     /// kubectl with --openapi-patch=false, and its diff with --concurrency=16
     Tuned,
     Kubectl,
+    Helm,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
-enum Phase {
-    Create,
-    NoOp,
-    Diff,
-    Update,
-    ServerSideCreate,
-    ServerSideNoOp,
+impl Contender {
+    fn title(self) -> &'static str {
+        match self {
+            Self::Rk => "rk",
+            Self::Floor => "Floor",
+            Self::Tuned => "kubectl, tuned",
+            Self::Kubectl => "kubectl",
+            Self::Helm => "Helm",
+        }
+    }
+
+    /// A namespace that no other pass uses.
+    fn namespace(self, pass: &str) -> String {
+        format!("{self:?}-{pass}").to_lowercase()
+    }
 }
 
 impl Bench {
     pub(crate) fn run(&self) -> Result<()> {
-        let rk = cargo::build_rk(&["--release", "--package", "rk-cli"])?;
-        let mut track = Track { plane: ControlPlane::start(Options::default())?, rk, objects: 4 };
-        let contenders: Vec<_> =
-            Contender::value_variants().iter().copied().filter(|it| !self.skip.contains(it)).collect();
-        // The first run of kubectl fills its cache.
-        contenders.iter().try_for_each(|contender| track.lap(*contender, Phase::Create, "warm").map(drop))?;
-        track.objects = self.objects.get();
-
-        let mut laps: BTreeMap<_, Vec<Duration>> = BTreeMap::new();
-        for round in 0..self.rounds.get() {
-            for &phase in Phase::value_variants() {
-                for &contender in &contenders {
-                    laps.entry((phase, contender)).or_default().push(track.lap(
-                        contender,
-                        phase,
-                        &round.to_string(),
-                    )?);
-                }
-            }
-        }
-
-        let row = |title: String, cell: &mut dyn FnMut(Contender) -> String| {
-            println!("{title:20}{}", contenders.iter().map(|it| format!("{:>10}", cell(*it))).collect::<String>());
+        let [chart, manifests] = [&self.chart, &self.manifests].map(|it| it.as_ref().map(track::folder).transpose());
+        let (chart, manifests) = (chart?, manifests?);
+        let rk = match &self.rk {
+            Some(chosen) => path::absolute(chosen)?,
+            None => cargo::build_rk(&["--release", "--package", "rk-cli"])?,
         };
-        row(format!("{} objects, s", self.objects), &mut |contender| name(&contender));
-        for &phase in Phase::value_variants() {
-            row(name(&phase), &mut |contender| {
-                let times = laps.entry((phase, contender)).or_default();
-                times.sort();
-                format!("{:.3}", times[times.len() / 2].as_secs_f64())
-            });
+        let track = Track::start(&rk)?;
+        let mut sizes: Vec<_> = self.objects.iter().map(|count| count.get()).collect();
+        sizes.sort_unstable();
+        sizes.dedup();
+
+        let mut of_objects: Vec<Table> = Vec::new();
+        for count in sizes {
+            of_objects.push(printed(applying::generated(self, &track, count, of_objects.last())?));
         }
-        Ok(())
-    }
-}
-
-fn name(choice: &impl ValueEnum) -> String {
-    choice.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
-}
-
-struct Track {
-    plane: ControlPlane,
-    rk: PathBuf,
-    objects: usize,
-}
-
-impl Track {
-    /// Times one run, and checks its result on the server.
-    fn lap(&self, contender: Contender, phase: Phase, round: &str) -> Result<Duration> {
-        let is_server_side = phase >= Phase::ServerSideCreate;
-        let namespace = format!("{}-{round}-{}", name(&contender), if is_server_side { "server" } else { "client" });
-        let api = self.plane.api(User::Admin);
-        if matches!(phase, Phase::Create | Phase::ServerSideCreate) {
-            api.post("/api/v1/namespaces", &json!({"metadata": {"name": namespace}}))?.ok()?;
+        let mut others = vec![printed(charts::generated(self, &track)?)];
+        drop(track);
+        if let Some(folder) = chart {
+            others.push(printed(charts::given(self, &rk, &folder)?));
         }
-        let version = if phase == Phase::Update { "v2" } else { "v1" };
-        let objects = workload::objects(self.objects, version);
-        let words = match contender {
-            Contender::Floor => floor::command(&self.plane, phase, &objects, &namespace)?,
-            _ => self.apply_command(contender, phase, &objects, &namespace)?,
-        };
-
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).current_dir(self.plane.folder()).stdout(Stdio::null());
-        command.env("HOME", self.plane.folder()).env("KUBECONFIG", self.plane.kubeconfig(User::Admin));
-        let started = Instant::now();
-        let status = command.status().with_context(|| format!("cannot run {}", words[0]))?;
-        let elapsed = started.elapsed();
-        ensure!(status.success(), "{contender:?} failed at {phase:?}");
-
-        let mut stored = 0;
-        for sample in objects.iter().take(4) {
-            let list =
-                api.get(&format!("{}?labelSelector=version%3D{version}", workload::collection(sample, &namespace)))?;
-            stored += items(&list["items"]).len();
+        if let Some(folder) = manifests {
+            others.push(printed(applying::given(self, &rk, &folder)?));
         }
-        ensure!(stored == objects.len(), "after {phase:?} by {contender:?}, the server holds {stored} of the objects");
-        Ok(elapsed)
+        if self.write { pages::write(&of_objects, &others) } else { Ok(()) }
     }
 
-    fn apply_command(
+    /// Fills `table` by letting the contenders take turns at `pass`, which is told the round.
+    fn compete(
         &self,
-        contender: Contender,
-        phase: Phase,
-        objects: &[Value],
-        namespace: &str,
-    ) -> Result<Vec<String>> {
-        let documents: Vec<_> = objects.iter().map(rk_yaml::to_yaml).collect();
-        fs::write(self.plane.folder().join("input.yaml"), documents.join("---\n"))?;
-        let program = if contender == Contender::Rk { self.rk.clone() } else { KUBECTL.path()? };
-        let (verb, tuning) =
-            if phase == Phase::Diff { ("diff", "--concurrency=16") } else { ("apply", "--openapi-patch=false") };
-        let mut words = vec![
-            program.to_str().context("the program's path is not UTF-8")?,
-            verb,
-            "-n",
-            namespace,
-            "-f",
-            "input.yaml",
-        ];
-        words.extend((phase >= Phase::ServerSideCreate).then_some("--server-side"));
-        words.extend((contender == Contender::Tuned).then_some(tuning));
-        Ok(words.into_iter().map(Into::into).collect())
+        mut table: Table,
+        contenders: &[Contender],
+        mut pass: impl FnMut(&mut Table, Contender, usize) -> Result<()>,
+    ) -> Result<Table> {
+        let mut contenders: Vec<_> = contenders.iter().copied().filter(|it| !self.skip.contains(it)).collect();
+        for round in 0..self.rounds.get() {
+            for &contender in &contenders {
+                pass(&mut table, contender, round)?;
+            }
+            contenders.retain(|&contender| table.length_of_pass(contender) < LONG_PASS);
+            // Whoever goes first meets a server with less to do.
+            contenders.reverse();
+        }
+        Ok(table)
     }
+}
+
+fn printed(table: Table) -> Table {
+    println!("{table}");
+    table
 }

@@ -1,6 +1,11 @@
-//! The objects that the benchmark applies.
+//! The objects that the benchmark applies, and the chart that it installs.
 
+use std::collections::BTreeSet;
+
+use anyhow::Result;
 use serde_json::{Value, json};
+
+use super::track::Track;
 
 /// Deployments, Services, ConfigMaps and ServiceAccounts in turn. Every one carries `version` as a label.
 pub(super) fn objects(count: usize, version: &str) -> Vec<Value> {
@@ -41,4 +46,24 @@ fn deployment(name: &str, version: &str) -> Value {
 pub(super) fn collection(object: &Value, namespace: &str) -> String {
     let root = if object["apiVersion"] == "v1" { "/api/v1" } else { "/apis/apps/v1" };
     format!("{root}/namespaces/{namespace}/{}s", object["kind"].as_str().unwrap_or_default().to_lowercase())
+}
+
+/// The API paths of all the objects' kinds.
+pub(super) fn collections(objects: &[Value], namespace: &str) -> BTreeSet<String> {
+    objects.iter().map(|object| collection(object, namespace)).collect()
+}
+
+/// A chart that makes the same four kinds for each of so many services.
+pub(super) fn write_chart(track: &Track, name: &str, services: usize) -> Result<()> {
+    let service = |number| {
+        let settings: Value = (0..8).map(|key| (format!("SETTING_{key}"), "{{ .Release.Name }}")).collect();
+        (format!("app-{number}"), json!({"tag": "v1", "port": 8000 + number, "settings": settings}))
+    };
+    let values = json!({
+        "defaults": {"image": "example/app", "resources": {"requests": {"cpu": "100m", "memory": "128Mi"}}},
+        "services": (0..services).map(service).collect::<Value>(),
+    });
+    track.write(&format!("{name}/Chart.yaml"), &format!("apiVersion: v2\nname: {name}\nversion: 1.0.0\n"))?;
+    track.write(&format!("{name}/values.yaml"), &rk_yaml::to_yaml(&values))?;
+    track.write(&format!("{name}/templates/services.yaml"), include_str!("services.tpl"))
 }
