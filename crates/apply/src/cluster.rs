@@ -1,4 +1,5 @@
 use std::fmt;
+use std::path::Path;
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -34,6 +35,11 @@ impl Cluster {
     #[must_use]
     pub fn in_namespace(&self, namespace: &str) -> Self {
         Self { connection: self.connection.in_namespace(namespace) }
+    }
+
+    /// The folder for what may be cached about this cluster, unless caching is off.
+    pub fn cache_dir(&self) -> Option<&Path> {
+        self.connection.cache_dir()
     }
 
     /// Asks the server for its version and the kinds that it serves.

@@ -1,15 +1,17 @@
 //! The definitions in a chart's `crds/`. They belong to no release, and other releases may depend on them.
 
 mod compare;
+mod memo;
 
 use std::collections::{BTreeSet, HashSet};
 use std::time::{Duration, Instant};
 
-use rk_apply::{DryRun, Entry, Manifest, Manifests, Request, Server, Until};
+use rk_apply::{DryRun, Entry, Manifest, Manifests, Outcome, Request, Server, Until};
 use rk_chart::{Definition, Document};
 use serde_json::Value;
 use tokio::task::JoinSet;
 
+use self::memo::{Memo, State};
 use crate::inventory::Served;
 use crate::objects::Piece;
 use crate::run::{Run, server_side};
@@ -29,13 +31,23 @@ pub(crate) struct Survey {
     outdated: Manifests,
     /// Comparisons that only warn go on beside the run.
     background: JoinSet<()>,
+    memo: Option<Memo>,
+    /// For each object that is not missing, its state if it matches.
+    present: Vec<Option<State>>,
 }
 
 enum Standing {
     Missing,
-    Same,
+    /// Only a definition has a state.
+    Same(Option<State>),
     /// With what an update would drop.
     Different(Vec<String>),
+}
+
+impl Standing {
+    fn state(&self) -> Option<State> {
+        if let Self::Same(state) = self { *state } else { None }
+    }
 }
 
 impl Survey {
@@ -47,10 +59,10 @@ impl Survey {
             missing: Manifests::default(),
             outdated: Manifests::default(),
             background: JoinSet::new(),
+            memo: Memo::of(run, files),
+            present: Vec::new(),
         };
-        let parse = |file: Definition| blocking(move || Ok(Manifests::parse(file.path(), file.data())?));
-        let parsed = futures::future::try_join_all(files.iter().cloned().map(parse).collect::<Vec<_>>());
-        survey.add(run, async { Ok(parsed.await?.into_iter().flatten().collect()) }).await?;
+        survey.add(run, parse(files.to_vec())).await?;
         Ok(survey)
     }
 
@@ -68,12 +80,7 @@ impl Survey {
             return Ok(());
         }
         if !self.writes {
-            let run = run.clone();
-            // Helm does not look at them in an upgrade, so nothing that goes wrong here may stop one.
-            self.background.spawn(async move {
-                let standings = async { standings(&run, objects.await?).await };
-                standings.await.into_iter().flatten().for_each(|(object, standing)| remark(&run, &object, &standing));
-            });
+            self.background.spawn(warn_of_differences(run.clone(), objects, self.memo.take()));
             return Ok(());
         }
         let known: Vec<_> = self.to_write().iter().map(identity).collect();
@@ -82,6 +89,9 @@ impl Survey {
             standings(run, objects).await.map_err(|error| error.hint("--skip-crds leaves the definitions alone"))?;
         let mut refusals = Vec::new();
         for (object, standing) in found {
+            if !matches!(standing, Standing::Missing) {
+                self.present.push(standing.state());
+            }
             match standing {
                 Standing::Missing => self.missing.extend([object]),
                 Standing::Different(losses) if self.mode == Definitions::Upgrade && !losses.is_empty() => {
@@ -128,6 +138,25 @@ impl Survey {
     }
 }
 
+async fn parse(files: Vec<Definition>) -> Result<Manifests> {
+    let parse = |file: Definition| blocking(move || Ok(Manifests::parse(file.path(), file.data())?));
+    Ok(futures::future::try_join_all(files.into_iter().map(parse)).await?.into_iter().flatten().collect())
+}
+
+/// Helm does not look at the definitions in an upgrade, so nothing that goes wrong here may stop one.
+async fn warn_of_differences(run: Run, objects: impl Future<Output = Result<Manifests>>, memo: Option<Memo>) {
+    if let Some(memo) = &memo
+        && memo.holds(&run).await
+    {
+        return;
+    }
+    let Ok(found) = async { standings(&run, objects.await?).await }.await else { return };
+    found.iter().for_each(|(object, standing)| remark(&run, object, standing));
+    if let Some(memo) = memo {
+        memo.remember(found.iter().map(|(_, standing)| standing.state()));
+    }
+}
+
 /// Writes the definitions, and waits until their kinds are served.
 pub(crate) async fn write(run: &Run, survey: &Survey, is_server_side: bool) -> Result<()> {
     let apis = survey.apis();
@@ -136,6 +165,12 @@ pub(crate) async fn write(run: &Run, survey: &Survey, is_server_side: bool) -> R
     }
     let written = async {
         let mut entries = run.create_missing(survey.missing.clone(), is_server_side).await?.entries().to_vec();
+        if let Some(memo) = &survey.memo {
+            let is_new = |entry: &&Entry| entry.id().kind() == KIND && entry.outcome() != Outcome::Unchanged;
+            let mut created = entries.iter().filter(is_new).filter_map(Entry::object);
+            let states = survey.missing.iter().map(|_| created.next().map(|it| memo::state(&it["metadata"])));
+            memo.remember(states.chain(survey.present.iter().copied()));
+        }
         entries.extend_from_slice(run.carry_out(survey.updates()).await?.entries());
         // Discovery is far smaller than the definitions, which are read only to say what is wrong.
         let started = Instant::now();
@@ -182,9 +217,11 @@ async fn standing(run: &Run, object: Manifest) -> Result<(Manifest, Standing)> {
     };
     let Some(live) = kind.get(object.name().unwrap_or_default()).await? else { return Ok((object, Standing::Missing)) };
     blocking(move || {
-        let is_same = object.kind() != KIND || compare::is_same(object.value(), &live);
-        let standing =
-            if is_same { Standing::Same } else { Standing::Different(compare::losses(object.value(), &live)) };
+        let standing = match object.kind() {
+            KIND if compare::is_same(object.value(), &live) => Standing::Same(Some(memo::state(&live["metadata"]))),
+            KIND => Standing::Different(compare::losses(object.value(), &live)),
+            _ => Standing::Same(None),
+        };
         Ok((object, standing))
     })
     .await
@@ -192,7 +229,7 @@ async fn standing(run: &Run, object: Manifest) -> Result<(Manifest, Standing)> {
 
 fn remark(run: &Run, object: &Manifest, standing: &Standing) {
     let state = match standing {
-        Standing::Same => return,
+        Standing::Same(_) => return,
         Standing::Missing => "is not in the cluster, and is left out",
         Standing::Different(_) => "differs from the cluster's, which is left as it is",
     };
