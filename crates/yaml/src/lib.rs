@@ -40,6 +40,6 @@ pub use document::{Document, RepeatedKey, Stream};
 pub use error::Error;
 pub use limits::{MAX_DEPTH, MAX_INPUT_BYTES};
 pub use origins::{Location, Origins, Segment};
-pub use read::{read, read_each, read_first, read_value, read_values_file, skim};
+pub use read::{read, read_each, read_first, read_value, read_values_file, skim, text_of_file};
 pub use source::Span;
 pub use write::{to_json, to_json_indented, to_yaml, to_yaml_pretty};

@@ -17,7 +17,8 @@ const DEPENDENCY_KEYS: &str = "alias condition enabled import-values name reposi
 
 pub(super) fn check(file: Result<File>, report: &mut LintReport) {
     let parse = |file: File| {
-        rk_yaml::read_first(&file.text()).map_err(|cause| crate::Error::yaml(ErrorKind::Chart, FILE, &cause))
+        rk_yaml::read_first(&rk_yaml::text_of_file(file.data()))
+            .map_err(|cause| crate::Error::yaml(ErrorKind::Chart, FILE, &cause))
     };
     let judged = file.and_then(parse).map_err(|error| error.to_string()).and_then(|document| {
         let found =

@@ -119,7 +119,7 @@ pub fn unpack(name: &str, packed: impl Read) -> Result<Vec<File>> {
 }
 
 pub(crate) fn decode<T>(chart: &Chart, file: &File, read: fn(&Field) -> Result<T, Misfit>) -> Result<T> {
-    let (name, text) = (chart.shown(&file.name), file.text());
+    let (name, text) = (chart.shown(&file.name), rk_yaml::text_of_file(file.data()));
     let document = rk_yaml::read_first(&text).map_err(|cause| Error::yaml(ErrorKind::Chart, &name, &cause))?;
     read(&Field::root(document.as_ref().map_or(&Json::Null, rk_yaml::Document::value))).map_err(|misfit| {
         let found = document.as_ref().map(|it| it.origins().locate(&misfit.path)).filter(rk_yaml::Location::is_exact);

@@ -85,7 +85,7 @@ fn in_order(value: &Value, order: &[&str]) -> String {
 /// Helm could not read a record whose lock has the wrong types, so only what has the right ones is kept.
 fn lock(chart: &Chart) -> Option<String> {
     let file = chart.file("requirements.lock").or_else(|| chart.file("Chart.lock"))?;
-    let lock = rk_yaml::read_value(str::from_utf8(file.data()).ok()?).ok()?;
+    let lock = rk_yaml::read_value(&rk_yaml::text_of_file(file.data())).ok()?;
     let text =
         |value: &Value| value.as_str().map_or_else(|| value.as_number().map(ToString::to_string), |it| Some(it.into()));
     let dependency = |entry: &Value| {

@@ -54,3 +54,9 @@ pub fn read_first(text: &str) -> Result<Option<Document>, Error> {
         .map(|mut documents| documents.pop())
         .map_err(|fault| fault.within(&input.source))
 }
+
+/// The text for [`read_first`] of a file such as `Chart.yaml`, which may be UTF-16. Invalid bytes become U+FFFD.
+pub fn text_of_file(bytes: &[u8]) -> Arc<str> {
+    let utf16 = matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]).then(|| decode::decode(bytes).ok()).flatten();
+    utf16.map_or_else(|| String::from_utf8_lossy(bytes).into(), |(text, _)| text)
+}

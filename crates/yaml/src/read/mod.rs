@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-pub use self::helm::{read_first, read_values_file};
+pub use self::helm::{read_first, read_values_file, text_of_file};
 pub use self::skim::skim;
 use self::yaml::Until;
 use crate::document::{Document, Stream};
