@@ -19,6 +19,8 @@ const ATTEMPTS: u32 = 12;
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 /// How long after its definition was written a kind may be unknown to the server, or be checked by the old schema.
 const UNTIL_SERVED: Duration = Duration::from_secs(15);
+/// The server establishes definitions one after another.
+const PER_DEFINITION: Duration = Duration::from_millis(250);
 const UNTIL_SCHEMA_IS_CURRENT: Duration = Duration::from_secs(2);
 
 /// What the server, or a prediction, made of a write.
@@ -179,7 +181,7 @@ fn is_guarded(decision: &Decision) -> bool {
 pub(super) fn awaits_its_definition(run: &Run, decision: &Decision, fault: &Fault) -> bool {
     let patience = match fault.code() {
         _ if run.is_dry() || run.options.interrupt.is_triggered() => return false,
-        _ if fault.is_unserved() => UNTIL_SERVED,
+        _ if fault.is_unserved() => UNTIL_SERVED + PER_DEFINITION * run.incoming.definitions_written(),
         Some(400 | 422) => UNTIL_SCHEMA_IS_CURRENT,
         Some(500) if matches!(decision.action, Action::ServerSide(_)) => UNTIL_SCHEMA_IS_CURRENT,
         _ => return false,

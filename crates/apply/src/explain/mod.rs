@@ -25,6 +25,11 @@ pub(crate) async fn rejection(run: &Run, decision: &Decision, fault: &Fault, is_
         Some(_) if fault.field_conflicts().next().is_some() => ownership::conflicts(run, decision, fault).await,
         Some(status) if fault.is_about_the_content() => invalid::content(run, decision, status).await,
         Some(_) if fault.is_unserved() => match run.discovery.confirm_served(resource).await {
+            Err(_) if run.incoming.defined_since(id).is_some() => {
+                let message = format!("{id}: the server has taken the definition of its kind, but does not serve it");
+                Error::new(ErrorKind::UnknownKind, message)
+                    .with_hints(Some("the definition's status.conditions say why; if it was only slow, run this again"))
+            }
             Err(unserved) => plainly(&unserved.into(), id, manifest),
             Ok(()) => plainly(fault, id, manifest),
         },

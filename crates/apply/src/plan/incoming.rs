@@ -117,6 +117,10 @@ impl Incoming {
         lock(&self.defined_at).get(&(id.group().to_owned(), id.kind().to_owned())).map(Instant::elapsed)
     }
 
+    pub(crate) fn definitions_written(&self) -> u32 {
+        lock(&self.defined_at).len().try_into().unwrap_or(u32::MAX)
+    }
+
     /// A namespace, account, class or role that this run created.
     pub(crate) fn find_created(&self, is_wanted: impl Fn(&ObjectId) -> bool) -> Option<ObjectId> {
         lock(&self.created).iter().find(|id| is_wanted(id)).cloned()
