@@ -68,6 +68,11 @@ pub(crate) fn is_abandoned_install(record: &Record) -> bool {
     record.status() == Status::Failed && record.description() == abandoned(record, "install")
 }
 
+/// Whether an uninstall has begun with this revision, and has not come to its end.
+pub(crate) fn is_half_uninstalled(record: &Record) -> bool {
+    record.status() == Status::Uninstalling || record.description() == abandoned(record, verb(Status::Uninstalling))
+}
+
 fn abandoned(record: &Record, verb: &str) -> String {
     format!("Release {:?} failed: the run of its {verb} ended without a result", record.name)
 }

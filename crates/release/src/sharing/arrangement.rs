@@ -15,7 +15,7 @@ use super::{declared, lifecycle};
 use crate::deploy::Prepared;
 use crate::record::with_annotation;
 use crate::run::Run;
-use crate::{Deployment, Error, ErrorKind, Record, Result};
+use crate::{Deployment, Error, ErrorKind, Record, Result, recovery};
 
 #[derive(Default)]
 pub(crate) struct Arrangement {
@@ -217,6 +217,7 @@ impl Arranger<'_> {
                 |why| Error::new(ErrorKind::Refused, format!("{release} cannot be the provider of {key}: {why}"));
             return search.join(&release, is_new).await?.map(Some).map_err(unfit);
         }
+        let is_half_uninstalled = self.in_effect.iter().any(recovery::is_half_uninstalled);
         match prior {
             Prior::Private if !may_move => {
                 search.say(
@@ -227,6 +228,9 @@ impl Arranger<'_> {
             Prior::Shared(binding) => match search.join(&binding.provider, false).await? {
                 Ok(joined) => return Ok(Some(joined)),
                 Err(why) if may_move => search.say(&format!("{} no longer fits: {why}", binding.provider)),
+                Err(_) if is_half_uninstalled && search.is_gone(&binding.provider).await? => {
+                    search.say(&format!("{} has gone with this release's unfinished uninstall", binding.provider));
+                }
                 Err(why) => return Err(lifecycle::no_longer_fits(&binding, &why)),
             },
             _ => {}

@@ -82,6 +82,12 @@ impl Search<'_> {
         Ok(self.judge(&offer, is_new).await?.map(|provider| Joined { offer, provider, install: None }))
     }
 
+    /// Whether a provider's uninstall has at least begun.
+    pub(super) async fn is_gone(&self, release: &Reference) -> Result<bool> {
+        let history = release.run(self.run)?.history().await?;
+        Ok(history.with(Status::Deployed).is_empty())
+    }
+
     /// The best provider that fits. With none, this run is the only one that may make one.
     pub(super) async fn find(&self, wishes: &Wishes) -> Result<Option<Joined>> {
         let mut is_sole = !self.is_real();
