@@ -3,6 +3,7 @@
 pub mod api;
 pub mod cargo;
 mod control_plane;
+pub mod dist;
 pub mod programs;
 pub mod tether;
 

@@ -8,7 +8,7 @@ use std::ffi::OsString;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
-use xtask::{Audit, ControlPlane, Options, User, cargo, programs};
+use xtask::{Audit, ControlPlane, Options, User, cargo, dist, programs};
 
 /// Development tasks for rk. Programs that are not on PATH are installed from conda-forge into ~/.cache/rk.
 #[derive(Parser)]
@@ -24,6 +24,8 @@ enum Task {
     },
     /// Time the release build beside kubectl, Helm and the API server's floor
     Bench(bench::Bench),
+    /// Pack the release build, with completions and manual pages, into target/dist
+    Dist,
     /// Run a throw-away control plane until Ctrl-C, and print the path of its kubeconfig
     Cluster {
         /// Run kube-controller-manager too
@@ -44,6 +46,11 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Demo => demo::run(),
+        Task::Dist => {
+            let rk = cargo::build_rk(&["--release", "--locked", "--package", "rk-cli"])?;
+            println!("{}", dist::pack(&rk, &cargo::workspace().join("target/dist"))?.display());
+            Ok(())
+        }
         Task::Bench(bench) => bench.run(),
         // The arguments as typed, since clap drops a leading `--`.
         Task::Test { .. } => test(std::env::args_os().skip(2)),

@@ -6,18 +6,24 @@ mod diagnostic;
 mod flags;
 mod logging;
 mod output;
+mod reference;
 mod session;
 mod signals;
 mod sources;
 mod terminal;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let arguments = flags::with_verb_first(std::env::args_os().skip(1).collect());
+    let mut words = std::env::args_os();
+    if words.next().is_some_and(|program| Path::new(&program).ends_with("helm")) {
+        return chart::main(words.collect());
+    }
+    let arguments = flags::with_verb_first(words.collect());
     match arguments.split_first() {
         Some((verb, rest)) if verb == "chart" => chart::main(rest.to_vec()),
         _ => commands::main(arguments),

@@ -38,6 +38,11 @@ impl<'a> Session<'a> {
         Ok(Cluster::connect(&self.global.connect_options().stdin_in_use(sources.uses_stdin())).await?)
     }
 
+    /// For a command that reads no manifests.
+    pub(crate) async fn connect_alone(&self) -> Result<Cluster> {
+        Ok(Cluster::connect(&self.global.connect_options()).await?)
+    }
+
     pub(crate) async fn read(&mut self, sources: &Sources, selector: &Selector) -> Result<Manifests> {
         let started = Instant::now();
         let manifests = self.unless_interrupted(sources.read()).await?;

@@ -21,11 +21,12 @@ mod version;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use self::settings::Settings;
 use crate::diagnostic::Diagnostic;
-use crate::terminal;
+use crate::reference::Completion;
+use crate::{flags, terminal};
 
 /// Install, render and publish Helm charts
 #[derive(Parser)]
@@ -45,22 +46,35 @@ enum Command {
     #[command(flatten)]
     Release(release::Command),
     /// Render a chart's templates and print the manifests
+    #[command(after_help = "Example:\n  rk chart template shop ./shop -f prod.yaml --set replicas=3")]
     Template(Box<template::Template>),
     /// Tell which layers set a value, and which template lines read it
+    #[command(after_help = "Example:\n  rk chart explain ./shop image.tag -f prod.yaml")]
     Explain(Box<explain::Explain>),
     /// Print a chart's metadata, values, README or definitions
     #[command(subcommand, visible_alias = "inspect")]
     Show(Box<show::Show>),
     /// Check charts for faults
+    #[command(after_help = "Example:\n  rk chart lint ./shop -f prod.yaml --strict")]
     Lint(Box<lint::Lint>),
     /// Pack charts into versioned archives
+    #[command(after_help = "Example:\n  rk chart package ./shop --version 1.2.0 -d dist")]
     Package(Box<package::Package>),
     #[command(flatten)]
     Repository(repository::Command),
     /// Start a new chart
+    #[command(after_help = "Example:\n  rk chart create shop")]
     Create(create::Create),
     /// Print the version of rk, and that of Helm whose output it gives
+    #[command(after_help = "Example:\n  rk chart version --short")]
     Version(version::Version),
+    /// Print a script that completes these commands in a shell, for rk linked as helm
+    #[command(after_help = "Example:\n  source <(rk chart completion bash)")]
+    Completion(Completion),
+}
+
+pub(crate) fn parser() -> clap::Command {
+    Arguments::command()
 }
 
 /// `arguments` are those after the word `chart`.
@@ -70,11 +84,8 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
     let starts_with_diff = arguments.first().is_some_and(|verb| verb == "diff");
     let Arguments { command, settings } = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments,
-        Err(usage) => {
-            // There is nowhere left to report a failure of this.
-            let _ = usage.print();
-            return if usage.use_stderr() { failure_of(starts_with_diff) } else { ExitCode::SUCCESS };
-        }
+        Err(usage) if flags::explain_usage(&usage, flags::instead_of_helm) => return failure_of(starts_with_diff),
+        Err(_) => return ExitCode::SUCCESS,
     };
     settings.choose_colour();
     let is_diff = matches!(command, Command::Release(release::Command::Diff(_)));
@@ -89,6 +100,10 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
         Command::Repository(command) => command.run(&settings),
         Command::Create(create) => create.run(),
         Command::Version(version) => version.run(),
+        Command::Completion(completion) => {
+            completion.print_for_helm();
+            Ok(())
+        }
     };
     match (outcome, terminal::output_failure()) {
         (Err(error), _) => report::failure(&error).iter().for_each(Diagnostic::print),

@@ -16,10 +16,13 @@ use crate::terminal;
 #[command(defer = true)]
 pub(super) enum Show {
     /// Print all of the following
+    #[command(after_help = "Example:\n  rk chart show all ./shop")]
     All(Subject),
     /// Print Chart.yaml in its normal form
+    #[command(after_help = "Example:\n  rk chart show chart shop-1.2.0.tgz")]
     Chart(Subject),
     /// Print values.yaml as it is written
+    #[command(after_help = "Example:\n  rk chart show values team/shop --version 1.2.0")]
     Values {
         #[command(flatten)]
         subject: Subject,
@@ -29,8 +32,10 @@ pub(super) enum Show {
         jsonpath: Option<String>,
     },
     /// Print the README
+    #[command(after_help = "Example:\n  rk chart show readme ./shop")]
     Readme(Subject),
     /// Print the files in crds/, those of the subcharts too
+    #[command(after_help = "Example:\n  rk chart show crds ./shop")]
     Crds(Subject),
 }
 

@@ -10,17 +10,18 @@ mod last_applied;
 mod named;
 mod owners;
 mod replace;
+mod version;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
-use clap::error::{ContextKind, ErrorKind};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::diagnostic::Diagnostic;
 use crate::flags::{self, Global, Running};
 use crate::output::ReportFile;
+use crate::reference::{Completion, Manual};
 use crate::session::{Session, threads};
 use crate::{logging, signals, terminal};
 
@@ -46,6 +47,13 @@ enum Verb {
     /// Run a database's Pods from instance templates, each with its own settings
     #[command(subcommand)]
     Instances(Box<instances::Instances>),
+    Version(version::Version),
+    /// Print a script that completes rk's commands and flags in a shell
+    #[command(after_help = "Example:\n  source <(rk completion bash)")]
+    Completion(Completion),
+    /// Write a manual page for each command
+    #[command(after_help = "Example:\n  rk manual ~/.local/share/man/man1")]
+    Manual(Manual),
 }
 
 /// How a command ended, where it has said all there is to say itself.
@@ -63,6 +71,10 @@ impl From<&rk_apply::Report> for Ending {
     }
 }
 
+pub(crate) fn parser() -> clap::Command {
+    Cli::command()
+}
+
 pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
     // Each thread's half-used blocks would be backed in full, which doubles the heap. It is only a wish.
     #[cfg(target_os = "linux")]
@@ -72,7 +84,9 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
     let failure = ExitCode::from(if verb.is_some_and(|verb| verb == "diff") { 2 } else { 1 });
     let cli = match Cli::try_parse_from([OsString::from("rk")].into_iter().chain(arguments)) {
         Ok(cli) => cli,
-        Err(error) => return if explain_usage(&error) { failure } else { ExitCode::SUCCESS },
+        Err(error) => {
+            return if flags::explain_usage(&error, flags::instead_of_kubectl) { failure } else { ExitCode::SUCCESS };
+        }
     };
     logging::start(cli.global.verbosity);
     let runtime = match tokio::runtime::Builder::new_multi_thread().worker_threads(threads()).enable_all().build() {
@@ -100,20 +114,6 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
         Ending::Different => ExitCode::from(1),
         Ending::Failure => signal.exit_status().unwrap_or(failure),
     }
-}
-
-/// Prints help, or what is wrong with the command line. Tells whether something is wrong.
-fn explain_usage(error: &clap::Error) -> bool {
-    let unknown = error
-        .get(ContextKind::InvalidArg)
-        .filter(|_| error.kind() == ErrorKind::UnknownArgument)
-        .map(ToString::to_string);
-    match unknown.as_deref().and_then(|flag| Some((flag, flags::hint_for_refused(flag)?))) {
-        Some((flag, hint)) => Diagnostic::error(format!("this command has no flag {flag}")).hint(hint).print(),
-        // Help that cannot be printed has no reader.
-        None => drop(error.print()),
-    }
-    error.use_stderr()
 }
 
 async fn run_and_report(cli: &Cli, session: &mut Session<'_>) -> Ending {
@@ -149,7 +149,7 @@ impl Verb {
             Self::Replace(replace) => Some(&replace.running),
             Self::Delete(delete) => Some(&delete.running),
             Self::Instances(instances) => instances.running(),
-            Self::Diff(_) | Self::Owners(_) => None,
+            Self::Diff(_) | Self::Owners(_) | Self::Version(_) | Self::Completion(_) | Self::Manual(_) => None,
         }
     }
 
@@ -162,6 +162,12 @@ impl Verb {
             Self::Delete(delete) => delete.run(session).await,
             Self::Owners(owners) => owners.run(session).await,
             Self::Instances(instances) => instances.run(session).await,
+            Self::Version(version) => version.run(session).await,
+            Self::Completion(completion) => {
+                completion.print_for_rk();
+                Ok(Ending::Success)
+            }
+            Self::Manual(manual) => manual.write().map(|()| Ending::Success),
         }
     }
 }
@@ -170,6 +176,6 @@ impl Verb {
 mod tests {
     #[test]
     fn the_flags_are_consistent() {
-        <super::Cli as clap::CommandFactory>::command().debug_assert();
+        super::parser().debug_assert();
     }
 }

@@ -8,7 +8,7 @@ pub(crate) mod values;
 use std::ffi::OsString;
 
 pub(crate) use global::Global;
-pub(crate) use refused::hint_for_refused;
+pub(crate) use refused::{explain_usage, instead_of_helm, instead_of_kubectl};
 pub(crate) use shared::{Deleting, Filtering, Printing, Pruning, Running, ServerSide, Sources, Validating, Wait};
 
 /// Flags that may come before the verb and take their value from the next word.

@@ -1,6 +1,51 @@
-/// What to use in place of a kubectl flag that rk lacks.
-pub(crate) fn hint_for_refused(flag: &str) -> Option<&'static str> {
+//! The flags and commands of kubectl and Helm that rk lacks, and what to use in their place.
+
+use clap::error::{ContextKind, ErrorKind};
+
+use crate::diagnostic::Diagnostic;
+
+/// Prints help, or what is wrong with the command line. Tells whether something is wrong.
+pub(crate) fn explain_usage(error: &clap::Error, instead: fn(&str) -> Option<String>) -> bool {
+    let unknown = match error.kind() {
+        ErrorKind::UnknownArgument => error.get(ContextKind::InvalidArg).map(|flag| ("this command has no flag", flag)),
+        ErrorKind::InvalidSubcommand => error.get(ContextKind::InvalidSubcommand).map(|it| ("there is no command", it)),
+        _ => None,
+    };
+    match unknown.and_then(|(lack, word)| Some((format!("{lack} {word}"), instead(&word.to_string())?))) {
+        Some((lack, hint)) => Diagnostic::error(lack).hint(hint).print(),
+        // Help that cannot be printed has no reader.
+        None => drop(error.print()),
+    }
+    error.use_stderr()
+}
+
+pub(crate) fn instead_of_helm(word: &str) -> Option<String> {
+    match word {
+        "plugin" | "verify" => Some(format!("rk has no plugins and checks no signatures; use helm {word}")),
+        "--no-descriptions" => Some("leave it out".into()),
+        _ => None,
+    }
+}
+
+pub(crate) fn instead_of_kubectl(word: &str) -> Option<String> {
+    const KUBECTL: &str = "annotate api-resources api-versions attach auth autoscale certificate cluster-info config \
+        cordon cp debug describe drain edit events exec explain expose get kustomize label logs patch plugin \
+        port-forward proxy rollout run scale set taint top uncordon wait";
+    const HELM: &str = "dependency history install lint list package pull push registry repo rollback search show \
+        status template test uninstall upgrade";
+    if KUBECTL.split(' ').any(|command| command == word) {
+        Some(format!("rk works on manifests and charts; use kubectl {word}"))
+    } else if HELM.split(' ').any(|command| command == word) {
+        Some(format!("for charts, use rk chart {word}"))
+    } else {
+        instead_of_flag(word).map(Into::into)
+    }
+}
+
+fn instead_of_flag(flag: &str) -> Option<&'static str> {
     Some(match flag.split('=').next()? {
+        "--windows-line-endings" => "it is for --edit; edit the file, then pass it with -f",
+        "--template" | "--allow-missing-template-keys" | "--show-managed-fields" => "it prints no object; leave it out",
         "--record" => "set the annotation kubernetes.io/change-cause in the manifest",
         "--raw" => "rk works on manifests; use kubectl or curl for raw requests",
         "--edit" => "edit the file, then pass it with -f",

@@ -28,6 +28,7 @@ pub(in crate::chart) struct Which {
 pub(in crate::chart) enum Get {
     /// Print the values that were given
     #[command(mut_args = switches)]
+    #[command(after_help = "Example:\n  rk chart get values shop --all")]
     Values {
         #[command(flatten)]
         which: Which,
@@ -39,12 +40,16 @@ pub(in crate::chart) enum Get {
         output: Format,
     },
     /// Print the rendered objects
+    #[command(after_help = "Example:\n  rk chart get manifest shop --revision 2")]
     Manifest(Which),
     /// Print the notes
+    #[command(after_help = "Example:\n  rk chart get notes shop")]
     Notes(Which),
     /// Print the hooks
+    #[command(after_help = "Example:\n  rk chart get hooks shop")]
     Hooks(Which),
     /// Print the chart's name and version, the labels and the status
+    #[command(after_help = "Example:\n  rk chart get metadata shop -o json")]
     Metadata {
         #[command(flatten)]
         which: Which,
@@ -53,6 +58,7 @@ pub(in crate::chart) enum Get {
         output: Format,
     },
     /// Print all of these
+    #[command(after_help = "Example:\n  rk chart get all shop")]
     All {
         #[command(flatten)]
         which: Which,

@@ -16,11 +16,14 @@ use crate::chart::table::print_table;
 pub(in crate::chart) enum Dependency {
     /// Tell which dependencies are in charts/
     #[command(visible_alias = "ls")]
+    #[command(after_help = "Example:\n  rk chart dependency list ./shop")]
     List(List),
     /// Fill charts/ with the newest versions that Chart.yaml allows, and write the lock file
     #[command(visible_alias = "up")]
+    #[command(after_help = "Example:\n  rk chart dependency update ./shop")]
     Update(Fetch),
     /// Fill charts/ with the versions in the lock file
+    #[command(after_help = "Example:\n  rk chart dependency build ./shop")]
     Build(Fetch),
 }
 

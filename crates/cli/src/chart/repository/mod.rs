@@ -31,8 +31,10 @@ pub(super) enum Command {
     Search(Box<search::Search>),
     /// Download charts, and unpack them on request
     #[command(visible_alias = "fetch")]
+    #[command(after_help = "Example:\n  rk chart pull team/shop --version 1.2.0 --untar")]
     Pull(Box<pull::Pull>),
     /// Upload a packed chart to a registry
+    #[command(after_help = "Example:\n  rk chart push shop-1.2.0.tgz oci://registry.example.com/charts")]
     Push(Box<registry::Push>),
     /// Log in to registries, and out
     #[command(subcommand)]
@@ -41,6 +43,7 @@ pub(super) enum Command {
     #[command(subcommand, visible_alias = "dep", alias = "dependencies")]
     Dependency(Box<dependency::Dependency>),
     /// Print the settings in effect, as Helm's variables
+    #[command(after_help = "Example:\n  rk chart env HELM_REPOSITORY_CONFIG")]
     Env(env::Env),
 }
 

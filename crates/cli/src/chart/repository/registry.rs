@@ -15,8 +15,10 @@ use crate::terminal;
 #[command(defer = true)]
 pub(in crate::chart) enum Registry {
     /// Try a login at a registry, and save it
+    #[command(after_help = "Example:\n  rk chart registry login registry.example.com -u ci --password-stdin < token")]
     Login(Login),
     /// Forget the login to a registry
+    #[command(after_help = "Example:\n  rk chart registry logout registry.example.com")]
     Logout {
         /// The registry's host, with its port if it has one
         host: String,

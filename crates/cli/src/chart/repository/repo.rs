@@ -25,21 +25,26 @@ const MOVED: [(&str, &str); 2] = [
 #[command(defer = true)]
 pub(in crate::chart) enum Repo {
     /// Add a repository, and download its index
+    #[command(after_help = "Example:\n  rk chart repo add team https://charts.example.com")]
     Add(Box<Add>),
     /// Download the latest indexes
     #[command(visible_alias = "up")]
+    #[command(after_help = "Example:\n  rk chart repo update team")]
     Update(Update),
     /// List the repositories
     #[command(visible_alias = "ls")]
+    #[command(after_help = "Example:\n  rk chart repo list -o json")]
     List(List),
     /// Remove repositories, and their indexes
     #[command(visible_alias = "rm")]
+    #[command(after_help = "Example:\n  rk chart repo remove team")]
     Remove {
         /// Their names
         #[arg(required = true, value_name = "NAME")]
         names: Vec<String>,
     },
     /// Write the index.yaml of a folder of packed charts
+    #[command(after_help = "Example:\n  rk chart repo index dist --url https://charts.example.com")]
     Index(Index),
 }
 

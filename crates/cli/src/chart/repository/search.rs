@@ -12,6 +12,7 @@ use crate::diagnostic::Diagnostic;
 #[command(defer = true)]
 pub(in crate::chart) enum Search {
     /// Search the names, descriptions and keywords in the downloaded indexes
+    #[command(after_help = "Example:\n  rk chart search repo shop --versions")]
     Repo(InRepositories),
     #[command(hide = true)]
     Hub {
