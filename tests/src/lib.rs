@@ -12,11 +12,19 @@ mod cases;
 #[cfg(test)]
 mod charts;
 #[cfg(test)]
+mod clusters;
+#[cfg(test)]
 mod diff;
 #[cfg(test)]
 mod draw;
 #[cfg(test)]
+mod faults;
+#[cfg(test)]
+mod files;
+#[cfg(test)]
 mod harness;
+#[cfg(test)]
+mod installing;
 #[cfg(test)]
 mod instances;
 #[cfg(test)]
@@ -29,3 +37,5 @@ mod releases;
 mod repository;
 #[cfg(test)]
 mod server_side;
+#[cfg(test)]
+mod site;

@@ -5,7 +5,7 @@ use std::env;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 
@@ -59,9 +59,13 @@ impl Program {
         self.name
     }
 
-    /// Finds it, and installs it first if need be.
-    pub fn path(self) -> Result<PathBuf> {
+    /// Finds it, and installs it first if need be. `RK_SERVER_VERSION` picks another control plane.
+    pub fn path(mut self) -> Result<PathBuf> {
         static FOUND: Mutex<BTreeMap<(&str, Option<&str>), PathBuf>> = Mutex::new(BTreeMap::new());
+        static SERVER: LazyLock<Option<String>> = LazyLock::new(|| env::var("RK_SERVER_VERSION").ok());
+        if self.package == API_SERVER.package && SERVER.is_some() {
+            self.version = SERVER.as_deref();
+        }
         let mut found = FOUND.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(path) = found.get(&(self.name, self.version)) {
             return Ok(path.clone());

@@ -12,7 +12,7 @@ use crate::support::{Sandbox, assert_same_text};
 const METADATA: &str = "{apiVersion: v2, name: c, version: 1.0.0}";
 
 fn seed() -> u64 {
-    std::env::var("RK_SEED").map_or(1, |seed| seed.parse().expect("RK_SEED is a number"))
+    crate::support::number_from("RK_SEED", 1)
 }
 
 /// Renders the chart in `folder` with both, and returns whether they succeeded.

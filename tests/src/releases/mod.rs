@@ -25,6 +25,15 @@ fn write_shop(sandbox: &Sandbox) {
     sandbox.write("shop/templates/all.yaml", include_str!("shop.yaml"));
 }
 
+/// Writes the chart `app`, which shares its dependency `mq`.
+pub(crate) fn write_app(sandbox: &Sandbox) {
+    let case = include_str!("../../cases/sharing/two-apps-one-queue.case");
+    for file in case.split("\n-- ").skip(1) {
+        let (name, content) = file.split_once(" --\n").unwrap();
+        sandbox.write(name, format!("{content}\n"));
+    }
+}
+
 /// The status of each revision, as Helm reads it.
 fn statuses(sandbox: &Sandbox, release: &str) -> Vec<String> {
     let mut records = sandbox.list("secret");
@@ -33,24 +42,24 @@ fn statuses(sandbox: &Sandbox, release: &str) -> Vec<String> {
     records.iter().map(|it| it["metadata"]["labels"]["status"].as_str().unwrap().to_owned()).collect()
 }
 
-fn names(sandbox: &Sandbox, collection: &str) -> Vec<String> {
+pub(crate) fn names(sandbox: &Sandbox, collection: &str) -> Vec<String> {
     let list = sandbox.api().get(&path(sandbox, collection)).unwrap();
     items(&list["items"]).iter().map(|it| it["metadata"]["name"].as_str().unwrap().to_owned()).collect()
 }
 
 /// The path of `GROUP/VERSION/PLURAL`, or of a core kind's plural. It spares the discovery of `Sandbox::collection`.
-fn path(sandbox: &Sandbox, collection: &str) -> String {
+pub(crate) fn path(sandbox: &Sandbox, collection: &str) -> String {
     let (root, plural) = collection
         .rsplit_once('/')
         .map_or(("api/v1".into(), collection), |(it, plural)| (format!("apis/{it}"), plural));
     format!("/{root}/namespaces/{}/{plural}", sandbox.namespace())
 }
 
-const LEASES: &str = "coordination.k8s.io/v1/leases";
+pub(crate) const LEASES: &str = "coordination.k8s.io/v1/leases";
 const JOBS: &str = "batch/v1/jobs";
 
 /// Spares a test the wait for a dead run's Leases.
-fn shorten_leases(sandbox: &Sandbox) {
+pub(crate) fn shorten_leases(sandbox: &Sandbox) {
     for name in names(sandbox, LEASES) {
         // The dead run's last request may still delete it.
         let patch = json!({"spec": {"leaseDurationSeconds": 1}});

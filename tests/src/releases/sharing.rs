@@ -4,14 +4,6 @@ use super::*;
 
 const DEPLOYMENTS: &str = "apps/v1/deployments";
 
-fn write_app(sandbox: &Sandbox) {
-    let case = include_str!("../../cases/sharing/two-apps-one-queue.case");
-    for file in case.split("\n-- ").skip(1) {
-        let (name, content) = file.split_once(" --\n").unwrap();
-        sandbox.write(name, format!("{content}\n"));
-    }
-}
-
 /// The consumers of each provider.
 fn consumers(sandbox: &Sandbox) -> Value {
     let providers = sandbox.rk("chart shared -o json").succeeds().json();
@@ -89,6 +81,15 @@ fn a_killed_uninstall_of_the_last_consumer_is_finished_by_the_next() {
     killed(&["install a app"], "uninstall a", 10, |sandbox, context| {
         sandbox.rk("chart uninstall a --ignore-not-found").succeeds();
         assert_nothing_is_left(sandbox, context);
+    });
+}
+
+#[test]
+fn a_killed_uninstall_of_the_last_consumer_is_taken_back_by_an_upgrade() {
+    killed(&["install a app"], "uninstall a", 10, |sandbox, context| {
+        sandbox.rk("chart upgrade --install a app").succeeds();
+        assert_eq!(consumers(sandbox), json!([["a"]]), "{context}");
+        assert_eq!(names(sandbox, DEPLOYMENTS), ["shared-mq-mq"], "{context}");
     });
 }
 

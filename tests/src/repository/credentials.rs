@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::site::reply;
 use super::{BASIC, Site, archive, publish, write_app};
+use crate::site::reply;
 use crate::support::Sandbox;
 
 const LOGIN: &str = "--username me --password hunter2";

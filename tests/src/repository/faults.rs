@@ -8,8 +8,8 @@ use std::{fs, thread};
 use flate2::write::GzEncoder;
 use serde_json::json;
 
-use super::site::reply;
 use super::{Site, archive, files, publish, sha256, write_app};
+use crate::site::reply;
 use crate::support::Sandbox;
 
 fn added() -> (Sandbox<'static>, Site) {

@@ -6,14 +6,13 @@ mod oci;
 mod registry;
 mod routes;
 mod sharing;
-mod site;
 
 use std::fs;
 
 use rk_chart::{Chart, Package};
 use serde_json::json;
 
-use self::site::Site;
+use crate::site::Site;
 use crate::support::{Outcome, Sandbox, assert_same_text};
 
 const REPOSITORIES: &str = ".config/helm/repositories.yaml";

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use xtask::tether::{Folder, Process, Streams};
 
 use super::routes::self_signed;
-use super::site::reply;
 use super::{BASIC, Site};
+use crate::site::reply;
 use crate::support::{Sandbox, eventually};
 
 pub(super) struct Registry {

@@ -9,8 +9,8 @@ use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair}
 use rustls::server::WebPkiClientVerifier;
 use rustls::{RootCertStore, ServerConfig};
 
-use super::site::{Seen, listen};
 use super::{BASIC, Site, archive, publish};
+use crate::site::{Seen, listen};
 use crate::support::Sandbox;
 
 type Authority = CertifiedIssuer<'static, KeyPair>;

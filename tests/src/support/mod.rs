@@ -45,6 +45,11 @@ pub fn rk_path() -> &'static Path {
     &PATH
 }
 
+/// A number from the environment, with which a random test is run longer or from another seed.
+pub fn number_from(variable: &str, default: u64) -> u64 {
+    std::env::var(variable).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{variable} is a number")))
+}
+
 /// Waits for something that happens in the background.
 #[track_caller]
 pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, RwLock};
 use std::{fs, thread};
 
 use serde_json::{Value, json};
@@ -59,6 +59,10 @@ pub enum Fault {
     RetryAfter(u16, u32),
     /// The proxy answers with this status and body.
     Answer(u16, Value),
+    /// The proxy answers with success and no body, as a watch that ends at once does.
+    Nothing,
+    /// The server answers it, and if it is a list, with one item at most.
+    ShortPage,
     /// The connection is closed, and the server never sees the request.
     CutBefore,
     /// The server carries it out, and then the connection is closed without an answer.
@@ -87,6 +91,7 @@ struct Shared {
     api: Api,
     decide: Mutex<Decide>,
     requests: Mutex<Vec<Request>>,
+    writes_under_way: RwLock<()>,
     stopped: AtomicBool,
 }
 
@@ -113,6 +118,7 @@ impl Proxy {
             api: sandbox.api().clone(),
             decide: Mutex::new(Box::new(decide)),
             requests: Mutex::default(),
+            writes_under_way: RwLock::default(),
             stopped: AtomicBool::new(false),
         });
         let proxy = Self { shared: shared.clone(), address, kubeconfig };
@@ -135,6 +141,11 @@ impl Proxy {
         self.shared.requests.lock().unwrap().clone()
     }
 
+    /// Waits until the writes that have arrived are over.
+    pub fn await_writes(&self) {
+        drop(self.shared.writes_under_way.write());
+    }
+
     /// The requests so far, without the GETs.
     pub fn writes(&self) -> Vec<Request> {
         self.requests().into_iter().filter(Request::is_write).collect()
@@ -155,6 +166,7 @@ impl Shared {
         client.set_nodelay(true)?;
         let mut reader = BufReader::new(client);
         while let Some(mut request) = read_request(&mut reader)? {
+            let _under_way = request.is_write().then(|| self.writes_under_way.read());
             match self.record_and_decide(&mut request) {
                 Fault::Pass => self.forward(&request, client, || ())?,
                 Fault::After(action) => self.forward(&request, client, action)?,
@@ -163,6 +175,12 @@ impl Shared {
                     answer(client, code, &format!("retry-after: {seconds}\r\n"), &status(code))?
                 }
                 Fault::Answer(code, body) => answer(client, code, "", &body)?,
+                Fault::Nothing => (&mut &*client).write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n")?,
+                Fault::ShortPage => {
+                    let shorten = |pair: &str| if pair.starts_with("limit=") { "limit=1" } else { pair }.to_owned();
+                    request.query = Vec::from_iter(request.query.split('&').map(shorten)).join("&");
+                    self.forward(&request, client, || ())?
+                }
                 Fault::CutBefore => break,
                 Fault::CutAfter => return self.forward(&request, io::sink(), || ()),
             }

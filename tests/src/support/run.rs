@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -145,6 +146,15 @@ impl<'s> Run<'s> {
 pub struct KillSwitch(Arc<Mutex<Option<Process>>>);
 
 impl KillSwitch {
+    /// Sends a signal, such as `INT`, unless the program has ended.
+    pub fn signal(&self, name: &str) {
+        if let Some(process) = self.0.lock().unwrap().as_mut()
+            && process.status().unwrap().is_none()
+        {
+            Command::new("sh").args(["-c", "kill -s \"$0\" \"$1\"", name, &process.id().to_string()]).status().unwrap();
+        }
+    }
+
     /// Sends SIGKILL, and returns when the program is gone.
     pub fn pull(&self) {
         if let Some(process) = self.0.lock().unwrap().as_mut() {

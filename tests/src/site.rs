@@ -11,12 +11,12 @@ use rustls::{ServerConfig, ServerConnection, StreamOwned};
 type Handler = Arc<dyn Fn(&Seen, &mut dyn Write) + Send + Sync>;
 
 #[derive(Clone, Debug)]
-pub(super) struct Seen {
-    pub(super) method: String,
+pub(crate) struct Seen {
+    pub(crate) method: String,
     /// With its query, and as a whole URL if it was sent to a proxy.
-    pub(super) target: String,
+    pub(crate) target: String,
     headers: HashMap<String, String>,
-    pub(super) body: String,
+    pub(crate) body: String,
 }
 
 #[derive(Default)]
@@ -25,18 +25,18 @@ struct State {
     seen: Vec<Seen>,
 }
 
-pub(super) struct Site {
-    pub(super) url: String,
-    pub(super) host: String,
+pub(crate) struct Site {
+    pub(crate) url: String,
+    pub(crate) host: String,
     state: Arc<Mutex<State>>,
 }
 
 impl Seen {
-    pub(super) fn header(&self, name: &str) -> Option<&str> {
+    pub(crate) fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name).map(String::as_str)
     }
 
-    pub(super) fn read(stream: &mut impl BufRead) -> Option<Self> {
+    pub(crate) fn read(stream: &mut impl BufRead) -> Option<Self> {
         let head: Vec<_> = stream.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
         let mut words = head.first()?.split(' ').map(str::to_owned);
         let fields = head[1..].iter().filter_map(|line| line.split_once(": "));
@@ -54,11 +54,11 @@ impl Seen {
 }
 
 impl Site {
-    pub(super) fn start() -> Self {
+    pub(crate) fn start() -> Self {
         Self::with(None)
     }
 
-    pub(super) fn with(tls: Option<ServerConfig>) -> Self {
+    pub(crate) fn with(tls: Option<ServerConfig>) -> Self {
         let (state, tls) = (Arc::<Mutex<State>>::default(), tls.map(Arc::new));
         let scheme = if tls.is_some() { "https" } else { "http" };
         let shared = state.clone();
@@ -69,34 +69,34 @@ impl Site {
         Self { url: format!("{scheme}://{host}"), host, state }
     }
 
-    pub(super) fn put(&self, path: &str, body: impl Into<Vec<u8>>) {
+    pub(crate) fn put(&self, path: &str, body: impl Into<Vec<u8>>) {
         self.answer(path, 200, "", body);
     }
 
     /// `header` is one line, or nothing.
-    pub(super) fn answer(&self, path: &str, status: u16, header: &str, body: impl Into<Vec<u8>>) {
+    pub(crate) fn answer(&self, path: &str, status: u16, header: &str, body: impl Into<Vec<u8>>) {
         let (header, body) = (header.to_owned(), body.into());
         self.on(path, move |_, stream| reply(stream, status, &header, &body));
     }
 
     /// The handler writes the whole answer, after which the connection is closed.
-    pub(super) fn on(&self, path: &str, handler: impl Fn(&Seen, &mut dyn Write) + Send + Sync + 'static) {
+    pub(crate) fn on(&self, path: &str, handler: impl Fn(&Seen, &mut dyn Write) + Send + Sync + 'static) {
         self.state.lock().unwrap().handlers.insert(path.to_owned(), Arc::new(handler));
     }
 
     /// The requests since this was last called.
-    pub(super) fn take(&self) -> Vec<Seen> {
+    pub(crate) fn take(&self) -> Vec<Seen> {
         std::mem::take(&mut self.state.lock().unwrap().seen)
     }
 
     /// The `Authorization` of each request since the last call.
-    pub(super) fn logins(&self) -> Vec<String> {
+    pub(crate) fn logins(&self) -> Vec<String> {
         self.take().iter().map(|seen| seen.header("authorization").unwrap_or_default().to_owned()).collect()
     }
 }
 
 /// Handles each connection to a free port on a thread of its own, and returns the address.
-pub(super) fn listen(handle: impl Fn(TcpStream) + Send + Sync + 'static) -> String {
+pub(crate) fn listen(handle: impl Fn(TcpStream) + Send + Sync + 'static) -> String {
     let (listener, handle) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(handle));
     let address = listener.local_addr().unwrap().to_string();
     thread::spawn(move || {
@@ -108,7 +108,7 @@ pub(super) fn listen(handle: impl Fn(TcpStream) + Send + Sync + 'static) -> Stri
     address
 }
 
-pub(super) fn reply(stream: &mut dyn Write, status: u16, header: &str, body: &[u8]) {
+pub(crate) fn reply(stream: &mut dyn Write, status: u16, header: &str, body: &[u8]) {
     let header = if header.is_empty() { String::new() } else { format!("{header}\r\n") };
     let head = format!("HTTP/1.1 {status} X\r\nConnection: close\r\n{header}Content-Length: {}\r\n\r\n", body.len());
     // The client may have had enough.
