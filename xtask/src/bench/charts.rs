@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -16,6 +17,9 @@ use super::{Bench, Contender, workload};
 const CONTENDERS: [Contender; 2] = [Contender::Rk, Contender::Helm];
 const RELEASE: &str = "bench";
 const SERVICES: usize = 50;
+const GENERATED: &str = "./generated";
+/// After large definitions arrive, the server spends seconds on its OpenAPI documents, on the cores of the next run.
+const UNTIL_DIGESTED: Duration = Duration::from_secs(4);
 
 pub(super) fn generated(bench: &Bench, track: &Track) -> Result<Table> {
     workload::write_chart(track, "generated", SERVICES)?;
@@ -24,7 +28,7 @@ pub(super) fn generated(bench: &Bench, track: &Track) -> Result<Table> {
     let table = Table::new(Some("A generated chart".into()), 0);
     let table = bench.compete(table, &CONTENDERS, |table, contender, round| {
         let namespace = contender.namespace(&format!("chart-{round}"));
-        renderings.insert(pass(table, track, contender, "./generated", &namespace)?);
+        renderings.insert(pass(table, track, contender, GENERATED, &namespace)?);
         Ok(())
     })?;
     ensure!(renderings.len() <= 1, "rk and Helm render the generated chart differently");
@@ -71,6 +75,9 @@ fn pass(table: &mut Table, track: &Track, contender: Contender, chart: &str, nam
         let (lap, _) = run(track, contender, &[verb, RELEASE, chart, "-n", namespace, "--no-hooks"])?;
         table.objects = installed(track, namespace, revision).with_context(|| format!("{verb} by {contender:?}"))?;
         table.add(work, contender, lap);
+        if verb == "install" && chart != GENERATED {
+            std::thread::sleep(UNTIL_DIGESTED);
+        }
     }
     Ok(rendering)
 }
