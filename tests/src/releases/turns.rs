@@ -29,8 +29,11 @@ fn take_turns(helm: Program, flags: &str, first: usize) {
         let read = |what: &str| tools.map(|tool| sandbox.sh(&format!("{tool} {what}")).succeeds().stdout);
         let [manifest, theirs] = read("get manifest web");
         assert_eq!(manifest, theirs, "after {step}");
-        let [ours, theirs] = read("get values web --all -o json");
+        let [ours, theirs] = read("get values web -o json");
         assert_eq!(ours, theirs, "after {step}");
+        // Helm 3 merges nulls otherwise, so Helm 4 is the reference for this.
+        let all = "get values web --all";
+        sandbox.rk(format!("chart {all}")).succeeds().stdout_is(&sandbox.helm(all).succeeds().stdout);
         assert_eq!(statuses(&sandbox, "web"), [vec!["superseded"; turn], vec!["deployed"]].concat());
 
         let objects = live(&manifest);
