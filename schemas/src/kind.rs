@@ -30,9 +30,7 @@ pub struct Kind {
     api_version: &'static str,
     kind: &'static str,
     plural: &'static str,
-    singular: &'static str,
     namespaced: bool,
-    short_names: Vec<&'static str>,
     subresources: Vec<&'static str>,
     strategic: bool,
     type_name: &'static str,
@@ -47,9 +45,7 @@ impl Kind {
             api_version: columns.next()?,
             kind: columns.next()?,
             plural: columns.next()?,
-            singular: columns.next()?,
             namespaced: columns.next()? == "namespaced",
-            short_names: list(columns.next()?),
             subresources: list(columns.next()?),
             strategic: columns.next()? == "strategic",
             type_name: columns.next()?,
@@ -80,16 +76,6 @@ impl Kind {
     /// The name in a URL: `deployments`.
     pub fn plural(&self) -> &str {
         self.plural
-    }
-
-    /// The name of one object in lower case: `deployment`.
-    pub fn singular(&self) -> &str {
-        self.singular
-    }
-
-    /// The abbreviations for command lines: `deploy`.
-    pub fn short_names(&self) -> &[&str] {
-        &self.short_names
     }
 
     /// Whether its objects live in a namespace.

@@ -34,13 +34,13 @@ fn every_type_of_the_table_loads_and_declares_its_list_keys() {
 #[test]
 fn a_kind_has_its_names_from_discovery() {
     let kind = builtin("apps/v1", "Deployment").unwrap();
-    assert_eq!((kind.group(), kind.version(), kind.singular()), ("apps", "v1", "deployment"));
-    assert_eq!((kind.short_names(), kind.subresources()), (&["deploy"][..], &["scale", "status"][..]));
+    assert_eq!((kind.group(), kind.version(), kind.plural()), ("apps", "v1", "deployments"));
+    assert_eq!(kind.subresources(), ["scale", "status"]);
     assert!(kind.schema().takes_strategic_patch());
 
     let kind = builtin("v1", "Node").unwrap();
     assert_eq!((kind.group(), kind.version(), kind.is_namespaced()), ("", "v1", false));
-    assert!(builtin("v1", "Secret").unwrap().short_names().is_empty());
+    assert!(builtin("v1", "Secret").unwrap().subresources().is_empty());
 }
 
 #[test]

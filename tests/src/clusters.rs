@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::releases::{names, write_app};
 use crate::site::{Site, reply};
-use crate::support::{ControlPlane, Options, Sandbox, User, eventually};
+use crate::support::{ControlPlane, Fault, Options, Proxy, Sandbox, User, eventually};
 
 const MAP: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: map}, data: {mode: fast}}\n";
 const SECRET: &str = "{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {word: s3cret-words}}\n";
@@ -172,4 +172,56 @@ fn with_a_webhook_that_rejects_a_secret_and_quotes_it() {
     is_refused("chart install a both");
     sandbox.rk("chart history a").succeeds().stdout_has("too weak").never_says("s3cret");
     is_refused("apply -f both.yaml --server-side --force-conflicts").stdout_has("configmap/map");
+}
+
+#[test]
+fn with_a_credential_plugin_that_talks_and_reads() {
+    for sandbox in [Sandbox::new().kubectl_as_rk(), Sandbox::new()] {
+        let mut config = sandbox.plane().kubeconfig_for(User::Admin, Some(sandbox.namespace()));
+        let version = "client.authentication.k8s.io/v1";
+        let answer = json!({"apiVersion": version, "kind": "ExecCredential", "status": config["users"][0]["user"]});
+        sandbox.program("log-in", &format!("#!/bin/sh\ncat >/dev/null; echo 'open this page' >&2; echo '{answer}'"));
+        let exec = json!({"apiVersion": version, "command": "log-in", "interactiveMode": "IfAvailable"});
+        config["users"][0]["user"] = json!({"exec": exec});
+        sandbox.write("config", config.to_string());
+        let run = sandbox.rk("apply --kubeconfig config -f -").stdin(MAP);
+        run.succeeds().stdout_is("configmap/map created\n").stderr_has("open this page");
+    }
+}
+
+/// No such server exists yet, so the proxy gives ConfigMaps a keyed list, and the merge is a preview.
+#[test]
+fn with_a_field_that_is_newer_than_the_table() {
+    let sandbox = Sandbox::new();
+    let mut document = sandbox.api().get("/openapi/v3/api/v1").unwrap();
+    let text = json!({"type": "string"});
+    document["components"]["schemas"]["io.k8s.api.core.v1.ConfigMap"]["properties"]["sources"] = json!({
+        "type": "array", "items": {"type": "object", "properties": {"name": text, "url": text}},
+        "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"],
+        "x-kubernetes-patch-strategy": "merge", "x-kubernetes-patch-merge-key": "name",
+    });
+    let with = |sources: Value| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "map"}, "sources": sources});
+    let [old, new, theirs] =
+        [["ours", "1"], ["ours", "2"], ["theirs", "3"]].map(|[name, url]| json!({"name": name, "url": url}));
+    let owner = |manager: &str, name: &str| {
+        let fields =
+            json!({"f:sources": {format!("k:{}", json!({"name": name})): {".": {}, "f:name": {}, "f:url": {}}}});
+        json!({"manager": manager, "operation": "Apply", "apiVersion": "v1", "fieldsType": "FieldsV1", "fieldsV1": fields})
+    };
+    let mut live = with(json!([old, theirs]));
+    live["metadata"]["namespace"] = sandbox.namespace().into();
+    live["metadata"]["managedFields"] = json!([owner("kubectl", "ours"), owner("other", "theirs")]);
+    let proxy = Proxy::start(&sandbox, move |request| match request.path.as_str() {
+        "/openapi/v3/api/v1" => Fault::Answer(200, document.clone()),
+        path if path.ends_with("/configmaps/map") => Fault::Answer(200, live.clone()),
+        _ => Fault::Pass,
+    });
+    for side in ["", "--server-side"] {
+        let run = sandbox.rk(format!("apply {side} -f - --dry-run=client -o json")).through(&proxy);
+        assert_eq!(
+            run.stdin(with(json!([new])).to_string()).succeeds().json()["sources"],
+            json!([new, theirs]),
+            "{side}"
+        );
+    }
 }

@@ -28,7 +28,13 @@ mod installing;
 #[cfg(test)]
 mod instances;
 #[cfg(test)]
+mod library;
+#[cfg(test)]
 mod lifecycle;
+#[cfg(test)]
+mod limits;
+#[cfg(test)]
+mod manual;
 #[cfg(test)]
 mod ownership;
 #[cfg(test)]

@@ -21,7 +21,9 @@ impl Cluster {
         Ok(Self { connection: Connection::open(options).await? })
     }
 
-    /// Uses a client that the program already has, with that client's own transport and retries.
+    /// Uses a client that the program already has, with that client's own transport and retries. It needs the feature
+    /// `kube`.
+    #[cfg(feature = "kube")]
     pub fn from_client(client: kube::Client) -> Self {
         Self { connection: Connection::from_client(client) }
     }
@@ -38,6 +40,7 @@ impl Cluster {
     }
 
     /// The folder for what may be cached about this cluster, unless caching is off.
+    #[doc(hidden)]
     pub fn cache_dir(&self) -> Option<&Path> {
         self.connection.cache_dir()
     }
@@ -45,6 +48,13 @@ impl Cluster {
     /// Asks the server for its version and the kinds that it serves.
     pub async fn server(&self) -> Result<Server, Error> {
         Discovery::new(self.connection.clone()).server().await.map_err(|error| explain::about(&error.into(), ""))
+    }
+
+    /// Asks for the kinds of one API version, which is far less work for the server than [`Self::server`].
+    #[doc(hidden)]
+    pub async fn kinds(&self, group: &str, version: &str) -> Result<Vec<String>, Error> {
+        let kinds = Discovery::new(self.connection.clone()).kinds(group, version).await;
+        kinds.map_err(|error| explain::about(&error.into(), ""))
     }
 
     /// Reads the live objects and works out what `request` would write. It writes nothing.
@@ -64,6 +74,7 @@ impl Cluster {
     }
 
     /// Waits at most `timeout` for the objects that a run left, and fails with what holds each of them back.
+    #[doc(hidden)]
     pub async fn wait(
         &self,
         entries: &[Entry],

@@ -7,13 +7,11 @@ use serde_json::{Value, json};
 
 use crate::api::{self, Address, Api, Fault, Filter, Write};
 use crate::discovery::{Discovery, Resource};
-use crate::execute::backoff;
 use crate::object::Live;
 use crate::transport::{Call, Url};
-use crate::{Cluster, Deletion, Error, Validation, explain, json};
+use crate::{Cluster, Deletion, Error, Validation, explain, json, redact};
 
 const TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io,application/json";
-const TRIES: u32 = 6;
 
 /// The objects of one kind in one namespace, for a program's own records and locks, and for looking things up.
 ///
@@ -35,6 +33,7 @@ pub struct Collection {
     api: Api,
     resource: Arc<Resource>,
     namespace: Option<String>,
+    is_brief: bool,
 }
 
 impl Cluster {
@@ -42,10 +41,12 @@ impl Cluster {
     pub async fn collection(&self, api_version: &str, kind: &str) -> Result<Collection, Error> {
         let found = Discovery::new(self.connection.clone()).resolve(api_version, kind).await;
         let resource = found.map_err(|error| failure(error.into()))?;
-        Ok(Collection { api: Api::new(self.connection.clone()), resource, namespace: Some(self.namespace().into()) })
+        let (api, namespace) = (Api::new(self.connection.clone()), Some(self.namespace().into()));
+        Ok(Collection { api, resource, namespace, is_brief: false })
     }
 
     /// What a Pod's container has printed. A Pod with only one needs no `container`.
+    #[doc(hidden)]
     pub async fn logs(&self, pod: &str, container: Option<&str>) -> Result<Vec<u8>, Error> {
         let pods = self.collection("v1", "Pod").await?;
         let url = container.into_iter().fold(pods.at(pod).url(Some("log")), |url, name| url.query("container", name));
@@ -60,9 +61,28 @@ impl Collection {
         Self { namespace: namespace.map(Into::into), ..self.clone() }
     }
 
+    /// Lets the server answer reads from its own cache, which costs it far less and can lag.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn lagging(mut self, may_lag: bool) -> Self {
+        self.api.may_lag = may_lag;
+        self
+    }
+
+    /// Has the server answer each write with the object's metadata alone.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn brief_answers(self) -> Self {
+        Self { is_brief: true, ..self }
+    }
+
     /// The object of this name.
     pub async fn get(&self, name: &str) -> Result<Option<Value>, Error> {
-        let found = repeated(|| self.api.get(self.at(name))).await.0;
+        self.read(self.at(name)).await
+    }
+
+    async fn read(&self, at: Address<'_>) -> Result<Option<Value>, Error> {
+        let found = repeated(|| self.api.get(at)).await.0;
         found.and_then(|live| live.as_ref().map(Live::value).transpose()).map_err(failure)
     }
 
@@ -77,31 +97,33 @@ impl Collection {
     }
 
     /// The `Table` that the server would have `kubectl get` print for this object.
+    #[doc(hidden)]
     pub async fn table_of(&self, name: &str) -> Result<Value, Error> {
         self.tabled(self.at(name).url(None)).await
     }
 
     /// The same for the objects whose labels match.
+    #[doc(hidden)]
     pub async fn table(&self, selector: &str) -> Result<Value, Error> {
         self.tabled(self.filter(selector).url()).await
     }
 
     /// Creates `object`, and gives it as it was stored.
     pub async fn create(&self, object: &Value, manager: &str) -> Result<Value, Error> {
-        let (at, body) = (self.address_of(object), api::body(object));
-        self.settled(object, repeated(|| self.api.create(at, body.clone(), write(manager))).await).await
+        let (at, body) = (self.address_of(&object["metadata"]), api::body(object));
+        self.settled(object, repeated(|| self.api.create(at, body.clone(), self.write(manager))).await).await
     }
 
     /// Replaces the object, unless it has moved on from the resource version that `object` names.
     pub async fn replace(&self, object: &Value, manager: &str) -> Result<Value, Error> {
-        let (at, body) = (self.address_of(object), api::body(object));
-        self.settled(object, repeated(|| self.api.replace(at, body.clone(), write(manager))).await).await
+        let (at, body) = (self.address_of(&object["metadata"]), api::body(object));
+        self.settled(object, repeated(|| self.api.replace(at, body.clone(), self.write(manager))).await).await
     }
 
     /// Deletes the object that this `metadata` names, if it still has the UID and resource version given there.
     /// It is no failure if the object is gone.
     pub async fn delete(&self, metadata: &Value) -> Result<(), Error> {
-        let (at, how) = (self.at(json::text(metadata, &["name"])), Deletion::default());
+        let (at, how) = (self.address_of(metadata), Deletion::default());
         let preconditions = json!({"uid": metadata["uid"], "resourceVersion": metadata["resourceVersion"]});
         match repeated(|| self.api.delete(at, preconditions.clone(), &how, false)).await.0 {
             Err(fault) if fault.code() != Some(404) => Err(failure(fault)),
@@ -113,8 +135,14 @@ impl Collection {
         Address { resource: &self.resource, namespace: self.namespace.as_deref(), name }
     }
 
-    fn address_of<'a>(&'a self, object: &'a Value) -> Address<'a> {
-        self.at(json::text(object, &["metadata", "name"]))
+    /// An object's own namespace goes before the collection's.
+    fn address_of<'a>(&'a self, metadata: &'a Value) -> Address<'a> {
+        let (at, own) = (self.at(json::text(metadata, &["name"])), metadata["namespace"].as_str());
+        Address { namespace: own.filter(|namespace| !namespace.is_empty()).or(at.namespace), ..at }
+    }
+
+    fn write<'a>(&self, manager: &'a str) -> Write<'a> {
+        Write { manager, validation: Validation::Warn, dry_run: false, subresource: None, is_brief: self.is_brief }
     }
 
     fn filter(&self, selector: &str) -> Filter {
@@ -133,26 +161,20 @@ impl Collection {
 
     /// A conflict after a lost answer may be with the write's own first attempt.
     async fn settled(&self, sent: &Value, (answer, was_repeated): (Result<Live, Fault>, bool)) -> Result<Value, Error> {
+        let refusal = |fault| redact::error(failure(fault), sent);
         match answer {
-            Err(fault) if was_repeated && fault.code() == Some(409) => {
-                let stored = self.get(self.address_of(sent).name).await?;
-                stored.filter(|stored| covers(stored, &json::content(sent.clone()))).ok_or_else(|| failure(fault))
+            Err(fault) if (was_repeated && fault.code() == Some(409)) || fault.may_be_self_inflicted() => {
+                let stored = self.read(self.address_of(&sent["metadata"])).await?;
+                stored.filter(|stored| covers(stored, &json::content(sent.clone()))).ok_or_else(|| refusal(fault))
             }
-            answer => answer.and_then(|live| live.value()).map_err(failure),
+            answer => answer.and_then(|live| live.value()).map_err(refusal),
         }
     }
 }
 
 /// The last answer, and whether an attempt before it may have taken effect.
 async fn repeated<T, F: Future<Output = Result<T, Fault>>>(request: impl Fn() -> F) -> (Result<T, Fault>, bool) {
-    let mut attempt = 1;
-    loop {
-        match request().await {
-            Err(fault) if fault.leaves_doubt() && attempt < TRIES => tokio::time::sleep(backoff(attempt)).await,
-            answer => return (answer, attempt > 1),
-        }
-        attempt += 1;
-    }
+    api::repeated(request, Fault::leaves_doubt).await
 }
 
 fn covers(stored: &Value, sent: &Value) -> bool {
@@ -160,10 +182,6 @@ fn covers(stored: &Value, sent: &Value) -> bool {
         Value::Object(fields) => fields.iter().all(|(key, value)| covers(&stored[key], value)),
         _ => stored == sent,
     }
-}
-
-fn write(manager: &str) -> Write<'_> {
-    Write { manager, validation: Validation::Warn, dry_run: false, subresource: None }
 }
 
 fn failure(fault: Fault) -> Error {

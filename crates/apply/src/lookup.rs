@@ -11,7 +11,8 @@ use crate::input::{Manifest, Manifests, Selector};
 use crate::object::Live;
 use crate::owners::Ownership;
 use crate::plan::{self, Found};
-use crate::run::{Run, Target};
+use crate::run::Run;
+use crate::target::Target;
 use crate::{Cluster, Error, ErrorKind, ObjectId, Request, explain, json, last_applied};
 
 /// A live object.

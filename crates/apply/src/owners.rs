@@ -7,7 +7,7 @@ use rk_merge::{FieldPath, ManagedFields, ManagerEntry, Path};
 use rk_schemas::Schema;
 use serde_json::Value;
 
-use crate::run::source_path;
+use crate::target::source_path;
 use crate::{Error, ErrorKind, ObjectId, json, redact};
 
 /// Who owns which field of one live object. A Secret's values are masked.

@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
-use crate::{Entry, json, last_applied};
+use crate::{Entry, Error, json, last_applied};
 
 pub(crate) const MASK: &str = "***";
 /// A shorter value turns up in ordinary words, so it is masked only where it is quoted as a value.
@@ -23,6 +23,15 @@ pub(crate) fn entry(entry: &mut Entry) {
     for text in errors.chain(entry.warnings.iter_mut().map(|note| &mut note.message)) {
         *text = spellings.masked(text);
     }
+}
+
+/// The same for the refusal of an `object` that no manifest stands behind.
+pub(crate) fn error(mut error: Error, object: &Value) -> Error {
+    if object["kind"].as_str().is_none_or(|kind| kind == "Secret") {
+        let spellings = Spellings::of([object].into_iter());
+        error.texts_mut().for_each(|text| *text = spellings.masked(text));
+    }
+    error
 }
 
 /// Masks the values in two states of a Secret, so that a diff still shows which of them change. An annotation that

@@ -90,6 +90,10 @@ impl Entry {
         !matches!(self.outcome, Outcome::Unchanged | Outcome::Absent | Outcome::Failed | Outcome::Skipped)
     }
 
+    pub(crate) fn is_deletion(&self) -> bool {
+        matches!(self.outcome, Outcome::Deleted | Outcome::Pruned)
+    }
+
     /// The object.
     pub fn id(&self) -> &ObjectId {
         &self.id

@@ -36,6 +36,7 @@ pub(crate) struct Options {
     pub(crate) wait_until_ready: Option<Duration>,
     pub(crate) check_first: bool,
     pub(crate) atomic: bool,
+    pub(crate) brief_answers: bool,
     pub(crate) interrupt: Interrupt,
 }
 
@@ -54,6 +55,7 @@ impl Request {
             wait_until_ready: None,
             check_first: false,
             atomic: false,
+            brief_answers: false,
             interrupt: Interrupt::new(),
         };
         Self { manifests, options }
@@ -130,6 +132,13 @@ impl Request {
     #[must_use]
     pub fn atomic(self, atomic: bool) -> Self {
         self.with(|options| options.atomic = atomic)
+    }
+
+    /// For objects that do not exist yet: the server sends back only their metadata, and the entries have no more.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn brief_answers(self) -> Self {
+        self.with(|options| options.brief_answers = true)
     }
 
     /// Lets `interrupt` end the run in good order.

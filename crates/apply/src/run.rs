@@ -2,19 +2,18 @@
 
 use std::sync::Arc;
 
-use rk_merge::Segment;
 use rk_schemas::Schema;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::api::{Address, Api, Write};
+use crate::api::{Api, Write};
 use crate::decide::Autoscalers;
-use crate::discovery::{Discovery, Resource};
-use crate::input::{Manifest, Manifests, Place};
-use crate::object::Live;
+use crate::discovery::Discovery;
+use crate::input::Manifests;
 use crate::plan::Incoming;
 use crate::prune::{Membership, PART_OF_LABEL};
 use crate::request::Options;
-use crate::{DryRun, Error, ErrorKind, ObjectId, json};
+use crate::target::Target;
+use crate::{DryRun, ObjectId, json};
 
 #[derive(Clone)]
 pub(crate) struct Run {
@@ -68,6 +67,7 @@ impl Run {
             validation: self.options.validation,
             dry_run: self.is_dry(),
             subresource: self.options.strategy.subresource.as_deref(),
+            is_brief: self.options.brief_answers,
         }
     }
 
@@ -99,59 +99,4 @@ impl Run {
         }
         self.discovery.cluster_schema(&target.resource).await.ok().filter(|schema| !schema.is_unknown())
     }
-}
-
-/// A manifest whose place on the server is known.
-#[derive(Clone)]
-pub(crate) struct Target {
-    pub(crate) id: ObjectId,
-    pub(crate) resource: Arc<Resource>,
-    pub(crate) manifest: Manifest,
-}
-
-impl Target {
-    /// For an object that no manifest names.
-    pub(crate) fn of(live: &Live) -> Result<Self, Error> {
-        let (id, resource) = (live.id(), Arc::clone(live.resource()));
-        let metadata = json!({"name": id.name(), "namespace": id.namespace().unwrap_or_default()});
-        match Manifest::from_value(
-            json!({"apiVersion": resource.api_version(), "kind": id.kind(), "metadata": metadata}),
-        ) {
-            Ok(manifest) => Ok(Self { id, resource, manifest }),
-            Err(error) => Err(Error::new(ErrorKind::Server, format!("{id}: {error}")).about(&id)),
-        }
-    }
-
-    pub(crate) fn address(&self) -> Address<'_> {
-        Address { resource: &self.resource, namespace: self.id.namespace(), name: self.id.name() }
-    }
-
-    fn builtin(&self) -> Option<&'static rk_schemas::Kind> {
-        rk_schemas::builtin(self.manifest.api_version(), self.manifest.kind())
-    }
-
-    pub(crate) fn builtin_schema(&self) -> Option<Schema> {
-        self.builtin().map(rk_schemas::Kind::schema)
-    }
-
-    /// Whether the server is known to ignore `status` in a write to the object itself.
-    pub(crate) fn ignores_status(&self) -> bool {
-        self.builtin().is_some_and(|kind| kind.subresources().contains(&"status"))
-    }
-
-    pub(crate) fn start(&self) -> Option<Place> {
-        self.manifest.place(&[])
-    }
-
-    pub(crate) fn place(&self, path: &rk_merge::Path) -> Option<Place> {
-        self.manifest.place(&source_path(path))
-    }
-}
-
-pub(crate) fn source_path(path: &rk_merge::Path) -> Vec<rk_yaml::Segment> {
-    let convert = |segment: &Segment| match segment {
-        Segment::Key(key) => rk_yaml::Segment::Key(key.clone()),
-        Segment::Index(index) => rk_yaml::Segment::Index(*index),
-    };
-    path.segments().iter().map(convert).collect()
 }

@@ -134,6 +134,7 @@ impl Strategy {
     /// For server-side apply: the client-side past that it takes over is that of its own manager, as
     /// [`against`](Self::against) leaves it, and not that of whoever wrote the last-applied annotation.
     #[must_use]
+    #[doc(hidden)]
     pub fn succeed_own_updates(self, succeeds_itself: bool) -> Self {
         Self { succeeds_itself, ..self }
     }
@@ -141,6 +142,7 @@ impl Strategy {
     /// For server-side apply: a Secret keeps a key that its manifest no longer has in `stringData`, as the server by
     /// itself would have it.
     #[must_use]
+    #[doc(hidden)]
     pub fn keep_string_data(self, keeps_string_data: bool) -> Self {
         Self { keeps_string_data, ..self }
     }

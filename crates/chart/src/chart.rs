@@ -39,6 +39,7 @@ impl Chart {
     }
 
     /// Every file that was loaded, those below `charts/` too.
+    #[doc(hidden)]
     pub fn all_files(&self) -> &[File] {
         &self.all_files
     }
@@ -70,6 +71,7 @@ impl Chart {
     }
 
     /// The documents of `values.yaml`, the weakest first.
+    #[doc(hidden)]
     pub fn defaults(&self) -> &[Layer] {
         &self.defaults
     }
@@ -105,6 +107,7 @@ impl Chart {
     }
 
     /// The name of one of its files in a message: the path at which the user would open it.
+    #[doc(hidden)]
     pub fn shown(&self, name: &str) -> String {
         format!("{}{name}", self.location)
     }

@@ -84,7 +84,7 @@ fn scalar_text(value: &Json) -> Option<String> {
 }
 
 /// A path as `--set` spells it.
-pub(crate) fn dotted(path: &[Segment]) -> String {
+pub fn dotted(path: &[Segment]) -> String {
     let mut text = String::new();
     for step in path {
         match step {

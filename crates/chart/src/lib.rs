@@ -30,6 +30,7 @@ mod capabilities;
 mod chart;
 mod error;
 mod fields;
+mod go_struct;
 pub mod limits;
 mod lint;
 mod load;
@@ -59,7 +60,19 @@ pub use release::Release;
 pub use render::{Lookup, Render};
 pub use review::{Explanation, Setting};
 pub use scaffold::scaffold;
+#[doc(hidden)]
 pub use stored::Effective;
-pub use values::{Layer, Origin, Set, Values};
+#[doc(hidden)]
+pub use values::Layer;
+pub use values::{Origin, Set, Values};
+
+/// What rk's other crates share with this one.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::fields::dotted;
+    pub use crate::go_struct::{DEPENDENCY, METADATA, as_struct};
+    pub use crate::metadata::on_one_line;
+    pub use crate::values::overlay;
+}
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

@@ -99,6 +99,7 @@ impl Metadata {
     }
 
     /// Whether it has a list of dependencies, even an empty one.
+    #[doc(hidden)]
     pub fn lists_dependencies(&self) -> bool {
         self.dependencies.is_some()
     }
@@ -246,11 +247,16 @@ impl Dependency {
 
 /// The text with a space for each kind of white space, and without what a terminal would not show.
 fn one_line(field: &Field) -> Result<String, Misfit> {
+    Ok(on_one_line(&field.text()?))
+}
+
+/// Any white space becomes a space, and what does not print is dropped.
+pub fn on_one_line(text: &str) -> String {
     use GeneralCategory::{Control, Format, PrivateUse, Unassigned};
     let spaced = |character: char| if character.is_whitespace() { ' ' } else { character };
     let shows =
         |character: &char| !matches!(get_general_category(*character), Control | Format | PrivateUse | Unassigned);
-    Ok(field.text()?.chars().map(spaced).filter(shows).collect())
+    text.chars().map(spaced).filter(shows).collect()
 }
 
 fn without_empty(mut object: Json) -> Json {

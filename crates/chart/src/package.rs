@@ -63,6 +63,7 @@ impl<'a> Package<'a> {
     }
 
     /// The archive, even if a dependency is missing, as Helm packs a `file://` dependency.
+    #[doc(hidden)]
     pub fn to_bytes_as_it_is(&self) -> Result<Vec<u8>> {
         let mut entries = Vec::new();
         gather(self.chart, &self.metadata, self.metadata.name(), &mut entries)?;

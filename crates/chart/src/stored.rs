@@ -47,6 +47,7 @@ impl Effective {
 
 impl Chart {
     /// Works out which subcharts take part under `values`, without rendering.
+    #[doc(hidden)]
     pub fn effective(&self, values: &Values) -> Result<Effective> {
         let Resolved { root, .. } = resolve::resolve(self, values, &mut Vec::new())?;
         let has_defaults = root.gathered_defaults.is_some() || self.file("values.yaml").is_some();
@@ -59,6 +60,7 @@ impl Chart {
 
     /// The same chart with these in place of its `values.yaml`, as `--reuse-values` has it.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_defaults(self, defaults: Json) -> Self {
         Self { defaults: vec![Layer::stored(defaults)], ..self }
     }
@@ -67,6 +69,7 @@ impl Chart {
     /// named templates are still there.
     ///
     /// Which dependencies take part is settled under `values`, so that a rendering may give their conditions others.
+    #[doc(hidden)]
     pub fn with_silent_dependencies(&self, keys: &[&str], values: &Values) -> Result<Self> {
         let (Resolved { root, .. }, mut chart) = (resolve::resolve(self, values, &mut Vec::new())?, self.clone());
         let mut dependencies = Vec::new();
@@ -104,6 +107,7 @@ impl Chart {
 
 impl Values {
     /// These values over the `defaults` that a record holds, as `helm get values --all` shows them.
+    #[doc(hidden)]
     pub fn over_defaults(&self, defaults: &Json) -> Result<Json> {
         let defaults = Value::from_json(defaults, Numbers::Float64).as_map().cloned().unwrap_or_default();
         to_json(resolve::over_defaults(self, defaults)?)

@@ -9,6 +9,7 @@ use std::thread;
 
 use anyhow::{Context, Result, bail};
 use rk_apply::{InputError, Manifests};
+use rk_yaml::Bound;
 
 use crate::diagnostic::Diagnostic;
 use crate::flags::Sources;
@@ -23,6 +24,13 @@ impl Sources {
 
     pub(crate) fn uses_stdin(&self) -> bool {
         self.filename.iter().any(|name| name == STDIN)
+    }
+
+    /// Whether it is one plain file with room for a few objects only.
+    pub(crate) fn is_small(&self) -> bool {
+        const SMALL: u64 = 8 << 10;
+        let is_small = |name| std::fs::metadata(name).is_ok_and(|file| file.is_file() && file.len() <= SMALL);
+        matches!(&self.filename[..], [name] if name != STDIN && is_small(name))
     }
 
     /// All of the input, so that none is written if any is malformed.
@@ -43,8 +51,10 @@ impl Sources {
         let mut manifests = Manifests::default();
         let mut has_files = false;
         for name in &self.filename {
-            let read = if name.starts_with("http://") || name.starts_with("https://") {
-                Some(Manifests::parse(&without_credentials(name), &rk_apply::download(name).await?)?)
+            let read = if is_url(name) {
+                Some(Manifests::parse(&rk_repository::without_credentials(name), &rk_apply::download(name).await?)?)
+            } else if self.is_small() {
+                read_local(name, self.recursive, has_files)?
             } else {
                 let (name, recursive) = (name.clone(), self.recursive);
                 tokio::task::spawn_blocking(move || read_local(&name, recursive, has_files)).await??
@@ -54,6 +64,10 @@ impl Sources {
         }
         Ok(manifests)
     }
+}
+
+pub(crate) fn is_url(name: &str) -> bool {
+    name.starts_with("http://") || name.starts_with("https://")
 }
 
 /// `None` for a folder without manifests, which is no error beside other input.
@@ -95,26 +109,18 @@ fn read_side_by_side(files: &[PathBuf]) -> Vec<Result<Manifests, InputError>> {
     results.into_iter().map_while(OnceLock::into_inner).collect()
 }
 
-/// A URL as errors may show it: a password or a token could be in its user or its query.
-fn without_credentials(url: &str) -> String {
-    let (scheme, rest) = url.split_once("://").unwrap_or_default();
-    let rest = rest.split(['?', '#']).next().unwrap_or_default();
-    let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-    format!("{scheme}://{}{path}", authority.rsplit('@').next().unwrap_or_default())
-}
-
 fn kustomize(folder: &Path) -> Result<Manifests> {
     for (program, verb) in [("kustomize", "build"), ("kubectl", "kustomize")] {
         let mut command = Command::new(program);
-        command.args([verb, "--"]).arg(folder).stdin(Stdio::null()).stderr(Stdio::inherit());
-        let built = match command.output() {
+        command.args([verb, "--"]).arg(folder).stdin(Stdio::null()).stdout(Stdio::piped());
+        let (status, built) = match command.spawn().and_then(|child| Bound::INPUT.output(child)) {
             Err(error) if error.kind() == ErrorKind::NotFound => continue,
             built => built.with_context(|| format!("cannot run {program}"))?,
         };
-        if !built.status.success() {
-            bail!("`{program} {verb} {}` failed ({})", folder.display(), built.status);
+        if !status.success() {
+            bail!("`{program} {verb} {}` failed ({})", folder.display(), status);
         }
-        return Ok(Manifests::parse(&format!("<{program} {verb} {}>", folder.display()), &built.stdout)?);
+        return Ok(Manifests::parse(&format!("<{program} {verb} {}>", folder.display()), &built)?);
     }
     let error = Diagnostic::error("-k needs kustomize or kubectl, and neither is on PATH");
     bail!(error.hint("install kustomize, or build the folder elsewhere and pass the result with -f"))

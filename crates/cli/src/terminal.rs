@@ -29,6 +29,11 @@ pub(crate) fn print(bytes: impl AsRef<[u8]>) {
     }
 }
 
+/// Prints a line that may hold a server's or a chart's words.
+pub(crate) fn print_line(line: impl AsRef<str>) {
+    print(format!("{}\n", for_output(Style::new(), line.as_ref())));
+}
+
 /// Writes a line to standard error.
 pub(crate) fn say(line: &str) {
     // There is nowhere left to report a failure of this.

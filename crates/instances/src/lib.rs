@@ -34,6 +34,7 @@ mod problem;
 mod render;
 mod scheduling;
 mod services;
+mod set;
 mod stateful_set;
 mod variables;
 
@@ -41,3 +42,4 @@ pub use live::{Action, Change, Instance, Live, Preview};
 pub use object::Object;
 pub use problem::{Error, Origin, Problem};
 pub use render::{Cluster, Rendered, clusters_in, render};
+pub use set::{holds_data, set_name};

@@ -33,11 +33,16 @@ mod three_way;
 pub use error::MergeError;
 pub use exclusive::displaced_fields;
 pub use ownership::{
-    Conflict, FieldPath, FieldSet, Handover, ManagedFields, ManagerEntry, Operation, OwnershipError, ServerSide,
-    Verdict, adopt, give_back,
+    Conflict, FieldPath, FieldSet, ManagedFields, ManagerEntry, Operation, OwnershipError, ServerSide, Verdict, adopt,
 };
+#[doc(hidden)]
+pub use ownership::{Handover, give_back};
 pub use patch::{Patch, PatchFormat};
 pub use path::{Path, Segment};
+#[doc(hidden)]
+pub use quantity::amount_of;
+#[doc(hidden)]
 pub use revert::{Reverted, revert};
+pub use rk_schemas::Schema;
 pub use stored::{as_stored, remove_nulls};
 pub use three_way::ThreeWay;

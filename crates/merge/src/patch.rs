@@ -82,6 +82,7 @@ impl Patch {
 
     /// Whether a list or map that the schema does not declare had to be merged by guess. A patch made with the
     /// cluster's own schema may then differ.
+    #[doc(hidden)]
     pub fn met_undeclared_field(&self) -> bool {
         self.met_undeclared_field
     }

@@ -40,6 +40,14 @@ pub(crate) fn canonical(text: &str) -> Option<String> {
     Some(format!("{sign}{}", spell(nanos, notation)?))
 }
 
+/// The value of a quantity such as `500m` or `8Gi`.
+pub fn amount_of(text: &str) -> Option<f64> {
+    let binary = BINARY.into_iter().zip((0..).map(|power| 1024f64.powi(power)));
+    let decimal = DECIMAL.into_iter().zip((-3..).map(|power| 1000f64.powi(power)));
+    let read = |(suffix, factor): (&str, f64)| Some(text.trim().strip_suffix(suffix)?.parse::<f64>().ok()? * factor);
+    binary.chain(decimal).find_map(read).filter(|amount| amount.is_finite())
+}
+
 /// A suffix's notation, and its value as a factor and a power of ten.
 fn read_suffix(suffix: &str) -> Option<(Notation, u128, i32)> {
     if let Some((power, _)) = (-9..).step_by(3).zip(DECIMAL).find(|(_, known)| *known == suffix) {

@@ -7,7 +7,7 @@ use rk_apply::{DryRun, Entry, Intent, Manifests, Plan, Report, Request, Step, St
 use crate::hooks::{self, Hooks};
 use crate::inventory::{self, Inventory, Sparing};
 use crate::objects::Owner;
-use crate::run::{Run, server_side, succeeded};
+use crate::run::{Run, application, server_side, succeeded};
 use crate::store::History;
 use crate::{Diagnostic, Error, ErrorKind, MANAGER, Record, Result, Rollout, Status, Wait, blocking, sharing};
 
@@ -78,7 +78,7 @@ impl Change {
         objects.append(self.desired.clone());
         if self.record.is_server_side() {
             let strategy = server_side().force_conflicts(force_conflicts);
-            return Request::new(objects).strategy(strategy.yield_conflicts(self.yields && !force_conflicts));
+            return application(objects, strategy.yield_conflicts(self.yields && !force_conflicts));
         }
         let strategy = match force_replace {
             true => Strategy::replace().field_manager(MANAGER).create_missing(true),
@@ -92,11 +92,11 @@ impl Change {
     }
 
     /// Plans the writes, and fails for unknown kinds and, unless it `adopts`, for objects that are someone else's.
-    /// `foundations` are objects that will exist by then. With any, the plan serves only as this check.
+    /// `foundations` are objects that will exist by then. They have no steps in the plan.
     pub(crate) async fn check(&self, run: &Run, foundations: Manifests, adopts: bool) -> Result<Plan> {
         let skipped = foundations.len();
-        let plan = run.plan(self.request(foundations)).await?;
-        let steps = &plan.steps()[skipped..];
+        let plan = run.plan(self.request(foundations)).await?.skip(skipped);
+        let steps = plan.steps();
         Error::unless_none(steps.iter().filter_map(Step::error))?;
         let is_new = |step: &&Step| !adopts && step.intent() != Intent::Create && !self.inventory.has(run, step.id());
         Error::unless_none(steps.iter().filter(is_new).filter_map(|step| self.foreign(step)))?;
@@ -156,7 +156,8 @@ impl Change {
     pub(crate) async fn begin(&mut self, run: &Run, history: &mut History) -> Result<()> {
         run.check().await?;
         if self.verb != Verb::Install {
-            history.make_room(self.rollout.history_max).await?;
+            let surplus = history.surplus(self.rollout.history_max);
+            history.delete(&self.inventory.dispensable(surplus, &self.record)).await?;
         }
         match run.create(history, &mut self.record).await {
             // Its parts could not be stored, so nothing else was written.

@@ -19,7 +19,17 @@ pub enum ErrorKind {
     Corrupt,
     /// The user lacks a right.
     Forbidden,
-    /// A request failed, or an object did.
+    /// The server could not be reached, or did not accept the credentials.
+    Connection,
+    /// The server does not take an object as it is, or does not serve its kind.
+    Invalid,
+    /// Another manager owns a field.
+    Conflict,
+    /// An object or a hook failed, and will not become ready.
+    NotReady,
+    /// The time to wait ran out.
+    Timeout,
+    /// Any other failure of a request or an object.
     Cluster,
     /// The run was interrupted.
     Interrupted,
@@ -98,6 +108,7 @@ impl Error {
 
     pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
         self.0.headline.hints.push(hint.into());
+        self.0.headline.hints.dedup();
         self
     }
 
@@ -214,9 +225,15 @@ impl From<&rk_apply::Error> for Error {
     fn from(error: &rk_apply::Error) -> Self {
         let details = error.details().iter().map(|note| (note.to_string(), note.place().map(Into::into))).collect();
         let said = Diagnostic::from(error.to_string()).at(error.place());
+        use rk_apply::ErrorKind as Engine;
         let kind = match error.kind() {
-            rk_apply::ErrorKind::Interrupted => ErrorKind::Interrupted,
-            rk_apply::ErrorKind::Forbidden => ErrorKind::Forbidden,
+            Engine::Interrupted => ErrorKind::Interrupted,
+            Engine::Forbidden => ErrorKind::Forbidden,
+            Engine::Connection => ErrorKind::Connection,
+            Engine::Invalid | Engine::Immutable | Engine::UnknownKind => ErrorKind::Invalid,
+            Engine::Conflict => ErrorKind::Conflict,
+            Engine::NotReady => ErrorKind::NotReady,
+            Engine::Timeout => ErrorKind::Timeout,
             _ => ErrorKind::Cluster,
         };
         Self::new(kind, Diagnostic { details, hints: error.hints().to_vec(), ..said })

@@ -2,16 +2,14 @@
 
 use std::collections::HashSet;
 
-use rk_apply::{Entry, Manifest, Manifests, ObjectId, Report, Request, Server, Step, Strategy};
+use rk_apply::{Entry, Manifest, Manifests, ObjectId, Report, Request, Step, Strategy};
 use serde_json::Value;
 
 use crate::objects::{self, Owner};
 use crate::run::Run;
+use crate::served::Served;
 use crate::store::History;
 use crate::{Error, ErrorKind, Record, Result, Status, blocking, sharing};
-
-/// The kinds of these groups moved to other groups, with their objects.
-const DISSOLVED_GROUPS: [&str; 1] = ["extensions"];
 
 /// What the revisions in effect name: the last that succeeded, and every failed one since.
 #[derive(Default)]
@@ -93,6 +91,21 @@ impl Inventory {
         self.objects.iter().any(|(object, is_certain)| *is_certain && objects::names(object, run.namespace(), id))
     }
 
+    /// Those of the `revisions` whose records may go before `next` has succeeded. One that alone names an object must
+    /// stay, or nothing would ever delete that object.
+    pub(crate) fn dispensable(&self, mut revisions: Vec<u32>, next: &Record) -> Vec<u32> {
+        let (going, staying): (Vec<_>, Vec<_>) = self.records.iter().partition(|it| revisions.contains(&it.revision));
+        if !going.is_empty() {
+            let mut named: HashSet<_> = staying.into_iter().chain([next]).flat_map(named_by).collect();
+            for record in going.into_iter().rev() {
+                let known = named.len();
+                named.extend(named_by(record));
+                revisions.retain(|revision| *revision != record.revision || named.len() == known);
+            }
+        }
+        revisions
+    }
+
     /// Deletes the objects that are not spared. `configure` completes the request. The report may hold failures.
     pub(crate) async fn delete(
         &self,
@@ -118,12 +131,10 @@ impl Inventory {
         if doomed.is_empty() {
             return Ok(Report::default());
         }
-        if sparing.claims && !sparing.is_dry {
-            sharing::retain_claims(run, &doomed).await?;
-        }
 
-        let mut plan =
-            run.plan(configure(Request::new(doomed).strategy(Strategy::delete().ignore_not_found(true)))).await?;
+        let mut plan = run
+            .plan(configure(Request::new(doomed.clone()).strategy(Strategy::delete().ignore_not_found(true))))
+            .await?;
         let uids: HashSet<_> = sparing.written.iter().filter_map(|entry| uid(&entry.object()?["metadata"])).collect();
         let owner = Owner { name: run.name.clone(), namespace: run.namespace().into() };
         plan.spare(|step| {
@@ -131,6 +142,16 @@ impl Inventory {
             reason.iter().filter(|it| !it.is_empty()).for_each(|why| run.warn(format!("{} is left: {why}", step.id())));
             reason.is_some() || step.live_metadata().as_ref().and_then(uid).is_some_and(|uid| uids.contains(&uid))
         });
+        if sparing.claims && !sparing.is_dry {
+            let goes = |object: &&Manifest| {
+                // A step that is to fail may be planned again, and delete after all.
+                let mut deletes = plan.steps().iter().filter(|step| step.intent() != rk_apply::Intent::Keep);
+                deletes.any(|step| objects::names(object, run.namespace(), step.id()))
+            };
+            for set in doomed.iter().filter(|object| object.kind() == "StatefulSet").filter(goes) {
+                sharing::retain_claims(run, set).await?;
+            }
+        }
         Ok(run.execute(plan).await)
     }
 
@@ -156,42 +177,20 @@ impl Inventory {
     }
 }
 
+fn named_by(record: &Record) -> impl Iterator<Item = [String; 4]> {
+    let objects = objects::pieces(record.manifest()).filter_map(|piece| piece.parse().ok()).flatten();
+    objects.map(|it| {
+        let (namespace, name) = (it.namespace().unwrap_or(record.namespace()), it.name().unwrap_or_default());
+        [objects::group(it.api_version()), it.kind(), namespace, name].map(Into::into)
+    })
+}
+
 fn key_of(id: &ObjectId) -> (&str, &str, Option<&str>, &str) {
     (id.group(), id.kind(), id.namespace(), id.name())
 }
 
 fn uid(metadata: &Value) -> Option<String> {
     metadata["uid"].as_str().map(Into::into)
-}
-
-/// The kinds of a server.
-pub(crate) struct Served<'a> {
-    kinds: Vec<(String, &'a str)>,
-    unavailable: Vec<String>,
-}
-
-impl<'a> Served<'a> {
-    pub(crate) fn of(server: &'a Server) -> Self {
-        Self { kinds: server.kinds().collect(), unavailable: server.unavailable().collect() }
-    }
-
-    pub(crate) fn has(&self, object: &Manifest) -> bool {
-        self.kinds.iter().any(|(api_version, kind)| *kind == object.kind() && api_version == object.api_version())
-    }
-
-    /// The same object under an API version that is served. `None` if its kind is gone, and its objects with it.
-    pub(crate) fn current(&self, object: Manifest) -> Option<Manifest> {
-        let group = objects::group(object.api_version());
-        if self.has(&object) || self.unavailable.iter().any(|down| objects::group(down) == group) {
-            return Some(object);
-        }
-        let is_heir = |other: &str| match DISSOLVED_GROUPS.contains(&group) {
-            true => matches!(other, "apps" | "networking.k8s.io" | "policy"),
-            false => other == group,
-        };
-        let (heir, _) = self.kinds.iter().find(|(it, kind)| *kind == object.kind() && is_heir(objects::group(it)))?;
-        object.edited(|value| value["apiVersion"] = heir.as_str().into()).ok()
-    }
 }
 
 /// Deletes the objects that a failed run created.

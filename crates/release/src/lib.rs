@@ -33,6 +33,7 @@ mod releases;
 mod resources;
 mod rollback;
 mod run;
+mod served;
 mod sharing;
 mod store;
 mod testing;
@@ -47,6 +48,7 @@ pub use resources::Resources;
 pub use sharing::{Provided, Scope, Sharing, Terms};
 pub use store::Driver;
 pub use testing::Tested;
+pub use uninstall::Kept;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 

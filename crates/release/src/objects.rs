@@ -21,7 +21,7 @@ pub(crate) struct Piece<'a> {
     pub(crate) text: &'a str,
 }
 
-impl Piece<'_> {
+impl<'a> Piece<'a> {
     /// It tells the documents of one template apart, so that a place in one can be traced to its template's line.
     pub(crate) fn source_name(self) -> String {
         let mut hasher = DefaultHasher::new();
@@ -31,6 +31,13 @@ impl Piece<'_> {
 
     pub(crate) fn parse(self) -> Result<Manifests> {
         Ok(Manifests::parse(&self.source_name(), self.text.as_bytes())?)
+    }
+
+    /// Its text as `--hide-secret` shows it.
+    pub(crate) fn unless_secret(self) -> &'a str {
+        let is_secret = |object: &Manifest| (object.api_version(), object.kind()) == ("v1", "Secret");
+        let is_hidden = self.parse().map_or(true, |objects| objects.iter().any(is_secret));
+        if is_hidden { "# HIDDEN: The Secret output has been suppressed" } else { self.text }
     }
 }
 
@@ -123,12 +130,7 @@ pub(crate) fn names(manifest: &Manifest, namespace: &str, id: &ObjectId) -> bool
 
 /// The manifest as `--hide-secret` shows it.
 pub(crate) fn without_secrets(manifest: &str) -> String {
-    let shown = |piece: Piece<'_>| {
-        let is_secret = |object: &Manifest| (object.api_version(), object.kind()) == ("v1", "Secret");
-        let is_hidden = piece.parse().map_or(true, |objects| objects.iter().any(is_secret));
-        let text = if is_hidden { "# HIDDEN: The Secret output has been suppressed" } else { piece.text };
-        format!("---\n# Source: {}\n{text}\n", piece.path)
-    };
+    let shown = |piece: Piece<'_>| format!("---\n# Source: {}\n{}\n", piece.path, piece.unless_secret());
     pieces(manifest.strip_suffix('\n').unwrap_or(manifest)).map(shown).collect()
 }
 

@@ -73,6 +73,7 @@ pub(crate) fn is_half_uninstalled(record: &Record) -> bool {
     record.status() == Status::Uninstalling || record.description() == abandoned(record, verb(Status::Uninstalling))
 }
 
+/// Later runs know such a revision by this sentence, which Helm keeps too, so it must never change.
 fn abandoned(record: &Record, verb: &str) -> String {
     format!("Release {:?} failed: the run of its {verb} ended without a result", record.name)
 }

@@ -6,7 +6,7 @@ use rk_apply::{Cluster, Entry, Interrupt, Pending};
 use crate::options::setters;
 use crate::run::{Run, check_name};
 use crate::store::{Head, Store};
-use crate::{Deployment, Diagnostic, Driver, Error, ErrorKind, Record, Removal, Result, Rollout, Status};
+use crate::{Deployment, Diagnostic, Driver, Error, ErrorKind, Kept, Record, Removal, Result, Rollout, Status};
 use crate::{deploy, rollback, uninstall};
 
 /// What an operation tells its caller as it goes.
@@ -110,6 +110,7 @@ impl Releases {
 
     /// Renders for a new `release` with the cluster's capabilities and objects, as `helm template --dry-run=server`
     /// does. It checks that the kinds are served and the objects free, and shares nothing.
+    #[doc(hidden)]
     pub async fn render(&self, deployment: &Deployment, is_upgrade: bool) -> Result<rk_chart::Rendered> {
         let run = Run::new(self, &deployment.name, "template")?;
         run.finish(deploy::render(&run, deployment, is_upgrade).await).await
@@ -121,8 +122,8 @@ impl Releases {
         run.finish(rollback::rollback(&run, revision, rollout).await).await
     }
 
-    /// Uninstalls a release. Gives the kind and name of each object that its keep policy left.
-    pub async fn uninstall(&self, name: &str, removal: &Removal) -> Result<Vec<(String, String)>> {
+    /// Uninstalls a release. Gives the objects that their keep policy left.
+    pub async fn uninstall(&self, name: &str, removal: &Removal) -> Result<Vec<Kept>> {
         let run = Run::new(self, name, "uninstall")?;
         run.finish(uninstall::uninstall(&run, removal).await).await
     }
@@ -136,9 +137,12 @@ impl Releases {
     }
 
     /// A release's latest revisions, the oldest first. One that cannot be read is left out, with a warning.
+    ///
+    /// Of a release that is too large for one object, only [`get`](Self::get) gives the manifest and the values.
     pub async fn history(&self, name: &str, most: usize) -> Result<Vec<Record>> {
         check_name(name)?;
-        let mut records = Store::open(&self.cluster, self.driver).await?.read(&format!("name={name}")).await?;
+        let store = Store::open(&self.cluster, self.driver).await?;
+        let mut records = store.read(&format!("name={name}")).await?;
         if records.is_empty() {
             return Err(Error::new(ErrorKind::NotFound, "release: not found"));
         }
@@ -146,6 +150,8 @@ impl Releases {
     }
 
     /// The latest revision of each release, by namespace and name. One that cannot be read is left out, with a warning.
+    ///
+    /// Of a release that is too large for one object, only [`get`](Self::get) gives the manifest and the values.
     pub async fn list(&self, listing: &Listing) -> Result<Vec<Record>> {
         let store = Store::open(&self.cluster, self.driver).await?;
         let store = if listing.all_namespaces { store.in_namespace(None) } else { store };

@@ -6,7 +6,7 @@ use std::fmt;
 use rk_apply::{Collection, Manifest};
 use serde_json::Value;
 
-use crate::inventory::Served;
+use crate::served::Served;
 use crate::{Record, Releases, Result, objects};
 
 const RELATED_PODS: &str = "v1/Pod(related)";

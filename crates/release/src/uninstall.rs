@@ -16,10 +16,26 @@ const LISTING_ORDER: &str = "ValidatingWebhookConfiguration MutatingWebhookConfi
     PersistentVolume StorageClass ConfigMap Secret ServiceAccount PodDisruptionBudget PodSecurityPolicy LimitRange \
     ResourceQuota NetworkPolicy Namespace PriorityClass";
 
-/// The kind and name of each object that was kept.
-type Kept = Vec<(String, String)>;
+/// An object that an uninstall left, because of its keep policy.
+#[derive(Clone, Debug)]
+pub struct Kept {
+    kind: String,
+    name: String,
+}
 
-pub(crate) async fn uninstall(run: &Run, removal: &Removal) -> Result<Kept> {
+impl Kept {
+    /// Its kind.
+    pub fn kind(&self) -> &str {
+        &self.kind
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+pub(crate) async fn uninstall(run: &Run, removal: &Removal) -> Result<Vec<Kept>> {
     let mut history = match removal.dry_run {
         true => run.history().await?,
         // Nothing of a pending revision outlasts an uninstall, so its run need not be known to be dead.
@@ -29,7 +45,7 @@ pub(crate) async fn uninstall(run: &Run, removal: &Removal) -> Result<Kept> {
 }
 
 /// For a run that has opened the release.
-pub(crate) async fn remove(run: &Run, history: &mut History, removal: &Removal) -> Result<Kept> {
+pub(crate) async fn remove(run: &Run, history: &mut History, removal: &Removal) -> Result<Vec<Kept>> {
     let offers = sharing::Offers::here(run).await?;
     let Some(latest) = history.latest().cloned() else {
         // An install may have been killed between its provider and its own record.
@@ -42,12 +58,12 @@ pub(crate) async fn remove(run: &Run, history: &mut History, removal: &Removal) 
         if removal.keep_history {
             return Err(Error::new(ErrorKind::Refused, format!("the release named {:?} is already deleted", run.name)));
         }
-        return if removal.dry_run { Ok(Kept::new()) } else { history.purge().await.map(|()| Kept::new()) };
+        return if removal.dry_run { Ok(Vec::new()) } else { history.purge().await.map(|()| Vec::new()) };
     }
     let mut record = history.record(latest.revision).await?;
     let offer = sharing::guard_removal(run, &offers, &record, removal).await?;
     if removal.dry_run {
-        return Ok(Kept::new());
+        return Ok(Vec::new());
     }
 
     let inventory = Inventory::of(run, Inventory::records(run, history, true).await?).await?;
@@ -96,12 +112,13 @@ pub(crate) async fn remove(run: &Run, history: &mut History, removal: &Removal) 
     Error::unless_none(late).map(|()| kept).map_err(|error| error.during("the release is uninstalled, but"))
 }
 
-fn kept(record: &Record) -> Kept {
+fn kept(record: &Record) -> Vec<Kept> {
     let pieces = objects::pieces(record.manifest()).filter(|piece| piece.text.contains("resource-policy"));
     let objects = pieces.filter_map(|piece| piece.parse().ok()).flatten();
     let kept = objects.filter(|object| objects::is_kept(&object.value()["metadata"]));
-    let mut kept: Kept = kept.map(|object| (object.kind().into(), object.name().unwrap_or_default().into())).collect();
+    let mut kept =
+        Vec::from_iter(kept.map(|it| Kept { kind: it.kind().into(), name: it.name().unwrap_or_default().into() }));
     let rank = |kind: &str| LISTING_ORDER.split(' ').position(|known| known == kind).unwrap_or(usize::MAX);
-    kept.sort_by_cached_key(|(kind, _)| (rank(kind), kind.clone()));
+    kept.sort_by_cached_key(|it| (rank(&it.kind), it.kind.clone()));
     kept
 }

@@ -5,19 +5,24 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use rk_yaml::Bound;
+
 use crate::{Error, ErrorKind, Result, limits};
 
+pub(crate) const INDEX: Bound = Bound(limits::INDEX_BYTES as usize);
+pub(crate) const ARCHIVE: Bound = Bound(limits::ARCHIVE_BYTES as usize);
+
 /// The content of a file that may be missing.
-pub(crate) fn read_optional(file: &Path) -> Result<Option<Vec<u8>>> {
-    match fs::read(file) {
+pub(crate) fn read_optional(file: &Path, bound: Bound) -> Result<Option<Vec<u8>>> {
+    match bound.file(file) {
         Ok(bytes) => Ok(Some(bytes)),
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(cause) => Err(Error::io("read", file, &cause)),
     }
 }
 
-pub(crate) fn read(file: &Path) -> Result<Vec<u8>> {
-    fs::read(file).map_err(|cause| Error::io("read", file, &cause))
+pub(crate) fn read(file: &Path, bound: Bound) -> Result<Vec<u8>> {
+    bound.file(file).map_err(|cause| Error::io("read", file, &cause))
 }
 
 /// What is in a folder, sorted. A folder that is missing is empty.

@@ -41,5 +41,7 @@ pub use locations::Locations;
 pub use registry::Artifact;
 pub use repositories::Repository;
 pub use search::{Found, Search};
+#[doc(hidden)]
+pub use web::address::shown as without_credentials;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
+use rk_yaml::Bound;
 use serde_json::{Value as Json, json};
 
 use crate::client::side_by_side;
@@ -118,7 +119,7 @@ struct List {
 impl List {
     fn read(file: &Path) -> Result<Self> {
         let broken = |cause: Error| cause.context(format_args!("cannot read {}", file.display()));
-        let bytes = disk::read_optional(file)?.unwrap_or_default();
+        let bytes = disk::read_optional(file, Bound::INPUT)?.unwrap_or_default();
         let read =
             rk_yaml::skim(&bytes, &|_, _| true).map_err(|cause| broken(Error::yaml(ErrorKind::Settings, &cause)));
         let rest = match read? {
@@ -201,14 +202,15 @@ impl Client {
         self.forget_index(&Repository::new(name, ""))
     }
 
-    /// Downloads the indexes side by side, and returns the repositories where that failed. Those keep their old index.
-    pub fn refresh<'r>(&self, repositories: &'r [Repository]) -> Vec<&'r Repository> {
+    /// Downloads the indexes side by side, and returns each repository where that failed, with the cause. Those keep
+    /// their old index.
+    pub fn refresh<'r>(&self, repositories: &'r [Repository]) -> Vec<(&'r Repository, Error)> {
         self.tell(Event::Refreshing(repositories));
         let outcomes = side_by_side(repositories, |it| self.cache_index(it, &self.download_index(it)?));
         let mut failed = Vec::new();
         for (repository, outcome) in repositories.iter().zip(outcomes) {
             self.tell(Event::Refreshed(repository, outcome.as_ref().err()));
-            failed.extend(outcome.is_err().then_some(repository));
+            failed.extend(outcome.err().map(|cause| (repository, cause)));
         }
         failed
     }

@@ -66,7 +66,8 @@ impl fmt::Debug for Function {
     }
 }
 
-/// Implemented by the functions that [`Function`] describes. `Signature` is inferred.
+/// Implemented by the functions that [`Function`] describes. `Signature` is inferred. It is not for other crates to
+/// implement.
 pub trait IntoFunction<Signature> {
     #[doc(hidden)]
     fn into_function(self) -> Function;

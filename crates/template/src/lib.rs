@@ -58,9 +58,11 @@ pub use error::{Error, ErrorKind, Frame, Location};
 pub use function::{Function, IntoFunction};
 pub use json::Numbers;
 pub use reads::{Access, Read, Step};
+#[doc(hidden)]
 pub use regexp::translate_regex;
 pub use render::Renderer;
 pub use semver::{Constraint, Version};
+#[doc(hidden)]
 pub use time::format_time;
 pub use trace::Trace;
 pub use value::{Element, Float, List, Map, Object, Str, Type, Value};

@@ -53,6 +53,7 @@ impl Error {
     /// The error as go-yaml words a syntax error, which a chart's templates can see and print.
     ///
     /// Unlike the other texts, it may quote the name of an anchor.
+    #[doc(hidden)]
     pub fn in_go_words(&self) -> String {
         format!("yaml: {}", self.go_words.as_deref().unwrap_or(&self.cause))
     }

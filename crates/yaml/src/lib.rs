@@ -26,6 +26,7 @@
 //! | Values copied by anchors and aliases, a map counting as ten | 400,000, or one for each byte of a larger input |
 //! | Text copied by anchors and aliases | 16 MiB, or eight times the size of a larger input |
 
+mod bounded;
 mod document;
 mod error;
 mod limits;
@@ -36,6 +37,8 @@ mod scalar;
 mod source;
 mod write;
 
+#[doc(hidden)]
+pub use bounded::Bound;
 pub use document::{Document, RepeatedKey, Stream};
 pub use error::Error;
 pub use limits::{MAX_DEPTH, MAX_INPUT_BYTES};

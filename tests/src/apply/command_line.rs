@@ -62,9 +62,13 @@ fn only_the_servers_warnings_count_as_errors() {
 #[test]
 fn a_deprecation_is_told_once_even_when_nothing_is_written() {
     let sandbox = Sandbox::new();
-    let endpoints = "{apiVersion: v1, kind: Endpoints, metadata: {name: a}}\n---\n{apiVersion: v1, kind: Endpoints, metadata: {name: b}}";
+    let mut definition = super::widget_definition(sandbox.namespace(), &super::free_form());
+    definition["spec"]["versions"][0]["deprecated"] = true.into();
+    sandbox.define(&definition);
+    let version = format!("{}.example.org/v1", sandbox.namespace());
+    let widgets = ["a", "b"].map(|name| format!("{{apiVersion: {version}, kind: Widget, metadata: {{name: {name}}}}}"));
     for _ in 0..2 {
-        let outcome = sandbox.rk("apply -f -").stdin(endpoints).succeeds();
+        let outcome = sandbox.rk("apply -f -").stdin(widgets.join("\n---\n")).succeeds();
         assert_eq!(outcome.stderr.matches("deprecated").count(), 1, "{outcome}");
     }
 }

@@ -43,14 +43,12 @@ fn an_admission_policy_keeps_its_place_and_only_a_needed_namespace_passes_it() {
     let sandbox = Sandbox::new();
     let name = sandbox.namespace();
     let policy = format!(
-        "{{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {{name: {name}}}, spec: {{
-          matchConstraints: {{resourceRules: [{{apiGroups: [none], apiVersions: [v1], operations: [CREATE], resources: [none]}}]}},
-          validations: [{{expression: 'true'}}]}}}}"
+        "{{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {{name: {name}}}}}"
     );
     let pod = POD.replace("name: p", &format!("name: p, namespace: {name}-new"));
     let home = format!("{{apiVersion: v1, kind: Namespace, metadata: {{name: {name}-new}}}}");
     let order = created(&sandbox, &[&pod, &policy, ACCOUNT, &home]);
-    assert_eq!(order, ["namespaces", "pods", "validatingadmissionpolicies", "serviceaccounts"]);
+    assert_eq!(order, ["namespaces", "pods", "validatingwebhookconfigurations", "serviceaccounts"]);
 }
 
 #[test]

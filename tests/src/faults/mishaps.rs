@@ -16,6 +16,7 @@ enum Mishap {
     Throttled,
     CutBefore,
     CutAfter,
+    FailAfter,
     StalledReply,
     ExpiredListToken,
     ClosedWatch,
@@ -23,7 +24,7 @@ enum Mishap {
     Kill,
 }
 
-const ALL: [Mishap; 14] = [
+const ALL: [Mishap; 15] = [
     Mishap::Status(401),
     Mishap::Status(409),
     Mishap::Status(429),
@@ -32,6 +33,7 @@ const ALL: [Mishap; 14] = [
     Mishap::Throttled,
     Mishap::CutBefore,
     Mishap::CutAfter,
+    Mishap::FailAfter,
     Mishap::StalledReply,
     Mishap::ExpiredListToken,
     Mishap::ClosedWatch,
@@ -56,6 +58,7 @@ impl Mishap {
             Self::Throttled => Fault::RetryAfter(429, 0),
             Self::CutBefore => Fault::CutBefore,
             Self::CutAfter => Fault::CutAfter,
+            Self::FailAfter => Fault::FailAfter,
             Self::StalledReply => Fault::after(|| std::thread::sleep(STALL)),
             Self::ExpiredListToken => Fault::Status(410),
             Self::ClosedWatch => Fault::Nothing,

@@ -6,6 +6,7 @@ mod work;
 
 use std::collections::BTreeMap;
 use std::thread;
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use fastrand::Rng;
@@ -13,20 +14,23 @@ use serde_json::json;
 
 use self::mishaps::Mishaps;
 use self::work::{PASSWORD, Wish, Work};
-use crate::releases::{LEASES, names, path, shorten_leases};
+use crate::releases::{LEASES, names, path, shorten_leases, with_kubelet_every};
 use crate::support::api::items;
 use crate::support::{Outcome, Sandbox, number_from};
 
 /// The UID and the mark of each object, by `KIND/NAME`.
 type Objects = BTreeMap<String, (String, String)>;
 
-const KINDS: [(&str, &str); 5] = [
+const KINDS: [(&str, &str); 6] = [
     ("configmap", "configmaps"),
     ("secret", "secrets"),
     ("service", "services"),
+    ("job.batch", "batch/v1/jobs"),
     ("deployment.apps", "apps/v1/deployments"),
     ("statefulset.apps", "apps/v1/statefulsets"),
 ];
+/// Long enough for a wait to come to its watch.
+const KUBELET_PAUSE: Duration = Duration::from_millis(300);
 const BYSTANDER: &str = "configmap/bystander";
 
 /// Leaves out records and the parents of ApplySets.
@@ -97,13 +101,15 @@ fn history(work: Work, seed: u64) -> Vec<String> {
         let wish = setting.wish(&mut rng);
         let run = sandbox.rk(wish.command.as_str()).stdin(&wish.input);
         let outcome = if (1..=spoilt_runs).contains(&number) {
-            let (outcome, mishaps) = Mishaps::draw(wish.requests, &mut rng).befall(&sandbox, run);
+            let (outcome, mishaps) = with_kubelet_every(KUBELET_PAUSE, &sandbox, || {
+                Mishaps::draw(wish.requests, &mut rng).befall(&sandbox, run)
+            });
             story += &format!("\nwith {mishaps:?}");
             struck.extend(mishaps.into_iter().map(|(mishap, _)| mishap));
             shorten_leases(&sandbox);
             outcome
         } else {
-            let outcome = run.run();
+            let outcome = with_kubelet_every(KUBELET_PAUSE, &sandbox, || run.run());
             assert_eq!(outcome.status, Some(0), "{story}\n{outcome}");
             outcome
         };

@@ -70,9 +70,12 @@ impl Setting {
         let (objects, marks) = draw_objects(rng);
         match self.work {
             Work::Prune => Wish { command: prune + " --wait=ready", input: stream(&objects), marks, requests: 12 },
-            Work::Atomic => Wish { command: prune + " --atomic", input: stream(&objects), marks, requests: 18 },
+            Work::Atomic => {
+                Wish { command: prune + " --atomic --wait=ready", input: stream(&objects), marks, requests: 18 }
+            }
             Work::Chart => {
-                let flag = rng.choice(["", "--wait", "--rollback-on-failure", "--cleanup-on-fail"]).unwrap();
+                let flag =
+                    rng.choice(["", "--wait --wait-for-jobs", "--rollback-on-failure", "--cleanup-on-fail"]).unwrap();
                 let command = format!("chart upgrade --install web all -f - {side} {flag}");
                 Wish { command, input: json!({"objects": objects}).to_string(), marks, requests: 22 }
             }
@@ -99,10 +102,12 @@ fn stream(objects: &[Value]) -> String {
     objects.iter().map(|object| format!("---\n{object}\n")).collect()
 }
 
-/// Enough ConfigMaps to be read with a list, a Secret, and a Service.
+/// ConfigMaps, a Secret, a Service, and a Job that has to be waited for whenever it is new.
 fn draw_objects(rng: &mut Rng) -> (Vec<Value>, BTreeMap<String, String>) {
     let maps = ["a", "b", "c", "d", "e", "f"].map(|name| ("ConfigMap", name, "data", json!({"key": "value"})));
+    let pod = json!({"restartPolicy": "Never", "containers": [{"name": "main", "image": "task:1"}]});
     let others = [
+        ("Job", rng.choice(["one", "two", "three"]).unwrap(), "spec", json!({"template": {"spec": pod}})),
         ("Secret", "login", "stringData", json!({"password": PASSWORD})),
         ("Service", "web", "spec", json!({"clusterIP": "None"})),
     ];
@@ -111,8 +116,9 @@ fn draw_objects(rng: &mut Rng) -> (Vec<Value>, BTreeMap<String, String>) {
         if name == "a" || rng.u8(..3) > 0 {
             let mark = rng.char('x'..='y').to_string();
             let metadata = json!({"name": name, "labels": {"mark": mark}});
-            objects.push(json!({"apiVersion": "v1", "kind": kind, "metadata": metadata, field: content}));
-            marks.insert(format!("{}/{name}", kind.to_lowercase()), mark);
+            let (version, group) = if kind == "Job" { ("batch/v1", ".batch") } else { ("v1", "") };
+            objects.push(json!({"apiVersion": version, "kind": kind, "metadata": metadata, field: content}));
+            marks.insert(format!("{}{group}/{name}", kind.to_lowercase()), mark);
         }
     }
     (objects, marks)

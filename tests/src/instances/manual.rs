@@ -1,31 +1,24 @@
 //! The manual's example is the one in the repository, and prints what the manual shows.
 
-use std::fs;
-
 use super::*;
+use crate::manual::{block, read, replay};
 use crate::support::assert_same_text;
 
 #[test]
 fn the_example_runs_as_shown() {
-    let read = |file: &str| fs::read_to_string(xtask::cargo::workspace().join(file)).unwrap();
-    let manual = read("docs/instances.md");
-    let block = |language| manual.split_once(&format!("```{language}\n")).unwrap().1.split_once("```").unwrap().0;
-    assert_same_text("the example", &read("examples/wave/cluster.yaml"), block("yaml"));
+    assert_same_text("the example", &read("examples/wave/cluster.yaml"), &block("docs/instances.md", "yaml", 0));
 
     let site = Site::new();
     for file in ["examples/wave/cluster.yaml", "examples/wave/definition.yaml"] {
         site.0.write(file, read(file));
     }
     site.with_kubelet(|| {
-        for step in format!("\n{}", block("console")).split("\n$ ").skip(1) {
-            let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
-            let outcome = site.0.sh(command).exits(command.contains(" diff ").into());
-            assert_same_text(command, shown.trim_end(), (outcome.stdout + &outcome.stderr).trim_end());
+        replay(&site.0, &block("docs/instances.md", "console", 0), || {
             for (name, _) in site.all("pods").iter().filter(|(_, pod)| pod["spec"]["nodeName"].is_null()) {
                 let binding = json!({"metadata": {"name": name}, "target": {"name": "node-1"}});
                 site.0.api().post(&format!("{}/{name}/binding", site.path("pods")), &binding).unwrap().ok().unwrap();
             }
-        }
+        });
     });
 
     let pods = site.all("pods");

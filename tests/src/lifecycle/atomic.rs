@@ -163,3 +163,61 @@ fn once_something_is_pruned_the_writes_stand() {
         .succeeds()
         .stdout_is("configmap/new unchanged\nrole.rbac.authorization.k8s.io/second pruned\n");
 }
+
+#[test]
+fn a_rollback_spares_what_someone_else_did_between_the_plan_and_the_write() {
+    for side in ["", "--server-side"] {
+        let sandbox = Sandbox::new();
+        rk(&sandbox, &format!("apply {side}"), &[config("old", json!({"a": "1"}))]).succeeds();
+        let edit = edit_at(&sandbox, path_of(&sandbox, &plain("old")), json!({"data": {"theirs": "1"}}));
+        let (api, maps) = (sandbox.api().clone(), collection_of(&sandbox, &plain("new")));
+        let proxy = before(&sandbox, is_real_write, move || {
+            edit();
+            api.post(&maps, &config("new", json!({"theirs": "1"}))).unwrap().ok().unwrap();
+        });
+        let new = [config("old", json!({"a": "2"})), config("new", json!({"a": "2"})), never_ready()];
+        rk(&sandbox, &format!("{DOOMED} {side}"), &new).through(&proxy).fails().never_says("could not be rolled back");
+        assert_eq!(live(&sandbox, &plain("old"))["data"], json!({"a": "1", "theirs": "1"}), "{side}");
+        assert_eq!(live(&sandbox, &plain("new"))["data"], json!({"theirs": "1"}), "{side}");
+    }
+}
+
+#[test]
+fn a_write_that_took_effect_and_was_sent_again_is_undone() {
+    for side in ["", "--server-side"] {
+        let sandbox = Sandbox::new();
+        rk(&sandbox, &format!("apply {side}"), &[config("old", json!({"a": "1"}))]).succeeds();
+        let mut written = std::collections::HashSet::new();
+        let proxy = Proxy::start(&sandbox, move |it| {
+            if is_real_write(it) && written.insert(it.path.clone()) { Fault::FailAfter } else { Fault::Pass }
+        });
+        let new = [config("old", json!({"a": "2"})), plain("new"), never_ready()];
+        rk(&sandbox, &format!("{DOOMED} {side}"), &new).through(&proxy).fails().never_says("unchanged");
+        assert_eq!(live(&sandbox, &plain("old"))["data"], json!({"a": "1"}), "{side}");
+        assert!(!exists(&sandbox, &plain("new")) && !exists(&sandbox, &never_ready()), "{side}");
+    }
+}
+
+#[test]
+fn an_object_that_never_stands_still_is_written_and_not_created_anew() {
+    let sandbox = Sandbox::new();
+    rk(&sandbox, "apply", &[config("busy", json!({"a": "1"}))]).succeeds();
+    let (api, path) = (sandbox.api().clone(), path_of(&sandbox, &plain("busy")));
+    let proxy = Proxy::start(&sandbox, move |it| {
+        let patch = json!({"data": {"theirs": it.number.to_string()}});
+        api.patch(&path, "application/merge-patch+json", &patch).unwrap().ok().unwrap();
+        Fault::Pass
+    });
+    rk(&sandbox, "apply --atomic --force", &[config("busy", json!({"a": "2"}))]).through(&proxy).succeeds();
+    assert!(proxy.writes().iter().all(|request| request.method == "PATCH"));
+    assert_eq!(live(&sandbox, &plain("busy"))["data"]["a"], "2");
+}
+
+#[test]
+fn a_second_signal_ends_a_run_whose_only_thread_is_blocked() {
+    let sandbox = Sandbox::new();
+    sandbox.write("small.yaml", plain("a").to_string());
+    let script = "#!/bin/sh\nkill $PPID; until grep -q stopping messages; do sleep 0.1; done; kill $PPID; sleep 600";
+    sandbox.program("stuck", script);
+    sandbox.sh("KUBECTL_EXTERNAL_DIFF=stuck rk diff -f small.yaml 2>messages").exits(143);
+}

@@ -77,3 +77,16 @@ fn edit_last_applied_changes_only_the_record_and_loses_no_edit() {
     sandbox.rk("apply view-last-applied cm/app").succeeds().stdout_has("a: two");
     assert_eq!(live(&sandbox, &plain("app"))["data"]["a"], "one");
 }
+
+#[test]
+fn a_delete_leaves_an_object_that_took_the_place_of_the_one_it_found() {
+    let sandbox = Sandbox::new();
+    create(&sandbox, &plain("app"));
+    let (api, maps) = (sandbox.api().clone(), collection_of(&sandbox, &plain("app")));
+    let proxy = before(&sandbox, is_real_write, move || {
+        api.delete(&format!("{maps}/app")).unwrap().ok().unwrap();
+        api.post(&maps, &config("app", json!({"theirs": "1"}))).unwrap().ok().unwrap();
+    });
+    rk(&sandbox, "delete", &[plain("app")]).through(&proxy).succeeds();
+    assert_eq!(live(&sandbox, &plain("app"))["data"], json!({"theirs": "1"}));
+}

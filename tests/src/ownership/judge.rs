@@ -30,6 +30,11 @@ impl Tally {
         defaulted: &[Value],
     ) -> Result<(), String> {
         self.applies += 1;
+        // Older servers refuse such an item, which no schema tells.
+        if is_older_server() && text(&answer.body["message"]).contains("omits key field") {
+            self.unfit += 1;
+            return Ok(());
+        }
         self.judge_verdict(apply.check(live), answer)?;
 
         let accepted = answer.status < 300;
@@ -86,6 +91,10 @@ fn as_cause(conflict: &rk_merge::Conflict) -> String {
     cause
 }
 
+fn is_older_server() -> bool {
+    std::env::var("RK_SERVER_VERSION").is_ok_and(|version| version.as_str() < xtask::programs::KUBERNETES_VERSION)
+}
+
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
@@ -98,7 +107,8 @@ pub(super) fn owners(object: &Value) -> BTreeSet<String> {
         let owner = format!("{} {} {} {route}", entry.manager(), entry.operation(), entry.api_version());
         entry.fields().iter().map(move |path| format!("{owner} {path}"))
     });
-    lines.collect()
+    // Older servers print a null there, which nobody owns.
+    lines.filter(|line| !(is_older_server() && line.ends_with(".template.metadata.creationTimestamp"))).collect()
 }
 
 /// The object without what the server keeps count of.
@@ -119,6 +129,8 @@ fn difference(foreseen: &Value, actual: &Value, defaulted: &[Value]) -> Option<S
                     // The server copies it from serviceAccountName.
                     _ if name == "serviceAccount" => return None,
                     (Some(foreseen), Some(actual)) => difference(foreseen, actual, defaulted)?,
+                    // Older servers store a StatefulSet whose container has no name.
+                    (None, Some(empty)) if name == "name" && empty == "" && is_older_server() => return None,
                     (None, _) if defaulted.iter().any(|field| field == name) => return None,
                     (foreseen, actual) => format!(": {foreseen:?}, not {actual:?}"),
                 };

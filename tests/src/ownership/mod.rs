@@ -117,8 +117,9 @@ fn defaults_inside_atomic_values_do_not_hide_a_no_op() {
               clientConfig: {{url: 'https://127.0.0.1:1'}}, rules: [{rule}]}}]}}"
         ),
         format!(
-            "{{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, spec: {{
-              policyName: none, validationActions: [Audit], matchResources: {{resourceRules: [{rule}]}}}}}}"
+            "{{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, webhooks: [{{
+              name: none.example.org, admissionReviewVersions: [v1], sideEffects: None, failurePolicy: Ignore,
+              clientConfig: {{service: {{namespace: none, name: none}}}}, rules: [{rule}]}}]}}"
         ),
         "{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, addressType: IPv4,
           endpoints: [{addresses: [192.0.2.1]}], ports: [{port: 80}]}"

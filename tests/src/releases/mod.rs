@@ -27,7 +27,10 @@ fn write_shop(sandbox: &Sandbox) {
 
 /// Writes the chart `app`, which shares its dependency `mq`.
 pub(crate) fn write_app(sandbox: &Sandbox) {
-    let case = include_str!("../../cases/sharing/two-apps-one-queue.case");
+    write_files_of(sandbox, include_str!("../../cases/sharing/two-apps-one-queue.case"));
+}
+
+fn write_files_of(sandbox: &Sandbox, case: &str) {
     for file in case.split("\n-- ").skip(1) {
         let (name, content) = file.split_once(" --\n").unwrap();
         sandbox.write(name, format!("{content}\n"));
@@ -69,6 +72,10 @@ pub(crate) fn shorten_leases(sandbox: &Sandbox) {
 
 /// Runs `work` while every Job completes as soon as it is made.
 fn with_kubelet<T>(sandbox: &Sandbox, work: impl FnOnce() -> T) -> T {
+    with_kubelet_every(Duration::from_millis(40), sandbox, work)
+}
+
+pub(crate) fn with_kubelet_every<T>(pause: Duration, sandbox: &Sandbox, work: impl FnOnce() -> T) -> T {
     struct Stop<'a>(&'a AtomicBool);
     impl Drop for Stop<'_> {
         fn drop(&mut self) {
@@ -93,7 +100,7 @@ fn with_kubelet<T>(sandbox: &Sandbox, work: impl FnOnce() -> T) -> T {
                     )
                     .unwrap();
                 }
-                thread::sleep(Duration::from_millis(40));
+                thread::sleep(pause);
             }
         });
         let _stop = Stop(&is_over);

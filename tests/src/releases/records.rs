@@ -60,3 +60,76 @@ fn only_the_records_that_are_needed_are_read_whole() {
         assert!(list.query.contains("owner") && (is_metadata || list.query.contains("%21%3Dsuperseded")), "{list:?}");
     }
 }
+
+#[test]
+fn a_record_that_alone_names_an_object_outlasts_the_history_limit() {
+    let sandbox = Sandbox::new();
+    write_shop(&sandbox);
+    sandbox.rk("chart install web shop").succeeds();
+    let proxy = Proxy::start(&sandbox, |request| match request.method.as_str() {
+        "DELETE" if request.path.ends_with("/stray") => Fault::Status(403),
+        _ => Fault::Pass,
+    });
+    sandbox.rk("chart upgrade web shop --history-max 2 --wait --timeout 1ms --set extra=stray").fails();
+    for _ in 0..2 {
+        sandbox.rk("chart upgrade web shop --history-max 2").through(&proxy).fails();
+    }
+    assert_eq!(statuses(&sandbox, "web"), ["deployed", "failed", "failed"]);
+    sandbox.rk("chart upgrade web shop --history-max 2").succeeds();
+    assert_eq!(names(&sandbox, "configmaps"), ["main"]);
+}
+
+#[test]
+fn hide_secret_hides_a_hook_too() {
+    let sandbox = Sandbox::new();
+    sandbox.write("c/Chart.yaml", "{apiVersion: v2, name: c, version: 1.0.0}");
+    let metadata = "{name: a, annotations: {helm.sh/hook: pre-install}}";
+    sandbox.write(
+        "c/templates/a.yaml",
+        format!("{{apiVersion: v1, kind: Secret, metadata: {metadata}, stringData: {{k: s3cret}}}}"),
+    );
+    sandbox.rk("chart install web c --dry-run").succeeds().stdout_has("s3cret");
+    sandbox.rk("chart install web c --dry-run --hide-secret").succeeds().stdout_has("# HIDDEN").never_says("s3cret");
+}
+
+#[test]
+fn a_killed_install_is_known_by_a_sentence_that_never_changes() {
+    let sandbox = Sandbox::new();
+    write_shop(&sandbox);
+    spoilt(&sandbox, "chart install web shop", Mishap::Kill, 1).unwrap();
+    sandbox.rk("chart install web shop").succeeds();
+    let history = sandbox.helm("history web -o json").succeeds().json();
+    assert_eq!(history[0]["description"], "Release \"web\" failed: the run of its install ended without a result");
+}
+
+#[test]
+fn an_install_awaits_even_unused_kinds_and_polls_only_their_api_version() {
+    let sandbox = Sandbox::new();
+    let group = format!("{}.example", sandbox.namespace());
+    sandbox.write("c/Chart.yaml", "{apiVersion: v2, name: c, version: 1.0.0}");
+    sandbox.write("c/templates/a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}");
+    let definition = format!(
+        "{{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {{name: widgets.{group}}},
+          spec: {{group: {group}, scope: Namespaced, names: {{kind: Widget, plural: widgets}}, versions: [
+            {{name: v1, served: true, storage: true, schema: {{openAPIV3Schema: {{type: object}}}}}},
+            {{name: v2, served: false, storage: false, schema: {{openAPIV3Schema: {{type: object}}}}}}]}}}}"
+    );
+    sandbox.write("c/crds/widgets.yaml", definition);
+    let another_kind = json!({"resources": [{"name": "gadgets", "kind": "Gadget"}]});
+    let mut not_yet = vec![(200, another_kind), (503, json!({})), (404, json!({}))];
+    let list = format!("/apis/{group}/v1");
+    let polled = list.clone();
+    let proxy = Proxy::start(&sandbox, move |request| match not_yet.pop_if(|_| request.path == polled) {
+        Some((status, body)) => Fault::Answer(status, body),
+        None => Fault::Pass,
+    });
+    sandbox.rk("chart install web c").through(&proxy).succeeds();
+
+    let requests = proxy.requests();
+    let position = |resource: &str| requests.iter().position(|it| it.is_write() && it.path.contains(resource)).unwrap();
+    let meanwhile = &requests[position("/customresourcedefinitions")..position("/secrets")];
+    let polls: Vec<_> = meanwhile.iter().filter(|it| !it.is_write()).map(|it| &it.path).collect();
+    assert!(polls.len() > 3 && polls.iter().all(|path| **path == list), "{polls:?}");
+    let reads = requests.iter().filter(|it| !it.is_write() && it.path.ends_with("/configmaps/a"));
+    assert_eq!(reads.count(), 1, "a plan that only creates outlasts the definitions");
+}

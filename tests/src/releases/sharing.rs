@@ -132,3 +132,32 @@ fn previews_show_the_decision_and_write_nothing() {
     assert!(!data(&sandbox, "rk.shared.shared-mq").to_string().contains(r#"\"b\""#));
     sandbox.rk("chart template b app").succeeds().stdout_has("queue: \"b-mq:5672\"");
 }
+
+#[test]
+fn a_sharing_file_of_a_later_format_is_refused() {
+    let sandbox = Sandbox::new();
+    write_app(&sandbox);
+    let install = |version: u32| {
+        sandbox.write("own.yaml", format!("formatVersion: {version}\ndependencies: [{{name: mq}}]"));
+        sandbox.rk("chart install a app --sharing own.yaml")
+    };
+    install(2).fails().stderr_has("formatVersion must be 1").stderr_has("own.yaml:1");
+    install(1).succeeds();
+}
+
+#[test]
+fn a_provider_lets_go_of_its_claims_even_if_a_read_fails_once() {
+    let sandbox = Sandbox::new();
+    write_files_of(&sandbox, include_str!("../../cases/sharing/life-of-a-consumer.case"));
+    sandbox.rk("chart install a app --sharing sharing.yaml").succeeds();
+    let mut is_first = true;
+    let proxy = Proxy::start(&sandbox, move |request| {
+        let fails = request.path.contains("/statefulsets/") && std::mem::take(&mut is_first);
+        if fails { Fault::Status(500) } else { Fault::Pass }
+    });
+    // Whether the read is tried again depends on the order of the other deletes.
+    sandbox.sh("rk chart uninstall a || rk chart uninstall a").through(&proxy).succeeds();
+    let writes = Vec::from_iter(proxy.writes().into_iter().filter(|it| it.path.contains("/statefulsets/")));
+    assert_eq!(Vec::from_iter(writes.iter().map(|it| it.method.as_str())), ["PUT", "DELETE"]);
+    assert_eq!(writes[0].json()["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"], "Retain");
+}

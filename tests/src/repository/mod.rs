@@ -12,6 +12,7 @@ use std::fs;
 use rk_chart::{Chart, Package};
 use serde_json::json;
 
+pub(crate) use self::registry::Registry;
 use crate::site::Site;
 use crate::support::{Outcome, Sandbox, assert_same_text};
 
@@ -34,7 +35,7 @@ fn sha256(bytes: &[u8]) -> String {
 }
 
 /// Serves versions of the chart `web` at `/`, and their index, in which `base` goes before each file's name.
-fn publish(site: &Site, base: &str, versions: &[&str]) {
+pub(crate) fn publish(site: &Site, base: &str, versions: &[&str]) {
     let entry = |version: &&str| {
         let (file, bytes) = (format!("web-{version}.tgz"), archive("web", version));
         site.put(&format!("/{file}"), bytes.clone());

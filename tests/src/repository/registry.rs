@@ -14,15 +14,15 @@ use super::{BASIC, Site};
 use crate::site::reply;
 use crate::support::{Sandbox, eventually};
 
-pub(super) struct Registry {
-    pub(super) host: String,
+pub(crate) struct Registry {
+    pub(crate) host: String,
     _process: Process,
     _folder: Folder,
 }
 
 impl Registry {
     /// Without TLS, and open to all.
-    pub(super) fn open() -> Self {
+    pub(crate) fn open() -> Self {
         Self::start(json!({}))
     }
 

@@ -82,7 +82,9 @@ fn a_client_certificate_is_shown_and_saved() {
     let add = |rest: &str| sandbox.rk(format!("chart repo add shop {} --ca-file server.pem {rest}", site.url));
     add("").fails();
     add("--cert-file client.pem").fails().stderr_has("needs both");
-    add("--cert-file client.pem --key-file server.key").fails().stderr_has("not the key");
+    add("--cert-file client.pem --key-file server.key")
+        .fails()
+        .stderr_has("server.key: the client key does not belong");
     add("--cert-file client.pem --key-file client.key").succeeds();
     sandbox.rk("chart template shop/web").succeeds().stdout_has("made: web-1.0.0");
 }

@@ -67,6 +67,8 @@ pub enum Fault {
     CutBefore,
     /// The server carries it out, and then the connection is closed without an answer.
     CutAfter,
+    /// The server carries it out, and the proxy answers that it failed and should be sent again.
+    FailAfter,
     /// The server carries it out, and this runs before the answer is passed on.
     After(Box<dyn FnOnce()>),
 }
@@ -180,6 +182,10 @@ impl Shared {
                     let shorten = |pair: &str| if pair.starts_with("limit=") { "limit=1" } else { pair }.to_owned();
                     request.query = Vec::from_iter(request.query.split('&').map(shorten)).join("&");
                     self.forward(&request, client, || ())?
+                }
+                Fault::FailAfter => {
+                    self.forward(&request, io::sink(), || ())?;
+                    answer(client, 504, "retry-after: 0\r\n", &status(504))?
                 }
                 Fault::CutBefore => break,
                 Fault::CutAfter => return self.forward(&request, io::sink(), || ()),

@@ -27,6 +27,8 @@ pub(crate) struct Status {
     pub(crate) reason: String,
     pub(crate) message: String,
     pub(crate) details: Details,
+    #[serde(skip)]
+    follows_failure: bool,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -60,7 +62,7 @@ impl Status {
 impl Fault {
     pub(crate) fn refusal(reply: &Reply) -> Self {
         let mut status: Status = serde_json::from_slice(&reply.body).unwrap_or_default();
-        status.code = reply.status;
+        (status.code, status.follows_failure) = (reply.status, reply.follows_failure);
         if status.message.is_empty() {
             let body: String =
                 String::from_utf8_lossy(&reply.body).trim().chars().take(LONGEST_PLAIN_MESSAGE).collect();
@@ -72,14 +74,14 @@ impl Fault {
     /// A refusal that was foreseen here, in the form that the server gives its own.
     pub(crate) fn foreseen(code: u16, reason: &str, message: String, causes: Vec<Cause>) -> Self {
         let details = Details { causes, ..Details::default() };
-        Self::Refused(Box::new(Status { code, reason: reason.into(), message, details }))
+        Self::Refused(Box::new(Status { code, reason: reason.into(), message, details, ..Status::default() }))
     }
 
     pub(crate) fn not_found(resource: &Resource, name: &str) -> Self {
         let dot = if resource.group.is_empty() { "" } else { "." };
         let message = format!("{}{dot}{} {name:?} not found", resource.plural, resource.group);
         let details = Details { name: name.into(), kind: resource.plural.clone(), causes: Vec::new() };
-        Self::Refused(Box::new(Status { code: 404, reason: "NotFound".into(), message, details }))
+        Self::Refused(Box::new(Status { code: 404, reason: "NotFound".into(), message, details, ..Status::default() }))
     }
 
     pub(crate) fn invalid(causes: Vec<Cause>) -> Self {
@@ -108,6 +110,11 @@ impl Fault {
             .map(|status| status.reason.clone())
             .filter(|reason| !reason.is_empty())
             .unwrap_or_else(|| self.to_string())
+    }
+
+    /// Whether it is a conflict that the same request may have caused, when it was first sent.
+    pub(crate) fn may_be_self_inflicted(&self) -> bool {
+        self.status().is_some_and(|status| status.code == 409 && status.follows_failure)
     }
 
     pub(crate) fn is_already_exists(&self) -> bool {

@@ -78,7 +78,10 @@ impl Api {
         }
 
         let url = filter.url().query("limit", limit.to_string());
-        let call = Call::get(token.into_iter().fold(url, |url, token| url.query("continue", token)));
+        let call = Call::get(match token {
+            Some(token) => url.query("continue", token),
+            None => self.as_of(url),
+        });
         let body = self.send(if filter.is_metadata_only { call.accept(METADATA_ONLY) } else { call }).await?;
         let List { metadata, items } = serde_json::from_slice(&body).map_err(Fault::unreadable)?;
         let items =
@@ -97,6 +100,9 @@ impl Api {
         let mut list = self.page(filter, PAGE_SIZE, None).await?;
         while let Some(token) = list.next.take() {
             match self.page(filter, PAGE_SIZE, Some(&token)).await {
+                Ok(page) if page.next.as_ref() == Some(&token) => {
+                    return Err(Fault::Unreadable("a list gives the same page again and again".into()));
+                }
                 Ok(page) => {
                     list.items.extend(page.items);
                     list.next = page.next;

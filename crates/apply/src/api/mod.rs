@@ -2,6 +2,7 @@
 
 mod fault;
 mod list;
+mod repeat;
 
 use std::fmt::Write as _;
 use std::sync::{Arc, Mutex};
@@ -11,6 +12,7 @@ use serde_json::{Value, json};
 
 pub(crate) use fault::{Cause, Fault, Status};
 pub(crate) use list::Filter;
+pub(crate) use repeat::{backoff, persistently, repeated};
 
 use crate::discovery::Resource;
 use crate::object::Live;
@@ -18,6 +20,7 @@ use crate::transport::{Call, Connection, Url, lock};
 use crate::{Cascade, Deletion, Validation};
 
 pub(crate) const APPLY_PATCH: &str = "application/apply-patch+yaml";
+const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 
 /// Where an object lives on the server.
 #[derive(Clone, Copy)]
@@ -44,6 +47,8 @@ pub(crate) struct Write<'a> {
     pub(crate) validation: Validation,
     pub(crate) dry_run: bool,
     pub(crate) subresource: Option<&'a str>,
+    /// The answer need only have the metadata.
+    pub(crate) is_brief: bool,
 }
 
 impl Write<'_> {
@@ -56,18 +61,24 @@ impl Write<'_> {
         let url = url.query("fieldManager", self.manager).query("fieldValidation", validation);
         if self.dry_run { url.query("dryRun", "All") } else { url }
     }
+
+    fn answered(&self, call: Call) -> Call {
+        if self.is_brief { call.accept(METADATA_ONLY) } else { call }
+    }
 }
 
 /// Sends requests, and keeps the server's warnings about them. Clones keep theirs in one place.
 #[derive(Clone)]
 pub(crate) struct Api {
     pub(crate) connection: Connection,
+    /// Reads may be answered from the server's own cache, which can lag.
+    pub(crate) may_lag: bool,
     warnings: Arc<Mutex<Vec<String>>>,
 }
 
 impl Api {
     pub(crate) fn new(connection: Connection) -> Self {
-        Self { connection, warnings: Arc::default() }
+        Self { connection, may_lag: false, warnings: Arc::default() }
     }
 
     /// The same connection, with warnings of its own.
@@ -90,24 +101,28 @@ impl Api {
         if reply.is_success() { Ok(reply.body) } else { Err(Fault::refusal(&reply)) }
     }
 
+    fn as_of(&self, url: Url) -> Url {
+        if self.may_lag { url.query("resourceVersion", "0") } else { url }
+    }
+
     async fn object(&self, at: Address<'_>, call: Call) -> Result<Live, Fault> {
         Live::read(at.resource, self.send(call).await?)
     }
 
     /// The object, or `None` if its kind has none of that name.
     pub(crate) async fn get(&self, at: Address<'_>) -> Result<Option<Live>, Fault> {
-        match self.object(at, Call::get(at.url(None))).await {
+        match self.object(at, Call::get(self.as_of(at.url(None)))).await {
             Err(fault) if fault.code() == Some(404) && !fault.is_unserved() => Ok(None),
             other => other.map(Some),
         }
     }
 
     pub(crate) async fn create(&self, at: Address<'_>, body: Bytes, write: Write<'_>) -> Result<Live, Fault> {
-        self.object(at, Call::post(write.added_to(at.resource.collection(at.namespace)), body)).await
+        self.object(at, write.answered(Call::post(write.added_to(at.resource.collection(at.namespace)), body))).await
     }
 
     pub(crate) async fn replace(&self, at: Address<'_>, body: Bytes, write: Write<'_>) -> Result<Live, Fault> {
-        self.object(at, Call::put(write.added_to(at.url(write.subresource)), body)).await
+        self.object(at, write.answered(Call::put(write.added_to(at.url(write.subresource)), body))).await
     }
 
     pub(crate) async fn patch(
@@ -129,7 +144,7 @@ impl Api {
         write: Write<'_>,
     ) -> Result<Live, Fault> {
         let url = write.added_to(at.url(write.subresource)).query("force", if force { "true" } else { "false" });
-        self.object(at, Call::patch(url, APPLY_PATCH, json_that_reads_as_yaml(object))).await
+        self.object(at, write.answered(Call::patch(url, APPLY_PATCH, json_that_reads_as_yaml(object)))).await
     }
 
     /// Deletes the object if it meets the `preconditions`. Gives it back if it may linger, as for its finalizers.

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use http::HeaderValue;
 use jiff::Timestamp;
+use rk_yaml::Bound;
 use tokio::sync::Mutex;
 
 use super::exec::Plugin;
@@ -116,7 +117,7 @@ impl State {
 
 impl Stored {
     fn read(&self) -> Result<Credential, String> {
-        let from_file = self.token_file.as_ref().map(|path| match std::fs::read_to_string(path) {
+        let from_file = self.token_file.as_ref().map(|path| match Bound::CREDENTIAL.text(path) {
             Ok(token) if token.trim().is_empty() => Err(format!("the token file {} is empty", path.display())),
             Ok(token) => bearer(&token),
             Err(error) => Err(format!("cannot read the token file {}: {error}", path.display())),

@@ -5,6 +5,8 @@ use std::ffi::{OsStr, OsString};
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
+use rk_yaml::Bound;
+
 use crate::transport::Proxies;
 
 pub(crate) struct Environment {
@@ -47,7 +49,7 @@ impl Environment {
 
     pub(super) fn in_cluster_namespace(&self) -> Option<String> {
         self.in_cluster_server()?;
-        let mounted = || std::fs::read_to_string(self.service_account.join("namespace")).ok();
+        let mounted = || Bound::CREDENTIAL.text(self.service_account.join("namespace")).ok();
         self.text("POD_NAMESPACE").or_else(|| Some(mounted()?.trim().to_owned())).filter(|name| !name.is_empty())
     }
 }

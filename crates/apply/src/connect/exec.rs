@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
 
+use rk_yaml::Bound;
 use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
 use tokio::process::Command;
@@ -18,7 +19,6 @@ use crate::transport::{Identity, TransportError, printable};
 
 const V1: &str = "client.authentication.k8s.io/v1";
 const V1_BETA: &str = "client.authentication.k8s.io/v1beta1";
-const MAX_OUTPUT_BYTES: u64 = 4 << 20;
 
 pub(super) struct Plugin {
     command: PathBuf,
@@ -72,6 +72,9 @@ impl Plugin {
                 let hint = self.install_hint.as_deref().unwrap_or("install it, or correct exec in the kubeconfig");
                 Err(fail("was not found".to_owned()).with_hint(printable(hint.trim())))
             }
+            Err(error) if error.kind() == ErrorKind::FileTooLarge => {
+                Err(fail(format!("gave no usable credential: {error}")))
+            }
             Err(error) => Err(fail(format!("could not be run: {error}"))),
         }
     }
@@ -88,7 +91,7 @@ impl Plugin {
             .spawn()?;
         let mut output = Vec::new();
         if let Some(stdout) = child.stdout.take() {
-            stdout.take(MAX_OUTPUT_BYTES).read_to_end(&mut output).await?;
+            Bound::CREDENTIAL.check(stdout.take(Bound::CREDENTIAL.0 as u64 + 1).read_to_end(&mut output).await?)?;
         }
         Ok((child.wait().await?, output))
     }

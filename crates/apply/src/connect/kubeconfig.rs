@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use rk_yaml::Bound;
+
 use super::section::{File, Section};
 use super::{ConnectError, Environment};
 
@@ -23,7 +25,7 @@ impl Kubeconfig {
         for path in paths {
             // Token files are read again later, when the program may be in another folder.
             let path = std::path::absolute(&path).unwrap_or(path);
-            match std::fs::read(&path) {
+            match Bound::INPUT.file(&path) {
                 Ok(bytes) => config.files.push(File::parse(&path, &bytes)?),
                 Err(error) if error.kind() == ErrorKind::NotFound && explicit.is_none() => config.missing.push(path),
                 Err(error) => return Err(ConnectError::in_file(&path, None, format!("cannot be read: {error}"))),

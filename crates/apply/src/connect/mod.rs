@@ -55,7 +55,6 @@ impl Connection {
             // The user's credentials never travel in the clear, as to `kubectl proxy`.
             Credentials::new(Stored { login, ..Stored::default() }, None).map_err(ConnectError::new)?
         };
-        let namespace = options.namespace.clone().or(namespace).or_else(|| environment.in_cluster_namespace());
         Ok(Self::new(Settings {
             cache_dir: cache_dir(&route.server, options, environment),
             route,
@@ -64,7 +63,7 @@ impl Connection {
             compress: !cluster.disable_compression,
             timeout: options.request_timeout,
             rate: options.rate_limit.and_then(|(per_second, burst)| crate::transport::Rate::new(per_second, burst)),
-            namespace: namespace.unwrap_or_else(|| "default".to_owned()),
+            namespace: or_default(options.namespace.clone().or(namespace), environment),
             namespace_is_explicit: options.namespace.is_some(),
         }))
     }
@@ -78,13 +77,20 @@ impl ConnectOptions {
         }
         let environment = Environment::of_process();
         let config = Kubeconfig::load(self.kubeconfig.as_deref(), &environment)?;
-        let context = match self.context.clone().or(config.current_context()?) {
-            Some(name) => Some(config.entry("context", &name)?.ok_or_else(|| config.no_such("context", &name))?),
-            None => None,
-        };
-        let namespace = context.map_or(Ok(None), |context| context.text("namespace"))?;
-        Ok(namespace.or_else(|| environment.in_cluster_namespace()).unwrap_or_else(|| "default".to_owned()))
+        let namespace = self.context_in(&config)?.map_or(Ok(None), |(_, context)| context.text("namespace"))?;
+        Ok(or_default(namespace, &environment))
     }
+
+    /// The name and the entry of the context that counts, if any does.
+    fn context_in<'a>(&self, config: &'a Kubeconfig) -> Result<Option<(String, Section<'a>)>, ConnectError> {
+        let Some(name) = self.context.clone().or(config.current_context()?) else { return Ok(None) };
+        let section = config.entry("context", &name)?.ok_or_else(|| config.no_such("context", &name))?;
+        Ok(Some((name, section)))
+    }
+}
+
+fn or_default(namespace: Option<String>, environment: &Environment) -> String {
+    namespace.or_else(|| environment.in_cluster_namespace()).unwrap_or_else(|| "default".to_owned())
 }
 
 /// The entries of the kubeconfig that the options and the current context choose.
@@ -105,8 +111,7 @@ impl<'a> Selection<'a> {
                     entry => Ok(entry),
                 }
             };
-        let context = options.context.clone().or(config.current_context()?);
-        let section = entry("context", context.as_ref(), false)?;
+        let (context, section) = options.context_in(config)?.unzip();
         let of_context = |key| section.as_ref().map_or(Ok(None), |section| section.text(key));
 
         // A context may name an entry that is not there, as long as nothing is needed from it.

@@ -7,6 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use jiff::Timestamp;
 use percent_encoding::utf8_percent_encode;
+use rk_yaml::Bound;
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
@@ -111,7 +112,7 @@ impl Oidc {
 
 /// Reads the file anew, since it may have changed, and updates every user that held the spent refresh token.
 fn save(path: PathBuf, mut draft: NamedTempFile, spent: &str, id_token: &str, refresh_token: &str) -> io::Result<()> {
-    let mut kubeconfig = File::parse(&path, &std::fs::read(&path)?).map_err(io::Error::other)?.root().value.clone();
+    let mut kubeconfig = File::parse(&path, &Bound::INPUT.file(&path)?).map_err(io::Error::other)?.root().value.clone();
     for user in kubeconfig.get_mut("users").and_then(Value::as_array_mut).into_iter().flatten() {
         if let Some(config) = user.pointer_mut("/user/auth-provider/config").filter(|it| it["refresh-token"] == spent) {
             config["id-token"] = id_token.into();

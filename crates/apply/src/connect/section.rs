@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use rk_yaml::Bound;
 use rk_yaml::Segment;
 use serde_json::Value;
 
@@ -150,7 +151,9 @@ pub(super) enum Pem {
 impl Pem {
     pub(super) fn read(&self) -> Result<Vec<u8>, String> {
         match self {
-            Self::File(path) => std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display())),
+            Self::File(path) => {
+                Bound::CREDENTIAL.file(path).map_err(|error| format!("cannot read {}: {error}", path.display()))
+            }
             Self::Data(bytes) => Ok(bytes.clone()),
         }
     }

@@ -9,7 +9,8 @@ use serde_json::Value;
 use super::{Action, Decision, client_side};
 use crate::input::{Manifest, Manifests};
 use crate::object::split_api_version;
-use crate::run::{Run, Target};
+use crate::run::Run;
+use crate::target::Target;
 use crate::{Error, api, json};
 
 /// The earlier manifests, by name.

@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::{Action, Decision, server_side};
 use crate::last_applied::{self, ANNOTATION};
-use crate::run::{Run, Target};
+use crate::run::Run;
+use crate::target::Target;
 use crate::{DryRun, Error, ErrorKind, Note, api, json};
 
 /// Metadata that the server keeps as it is, whatever a patch says.

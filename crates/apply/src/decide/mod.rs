@@ -3,6 +3,7 @@
 mod against;
 mod autoscalers;
 mod client_side;
+mod handover;
 mod plain;
 mod server_side;
 
@@ -18,8 +19,9 @@ pub(crate) use server_side::{ServerSideWrite, cause_of, conflict_with};
 use crate::api::{self, Fault};
 use crate::object::Live;
 use crate::plan::Found;
-use crate::run::{Run, Target};
+use crate::run::Run;
 use crate::strategy::Verb;
+use crate::target::Target;
 use crate::{DryRun, Error, Note, explain, json, last_applied, prune};
 
 #[derive(Clone)]

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::{Action, Decision};
 use crate::plan::Found;
-use crate::run::{Run, Target};
+use crate::run::Run;
+use crate::target::Target;
 use crate::{Error, ErrorKind, api, explain, json, last_applied};
 
 /// The desired object, with a current annotation if one is asked for or the manifest carries an old one.

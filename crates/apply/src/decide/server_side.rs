@@ -1,19 +1,18 @@
-//! Server-side apply, and the changes of ownership that make it do what the manifest means.
+//! Whether a server-side apply is needed, and which client-side past it takes over.
 
 use rk_merge::{
-    Conflict, FieldPath, Handover, ManagedFields, ManagerEntry, Operation, OwnershipError, Path, ServerSide, Verdict,
+    Conflict, FieldPath, FieldSet, Handover, ManagedFields, ManagerEntry, Operation, OwnershipError, ServerSide,
+    Verdict,
 };
 use rk_schemas::Schema;
 use serde_json::{Value, json};
 
-use super::{Action, Decision};
+use super::{Action, Decision, handover};
 use crate::api::Cause;
-use crate::run::{Run, Target};
+use crate::run::Run;
 use crate::strategy::{CLIENT_SIDE_MANAGER, KUBECTL_MANAGER, ROLLBACK_MANAGER};
+use crate::target::Target;
 use crate::{DryRun, Error, json, last_applied};
-
-/// Holds a Secret's `data` for writers of `stringData`, whom the server does not record as its owners.
-const DATA_KEEPER: &str = "rk-string-data";
 
 #[derive(Clone)]
 pub(crate) struct ServerSideWrite {
@@ -23,13 +22,13 @@ pub(crate) struct ServerSideWrite {
     /// The managed fields that the object must have before the apply.
     pub(crate) handover: Option<Value>,
     /// It stands in for a client-side apply whose record would not fit.
-    is_oversize: bool,
+    pub(super) is_oversize: bool,
     /// The managers of earlier client-side applies, as far as a read has shown them.
-    predecessors: Vec<String>,
+    pub(super) predecessors: Vec<String>,
     /// Conflicts with them that are none: their record has the same value, which the server then stored differently.
     excused: Vec<Cause>,
     /// An autoscaler controls the replicas, so they must not be this manager's to remove.
-    spares_replicas: bool,
+    pub(super) spares_replicas: bool,
 }
 
 impl ServerSideWrite {
@@ -67,7 +66,7 @@ impl ServerSideWrite {
         let mut object = object.clone();
         json::map_at(&mut object, &["metadata"]).insert("managedFields".into(), entries.clone());
         let mut handover = Handover::new(&self.schema, &object, &self.manager).ok()?;
-        self.spare(&mut handover, desired, &object);
+        handover::spare(self, &mut handover, desired, &object);
         handover.managed_fields().or(Some(entries))
     }
 
@@ -99,26 +98,6 @@ impl ServerSideWrite {
         };
         let managed = ManagedFields::of(object).ok();
         managed.iter().flat_map(ManagedFields::entries).filter(is_client_side).map(|it| it.manager().into()).collect()
-    }
-
-    /// Keeps the apply from removing what the manifest did not mean to.
-    fn spare(&self, handover: &mut Handover<'_>, desired: &Value, live: &Value) {
-        if self.spares_replicas {
-            handover.release(&Path::default().key("spec").key("replicas"));
-        }
-        // With its last owner the whole of `data` goes, and with it the keys that others applied as `stringData`.
-        let data = Path::default().key("data");
-        let is_foreign = |key: &String| {
-            let [stored, written] = secret_key(key);
-            !handover.owns(&stored) && written.find(desired).is_none() && handover.other_owners(&written).count() > 0
-        };
-        if handover.owns(&data)
-            && handover.other_owners(&data).next().is_none()
-            && json::entries(desired, &["data"]).next().is_none()
-            && json::entries(live, &["data"]).any(|(key, _)| is_foreign(key))
-        {
-            handover.hold(&data, DATA_KEEPER);
-        }
     }
 }
 
@@ -159,7 +138,15 @@ pub(super) async fn previously_applied(run: &Run, target: &Target, live: &Value)
     let manager = counterpart(run);
     let entries = json::items(live, &["metadata", "managedFields"]);
     entries.iter().find(|entry| entry["manager"] == manager && entry["operation"] == "Apply")?;
-    let mut applied = Handover::new(&run.schema(target).await, live, manager).ok()?.applied()?;
+    let under = |schema: &Schema| Handover::new(schema, live, manager).ok()?.applied();
+    let schema = run.schema(target).await;
+    let mut applied = under(&schema)?;
+    // A list that is newer than the table was taken whole, with other managers' items.
+    if matches!(FieldSet::claimed_by(&schema, &applied), Err(OwnershipError::Unfit { .. }))
+        && let Some(newer) = run.cluster_schema(target).await
+    {
+        applied = under(&newer)?;
+    }
     // As in a record, so that other writers' annotations stay.
     last_applied::record(&mut applied);
     Some(applied)
@@ -228,7 +215,7 @@ async fn decide(run: &Run, decision: &mut Decision, mut write: ServerSideWrite) 
     if run.options.strategy.subresource.is_none() {
         write.spares_replicas =
             drops_replicas(&write, &desired, &live) && run.autoscalers.control(run, decision, &live).await;
-        write.handover = handover(run, &write, decision, &desired, &live).or(adopted);
+        write.handover = handover::before_apply(run, &write, decision, &desired, &live).or(adopted);
     }
     Ok(Action::ServerSide(write))
 }
@@ -256,64 +243,4 @@ fn drops_replicas(write: &ServerSideWrite, desired: &Value, live: &Value) -> boo
     };
     let has_replicas = |object: &Value| object["spec"].get("replicas").is_some();
     has_replicas(live) && !has_replicas(desired) && ManagedFields::of(live).is_ok_and(were_ours)
-}
-
-/// The managed fields under which the apply removes what the manifest drops or rules out, and nothing else.
-fn handover(
-    run: &Run,
-    write: &ServerSideWrite,
-    decision: &mut Decision,
-    desired: &Value,
-    live: &Value,
-) -> Option<Value> {
-    let mut handover = Handover::new(&write.schema, live, &write.manager).ok()?;
-    take_displaced(&mut handover, write, decision, desired, live);
-    if decision.target.id.is_secret() && !run.options.strategy.keeps_string_data {
-        take_dropped_string_data(&mut handover, desired, live);
-    }
-    if write.is_oversize && last_applied::text(live).is_some() {
-        handover.take(&last_applied::PATH.into_iter().fold(Path::default(), Path::key));
-    }
-    write.spare(&mut handover, desired, live);
-    handover.managed_fields()
-}
-
-/// Defaults and hand edits give way to the manifest's choice. Another applier's field does so only by force.
-fn take_displaced(
-    handover: &mut Handover<'_>,
-    write: &ServerSideWrite,
-    decision: &mut Decision,
-    desired: &Value,
-    live: &Value,
-) {
-    for path in rk_merge::displaced_fields(&write.schema, desired, live) {
-        let is_stranger = |owner: &&ManagerEntry| !write.predecessors.iter().any(|it| it == owner.manager());
-        let strangers: Vec<_> = handover.other_owners(&path).filter(is_stranger).collect();
-        let names = strangers.iter().map(|owner| format!("{:?}", owner.manager())).collect::<Vec<_>>().join(" and ");
-        let ruled_out = format!("{}: the manifest rules out {path}, which {names}", decision.target.id);
-        if !write.force && strangers.iter().any(|owner| owner.operation() == Operation::Apply) {
-            decision.warn(format!("{ruled_out} applied; --force-conflicts removes it"));
-            continue;
-        }
-        if !strangers.is_empty() {
-            decision.warn(format!("{ruled_out} set, so applying it removes that field"));
-        }
-        handover.take(&path);
-    }
-}
-
-/// The server records `stringData` as applied but stores `data`, so by itself it never removes such a key.
-fn take_dropped_string_data(handover: &mut Handover<'_>, desired: &Value, live: &Value) {
-    for (key, _) in json::entries(live, &["data"]) {
-        let [stored, written] = secret_key(key);
-        let is_dropped = handover.owns(&written) && written.find(desired).is_none() && stored.find(desired).is_none();
-        if is_dropped && handover.other_owners(&stored).chain(handover.other_owners(&written)).next().is_none() {
-            handover.take(&stored);
-        }
-    }
-}
-
-/// Where a Secret's key is stored, and where it may be written.
-fn secret_key(key: &str) -> [Path; 2] {
-    ["data", "stringData"].map(|field| Path::default().key(field).key(key))
 }

@@ -66,6 +66,12 @@ impl Discovery {
         self.served(&resource.group, &resource.version, &resource.kind).await.map(drop)
     }
 
+    /// The kinds of one API version. One that is unavailable has none.
+    pub(crate) async fn kinds(&self, group: &str, version: &str) -> Result<Vec<String>, DiscoveryError> {
+        let served = self.listed((group.to_owned(), version.to_owned())).await?;
+        Ok(served.entries.iter().map(|entry| entry.resource.kind.clone()).collect())
+    }
+
     /// Finds a kind at the version that the server prefers among those that have it.
     pub(crate) async fn preferred(&self, group: &str, kind: &str) -> Result<Arc<Resource>, DiscoveryError> {
         let catalog = Catalog(self.listing(if group.is_empty() { "api" } else { "apis" }).await?);

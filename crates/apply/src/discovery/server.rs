@@ -42,7 +42,7 @@ impl Server {
     }
 
     /// Its major and minor version as it spells them, which for a hosted cluster may be `1` and `34+`.
-    pub fn release(&self) -> (&str, &str) {
+    pub fn major_minor(&self) -> (&str, &str) {
         (&self.version.major, &self.version.minor)
     }
 

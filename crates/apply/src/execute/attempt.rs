@@ -1,47 +1,21 @@
 //! Carries out one step, and plans it again when the plan turns out to be stale.
 
-use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, Instant};
 
-use serde_json::json;
+use bytes::Bytes;
+use serde_json::{Value, json};
 
+use super::outcome::{Written, begun, succeeded};
+use super::staleness::{awaits_its_definition, is_stale};
 use super::{preview, recreate, server_side};
-use crate::api::Fault;
+use crate::api::{self, Fault, backoff};
 use crate::decide::{Action, Decision};
-use crate::object::Live;
 use crate::plan::{self, Found, State, Step};
 use crate::run::Run;
-use crate::strategy::Verb;
-use crate::{DryRun, Entry, Note, Outcome, explain, json, redact};
+use crate::{DryRun, Entry, Outcome, explain, json, redact};
 
 /// Parallel creates under one quota collide often, so this is well above kubectl's six.
 const ATTEMPTS: u32 = 12;
-const LONGEST_PAUSE: Duration = Duration::from_secs(1);
-/// How long after its definition was written a kind may be unknown to the server, or be checked by the old schema.
-const UNTIL_SERVED: Duration = Duration::from_secs(15);
-/// The server establishes definitions one after another.
-const PER_DEFINITION: Duration = Duration::from_millis(250);
-const UNTIL_SCHEMA_IS_CURRENT: Duration = Duration::from_secs(2);
-
-/// What the server, or a prediction, made of a write.
-pub(super) struct Written {
-    /// For a delete: `None` once the object is known to be gone.
-    pub(super) after: Option<Live>,
-    pub(super) is_predicted: bool,
-    /// A delete that was sent without a read found no object.
-    was_absent: bool,
-    pub(super) warnings: Vec<String>,
-}
-
-impl Written {
-    pub(super) fn new(after: Option<Live>) -> Self {
-        Self { after, is_predicted: false, was_absent: false, warnings: Vec::new() }
-    }
-
-    pub(super) fn predicted(after: Option<Live>, warnings: Vec<String>) -> Self {
-        Self { is_predicted: true, warnings, ..Self::new(after) }
-    }
-}
 
 pub(super) async fn step(run: &Run, step: Step) -> Entry {
     let started = Instant::now();
@@ -71,11 +45,13 @@ async fn until_settled(run: &Run, mut decision: Decision) -> Entry {
         if matches!(decision.action, Action::Recreate) {
             return recreate::object(run, &decision, None).await;
         }
-        let (mut entry, fault) = match send(run, &decision).await {
+        // An object that never stands still must not fail, or be created anew, for the guard's sake.
+        let guard = guard(run, &decision).filter(|_| attempts < ATTEMPTS / 2);
+        let (mut entry, fault) = match send(run, &decision, guard).await {
             Ok(written) => return succeeded(run, &decision, before_cut.as_ref(), written),
             Err(fault) => (begun(&decision, Outcome::Failed), fault),
         };
-        if fault.was_cut() && !run.is_dry() {
+        if (fault.was_cut() || fault.may_be_self_inflicted()) && !run.is_dry() {
             before_cut.get_or_insert_with(|| decision.found.clone());
         }
         entry.is_in_doubt = !run.is_dry() && (before_cut.is_some() || fault.leaves_doubt());
@@ -93,8 +69,7 @@ async fn until_settled(run: &Run, mut decision: Decision) -> Entry {
         };
         tokio::time::sleep(pause).await;
 
-        let planned = decision.found.live().map(|live| live.meta.uid.clone());
-        match replan(run, &decision, planned.filter(|_| before_cut.is_some() || run.pruning.is_some())).await {
+        match replan(run, &decision).await {
             Ok(Some(fresh)) => decision = fresh,
             Ok(None) => return succeeded(run, &decision, None, Written::new(None)),
             Err(error) => return Entry { error: Some(error), ..entry },
@@ -102,23 +77,23 @@ async fn until_settled(run: &Run, mut decision: Decision) -> Entry {
     }
 }
 
-/// A fresh decision; or `None` if the object was to be deleted and is gone. With `only_uid`, a new object of the
-/// same name counts as gone too.
-async fn replan(run: &Run, stale: &Decision, only_uid: Option<String>) -> Result<Option<Decision>, crate::Error> {
+/// A fresh decision; or `None` if the object was to be deleted and is gone. A new object of the same name is not
+/// the one that the plan showed, so that counts as gone too.
+async fn replan(run: &Run, stale: &Decision) -> Result<Option<Decision>, crate::Error> {
     if !matches!(stale.action, Action::Delete) {
         return plan::prepare(run, &stale.target.manifest).await.map(Some);
     }
     let lenient = run.with(|options| options.strategy.ignore_not_found = true);
     let fresh = plan::prepare(&lenient, &stale.target.manifest).await?;
     let is_gone = match &fresh.found {
-        Found::Present(live) => only_uid.is_some_and(|uid| uid != live.meta.uid),
+        Found::Present(live) => stale.found.live().is_some_and(|planned| planned.meta.uid != live.meta.uid),
         Found::Absent => true,
         Found::Unread => false,
     };
     Ok((!is_gone).then_some(fresh))
 }
 
-async fn send(run: &Run, decision: &Decision) -> Result<Written, Fault> {
+async fn send(run: &Run, decision: &Decision, guard: Option<&str>) -> Result<Written, Fault> {
     if run.options.dry_run == DryRun::Client {
         return preview::locally(run, decision);
     }
@@ -129,8 +104,10 @@ async fn send(run: &Run, decision: &Decision) -> Result<Written, Fault> {
         Action::Delete => return delete(run, decision).await,
         Action::Create(body) => run.api.create(at, body.clone(), write).await,
         Action::Replace(body) => run.api.replace(at, body.clone(), write).await,
-        Action::Patch { format, body, .. } => run.api.patch(at, format.content_type(), body.clone(), write).await,
-        Action::ServerSide(how) => server_side::apply(run, decision, how).await.map(|(live, warnings)| {
+        Action::Patch { format, body, .. } => {
+            run.api.patch(at, format.content_type(), guarded(body, guard)?, write).await
+        }
+        Action::ServerSide(how) => server_side::apply(run, decision, how, guard).await.map(|(live, warnings)| {
             yielded = warnings;
             live
         }),
@@ -141,6 +118,23 @@ async fn send(run: &Run, decision: &Decision) -> Result<Written, Fault> {
     Ok(written)
 }
 
+/// The resource version that the write is for. An atomic run undoes the difference between what it read and what it
+/// wrote, so nobody else's write may come between the two.
+fn guard<'d>(run: &Run, decision: &'d Decision) -> Option<&'d str> {
+    /// No object has it, and the server ignores it when an apply creates one.
+    const ONLY_IF_ABSENT: &str = "1";
+    let has_its_own = || !json::text(decision.target.manifest.value(), &["metadata", "resourceVersion"]).is_empty();
+    let version = decision.found.live().map_or(ONLY_IF_ABSENT, |live| &live.meta.resource_version);
+    (run.options.atomic && !run.is_dry() && !has_its_own()).then_some(version)
+}
+
+fn guarded(patch: &Bytes, version: Option<&str>) -> Result<Bytes, Fault> {
+    let Some(version) = version else { return Ok(patch.clone()) };
+    let mut patch: Value = serde_json::from_slice(patch).map_err(Fault::unreadable)?;
+    json::map_at(&mut patch, &["metadata"]).insert("resourceVersion".into(), version.into());
+    Ok(api::body(&patch))
+}
+
 async fn delete(run: &Run, decision: &Decision) -> Result<Written, Fault> {
     let live = decision.found.live();
     // A pruned object must still be the member that was listed.
@@ -149,121 +143,8 @@ async fn delete(run: &Run, decision: &Decision) -> Result<Written, Fault> {
     let lingering = run.api.delete(decision.target.address(), preconditions, &run.options.deletion, run.is_dry()).await;
     match lingering {
         Err(fault) if fault.code() == Some(404) && run.options.strategy.ignore_not_found && live.is_none() => {
-            Ok(Written { was_absent: true, ..Written::new(None) })
+            Ok(Written::absent())
         }
         other => other.map(Written::new),
     }
-}
-
-/// Whether reading the object again may lead to a write that works.
-fn is_stale(run: &Run, decision: &Decision, fault: &Fault) -> bool {
-    let is_plain_create = run.options.strategy.verb == Verb::Create;
-    if run.options.interrupt.is_triggered() && !fault.was_cut() {
-        return false;
-    }
-    match fault.code() {
-        // Sent again, it could make a second object under another generated name.
-        _ if fault.was_cut() => !decision.target.id.name().is_empty() || run.is_dry(),
-        Some(409) if fault.is_already_exists() => !is_plain_create,
-        Some(409) if matches!(decision.action, Action::Create(_) | Action::Delete) => true,
-        Some(409) => fault.field_conflicts().next().is_none() && !is_guarded(decision),
-        Some(404) => decision.found.live().is_some() && run.options.strategy.subresource.is_none(),
-        _ => false,
-    }
-}
-
-/// Whether the manifest names a resource version that the object has left behind for good.
-fn is_guarded(decision: &Decision) -> bool {
-    let guard = json::text(decision.target.manifest.value(), &["metadata", "resourceVersion"]);
-    !guard.is_empty() && decision.found.live().is_none_or(|live| live.meta.resource_version != guard)
-}
-
-pub(super) fn awaits_its_definition(run: &Run, decision: &Decision, fault: &Fault) -> bool {
-    let patience = match fault.code() {
-        _ if run.is_dry() || run.options.interrupt.is_triggered() => return false,
-        _ if fault.is_unserved() => UNTIL_SERVED + PER_DEFINITION * run.incoming.definitions_written(),
-        Some(400 | 422) => UNTIL_SCHEMA_IS_CURRENT,
-        Some(500) if matches!(decision.action, Action::ServerSide(_)) => UNTIL_SCHEMA_IS_CURRENT,
-        _ => return false,
-    };
-    run.incoming.defined_since(&decision.target.id).is_some_and(|since| since < patience)
-}
-
-/// None before the first retry; then doubling, with jitter so that colliding writes part.
-pub(crate) fn backoff(attempt: u32) -> Duration {
-    let jitter = 0.5 + (RandomState::new().hash_one(attempt) % 512) as f64 / 1024.0;
-    (Duration::from_millis(10) * ((1 << attempt.min(10)) - 2)).min(LONGEST_PAUSE).mul_f64(jitter)
-}
-
-pub(super) fn begun(decision: &Decision, outcome: Outcome) -> Entry {
-    let Decision { target, found, warnings, .. } = decision;
-    Entry {
-        before: found.live().cloned(),
-        warnings: warnings.clone(),
-        ..Entry::new(&target.id, &target.manifest, outcome)
-    }
-}
-
-/// The entry of a step that has nothing to send.
-pub(super) fn kept(run: &Run, decision: &Decision) -> Entry {
-    succeeded(run, decision, None, Written::new(decision.found.live().cloned()))
-}
-
-fn succeeded(run: &Run, decision: &Decision, before_cut: Option<&Found>, written: Written) -> Entry {
-    let before = before_cut.unwrap_or(&decision.found);
-    let outcome =
-        if written.was_absent { Outcome::Absent } else { outcome(run, decision, before, written.after.as_ref()) };
-    let mut entry =
-        Entry { before: before.live().cloned(), is_predicted: written.is_predicted, ..begun(decision, outcome) };
-    let mut warnings = written.warnings;
-    if let Some(after) = &written.after {
-        entry.id = entry.id.named(&after.meta.name);
-        let is_apply = matches!(run.options.strategy.verb, Verb::ClientSide | Verb::Against | Verb::ServerSide);
-        if is_apply && after.meta.deletion_timestamp.is_some() {
-            warnings
-                .push(format!("Detected changes to resource {} which is currently being deleted.", after.meta.name));
-        }
-    }
-    entry.warnings.extend(warnings.into_iter().map(|text| Note::new(text, None)));
-    Entry { after: written.after, ..entry }
-}
-
-/// Judged by the server's answer, since only the server knows whether a write changed anything.
-fn outcome(run: &Run, decision: &Decision, before: &Found, after: Option<&Live>) -> Outcome {
-    let is_unchanged = |before: &Live, after: &Live| {
-        let content = |live: &Live| {
-            let mut object = json::content(live.value().ok()?);
-            // A controller may have written the status between the read and the write.
-            if run.options.strategy.subresource.is_none() && before.meta.resource_version != after.meta.resource_version
-            {
-                json::remove(&mut object, &["status"]);
-            }
-            Some(object)
-        };
-        before.meta.resource_version == after.meta.resource_version && (!run.is_dry() || before.is_same_text(after))
-            || content(before).is_some_and(|old| Some(old) == content(after))
-    };
-    match (&decision.action, before, after) {
-        (Action::Delete, ..) if run.pruning.is_some() => Outcome::Pruned,
-        (Action::Delete, ..) => Outcome::Deleted,
-        (Action::Keep, _, None) => Outcome::Absent,
-        (_, Found::Absent, _) | (Action::Create(_), ..) => Outcome::Created,
-        (Action::Patch { is_certain_change: true, .. }, ..) => Outcome::Configured,
-        (_, Found::Present(before), Some(after)) if is_unchanged(before, after) => Outcome::Unchanged,
-        _ => Outcome::Configured,
-    }
-}
-
-/// Repeats a request that is safe to repeat, for as long as it fails in a way that may pass.
-pub(crate) async fn persistently<T, F: Future<Output = Result<T, Fault>>>(request: impl Fn() -> F) -> Result<T, Fault> {
-    const TRIES: u32 = 7;
-    for attempt in 1..TRIES {
-        match request().await {
-            Err(fault) if fault.leaves_doubt() || (fault.code() == Some(409) && !fault.is_already_exists()) => {
-                tokio::time::sleep(backoff(attempt)).await;
-            }
-            result => return result,
-        }
-    }
-    request().await
 }

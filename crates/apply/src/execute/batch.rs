@@ -2,7 +2,7 @@
 
 use tokio::task::JoinSet;
 
-use super::{Sink, attempt, order};
+use super::{Sink, attempt, order, outcome};
 use crate::plan::{Intent, State, Step};
 use crate::run::Run;
 use crate::strategy::Verb;
@@ -58,8 +58,10 @@ struct Slot {
 
 impl<'a> Batch<'a> {
     fn new(run: &'a Run, steps: &'a [Step]) -> Self {
-        let kept =
-            |step: &Step| step.decision().filter(|_| step.intent() == Intent::Keep).map(|it| attempt::kept(run, it));
+        let kept = |step: &Step| {
+            let entry = || step.decision().map_or_else(|| step.unattempted(), |it| outcome::kept(run, it));
+            (step.intent() == Intent::Keep).then(entry)
+        };
         let slots: Vec<_> = steps.iter().map(|step| Slot { entry: kept(step), ..Slot::default() }).collect();
         Self {
             run,
@@ -86,7 +88,8 @@ impl<'a> Batch<'a> {
     fn start(&mut self, position: usize, is_retry: bool) {
         let mut step = self.steps[position].clone();
         let may_have_been_cured = self.writes > 0 && !self.run.is_dry();
-        if is_retry || (may_have_been_cured && step.intent() == Intent::Fail) {
+        // A delete stays one of the object that the plan found.
+        if (is_retry && step.intent() != Intent::Delete) || (may_have_been_cured && step.intent() == Intent::Fail) {
             step.state = State::Later;
         }
         self.slots[position] = Slot { started: self.writes, ..Slot::default() };

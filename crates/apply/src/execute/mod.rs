@@ -4,13 +4,14 @@ mod attempt;
 mod batch;
 mod conformance;
 mod order;
+mod outcome;
 mod preview;
 mod recreate;
 mod server_side;
+mod staleness;
 mod undo;
 mod yielding;
 
-pub(crate) use attempt::{backoff, persistently};
 pub(crate) use batch::carry_out;
 pub(crate) use preview::merged;
 
@@ -61,8 +62,8 @@ impl Execution<'_> {
             pruning.carry_out(&self.run, &mut self.report, self.sink).await;
         }
         if options.deletion.wait && !self.run.is_dry() && self.report.is_success() {
-            let is_deleted = |entry: &&Entry| matches!(entry.outcome, Outcome::Deleted | Outcome::Pruned);
-            let lingering = self.report.entries.iter().filter(is_deleted).filter_map(|entry| entry.after.clone());
+            let deleted = self.report.entries.iter().filter(|entry| entry.is_deletion());
+            let lingering = deleted.filter_map(|entry| entry.after.clone());
             wait::until_gone(&self.run, lingering.collect(), options.deletion.timeout, self.sink).await?;
         }
         Ok(())

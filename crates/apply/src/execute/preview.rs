@@ -4,8 +4,8 @@
 use rk_merge::Patch;
 use serde_json::Value;
 
-use super::attempt::Written;
 use super::conformance::{self, Finding};
+use super::outcome::Written;
 use super::server_side;
 use crate::api::{self, Address, Fault, Write};
 use crate::decide::{self, Action, Decision};

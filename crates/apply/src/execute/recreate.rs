@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::attempt::{awaits_its_definition, backoff, begun, persistently};
+use super::outcome::begun;
+use super::staleness::awaits_its_definition;
 use super::undo;
-use crate::api::{self, Address, Fault, Write};
+use crate::api::{self, Address, Fault, Write, backoff, persistently};
 use crate::decide::{self, Action, Decision};
 use crate::object::Live;
 use crate::run::Run;
 use crate::strategy::ROLLBACK_MANAGER;
-use crate::{Entry, Error, Interrupt, Outcome, explain, json, wait};
+use crate::{DryRun, Entry, Error, Interrupt, Outcome, explain, json, wait};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 /// Metadata that belongs to one incarnation of an object.
@@ -86,6 +87,9 @@ pub(super) async fn object(run: &Run, decision: &Decision, refusal: Option<&Faul
 
 /// A dry run that fails only because the old object is still there has passed admission and validation.
 async fn check(run: &Run, at: Address<'_>, object: &Value, old: Option<&Live>) -> Result<(), Fault> {
+    if run.options.dry_run == DryRun::Client {
+        return Ok(());
+    }
     let (api, write) = (run.api.apart(), Write { dry_run: true, ..run.write() });
     let mut object = object.clone();
     if let Some(old) = old {

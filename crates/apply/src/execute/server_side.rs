@@ -5,11 +5,12 @@
 use rk_merge::{Handover, OwnershipError, Patch, PatchFormat, ServerSide, ThreeWay, Verdict};
 use serde_json::{Value, json};
 
-use super::{backoff, yielding};
-use crate::api::{self, Cause, Fault, Write};
+use super::yielding;
+use crate::api::{self, Cause, Fault, Write, backoff};
 use crate::decide::{self, Decision, ServerSideWrite, cause_of};
 use crate::object::Live;
-use crate::run::{Run, Target};
+use crate::run::Run;
+use crate::target::Target;
 use crate::{Validation, json, last_applied};
 
 /// Owns the last-applied annotation once an object has moved to kubectl's server-side manager.
@@ -20,8 +21,13 @@ const VERSION: [&str; 2] = ["metadata", "resourceVersion"];
 const MANAGED_FIELDS: [&str; 2] = ["metadata", "managedFields"];
 
 /// The server's answer, and a warning for each field that was yielded.
-pub(super) async fn apply(run: &Run, decision: &Decision, how: &ServerSideWrite) -> Result<(Live, Vec<String>), Fault> {
-    let mut applier = Applier::new(run, &decision.target, how);
+pub(super) async fn apply(
+    run: &Run,
+    decision: &Decision,
+    how: &ServerSideWrite,
+    guard: Option<&str>,
+) -> Result<(Live, Vec<String>), Fault> {
+    let mut applier = Applier { guard, ..Applier::new(run, &decision.target, how) };
     match applier.apply(decision.found.live()).await {
         Err(fault) if run.options.strategy.yield_conflicts && fault.field_conflicts().next().is_some() => {
             let Some(live) = run.api.get(decision.target.address()).await? else { return Err(fault) };
@@ -90,11 +96,13 @@ struct Applier<'a> {
     target: &'a Target,
     how: &'a ServerSideWrite,
     desired: Value,
+    /// The resource version that the first write is for.
+    guard: Option<&'a str>,
 }
 
 impl<'a> Applier<'a> {
     fn new(run: &'a Run, target: &'a Target, how: &'a ServerSideWrite) -> Self {
-        Self { run, target, how, desired: run.desired(target) }
+        Self { run, target, how, desired: run.desired(target), guard: None }
     }
 
     async fn apply(&self, live: Option<&Live>) -> Result<Live, Fault> {
@@ -114,12 +122,14 @@ impl<'a> Applier<'a> {
 
     /// The apply itself. A resource version in the manifest moves on to that of `after`, this step's latest write.
     async fn send(&self, after: Option<&Live>) -> Result<Live, Fault> {
-        let moved_on = after.filter(|_| !json::text(&self.desired, &VERSION).is_empty()).map(|after| {
+        let has_version = !json::text(&self.desired, &VERSION).is_empty();
+        let version = after.map_or(self.guard, |after| has_version.then_some(&after.meta.resource_version));
+        let versioned = version.map(|version| {
             let mut desired = self.desired.clone();
-            set(&mut desired, VERSION, after.meta.resource_version.as_str().into());
+            set(&mut desired, VERSION, version.into());
             desired
         });
-        let desired = moved_on.as_ref().unwrap_or(&self.desired);
+        let desired = versioned.as_ref().unwrap_or(&self.desired);
         let send = |force| self.run.api.apply(self.target.address(), desired, force, self.write());
         match send(self.how.force).await {
             Err(fault) if fault.field_conflicts().any(|cause| self.how.is_with_own_past(cause)) => {

@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, HashMap};
 use rk_merge::{ManagedFields, ManagerEntry, Patch, PatchFormat};
 use serde_json::{Value, json};
 
-use super::attempt::persistently;
 use super::order::deletion_turn;
 use super::{Sink, recreate};
-use crate::api::{self, Address, Fault, Write};
+use crate::api::{self, Address, Fault, Write, persistently};
 use crate::object::Live;
 use crate::plan::{self, Intent, State, Step, defined_kind};
-use crate::run::{Run, Target};
+use crate::run::Run;
 use crate::strategy::ROLLBACK_MANAGER;
+use crate::target::Target;
 use crate::{
     Deletion, DryRun, Entry, Error, ErrorKind, Event, Note, ObjectId, Outcome, Validation, json, redact, tasks,
 };

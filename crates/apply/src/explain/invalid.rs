@@ -8,8 +8,9 @@ use super::misfits::{self, Misfit, Misfitting};
 use super::{fields, immutable, shown};
 use crate::api::{Cause, Status};
 use crate::decide::Decision;
-use crate::run::{Run, Target, source_path};
+use crate::run::Run;
 use crate::strategy::Verb;
+use crate::target::{Target, source_path};
 use crate::{Error, ErrorKind, Note, execute, json};
 
 const MOST_DETAILS: usize = 20;

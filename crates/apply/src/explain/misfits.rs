@@ -47,7 +47,7 @@ fn walk(node: Node<'_>, value: &Value, path: &Path, found: &mut Vec<Misfit>) {
         (Shape::Bytes, Value::String(text)) if STANDARD.decode(text.replace(['\r', '\n'], "")).is_err() => {
             Misfitting::NotBase64
         }
-        (Shape::Quantity, Value::String(text)) if !is_quantity(text) => Misfitting::NotAQuantity,
+        (Shape::Quantity, Value::String(text)) if rk_merge::amount_of(text).is_none() => Misfitting::NotAQuantity,
         (shape, value) => match accepted(shape) {
             Some((wanted, types)) if !value.is_null() && !types.contains(&json::type_name(value)) => {
                 Misfitting::WrongType(wanted)
@@ -70,13 +70,6 @@ fn accepted(shape: Shape) -> Option<(&'static str, &'static [&'static str])> {
         Shape::Quantity => ("a quantity", &["integer", "number", "string"]),
         _ => return None,
     })
-}
-
-fn is_quantity(text: &str) -> bool {
-    let suffix =
-        text.trim().trim_start_matches(['+', '-']).trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
-    let is_exponent = suffix.strip_prefix(['e', 'E']).is_some_and(|power| power.parse::<i32>().is_ok());
-    is_exponent || "n u m  k M G T P E Ki Mi Gi Ti Pi Ei".split(' ').any(|known| known == suffix)
 }
 
 /// What the author of an unknown field probably meant: a similar name, or the same name a level up or down.

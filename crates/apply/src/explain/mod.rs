@@ -13,7 +13,8 @@ use crate::decide::Decision;
 use crate::discovery::{DiscoveryError, Resource};
 use crate::input::Manifest;
 use crate::redact::MASK;
-use crate::run::{Run, Target, source_path};
+use crate::run::Run;
+use crate::target::{Target, source_path};
 use crate::{Error, ErrorKind, Note, ObjectId};
 
 const LONGEST_VALUE: usize = 80;

@@ -30,6 +30,7 @@ impl InputError {
 
     /// Whether [`find_files`](crate::find_files) found only folders without manifests. kubectl lets that pass if an
     /// earlier path had some.
+    #[doc(hidden)]
     pub fn is_empty_folder(&self) -> bool {
         self.empty_folder
     }

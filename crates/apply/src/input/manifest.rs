@@ -182,7 +182,7 @@ impl Manifest {
     }
 
     /// How the unquoted scalar at `path` was spelled, such as `NO` for `false`. `None` if it might be a Secret's.
-    pub fn written_as(&self, path: &[Segment]) -> Option<&str> {
+    pub(crate) fn written_as(&self, path: &[Segment]) -> Option<&str> {
         self.0.origin.as_ref()?.written_as(path)
     }
 

@@ -1,11 +1,10 @@
 //! The objects of one or more inputs.
 
-use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use rk_yaml::{Document, MAX_INPUT_BYTES, Origins};
+use rk_yaml::{Bound, Document, Origins};
 
 use super::manifest::Content;
 use super::place::{Origin, Source};
@@ -50,12 +49,7 @@ impl Manifests {
     ///
     /// As [`read_from`](Self::read_from), and if the file cannot be opened.
     pub fn read_file(path: &Path) -> Result<Self, InputError> {
-        let name = path.to_string_lossy();
-        let file = File::open(path).map_err(|error| InputError::unreadable(path, &error))?;
-        match file.metadata().map_or(Ok(0), |metadata| usize::try_from(metadata.len())) {
-            Ok(length @ ..=MAX_INPUT_BYTES) => Self::read_into(Vec::with_capacity(length), &name, file),
-            _ => Err(too_large(&name)),
-        }
+        Self::of_input(&path.to_string_lossy(), Bound::INPUT.file(path))
     }
 
     /// Reads to the end of `reader`, such as standard input.
@@ -64,7 +58,7 @@ impl Manifests {
     ///
     /// As [`parse`](Self::parse), if reading fails, and as soon as there is more than 128 MiB.
     pub fn read_from(source_name: &str, reader: impl Read) -> Result<Self, InputError> {
-        Self::read_into(Vec::new(), source_name, reader)
+        Self::of_input(source_name, Bound::INPUT.read(reader))
     }
 
     /// The objects whose labels match. All notices are kept.
@@ -104,11 +98,11 @@ impl Manifests {
         self.manifests.iter_mut().for_each(Manifest::pack);
     }
 
-    fn read_into(mut bytes: Vec<u8>, name: &str, reader: impl Read) -> Result<Self, InputError> {
-        let mut limited = reader.take(MAX_INPUT_BYTES as u64 + 1);
-        if limited.read_to_end(&mut bytes).map_err(|error| InputError::unreadable(name, &error))? > MAX_INPUT_BYTES {
-            return Err(too_large(name));
-        }
+    fn of_input(name: &str, read: io::Result<Vec<u8>>) -> Result<Self, InputError> {
+        let bytes = read.map_err(|error| {
+            let hint = (error.kind() == io::ErrorKind::FileTooLarge).then_some("split it into several files");
+            InputError::unreadable(name, &error).with_hint(hint)
+        })?;
         Self::of_text(name, &bytes, Reading::packed_if_plain)
     }
 
@@ -160,11 +154,6 @@ impl Reading {
             && check::object(value, None).is_ok();
         if is_plain { Self::Packed(Content::packed(value), document.into_parts().1) } else { Self::Tree(document) }
     }
-}
-
-fn too_large(name: &str) -> InputError {
-    InputError::new(format!("{name:?} is larger than the size limit of {} MiB", MAX_INPUT_BYTES >> 20))
-        .with_hint(Some("split it into several files"))
 }
 
 fn syntax_error(name: &str, error: &rk_yaml::Error) -> InputError {

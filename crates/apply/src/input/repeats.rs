@@ -8,6 +8,8 @@ use serde_json::Value;
 use super::place::{Source, path_text};
 use super::{InputError, Notice, lists};
 
+const MOST_NOTICES: usize = 100;
+
 pub(super) fn review(value: &Value, repeats: &[RepeatedKey], source: &Arc<Source>) -> Result<Vec<Notice>, InputError> {
     if let Some((parent, repeat)) = second_object(value, repeats) {
         let hint = if parent.is_empty() {
@@ -27,7 +29,7 @@ pub(super) fn review(value: &Value, repeats: &[RepeatedKey], source: &Arc<Source
         ),
         place: source.place(repeat.later()),
     };
-    Ok(repeats.iter().map(notice).collect())
+    Ok(repeats.iter().take(MOST_NOTICES).map(notice).collect())
 }
 
 /// The first place where an object has both `apiVersion` and `kind` again, and the path of that object.

@@ -18,8 +18,9 @@ use crate::discovery::Discovery;
 use crate::input::Manifests;
 use crate::prune::Pruning;
 use crate::request::Options;
-use crate::run::{Run, Target};
+use crate::run::Run;
 use crate::strategy::Verb;
+use crate::target::Target;
 use crate::transport::Connection;
 use crate::{DryRun, Entry, Error, ErrorKind, ObjectId, Outcome, Request, decide, json, tasks};
 
@@ -44,6 +45,13 @@ impl Plan {
                 state => *state = State::Done(Box::new(Entry::new(&step.id, &step.manifest, Outcome::Unchanged))),
             }
         }
+    }
+
+    /// Drops the first steps, whose objects the caller writes in another way before it executes the rest.
+    #[doc(hidden)]
+    pub fn skip(mut self, count: usize) -> Self {
+        self.steps.drain(..count.min(self.steps.len()));
+        self
     }
 
     /// The objects that would be pruned if every step succeeded.

@@ -6,7 +6,8 @@ use futures::StreamExt;
 
 use crate::api::{Fault, Filter};
 use crate::object::Live;
-use crate::run::{Run, Target};
+use crate::run::Run;
+use crate::target::Target;
 
 /// Fewer objects of one kind and namespace than this are read singly, all in one round trip.
 const FEWEST_TO_LIST: usize = 24;

@@ -6,7 +6,8 @@ use serde_json::Value;
 use super::{Found, read_one};
 use crate::decide::{self, Action, Decision};
 use crate::input::{Manifest, Place};
-use crate::run::{Run, Target};
+use crate::run::Run;
+use crate::target::Target;
 use crate::{Entry, Error, ErrorKind, ObjectId, Outcome, explain};
 
 /// What a [`Step`] means to do.
@@ -78,6 +79,7 @@ impl Step {
     /// What is to be done.
     pub fn intent(&self) -> Intent {
         match &self.state {
+            State::Done(entry) if entry.outcome == Outcome::Unchanged => Intent::Keep,
             State::Later | State::Done(_) => Intent::Undecided,
             State::Failed(_) => Intent::Fail,
             State::Decided(decision) => match (&decision.action, &decision.found) {

@@ -8,9 +8,9 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde_json::{Value, json};
 
+use crate::api::persistently;
 use crate::api::{Address, Fault, Write};
 use crate::discovery::Resource;
-use crate::execute::persistently;
 use crate::object::Live;
 use crate::run::Run;
 use crate::{Deletion, DryRun, Error, ErrorKind, ObjectId, explain, json};

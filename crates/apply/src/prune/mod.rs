@@ -21,7 +21,8 @@ use crate::execute::{self, Sink};
 use crate::input::Manifests;
 use crate::object::Live;
 use crate::plan::{Found, State, Step};
-use crate::run::{Run, Target};
+use crate::run::Run;
+use crate::target::Target;
 use crate::{Entry, Error, ErrorKind, Event, Note, ObjectId, Outcome, Report, Strategy, explain, json};
 
 #[derive(Clone)]

@@ -58,6 +58,7 @@ struct Shared {
 
 enum Backend {
     Own(Box<Pool>),
+    #[cfg(feature = "kube")]
     Kube(kube::Client),
 }
 
@@ -87,6 +88,7 @@ impl Connection {
     }
 
     /// Sends through an embedder's client, which brings its own credentials, compression and time limits.
+    #[cfg(feature = "kube")]
     pub(crate) fn from_client(client: kube::Client) -> Self {
         Self::sharing(Shared {
             server: "the API server".to_owned(),
@@ -184,10 +186,11 @@ impl Shared {
                     }
                     continue;
                 }
-                Ok(Err(reply)) => match retries.after_reply(&reply) {
-                    Some(pause) => pause,
-                    None => return Ok(Err(reply)),
-                },
+                Ok(Err(reply)) => {
+                    let reply = Reply { follows_failure: retries.has_resent_after_failure(), ..reply };
+                    let Some(pause) = retries.after_reply(&reply) else { return Ok(Err(reply)) };
+                    pause
+                }
                 Err(error) => {
                     let error = error.of_write(call.method != Method::GET);
                     retries.after_error(&error).ok_or(error)?
@@ -255,6 +258,7 @@ impl Shared {
         let request = call.request(&self.path_prefix, headers)?;
         match &self.backend {
             Backend::Own(pool) => pool.exchange(request, credential.identity.as_ref(), queued).await,
+            #[cfg(feature = "kube")]
             Backend::Kube(client) => match client.send(request.map(Into::into)).await {
                 Ok(response) => Ok(response.map(|body| Body::kube(body, &self.server))),
                 // Its text can hold a plugin's output, which is to say a credential.

@@ -13,7 +13,7 @@ use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 use tower::ServiceExt;
 
-use super::{Address, Identity, TransportError, Trust, tls, tunnel};
+use super::{Address, Identity, TransportError, Trust, tunnel};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -67,7 +67,9 @@ impl Route {
         if proxy.is_https() {
             stream = match secure(stream, &proxy.host, &self.trust, None, &[]).await {
                 // kubectl checks a proxy against the cluster's authority alone, which seldom issued its certificate.
-                Err(error) if matches!(self.trust, Trust::Only(_)) && flaw(&error).is_some_and(tls::lacks_issuer) => {
+                Err(error)
+                    if matches!(self.trust, Trust::Only(_)) && flaw(&error).is_some_and(rk_net::lacks_issuer) =>
+                {
                     secure(connect(proxy, &peer).await?, &proxy.host, &Trust::System, None, &[]).await
                 }
                 outcome => outcome,
@@ -132,7 +134,7 @@ fn flaw(error: &io::Error) -> Option<&CertificateError> {
 
 fn explain_handshake(peer: &str, error: &io::Error) -> TransportError {
     match flaw(error) {
-        Some(flaw) if tls::lacks_issuer(flaw) => TransportError::unreachable(format!(
+        Some(flaw) if rk_net::lacks_issuer(flaw) => TransportError::unreachable(format!(
             "the certificate of {peer} is not trusted: it is signed by an unknown authority"
         ))
         .with_hint("check certificate-authority in the kubeconfig: a cluster that was made anew has a new one"),

@@ -10,7 +10,6 @@ use super::error::Fault;
 use super::pool::Pool;
 use super::{Address, Proxies, Reply, Route, TransportError, Trust, common_headers};
 
-const MAX_BYTES: usize = 256 << 20;
 const MAX_REDIRECTS: usize = 10;
 const TIMEOUT: Duration = Duration::from_secs(300);
 const PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
@@ -23,7 +22,7 @@ const PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1
 ///
 /// # Errors
 ///
-/// If the last answer is not `200 OK`, is larger than 256 MiB, or takes more than five minutes.
+/// If the last answer is not `200 OK`, is larger than 128 MiB, or takes more than five minutes.
 ///
 /// ```
 /// # #[tokio::main] async fn main() {
@@ -101,7 +100,7 @@ impl Web {
         let proxy = self.proxies.choose(address).map_err(TransportError::invalid)?;
         let pool = Pool::new(Route { server: address.clone(), proxy, trust: self.trust.clone(), tls_name: None });
         let started = Instant::now();
-        let whole = async { Reply::read(pool.exchange(request, None, started).await?, MAX_BYTES).await };
+        let whole = async { Reply::read(pool.exchange(request, None, started).await?, rk_yaml::MAX_INPUT_BYTES).await };
         let late = |_| TransportError::timed_out(&address.host, TIMEOUT);
         let reply = tokio::time::timeout(TIMEOUT, whole).await.map_err(late)??;
         log::debug!("{method} {address} {} in {} ms", reply.status, started.elapsed().as_millis());

@@ -16,7 +16,6 @@ mod retry;
 #[cfg(test)]
 mod tests;
 mod throttle;
-mod tls;
 mod tunnel;
 mod url;
 
@@ -35,7 +34,7 @@ pub(crate) use error::TransportError;
 pub(crate) use proxy::Proxies;
 pub(crate) use rate::Rate;
 pub(crate) use reply::{Lines, Reply};
-pub(crate) use tls::{Identity, Trust};
+pub(crate) use rk_net::{Identity, Trust};
 pub(crate) use url::{RESERVED, Url};
 
 static USER_AGENT: LazyLock<String> = LazyLock::new(|| format!("rk/{} ({OS}/{ARCH})", env!("CARGO_PKG_VERSION")));

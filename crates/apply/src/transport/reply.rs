@@ -23,6 +23,8 @@ pub(crate) struct Reply {
     pub(crate) body: Bytes,
     pub(crate) warnings: Vec<String>,
     pub(crate) headers: HeaderMap,
+    /// The request was sent again after a server error, and may have taken effect the first time.
+    pub(crate) follows_failure: bool,
 }
 
 impl Reply {
@@ -36,7 +38,13 @@ impl Reply {
         }
         let warnings =
             head.headers.get_all(WARNING).iter().flat_map(|value| parse_warnings(value.as_bytes())).collect();
-        Ok(Self { status: head.status.as_u16(), body: bytes.into(), warnings, headers: head.headers })
+        Ok(Self {
+            status: head.status.as_u16(),
+            body: bytes.into(),
+            warnings,
+            headers: head.headers,
+            follows_failure: false,
+        })
     }
 
     pub(crate) fn is_success(&self) -> bool {
@@ -62,6 +70,7 @@ pub(super) struct Body {
 
 enum Source {
     Pooled(hyper::body::Incoming, Lease),
+    #[cfg(feature = "kube")]
     Kube(kube::client::Body),
     Ended,
 }
@@ -71,6 +80,7 @@ impl Body {
         Self { source: Source::Pooled(incoming, lease), peer: peer.to_owned() }
     }
 
+    #[cfg(feature = "kube")]
     pub(super) fn kube(body: kube::client::Body, peer: &str) -> Self {
         Self { source: Source::Kube(body), peer: peer.to_owned() }
     }
@@ -79,6 +89,7 @@ impl Body {
         let peer = &self.peer;
         let frame = match &mut self.source {
             Source::Pooled(body, _) => body.frame().await.transpose().map_err(|e| TransportError::cut_short(peer, &e)),
+            #[cfg(feature = "kube")]
             Source::Kube(body) => body.frame().await.transpose().map_err(|e| TransportError::cut_short(peer, &e)),
             Source::Ended => Ok(None),
         };

@@ -29,6 +29,10 @@ impl Retries {
         }
     }
 
+    pub(super) fn has_resent_after_failure(&self) -> bool {
+        self.server_errors > 0
+    }
+
     pub(super) fn after_error(&mut self, error: &TransportError) -> Option<Duration> {
         if error.may_have_arrived() || !matches!(error.fault, Fault::NotSent | Fault::Dropped) {
             return None;

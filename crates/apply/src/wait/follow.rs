@@ -8,9 +8,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::sync::mpsc::UnboundedSender;
 
+use crate::api::backoff;
 use crate::api::{Address, Api, Fault, Filter};
 use crate::discovery::Resource;
-use crate::execute::backoff;
 use crate::object::Live;
 use crate::transport::Call;
 

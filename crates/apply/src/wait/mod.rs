@@ -52,8 +52,8 @@ pub(crate) async fn until(
     let last_entries: HashMap<_, _> =
         entries.iter().zip(0..).map(|(entry, at)| (entry.id.without_version(), at)).collect();
     let is_last = |(entry, at): &(&Entry, usize)| last_entries.get(&entry.id.without_version()) == Some(at);
-    let objects =
-        entries.iter().zip(0..).filter(is_last).filter_map(|(entry, _)| Some((entry.after.clone()?, entry.place())));
+    let left = entries.iter().zip(0..).filter(is_last).filter(|(entry, _)| !entry.is_deletion());
+    let objects = left.filter_map(|(entry, _)| Some((entry.after.clone()?, entry.place())));
     let (end, mut awaited) =
         wait(run, objects.collect(), &|written, now| readiness_of(goal, written, now), Some(timeout), sink).await;
     let (to_be, to_become) = if goal == Until::Finished { ("finish", "finish") } else { ("be ready", "become ready") };

@@ -5,12 +5,14 @@ mod deprecations;
 mod manifests;
 mod metadata;
 mod names;
+mod report;
+mod tree;
 
-use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::{Capabilities, Chart, Diagnostic, Error, ErrorKind, File, Layer, Release, Render, Result, Values};
-use crate::{limits, load, resolve, schema};
+pub use self::report::{Finding, LintReport, Severity};
+use self::tree::Tree;
+use crate::{Capabilities, Chart, Layer, Release, Render, Result, Values, resolve, schema};
 
 /// The checks of `helm lint`, for any number of charts.
 ///
@@ -30,34 +32,6 @@ pub struct Lint<'a> {
     namespace: &'a str,
     capabilities: Capabilities,
     check_schema: bool,
-}
-
-/// What a [`Lint`] found in one chart.
-#[derive(Clone, Debug, Default)]
-pub struct LintReport {
-    findings: Vec<Finding>,
-    warnings: Vec<Diagnostic>,
-    value_warnings: Vec<Diagnostic>,
-}
-
-/// One broken rule. It displays as Helm prints it.
-#[derive(Clone, Debug)]
-pub struct Finding {
-    severity: Severity,
-    path: String,
-    message: String,
-}
-
-/// How much a [`Finding`] matters, from the least.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Severity {
-    /// Advice.
-    Info,
-    /// It breaks a convention, or a cluster may refuse it.
-    Warning,
-    /// The chart cannot be installed or published as it is.
-    Error,
 }
 
 impl<'a> Lint<'a> {
@@ -162,117 +136,5 @@ fn check_dependencies(chart: &Chart, shown: &str, report: &mut LintReport) {
                 format!("chart {lacking} is missing these dependencies: {}", missing.join(",")),
             );
         }
-    }
-}
-
-/// A chart's files, which can be looked at even if they make no chart.
-enum Tree {
-    Folder(PathBuf),
-    Archive(Vec<File>),
-}
-
-impl Tree {
-    fn open(path: &Path) -> Result<Self> {
-        let shown = path.display().to_string();
-        let is_archive = !path.is_dir() && [".tgz", ".tar.gz"].iter().any(|ending| shown.ends_with(ending));
-        let failed = |action: &str, cause: &dyn fmt::Display| {
-            Error::new(ErrorKind::Chart, format!("unable to {action}: {shown}: {cause}"))
-        };
-        let tree = if is_archive {
-            let archive = std::fs::File::open(path).map_err(|cause| failed("open tarball", &cause))?;
-            Self::Archive(load::unpack(&shown, archive).map_err(|cause| failed("extract tarball", &cause))?)
-        } else {
-            Self::Folder(path.to_owned())
-        };
-        tree.is_folder("Chart.yaml")
-            .map(|_| tree)
-            .ok_or_else(|| failed("check Chart.yaml file in chart", &"it has none"))
-    }
-
-    /// `None` if there is nothing of that name.
-    fn is_folder(&self, name: &str) -> Option<bool> {
-        match self {
-            Self::Folder(root) => root.join(name).metadata().ok().map(|found| found.is_dir()),
-            Self::Archive(files) => files.iter().find_map(|file| match file.name.strip_prefix(name)? {
-                "" => Some(false),
-                rest => rest.starts_with('/').then_some(true),
-            }),
-        }
-    }
-
-    fn read(&self, name: &str) -> Result<File> {
-        let unfit = || Error::new(ErrorKind::Chart, format!("{name} is not a regular file within the size limit"));
-        match self {
-            Self::Archive(files) => files.iter().rfind(|file| file.name == name).cloned().ok_or_else(unfit),
-            Self::Folder(root) => {
-                let path = root.join(name);
-                path.metadata().ok().filter(|it| it.is_file() && it.len() <= limits::FILE_BYTES).ok_or_else(unfit)?;
-                Ok(File::new(name.to_owned(), std::fs::read(&path).map_err(|cause| Error::io(&path, &cause))?))
-            }
-        }
-    }
-
-    /// Helm names a folder by its absolute path.
-    fn shown(&self, path: &Path) -> String {
-        let absolute = std::path::absolute(path).ok().filter(|_| matches!(self, Self::Folder(_)));
-        absolute.as_deref().unwrap_or(path).components().collect::<PathBuf>().display().to_string()
-    }
-}
-
-impl LintReport {
-    /// The broken rules, in Helm's order.
-    pub fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-
-    /// The highest severity among the findings.
-    pub fn worst(&self) -> Option<Severity> {
-        self.findings.iter().map(Finding::severity).max()
-    }
-
-    /// What was odd but breaks no rule, such as each `required` and `fail` that would have stopped an install.
-    pub fn warnings(&self) -> &[Diagnostic] {
-        &self.warnings
-    }
-
-    /// The same as [`Rendered::value_warnings`](crate::Rendered::value_warnings).
-    pub fn value_warnings(&self) -> &[Diagnostic] {
-        &self.value_warnings
-    }
-
-    fn add(&mut self, severity: Severity, path: &str, message: impl Into<String>) {
-        self.findings.push(Finding { severity, path: path.to_owned(), message: message.into() });
-    }
-
-    fn add_any(&mut self, severity: Severity, path: &str, problem: Option<String>) {
-        problem.into_iter().for_each(|message| self.add(severity, path, message));
-    }
-}
-
-impl Finding {
-    /// How much it matters.
-    pub fn severity(&self) -> Severity {
-        self.severity
-    }
-
-    /// The file or folder that it is about.
-    pub fn path(&self) -> &str {
-        &self.path
-    }
-
-    /// What is wrong.
-    pub fn message(&self) -> &str {
-        &self.message
-    }
-}
-
-impl fmt::Display for Finding {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let severity = match self.severity {
-            Severity::Info => "INFO",
-            Severity::Warning => "WARNING",
-            Severity::Error => "ERROR",
-        };
-        write!(f, "[{severity}] {}: {}", self.path, self.message)
     }
 }

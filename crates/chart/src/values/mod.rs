@@ -7,6 +7,7 @@ mod layer;
 use std::fmt;
 
 use rk_template::{Map, Numbers, Value};
+use rk_yaml::Bound;
 use rk_yaml::Segment;
 use serde_json::Value as Json;
 
@@ -64,7 +65,7 @@ impl Values {
 
     /// Adds the assignments of one flag, such as `a.b=1,c[0]=x`. [`Set::File`] reads the files that it names.
     pub fn set(&mut self, flag: Set, assignments: &str) -> Result<()> {
-        self.set_with(flag, assignments, &mut |path| std::fs::read(path))
+        self.set_with(flag, assignments, &mut |path| Bound::INPUT.file(path))
     }
 
     /// Like [`set`](Self::set), but [`Set::File`] gets its files from `read`.
@@ -95,6 +96,7 @@ impl Values {
     }
 
     /// The layers, the weakest first.
+    #[doc(hidden)]
     pub fn layers(&self) -> &[Layer] {
         &self.layers
     }
@@ -146,7 +148,8 @@ pub(crate) fn file_to_map(layers: &[Layer]) -> Map {
     convert(&merged)
 }
 
-fn overlay(base: &mut Json, top: &Json) {
+/// Merges maps key by key. Anything else in `top` replaces what is below it.
+pub fn overlay(base: &mut Json, top: &Json) {
     match (base, top) {
         (Json::Object(base), Json::Object(top)) => {
             top.iter().for_each(|(key, value)| overlay(base.entry(key).or_insert(Json::Null), value));

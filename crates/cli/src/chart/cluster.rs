@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 use rk_apply::ConnectOptions;
 
-use super::settings::{boolean, variable};
+use super::settings::variable;
+use crate::flags::values::boolean;
 
 const BURST: u32 = 100;
 

@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Result, bail};
 use clap::Args;
 use rk_release::Deployment;
+use rk_yaml::Bound;
 use serde_json::Value as Json;
 
 use super::settings::{Settings, variable};
@@ -55,7 +56,7 @@ fn plugin(name: &str, settings: &Settings) -> Option<(PathBuf, Json)> {
     let roots = std::env::var_os("HELM_PLUGINS").unwrap_or_else(home);
     let folders = std::env::split_paths(&roots).flat_map(std::fs::read_dir).flatten().flatten().map(|it| it.path());
     let described = |folder: PathBuf| {
-        let description = rk_yaml::read_value(&std::fs::read_to_string(folder.join("plugin.yaml")).ok()?).ok()?;
+        let description = rk_yaml::read_value(&Bound::INPUT.text(folder.join("plugin.yaml")).ok()?).ok()?;
         (description["name"] == name && description["type"] == "postrenderer/v1").then_some((folder, description))
     };
     folders.into_iter().find_map(described)
@@ -100,16 +101,10 @@ impl Program {
         let output = std::thread::scope(|scope| {
             // A program need not read all that it is given.
             scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
-            child.wait_with_output()
+            Bound::INPUT.output(child)
         });
-        match output.map_err(|cause| fail(&cause))? {
-            output if !output.status.success() => Err(fail(&output.status)),
-            // Every object of the release would be deleted.
-            output if output.stdout.trim_ascii().is_empty() && !input.trim_ascii().is_empty() => {
-                Err(fail(&"it printed nothing"))
-            }
-            output => Ok(output.stdout),
-        }
+        let (status, output) = output.map_err(|cause| fail(&cause))?;
+        if status.success() { Ok(output) } else { Err(fail(&status)) }
     }
 }
 

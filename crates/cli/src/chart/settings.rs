@@ -7,6 +7,7 @@ use rk_apply::{Cluster, ConnectOptions};
 use super::cluster::ClusterFlags;
 use super::repository::LocationFlags;
 use crate::diagnostic::Diagnostic;
+use crate::flags::values::{Switch, boolean};
 
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
@@ -38,7 +39,7 @@ macro_rules! refused_flags {
         struct $name {
             $(#[arg(long, hide = true, global = $global)] $valued: Option<String>,)*
             $(#[arg(long, hide = true, global = $global, num_args = 0..=1, require_equals = true)]
-            #[arg(default_missing_value = "true", value_parser = $crate::chart::settings::boolean)]
+            #[arg(default_missing_value = "true", value_parser = $crate::flags::values::boolean)]
             $switch: Option<bool>,)*
         }
 
@@ -89,21 +90,7 @@ impl Settings {
 
 /// Makes a flag take `--flag`, `--flag=true` and `--flag=false`, as all of Helm's do.
 pub(super) fn switches(flag: clap::Arg) -> clap::Arg {
-    if !matches!(flag.get_action(), ArgAction::SetTrue) {
-        return flag;
-    }
-    let flag =
-        flag.action(ArgAction::Set).num_args(0..=1).require_equals(true).value_parser(boolean).value_name("BOOL");
-    flag.default_value("false").default_missing_value("true").hide_default_value(true).required(false)
-}
-
-/// The spellings of Go's `ParseBool`.
-pub(super) fn boolean(text: &str) -> Result<bool, &'static str> {
-    match text {
-        "1" | "t" | "T" | "true" | "TRUE" | "True" => Ok(true),
-        "0" | "f" | "F" | "false" | "FALSE" | "False" => Ok(false),
-        _ => Err("expected true or false"),
-    }
+    if matches!(flag.get_action(), ArgAction::SetTrue) { flag.switch(false).required(false) } else { flag }
 }
 
 pub(super) fn variable(name: &str) -> Option<String> {

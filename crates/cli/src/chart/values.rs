@@ -1,10 +1,13 @@
 //! The flags that give values.
 
-use std::io::{self, Read};
+use std::io;
 
 use anyhow::{Context, Result};
 use clap::Args;
 use rk_chart::{Set, Values};
+use rk_yaml::Bound;
+
+use crate::sources::is_url;
 
 #[derive(Args)]
 #[command(next_help_heading = "Values, each kind over those before it")]
@@ -54,19 +57,12 @@ impl ValueFlags {
     }
 }
 
-fn is_url(name: &str) -> bool {
-    name.starts_with("http://") || name.starts_with("https://")
-}
-
 /// A URL loses its login and its query, which may be credentials.
 pub(super) fn shown(name: &str) -> String {
-    match name.split_once("://").filter(|_| is_url(name)) {
-        Some((scheme, rest)) => {
-            let address = rest.split('?').next().unwrap_or_default();
-            format!("{scheme}://{}", address.rsplit('@').next().unwrap_or_default())
-        }
-        None if name.trim() == "-" => "standard input".to_owned(),
-        None => name.to_owned(),
+    match name.trim() {
+        "-" => "standard input".to_owned(),
+        _ if is_url(name) => rk_repository::without_credentials(name),
+        _ => name.to_owned(),
     }
 }
 
@@ -75,14 +71,5 @@ pub(super) fn read(name: &str) -> io::Result<Vec<u8>> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         return runtime.block_on(rk_apply::download(name)).map_err(io::Error::other);
     }
-    let input: Box<dyn Read> =
-        if name.trim() == "-" { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(name)?) };
-    let mut content = Vec::new();
-    if input.take(rk_yaml::MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut content)? > rk_yaml::MAX_INPUT_BYTES {
-        return Err(io::Error::other(format!(
-            "it is larger than the size limit of {} MiB",
-            rk_yaml::MAX_INPUT_BYTES >> 20
-        )));
-    }
-    Ok(content)
+    if name.trim() == "-" { Bound::INPUT.read(io::stdin()) } else { Bound::INPUT.file(name) }
 }

@@ -11,7 +11,6 @@ use crate::flags::{Deleting, Filtering, Printing, Pruning, Running, ServerSide, 
 use crate::output::{Format, Lines, Wording};
 use crate::session::Session;
 
-/// Create or update the objects in manifests
 #[derive(Args)]
 #[command(
     args_conflicts_with_subcommands = true,
@@ -24,7 +23,7 @@ pub(super) struct Apply {
     #[command(subcommand)]
     record: Option<Record>,
     #[command(flatten)]
-    sources: Sources,
+    pub(super) sources: Sources,
     #[command(flatten)]
     filtering: Filtering,
     #[command(flatten)]

@@ -9,14 +9,13 @@ use crate::flags::{Filtering, Printing, Running, Sources, Validating, Wait};
 use crate::output::{Format, Lines, Wording};
 use crate::session::Session;
 
-/// Create the objects in manifests; fail for those that exist
 #[derive(Args)]
 #[command(after_help = "Example:\n  rk create -f job.yaml --wait=ready")]
 pub(super) struct Create {
     #[arg(hide = true)]
     words: Vec<String>,
     #[command(flatten)]
-    sources: Sources,
+    pub(super) sources: Sources,
     #[command(flatten)]
     filtering: Filtering,
     #[command(flatten)]

@@ -12,14 +12,13 @@ use crate::output::{Lines, Wording};
 use crate::session::Session;
 use crate::terminal;
 
-/// Delete the objects in manifests
 #[derive(Args)]
 #[command(after_help = "Example:\n  rk delete -f manifests/ --ignore-not-found")]
 pub(super) struct Delete {
     #[arg(hide = true)]
     names: Vec<String>,
     #[command(flatten)]
-    sources: Sources,
+    pub(super) sources: Sources,
     #[command(flatten)]
     filtering: Filtering,
     #[command(flatten)]

@@ -2,7 +2,7 @@ use std::num::NonZeroUsize;
 
 use anyhow::Result;
 use clap::Args;
-use rk_apply::{DryRun, Entry, Outcome, Report, Request, Validation};
+use rk_apply::{DryRun, Entry, Outcome, Report, Request, Strategy, Validation};
 
 use super::Ending;
 use crate::diagnostic::Diagnostic;
@@ -12,7 +12,6 @@ use crate::output::{Lines, Wording, diffs};
 use crate::session::Session;
 use crate::terminal;
 
-/// Show what apply would change; exit with 0 for nothing, 1 for something, 2 for trouble
 #[derive(Args)]
 #[command(after_help = "\
 KUBECTL_EXTERNAL_DIFF names a program that compares the two folders of live and merged objects.
@@ -22,17 +21,11 @@ Examples:
   rk diff -f manifests/ --server-side --read-only")]
 pub(super) struct Diff {
     #[command(flatten)]
-    sources: Sources,
+    pub(super) sources: Sources,
     #[command(flatten)]
     filtering: Filtering,
-    /// Work from reads alone, without the server's defaults and admission
-    #[arg(long, switch(false))]
-    read_only: bool,
     #[command(flatten)]
-    server_side: ServerSide,
-    /// The name that the server would record as the writer [default: kubectl's]
-    #[arg(long, value_name = "NAME")]
-    field_manager: Option<String>,
+    previewing: Previewing,
     #[command(flatten)]
     pruning: Pruning,
     /// Compare managedFields too
@@ -43,29 +36,53 @@ pub(super) struct Diff {
     concurrency: Option<NonZeroUsize>,
 }
 
+// What `diff` and `instances diff` have in common. A doc comment would become their description.
+#[derive(Args)]
+pub(super) struct Previewing {
+    /// Work from reads alone, without the server's defaults and admission
+    #[arg(long, switch(false))]
+    pub(super) read_only: bool,
+    #[command(flatten)]
+    server_side: ServerSide,
+    /// The name that the server would record as the writer [default: kubectl's]
+    #[arg(long, value_name = "NAME")]
+    field_manager: Option<String>,
+}
+
+impl Previewing {
+    pub(super) fn strategy(&self) -> Result<Strategy> {
+        Ok(self.field_manager.iter().fold(self.server_side.strategy()?, |it, manager| it.field_manager(manager)))
+    }
+
+    pub(super) fn lines(&self) -> Lines {
+        Lines { wording: Wording::Silent, dry_run: if self.read_only { DryRun::Client } else { DryRun::Server } }
+    }
+
+    pub(super) fn configure(&self, request: Request, strategy: Strategy) -> Request {
+        request.strategy(strategy).for_diff().dry_run(self.lines().dry_run).validation(Validation::Warn)
+    }
+}
+
 impl Diff {
     pub(super) async fn run(&self, session: &mut Session<'_>) -> Result<Ending> {
-        let strategy =
-            self.field_manager.iter().fold(self.server_side.strategy()?, |it, manager| it.field_manager(manager));
+        let strategy = self.previewing.strategy()?;
         let prune = self.pruning.prune(&self.filtering.selector)?;
         let manifests = session.read(&self.sources, &self.filtering.selector).await?;
-        let dry_run = if self.read_only { DryRun::Client } else { DryRun::Server };
-        let request =
-            Request::new(manifests).strategy(strategy).for_diff().dry_run(dry_run).validation(Validation::Warn);
+        let request = self.previewing.configure(Request::new(manifests), strategy);
         let request =
             self.concurrency.into_iter().fold(prune.into_iter().fold(request, Request::prune), Request::concurrency);
 
         let cluster = session.connect(&self.sources).await?;
-        let report = session.run(&cluster, request, &Lines { wording: Wording::Silent, dry_run }).await?;
+        let report = session.run(&cluster, request, &self.previewing.lines()).await?;
         if !report.is_success() {
             let is_forbidden =
                 |entry: &Entry| entry.error().is_some_and(|it| it.kind() == rk_apply::ErrorKind::Forbidden);
-            if !self.read_only && report.entries().iter().any(is_forbidden) {
+            if !self.previewing.read_only && report.entries().iter().any(is_forbidden) {
                 terminal::say("hint: a diff needs the rights to write, and --read-only only those to read");
             }
             return Ok(Ending::Failure);
         }
-        if self.read_only
+        if self.previewing.read_only
             && report.entries().iter().any(|entry| entry.is_predicted() && entry.outcome() != Outcome::Unchanged)
         {
             Diagnostic::warning(

@@ -17,9 +17,10 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use clap::{CommandFactory, Parser, Subcommand};
+use tokio::runtime::Builder;
 
 use crate::diagnostic::Diagnostic;
-use crate::flags::{self, Global, Running};
+use crate::flags::{self, Global, Running, Sources};
 use crate::output::ReportFile;
 use crate::reference::{Completion, Manual};
 use crate::session::{Session, threads};
@@ -37,16 +38,24 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Verb {
+    /// Create or update the objects in manifests
     Apply(Box<apply::Apply>),
+    /// Show what apply would change; exit with 0 for nothing, 1 for something, 2 for trouble
     Diff(diff::Diff),
+    /// Create the objects in manifests; fail for those that exist
     Create(create::Create),
+    /// Replace live objects whole with those in manifests
     Replace(replace::Replace),
+    /// Delete the objects in manifests
     Delete(delete::Delete),
+    /// Show live objects with each field's managers beside it
     Owners(owners::Owners),
     /// Run a database's Pods from instance templates, each with its own settings
     #[command(subcommand)]
     Instances(Box<instances::Instances>),
+    /// Print the version of rk, and that of the server
     Version(version::Version),
     /// Print a script that completes rk's commands and flags in a shell
     #[command(after_help = "Example:\n  source <(rk completion bash)")]
@@ -76,9 +85,7 @@ pub(crate) fn parser() -> clap::Command {
 }
 
 pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
-    // Each thread's half-used blocks would be backed in full, which doubles the heap. It is only a wish.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::thread::disable_transparent_huge_pages(true);
+    crate::prefer_small_pages();
     // For `diff`, 1 means that something differs.
     let verb = arguments.iter().find(|word| *word != "instances");
     let failure = ExitCode::from(if verb.is_some_and(|verb| verb == "diff") { 2 } else { 1 });
@@ -89,7 +96,12 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
         }
     };
     logging::start(cli.global.verbosity);
-    let runtime = match tokio::runtime::Builder::new_multi_thread().worker_threads(threads()).enable_all().build() {
+    // For a few objects, starting and waking other threads costs more than they save.
+    let runtime = match cli.verb.sources().is_some_and(Sources::is_small) {
+        true => Builder::new_current_thread().enable_all().build(),
+        false => Builder::new_multi_thread().worker_threads(threads()).enable_all().build(),
+    };
+    let runtime = match runtime {
         Ok(runtime) => runtime,
         Err(error) => {
             Diagnostic::error(format!("cannot start: {error}")).print();
@@ -142,6 +154,17 @@ async fn run_and_report(cli: &Cli, session: &mut Session<'_>) -> Ending {
 }
 
 impl Verb {
+    fn sources(&self) -> Option<&Sources> {
+        match self {
+            Self::Apply(apply) => Some(&apply.sources),
+            Self::Diff(diff) => Some(&diff.sources),
+            Self::Create(create) => Some(&create.sources),
+            Self::Replace(replace) => Some(&replace.sources),
+            Self::Delete(delete) => Some(&delete.sources),
+            Self::Owners(_) | Self::Instances(_) | Self::Version(_) | Self::Completion(_) | Self::Manual(_) => None,
+        }
+    }
+
     fn running(&self) -> Option<&Running> {
         match self {
             Self::Apply(apply) => Some(&apply.running),

@@ -10,7 +10,6 @@ use super::named::Named;
 use crate::session::Session;
 use crate::terminal::{self, CYAN, DIM, GREEN, YELLOW, for_output};
 
-/// Show live objects with each field's managers beside it
 #[derive(Args)]
 #[command(after_help = "Examples:\n  rk owners deploy/shop\n  rk owners -f shop.yaml -o json")]
 pub(super) struct Owners {

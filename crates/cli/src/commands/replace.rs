@@ -9,12 +9,11 @@ use crate::output::{Format, Lines, Wording};
 use crate::session::Session;
 use crate::terminal;
 
-/// Replace live objects whole with those in manifests
 #[derive(Args)]
 #[command(after_help = "Example:\n  rk replace -f job.yaml --force")]
 pub(super) struct Replace {
     #[command(flatten)]
-    sources: Sources,
+    pub(super) sources: Sources,
     #[command(flatten)]
     pub(super) running: Running,
     #[command(flatten)]

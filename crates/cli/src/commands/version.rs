@@ -4,19 +4,19 @@ use rk_apply::Server;
 use serde_json::json;
 
 use super::Ending;
+use crate::flags::values::Switch;
 use crate::session::Session;
 use crate::terminal;
 
 const RK: &str = concat!("v", env!("CARGO_PKG_VERSION"));
 const KUBECTL: &str = "v1.34.3";
 
-/// Print the version of rk, and that of the server
 #[derive(Args)]
 #[command(after_help = "Examples:\n  rk version\n  rk version --client -o json")]
 pub(super) struct Version {
     /// Contact no server
-    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
-    client: Option<bool>,
+    #[arg(long, switch(false))]
+    client: bool,
     /// Print it for a script, in kubectl's layout
     #[arg(short, long, value_name = "FORMAT", value_parser = ["json", "yaml"])]
     output: Option<String>,
@@ -26,7 +26,7 @@ impl Version {
     /// rk's own version is printed even if the server cannot be reached.
     pub(super) async fn run(&self, session: &Session<'_>) -> Result<Ending> {
         let ask = async { Ok(session.connect_alone().await?.server().await?) };
-        let server = if self.client == Some(true) { None } else { Some(session.unless_interrupted(ask).await) };
+        let server = if self.client { None } else { Some(session.unless_interrupted(ask).await) };
         terminal::print(self.text(server.as_ref().and_then(|answer| answer.as_ref().ok())));
         server.transpose().map(|_| Ending::Success)
     }
@@ -36,7 +36,7 @@ impl Version {
         let mut versions = json!({"clientVersion": {"gitVersion": RK, "kubectl": KUBECTL, "helm": helm}});
         let mut lines = format!("Client Version: {RK} (as kubectl {KUBECTL} and Helm {helm})\n");
         if let Some(server) = server {
-            let (major, minor) = server.release();
+            let (major, minor) = server.major_minor();
             versions["serverVersion"] = json!({"gitVersion": server.version(), "major": major, "minor": minor});
             lines += &format!("Server Version: {}\n", terminal::harmless(server.version()));
         }

@@ -3,6 +3,7 @@
 use anstyle::Style;
 use anyhow::{Context, Result, bail};
 use rk_apply::Entry;
+use rk_yaml::Bound;
 use serde_json::{Value, json};
 
 use super::Wording;
@@ -42,7 +43,7 @@ impl Format {
             (name @ ("jsonpath" | "jsonpath-as-json" | "jsonpath-file"), Some(text)) => {
                 let text = match name {
                     "jsonpath-file" => {
-                        std::fs::read_to_string(text).with_context(|| format!("cannot read the template {text}"))?
+                        Bound::INPUT.text(text).with_context(|| format!("cannot read the template {text}"))?
                     }
                     _ => text.to_owned(),
                 };

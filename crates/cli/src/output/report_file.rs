@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use rk_apply::{DryRun, Entry, Error, InputError, Note, Place, Report};
+use rk_apply::{DryRun, Entry, Error, ErrorKind, InputError, Note, Place, Report};
 use serde_json::{Value, json};
 
 /// Fields may be added under one version. Changing or removing one takes the next.
@@ -41,7 +41,11 @@ impl ReportFile {
             "version": VERSION,
             "success": failure.is_none() && report.is_none_or(Report::is_success),
             "interrupted": is_interrupted,
-            "dryRun": format!("{:?}", self.dry_run).to_lowercase(),
+            "dryRun": match self.dry_run {
+                DryRun::Client => "client",
+                DryRun::Server => "server",
+                _ => "none",
+            },
             "startedAt": format!("{:.3}", self.started_at),
             "seconds": seconds(self.started.elapsed()),
             "objects": entries(Report::entries),
@@ -69,9 +73,28 @@ fn entry(entry: &Entry) -> Value {
 }
 
 fn error(error: &Error) -> Value {
-    let mut described = described(&format!("{:?}", error.kind()), &error.to_string(), error.place(), error.details());
+    let mut described = described(name_of(error.kind()), &error.to_string(), error.place(), error.details());
     described["hints"] = error.hints().into();
     described
+}
+
+/// Spelt out, since they are part of the format.
+fn name_of(kind: ErrorKind) -> &'static str {
+    match kind {
+        ErrorKind::Input => "Input",
+        ErrorKind::Connection => "Connection",
+        ErrorKind::UnknownKind => "UnknownKind",
+        ErrorKind::NotFound => "NotFound",
+        ErrorKind::AlreadyExists => "AlreadyExists",
+        ErrorKind::Forbidden => "Forbidden",
+        ErrorKind::Invalid => "Invalid",
+        ErrorKind::Immutable => "Immutable",
+        ErrorKind::Conflict => "Conflict",
+        ErrorKind::NotReady => "NotReady",
+        ErrorKind::Timeout => "Timeout",
+        ErrorKind::Interrupted => "Interrupted",
+        _ => "Server",
+    }
 }
 
 fn outside_the_run(failure: &anyhow::Error, is_interrupted: bool) -> Value {

@@ -35,9 +35,5 @@ impl Role {
 
 /// The value of a quantity such as `500m` or `8Gi`.
 pub(crate) fn amount(quantity: &Value) -> Option<f64> {
-    let Value::String(text) = quantity else { return quantity.as_f64() };
-    let binary = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"].into_iter().zip((1..).map(|power| 1024f64.powi(power)));
-    let decimal = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"].into_iter().zip((-3..).map(|it| 1000f64.powi(it)));
-    let read = |(suffix, factor): (&str, f64)| Some(text.trim().strip_suffix(suffix)?.parse::<f64>().ok()? * factor);
-    binary.chain(decimal).find_map(read).filter(|amount| amount.is_finite())
+    quantity.as_str().map_or_else(|| quantity.as_f64(), rk_merge::amount_of)
 }

@@ -15,6 +15,7 @@ pub enum OwnershipError {
     Malformed(String),
     /// The manifest does not fit the schema. If the schema is current, the server refuses it.
     #[error("{}: {problem}", if path.segments().is_empty() { "the manifest".to_owned() } else { path.to_string() })]
+    #[non_exhaustive]
     Unfit {
         /// The place in the manifest.
         path: Path,
@@ -26,6 +27,7 @@ pub enum OwnershipError {
     NoSchema,
     /// Fields that matter are recorded in another version of the kind, which only the server can convert.
     #[error("the fields of {manager:?} are recorded in another API version, {api_version:?}")]
+    #[non_exhaustive]
     OtherVersion {
         /// Whose fields they are.
         manager: String,

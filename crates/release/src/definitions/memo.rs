@@ -40,7 +40,7 @@ impl Memo {
     pub(super) async fn holds(&self, run: &Run) -> bool {
         let checked = async {
             let states: Vec<State> = serde_json::from_slice(&std::fs::read(&self.0).ok()?).ok()?;
-            let definitions = run.cluster.collection("apiextensions.k8s.io/v1", KIND).await.ok()?;
+            let definitions = run.cluster.collection("apiextensions.k8s.io/v1", KIND).await.ok()?.lagging(true);
             let live: HashSet<_> = definitions.list_metadata("").await.ok()?.iter().map(state).collect();
             Some(states.iter().all(|state| live.contains(state)))
         };

@@ -1,24 +1,23 @@
 //! The definitions in a chart's `crds/`. They belong to no release, and other releases may depend on them.
 
 mod compare;
+mod kinds;
 mod memo;
 
 use std::collections::{BTreeSet, HashSet};
-use std::time::{Duration, Instant};
 
-use rk_apply::{DryRun, Entry, Manifest, Manifests, Outcome, Request, Server, Until};
+use rk_apply::{DryRun, Entry, Manifest, Manifests, Outcome, Request, Server};
 use rk_chart::{Definition, Document};
-use serde_json::Value;
 use tokio::task::JoinSet;
 
+use self::kinds::NewKinds;
 use self::memo::{Memo, State};
-use crate::inventory::Served;
 use crate::objects::Piece;
 use crate::run::{Run, server_side};
+use crate::served::Served;
 use crate::{Definitions, Diagnostic, Error, ErrorKind, Result, blocking};
 
 const KIND: &str = "CustomResourceDefinition";
-const UNTIL_ESTABLISHED: Duration = Duration::from_secs(60);
 
 /// How a chart's definitions stand to the cluster's.
 pub(crate) struct Survey {
@@ -85,8 +84,9 @@ impl Survey {
         }
         let known: Vec<_> = self.to_write().iter().map(identity).collect();
         let objects = objects.await?.into_iter().filter(|object| !known.contains(&identity(object))).collect();
-        let found =
-            standings(run, objects).await.map_err(|error| error.hint("--skip-crds leaves the definitions alone"))?;
+        let found = standings(run, objects, false)
+            .await
+            .map_err(|error| error.hint("--skip-crds leaves the definitions alone"))?;
         let mut refusals = Vec::new();
         for (object, standing) in found {
             if !matches!(standing, Standing::Missing) {
@@ -110,16 +110,7 @@ impl Survey {
 
     /// What the definitions that are to be written add to `.Capabilities.APIVersions`.
     pub(crate) fn apis(&self) -> BTreeSet<String> {
-        let mut apis = BTreeSet::new();
-        for definition in self.to_write().iter().filter(|object| object.kind() == KIND) {
-            let (spec, text) =
-                (&definition.value()["spec"], |value: &Value| value.as_str().unwrap_or_default().to_owned());
-            for version in spec["versions"].as_array().into_iter().flatten().filter(|it| it["served"] == true) {
-                let api_version = format!("{}/{}", text(&spec["group"]), text(&version["name"]));
-                apis.extend([format!("{api_version}/{}", text(&spec["names"]["kind"])), api_version]);
-            }
-        }
-        apis
+        NewKinds::of(&self.to_write()).apis()
     }
 
     fn updates(&self) -> Request {
@@ -150,7 +141,7 @@ async fn warn_of_differences(run: Run, objects: impl Future<Output = Result<Mani
     {
         return;
     }
-    let Ok(found) = async { standings(&run, objects.await?).await }.await else { return };
+    let Ok(found) = async { standings(&run, objects.await?, true).await }.await else { return };
     found.iter().for_each(|(object, standing)| remark(&run, object, standing));
     if let Some(memo) = memo {
         memo.remember(found.iter().map(|(_, standing)| standing.state()));
@@ -159,29 +150,19 @@ async fn warn_of_differences(run: Run, objects: impl Future<Output = Result<Mani
 
 /// Writes the definitions, and waits until their kinds are served.
 pub(crate) async fn write(run: &Run, survey: &Survey, is_server_side: bool) -> Result<()> {
-    let apis = survey.apis();
     if survey.to_write().is_empty() {
         return Ok(());
     }
     let written = async {
-        let mut entries = run.create_missing(survey.missing.clone(), is_server_side).await?.entries().to_vec();
+        let report = run.create_missing(survey.missing.clone(), is_server_side).await?;
         if let Some(memo) = &survey.memo {
             let is_new = |entry: &&Entry| entry.id().kind() == KIND && entry.outcome() != Outcome::Unchanged;
-            let mut created = entries.iter().filter(is_new).filter_map(Entry::object);
+            let mut created = report.entries().iter().filter(is_new).filter_map(Entry::object);
             let states = survey.missing.iter().map(|_| created.next().map(|it| memo::state(&it["metadata"])));
             memo.remember(states.chain(survey.present.iter().copied()));
         }
-        entries.extend_from_slice(run.carry_out(survey.updates()).await?.entries());
-        // Discovery is far smaller than the definitions, which are read only to say what is wrong.
-        let started = Instant::now();
-        while !apis.is_subset(&run.cluster.server().await?.apis()) {
-            if started.elapsed() > Duration::from_secs(5) {
-                entries.retain(|entry| entry.id().kind() == KIND);
-                return run.wait(&entries, Until::Ready, UNTIL_ESTABLISHED).await;
-            }
-            tokio::time::sleep(Duration::from_millis(25)).await;
-        }
-        Ok(())
+        run.carry_out(survey.updates()).await.map(drop)?;
+        kinds::await_served(run, survey.to_write()).await
     };
     written.await.map_err(|error| error.during("failed to install the chart's definitions"))
 }
@@ -204,16 +185,16 @@ fn identity(object: &Manifest) -> [String; 3] {
 }
 
 /// Of two definitions with one name, the first counts.
-async fn standings(run: &Run, objects: Manifests) -> Result<Vec<(Manifest, Standing)>> {
+async fn standings(run: &Run, objects: Manifests, only_warns: bool) -> Result<Vec<(Manifest, Standing)>> {
     let mut seen = HashSet::new();
     let distinct: Vec<_> = objects.into_iter().filter(|object| seen.insert(identity(object))).collect();
-    futures::future::try_join_all(distinct.into_iter().map(|object| standing(run, object))).await
+    futures::future::try_join_all(distinct.into_iter().map(|object| standing(run, object, only_warns))).await
 }
 
-async fn standing(run: &Run, object: Manifest) -> Result<(Manifest, Standing)> {
+async fn standing(run: &Run, object: Manifest, only_warns: bool) -> Result<(Manifest, Standing)> {
     let kind = match run.cluster.collection(object.api_version(), object.kind()).await {
         Err(error) if error.kind() == rk_apply::ErrorKind::UnknownKind => return Ok((object, Standing::Missing)),
-        kind => kind?.in_namespace(object.namespace().or(Some(run.namespace()))),
+        kind => kind?.in_namespace(object.namespace().or(Some(run.namespace()))).lagging(only_warns),
     };
     let Some(live) = kind.get(object.name().unwrap_or_default()).await? else { return Ok((object, Standing::Missing)) };
     blocking(move || {

@@ -38,7 +38,7 @@ pub(super) async fn find(
     let is_free = match latest {
         None => true,
         Some((_, Status::Uninstalled)) => deployment.replace || intent == Intent::Upgrade,
-        Some((_, Status::Failed)) if deployment.replace => true,
+        Some((_, Status::Failed)) if deployment.replace && intent == Intent::Install => true,
         Some((revision, Status::Failed)) => {
             history.record(revision).await.is_ok_and(|it| recovery::is_abandoned_install(&it))
         }
@@ -86,6 +86,7 @@ pub(super) fn reused(deployment: &Deployment, base: Option<&Record>) -> Result<(
 pub(super) async fn follow(record: &mut Record, base: &Record, deployment: &Deployment, history: &mut History) {
     let latest = history.record(record.revision.saturating_sub(1)).await;
     let latest = latest.as_ref().unwrap_or(base);
+    record.content.follow(&base.content);
     record.info.first_deployed.clone_from(&base.info.first_deployed);
     record.labels = latest.user_labels().into_iter().chain(deployment.labels.clone()).collect();
     record.labels.retain(|_, value| value != "null");

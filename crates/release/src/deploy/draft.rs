@@ -55,6 +55,7 @@ pub(super) fn as_dry_run(mut record: Record, deployment: &Deployment, verb: Verb
         let Content { chart, config, manifest, metadata, .. } = &*record.content;
         record.content =
             Content::new(chart.clone(), config.clone(), objects::without_secrets(manifest), metadata.clone());
+        record.hooks.iter_mut().for_each(Hook::hide_if_secret);
     }
     record
 }
@@ -106,7 +107,7 @@ impl Job {
         let new_kinds = incoming.difference(&apis).cloned().collect();
         apis.extend(incoming);
         let mut job = Self {
-            capabilities: Capabilities::new().server_version(server.version(), server.release()).api_versions(apis),
+            capabilities: Capabilities::new().server_version(server.version(), server.major_minor()).api_versions(apis),
             lookups: (dry_run != DryRun::Client).then(|| Lookups::new(&run.cluster, new_kinds).into()),
             ..self
         };
@@ -124,9 +125,6 @@ impl Job {
             Ok((private.record(&effective, &reworked, outline.as_ref()), reworked))
         })
         .await?;
-        if dry_run == DryRun::None {
-            record.deflate_meanwhile();
-        }
 
         let is_old_style = |it: &&Document| it.annotation("helm.sh/hook").map(str::trim) == Some(CRD_INSTALL);
         let hooks = definitions::parse_hooks(run, server, rendered.unknown_hooks().iter().filter(is_old_style));

@@ -19,7 +19,7 @@ pub(crate) struct Prepared {
     deployment: Deployment,
     history: History,
     pub(crate) change: Change,
-    /// Unless something has to be written first.
+    /// Unless what has to be written first would outdate it.
     plan: Option<Plan>,
     pub(super) lacks_namespace: bool,
     definitions: Survey,
@@ -52,6 +52,9 @@ impl Prepared {
         if let Some(base) = &base {
             base::follow(&mut record, base, deployment, &mut history).await;
         }
+        if deployment.rollout.dry_run == DryRun::None {
+            record.deflate_meanwhile();
+        }
         let is_provider = sharing::guard_change(run, &offers, &record, &deployment.rollout).await?;
 
         let mut change = Change::new(verb, record, inventory, deployment.effective_rollout()).await?;
@@ -60,14 +63,16 @@ impl Prepared {
         change.description = if deployment.description.is_empty() { done } else { &deployment.description }.into();
         (change.base, change.is_provider) = (base.map(|base| base.revision), is_provider);
         let foundations = definitions.to_write();
-        let stands = foundations.is_empty();
+        let has_foundations = !foundations.is_empty();
         let checked = change.check(run, foundations, deployment.take_ownership);
         let checked =
             checked.map(|plan| plan.map_err(|error| error.during(format!("unable to continue with {doing}"))));
         let (plan, lacks_namespace) =
             futures::try_join!(checked, namespace::is_missing(run, deployment, verb, locked))?;
-        let (run, deployment, plan) =
-            (run.clone(), deployment.clone(), Some(plan).filter(|_| stands && !lacks_namespace));
+        // Definitions take seconds and can change how live objects read, but a create rests on no live object.
+        let only_creates = plan.steps().iter().all(|step| step.intent() == rk_apply::Intent::Create);
+        let stands = !lacks_namespace && (only_creates || !has_foundations);
+        let (run, deployment, plan) = (run.clone(), deployment.clone(), stands.then_some(plan));
         Ok(Self { run, deployment, history, change, plan, lacks_namespace, definitions, offers, arrangement })
     }
 

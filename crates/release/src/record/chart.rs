@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use rk_chart::internal::{METADATA, as_struct};
 use rk_chart::{Chart, Effective, File};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -9,36 +10,13 @@ use serde_json::{Value, json};
 
 use super::codec::object;
 
-/// Helm prints a record's fields in the order in which it declares them.
-const METADATA: [&str; 17] = [
-    "name",
-    "home",
-    "sources",
-    "version",
-    "description",
-    "keywords",
-    "maintainers",
-    "icon",
-    "apiVersion",
-    "condition",
-    "tags",
-    "appVersion",
-    "deprecated",
-    "annotations",
-    "kubeVersion",
-    "dependencies",
-    "type",
-];
-const MAINTAINER: [&str; 3] = ["name", "email", "url"];
-const DEPENDENCY: [&str; 8] =
-    ["name", "version", "repository", "condition", "tags", "enabled", "import-values", "alias"];
 const NO_TIME: &str = r#""0001-01-01T00:00:00Z""#;
 
 /// `metadata` stands in for that of `effective`.
 pub(crate) fn stored_chart(chart: &Chart, effective: &Effective, metadata: &Value) -> String {
     let schema = chart.file("values.schema.json").map(|file| STANDARD.encode(file.data()));
     object([
-        ("metadata", in_order(metadata, &METADATA)),
+        ("metadata", as_struct(metadata, METADATA)),
         ("lock", lock(chart).unwrap_or_else(|| "null".into())),
         ("templates", files(chart.templates())),
         ("values", rk_yaml::to_json(effective.defaults())),
@@ -68,20 +46,6 @@ pub(super) fn defaults(chart: &RawValue) -> serde_json::Result<Value> {
     Ok(serde_json::from_str::<Option<Stored>>(chart.get())?.unwrap_or_default().values)
 }
 
-fn in_order(value: &Value, order: &[&str]) -> String {
-    let each = |items: &[Value], order: &[&str]| {
-        format!("[{}]", Vec::from_iter(items.iter().map(|item| in_order(item, order))).join(","))
-    };
-    object(order.iter().filter_map(|&key| {
-        let text = match (key, value.get(key)?) {
-            ("maintainers", Value::Array(items)) => each(items, &MAINTAINER),
-            ("dependencies", Value::Array(items)) => each(items, &DEPENDENCY),
-            (_, field) => rk_yaml::to_json(field),
-        };
-        Some((key, text))
-    }))
-}
-
 /// Helm could not read a record whose lock has the wrong types, so only what has the right ones is kept.
 fn lock(chart: &Chart) -> Option<String> {
     let file = chart.file("requirements.lock").or_else(|| chart.file("Chart.lock"))?;
@@ -97,7 +61,7 @@ fn lock(chart: &Chart) -> Option<String> {
         text(&lock["generated"]).filter(|time| time.parse::<jiff::Timestamp>().is_ok() && time.contains('T'))?;
     let dependencies: Vec<_> = lock["dependencies"].as_array()?.iter().map(dependency).collect();
     let lock = json!({"generated": generated, "digest": text(&lock["digest"])?, "dependencies": dependencies});
-    Some(in_order(&lock, &["generated", "digest", "dependencies"]))
+    Some(as_struct(&lock, &["generated", "digest", "dependencies"]))
 }
 
 fn files<'a>(files: impl Iterator<Item = &'a File>) -> String {

@@ -1,96 +1,17 @@
 //! A record as Helm stores it: JSON, gzipped, in base64.
-//!
-//! A run writes its record several times, and only the status and the hooks change. So the content goes first in the
-//! JSON and is deflated once; each write appends the rest to the same gzip stream.
 
 use std::collections::BTreeMap;
-use std::io::{Read, Write};
-use std::sync::{Arc, OnceLock};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use flate2::write::DeflateEncoder;
-use flate2::{Compression, Crc};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Info, Record};
+use super::gzip::{gunzip, is_gzip};
+use super::{Content, Info, Record};
 
-pub(crate) const MOST_UNPACKED_BYTES: u64 = 512 << 20;
-const GZIP_HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
-/// The quick level leaves about a tenth more, so above this size the best one decides whether a record fits.
-const WORTH_SQUEEZING: std::ops::Range<usize> = 720_000..960_000;
-
-/// The parts of a record that never change.
-pub(crate) struct Content {
-    pub(crate) chart: Box<RawValue>,
-    pub(crate) config: Box<RawValue>,
-    pub(crate) manifest: String,
-    /// The chart's.
-    pub(crate) metadata: Value,
-    deflated: OnceLock<(Vec<u8>, Crc)>,
-}
-
-impl Content {
-    pub(crate) fn new(chart: Box<RawValue>, config: Box<RawValue>, manifest: String, metadata: Value) -> Arc<Self> {
-        Arc::new(Self { chart, config, manifest, metadata, deflated: OnceLock::new() })
-    }
-
-    /// Reads what [`gzipped`](Self::gzipped) gave.
-    pub(crate) fn from_json(json: &[u8]) -> Result<Arc<Self>, String> {
-        serde_json::from_slice(json).and_then(|mut fields| Self::take(&mut fields)).map_err(|cause| fault(&cause))
-    }
-
-    /// A JSON object of these fields alone.
-    pub(crate) fn gzipped(&self) -> Vec<u8> {
-        self.followed_by("}")
-    }
-
-    /// Does the slow part of every later write.
-    pub(crate) fn deflate(&self) -> &(Vec<u8>, Crc) {
-        self.deflated.get_or_init(|| {
-            let mut json = object(self.fields());
-            json.pop();
-            let quick = deflate(&json, Compression::new(2), false);
-            if WORTH_SQUEEZING.contains(&quick.0.len()) { deflate(&json, Compression::best(), false) } else { quick }
-        })
-    }
-
-    fn followed_by(&self, rest: &str) -> Vec<u8> {
-        let ((start, start_sum), (end, end_sum)) = (self.deflate(), deflate(rest, Compression::default(), true));
-        let mut sum = Crc::new();
-        sum.combine(start_sum);
-        sum.combine(&end_sum);
-        [&GZIP_HEADER[..], start, &end, &sum.sum().to_le_bytes(), &sum.amount().to_le_bytes()].concat()
-    }
-
-    /// As Helm does, this leaves out what is empty.
-    fn fields(&self) -> Vec<(&'static str, String)> {
-        let mut fields = vec![("chart", self.chart.get().to_owned())];
-        if !matches!(self.config.get(), "null" | "{}") {
-            fields.push(("config", self.config.get().to_owned()));
-        }
-        if !self.manifest.is_empty() {
-            fields.push(("manifest", json(&self.manifest)));
-        }
-        fields
-    }
-
-    fn take(fields: &mut Fields<'_>) -> serde_json::Result<Arc<Self>> {
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct Chart {
-            metadata: Value,
-        }
-        let [chart, config] = ["chart", "config"].map(|key| fields.remove(key).unwrap_or(RawValue::NULL).to_owned());
-        let metadata = serde_json::from_str::<Option<Chart>>(chart.get())?.unwrap_or_default().metadata;
-        Ok(Self::new(chart, config, take(fields, "manifest")?, metadata))
-    }
-}
-
-type Fields<'a> = BTreeMap<String, &'a RawValue>;
+pub(super) type Fields<'a> = BTreeMap<String, &'a RawValue>;
 
 impl Record {
     /// The record as `helm install -o json` prints it, chart and Secrets included.
@@ -111,24 +32,24 @@ impl Record {
     pub(crate) fn encode(&self) -> String {
         let mut rest = object(self.first_fields(&self.info).into_iter().chain(self.last_fields()));
         rest.replace_range(..1, ",");
-        STANDARD.encode(self.reduced.as_ref().unwrap_or(&self.content).followed_by(&rest))
+        STANDARD.encode(self.reduced.as_ref().unwrap_or(&self.content).deflate().followed_by(&rest))
     }
 
     /// The error says why not, and quotes nothing.
     pub(crate) fn decode(text: &[u8]) -> Result<Self, String> {
         let packed = STANDARD.decode(text.trim_ascii()).map_err(|_| "it is not base64")?;
-        let json = if packed.starts_with(&GZIP_HEADER[..3]) { gunzip(&packed)? } else { packed };
-        let record = Self::from_json(&json).map_err(|cause| fault(&cause))?;
+        let (json, packed) = if is_gzip(&packed) { (gunzip(&packed)?, packed) } else { (packed, Vec::new()) };
+        let record = Self::from_json(&json, packed).map_err(|cause| fault(&cause))?;
         if record.name.is_empty() || record.revision == 0 {
             return Err("it names no release and revision".into());
         }
         Ok(record)
     }
 
-    fn from_json(json: &[u8]) -> serde_json::Result<Self> {
+    fn from_json(json: &[u8], packed: Vec<u8>) -> serde_json::Result<Self> {
         let mut fields: Fields<'_> = serde_json::from_slice(json)?;
         Ok(Self {
-            content: Content::take(&mut fields)?,
+            content: Content::take(&mut fields, packed)?,
             name: take(&mut fields, "name")?,
             namespace: take(&mut fields, "namespace")?,
             revision: take(&mut fields, "version")?,
@@ -182,40 +103,18 @@ pub(crate) fn raw(json: String) -> Box<RawValue> {
     RawValue::from_string(json).unwrap_or_else(|_| RawValue::NULL.to_owned())
 }
 
-pub(crate) fn gunzip(packed: &[u8]) -> Result<Vec<u8>, String> {
-    let mut json = Vec::with_capacity(8 * packed.len());
-    match flate2::bufread::MultiGzDecoder::new(packed).take(MOST_UNPACKED_BYTES + 1).read_to_end(&mut json) {
-        Ok(length) if length as u64 > MOST_UNPACKED_BYTES => {
-            Err(format!("it unpacks to more than the limit of {} MiB", MOST_UNPACKED_BYTES >> 20))
-        }
-        Ok(_) => Ok(json),
-        Err(cause) => Err(format!("its gzip data is damaged ({cause})")),
-    }
-}
-
 /// A message about data would quote it.
 pub(super) fn fault(cause: &serde_json::Error) -> String {
     if cause.is_data() { "a field has the wrong type".into() } else { format!("it is not JSON ({cause})") }
 }
 
-fn take<T: Default + DeserializeOwned>(fields: &mut Fields<'_>, key: &str) -> serde_json::Result<T> {
+pub(super) fn take<T: Default + DeserializeOwned>(fields: &mut Fields<'_>, key: &str) -> serde_json::Result<T> {
     Ok(serde_json::from_str::<Option<T>>(fields.remove(key).unwrap_or(RawValue::NULL).get())?.unwrap_or_default())
 }
 
-fn json(value: &impl serde::Serialize) -> String {
+pub(super) fn json(value: &impl serde::Serialize) -> String {
     // Only a map whose keys are not text fails.
     serde_json::to_string(value).unwrap_or_default()
-}
-
-/// Unless it `is_last`, the result ends on a whole byte and leaves the stream open.
-fn deflate(text: &str, level: Compression, is_last: bool) -> (Vec<u8>, Crc) {
-    let mut sum = Crc::new();
-    sum.update(text.as_bytes());
-    let mut encoder = DeflateEncoder::new(Vec::with_capacity(text.len() / 6), level);
-    // Writing to memory cannot fail.
-    let _ =
-        encoder.write_all(text.as_bytes()).and_then(|()| if is_last { encoder.try_finish() } else { encoder.flush() });
-    (std::mem::take(encoder.get_mut()), sum)
 }
 
 #[cfg(test)]
@@ -248,7 +147,8 @@ mod tests {
 
     #[test]
     fn damage_is_named_and_not_quoted() {
-        let whole = STANDARD.decode(Record::from_json(br#"{"name":"a","version":1}"#).unwrap().encode()).unwrap();
+        let whole =
+            STANDARD.decode(Record::from_json(br#"{"name":"a","version":1}"#, Vec::new()).unwrap().encode()).unwrap();
         for (text, says) in [
             ("s3cret!".to_owned(), "not base64"),
             (STANDARD.encode(&whole[..whole.len() - 9]), "gzip data is damaged"),

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{is_blank, now, time_of};
+use crate::objects::Piece;
 
 /// A hook or test of a revision, with its last run. `Debug` leaves out its manifest.
 #[derive(Clone, Default, Deserialize, Serialize)]
@@ -66,6 +67,10 @@ fn is_zero(weight: &i64) -> bool {
 }
 
 impl Hook {
+    pub(crate) fn hide_if_secret(&mut self) {
+        self.manifest = Piece { path: &self.path, text: &self.manifest }.unless_secret().into();
+    }
+
     /// Its object's name.
     pub fn name(&self) -> &str {
         &self.name

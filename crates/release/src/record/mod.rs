@@ -2,6 +2,8 @@
 
 mod chart;
 mod codec;
+mod content;
+mod gzip;
 mod hook;
 pub(crate) mod numbers;
 mod status;
@@ -16,7 +18,9 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 pub(crate) use self::chart::{stored_chart, with_annotation};
-pub(crate) use self::codec::{Content, MOST_UNPACKED_BYTES, gunzip, raw};
+pub(crate) use self::codec::raw;
+pub(crate) use self::content::Content;
+pub(crate) use self::gzip::{MOST_UNPACKED_BYTES, gunzip};
 pub use self::hook::Hook;
 pub(crate) use self::hook::Phase;
 pub use self::status::Status;
@@ -201,7 +205,7 @@ impl Record {
     /// Starts on the slow part of its next write.
     pub(crate) fn deflate_meanwhile(&self) {
         let content = Arc::clone(self.reduced.as_ref().unwrap_or(&self.content));
-        tokio::task::spawn_blocking(move || content.deflate().0.len());
+        tokio::task::spawn_blocking(move || _ = content.deflate());
     }
 
     /// The values that the user gave, with the types that the templates saw.

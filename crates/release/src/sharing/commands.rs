@@ -101,9 +101,9 @@ impl Releases {
     }
 
     /// The providers of this namespace, or of all.
-    pub async fn shared(&self, all_namespaces: bool) -> Result<Vec<Provided>> {
+    pub async fn shared(&self, within: Scope) -> Result<Vec<Provided>> {
         let run = Run::new(self, "shared", "list")?;
-        let offers = Offers::list(self, (!all_namespaces).then(|| run.namespace())).await??;
+        let offers = Offers::list(self, (within == Scope::Namespace).then(|| run.namespace())).await??;
         offers.warn_of_unreadable(self);
         let mut all = Vec::new();
         for offer in offers.readable() {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use rk_chart::internal::dotted;
 use rk_chart::{Chart, Dependency};
 use rk_template::Constraint;
 use rk_yaml::{Origins, Segment, Span};
@@ -12,6 +13,9 @@ use serde_json::Value;
 use super::values;
 use crate::error::line_around;
 use crate::{Diagnostic, Error, ErrorKind, Location, Result};
+
+/// Also that of a file that states none.
+const FORMAT: u32 = 1;
 
 /// How far a provider is looked for, or offered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -76,7 +80,11 @@ pub(super) fn read(name: &str, content: &[u8]) -> Result<Vec<Declaration>> {
         if let Some(repeat) = repeats.first() {
             return Err(Field { path: repeat.path().to_vec(), ..root }.error("is written twice"));
         }
-        for entry in root.with_keys(&["dependencies"])?.get("dependencies").items()? {
+        let format = root.get("formatVersion");
+        if !format.value().is_null() && format.value() != FORMAT {
+            return Err(format.error(&format!("must be {FORMAT}")).hint("a newer rk may read this file"));
+        }
+        for entry in root.with_keys(&["dependencies", "formatVersion"])?.get("dependencies").items()? {
             let declaration = Declaration::read(&entry)?;
             if declarations.iter().any(|earlier| earlier.name == declaration.name) {
                 return Err(entry.get("name").error("names a dependency for the second time"));
@@ -221,14 +229,6 @@ impl Field {
 fn location(file: &str, text: &str, span: Span) -> Location {
     let excerpt = Some(line_around(text, span.bytes())).filter(|(line, _)| !line.contains(char::is_control));
     Location { file: file.into(), line: span.line(), column: span.column(), excerpt }
-}
-
-pub(super) fn dotted(path: &[Segment]) -> String {
-    let steps = path.iter().map(|step| match step {
-        Segment::Key(key) => format!(".{key}"),
-        Segment::Index(index) => format!("[{index}]"),
-    });
-    steps.collect::<String>().trim_start_matches('.').into()
 }
 
 #[cfg(test)]

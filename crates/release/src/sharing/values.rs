@@ -1,11 +1,12 @@
 //! The values that pass between an app and its provider.
 
+use rk_chart::internal::{dotted, overlay};
 use rk_chart::{Chart, Dependency, Values};
 use rk_template::{Engine, MissingKey, Numbers};
 use rk_yaml::Segment;
 use serde_json::{Map, Value, json};
 
-use super::declaration::{Declaration, dotted};
+use super::declaration::Declaration;
 use super::provider::{Provider, SHARED_FIELDS};
 use crate::Result;
 
@@ -76,15 +77,6 @@ impl Wishes {
 
 fn as_map(value: Value) -> Map<String, Value> {
     if let Value::Object(map) = value { map } else { Map::new() }
-}
-
-fn overlay(base: &mut Value, top: &Value) {
-    match (base, top) {
-        (Value::Object(base), Value::Object(top)) => {
-            top.iter().for_each(|(key, value)| overlay(base.entry(key).or_insert(Value::Null), value));
-        }
-        (base, top) => *base = top.clone(),
-    }
 }
 
 fn at<'v>(value: &'v Value, path: &[Segment]) -> Option<&'v Value> {

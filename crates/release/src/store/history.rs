@@ -140,12 +140,11 @@ impl History {
         Ok(())
     }
 
-    /// Deletes the oldest revisions, but not the deployed one, until there is room for one more within `most`.
-    pub(crate) async fn make_room(&mut self, most: usize) -> Result<()> {
-        let surplus = if most == 0 { 0 } else { (self.heads.len() + 1).saturating_sub(most) };
+    /// The oldest revisions, but not the deployed one, that leave no room for one more within `most`.
+    pub(crate) fn surplus(&self, most: usize) -> Vec<u32> {
+        let count = if most == 0 { 0 } else { (self.heads.len() + 1).saturating_sub(most) };
         let deployed = self.with(Status::Deployed).pop();
-        let revisions = self.heads.iter().map(|head| head.revision).filter(|revision| Some(*revision) != deployed);
-        self.delete(&revisions.take(surplus).collect::<Vec<_>>()).await
+        self.heads.iter().map(|head| head.revision).filter(|revision| Some(*revision) != deployed).take(count).collect()
     }
 
     /// Deletes every record. The latest goes last, so that a run that is killed leaves a release to uninstall again.

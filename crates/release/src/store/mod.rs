@@ -48,7 +48,7 @@ pub(crate) struct Store {
 
 impl Store {
     pub(crate) async fn open(cluster: &Cluster, driver: Driver) -> Result<Self> {
-        Ok(Self { objects: cluster.collection("v1", driver.kind()).await?, driver })
+        Ok(Self { objects: cluster.collection("v1", driver.kind()).await?.brief_answers(), driver })
     }
 
     pub(crate) fn in_namespace(&self, namespace: Option<&str>) -> Self {

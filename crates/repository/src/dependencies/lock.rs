@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use rk_chart::Chart;
+use rk_chart::internal::{DEPENDENCY, as_struct};
+use rk_yaml::Bound;
 use serde_json::{Value as Json, json};
 
 use crate::digest::Digest;
-use crate::json::{DEPENDENCY, as_struct, items, now, text};
+use crate::json::{items, now, text};
 use crate::{Error, ErrorKind, Result, disk};
 
 /// A chart's folder, without a look into `charts/`: what is broken there may be just what is to be replaced.
@@ -29,7 +31,7 @@ impl<'a> Project<'a> {
         }
         let mut files = Vec::new();
         for name in ["Chart.yaml", "requirements.yaml"] {
-            files.extend(disk::read_optional(&folder.join(name))?.map(|bytes| (name, bytes)));
+            files.extend(disk::read_optional(&folder.join(name), Bound::INPUT)?.map(|bytes| (name, bytes)));
         }
         // Loading it all finds the same fault, and names the folder too.
         let chart = Chart::from_files(files).map_err(|cause| Chart::load(folder).err().unwrap_or(cause))?;
@@ -46,7 +48,7 @@ impl<'a> Project<'a> {
     pub(super) fn read_lock(&self) -> Result<Option<Lock>> {
         let Some(file) = self.lock_files().into_iter().find(|file| file.exists()) else { return Ok(None) };
         let broken = |cause: Error| cause.context(format_args!("cannot read {}", file.display()));
-        let content = rk_yaml::skim(&disk::read(&file)?, &|_, _| true);
+        let content = rk_yaml::skim(&disk::read(&file, Bound::INPUT)?, &|_, _| true);
         let content = content.map_err(|cause| broken(Error::yaml(ErrorKind::OutOfSync, &cause)))?;
         Ok((!content.is_null()).then_some(Lock { file, content }))
     }

@@ -48,7 +48,7 @@ impl Client {
         };
         let name = if repository.is_listed() { repository.name.clone() } else { repository.to_string() };
         let unusable = |cause: Error| cause.context(format_args!("no cached index of {name}"));
-        disk::read(&file).and_then(read).map_err(|cause| unusable(cause).of_kind(ErrorKind::StaleIndex))
+        disk::read(&file, disk::INDEX).and_then(read).map_err(|cause| unusable(cause).of_kind(ErrorKind::StaleIndex))
     }
 
     pub(crate) fn forget_index(&self, repository: &Repository) -> Result<()> {

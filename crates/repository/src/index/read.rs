@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use rk_template::{Constraint, Version};
 use serde::Deserialize;
 use serde_json::Value as Json;
-use unicode_general_category::{GeneralCategory, get_general_category};
 
 use crate::error::excerpt;
 use crate::json::{items, text};
@@ -165,14 +164,5 @@ fn broken(reason: &str) -> Error {
 /// The text as it would be in a loaded chart: on one line, and without what a terminal would not show.
 fn one_line(value: &Json) -> String {
     let text = text(value);
-    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
-        return text;
-    }
-    let tidy = |c: char| match get_general_category(c) {
-        _ if c.is_whitespace() => Some(' '),
-        GeneralCategory::Control | GeneralCategory::Format => None,
-        GeneralCategory::PrivateUse | GeneralCategory::Unassigned => None,
-        _ => Some(c),
-    };
-    text.chars().filter_map(tidy).collect()
+    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) { text } else { rk_chart::internal::on_one_line(&text) }
 }

@@ -58,7 +58,7 @@ impl Indexer {
         let (mut index, mut skipped) = (self.earlier_index()?, Vec::new());
         let mut fresh = Vec::new();
         for file in self.archives()? {
-            let bytes = disk::read(&file)?;
+            let bytes = disk::read(&file, disk::ARCHIVE)?;
             match Chart::from_archive(&file.to_string_lossy(), bytes.as_slice()) {
                 Ok(chart) => fresh.push(self.entry(&file, &chart, &bytes)),
                 Err(cause) => skipped.push(cause.into()),
@@ -85,7 +85,7 @@ impl Indexer {
     fn earlier_index(&self) -> Result<Json> {
         let empty = json!({"apiVersion": "v1", "entries": {}, "generated": now()});
         let Some(file) = &self.earlier else { return Ok(empty) };
-        let Some(bytes) = disk::read_optional(file)? else {
+        let Some(bytes) = disk::read_optional(file, disk::INDEX)? else {
             // The index that is asked for does not depend on this one.
             let _ = self.save(file, &empty);
             return Ok(empty);

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
+use rk_yaml::Bound;
 use serde_json::{Value as Json, json};
 
 use super::logins::Credential;
@@ -63,16 +64,16 @@ impl Helper {
         let output = command.spawn().and_then(|mut child| {
             // One that ends without reading its input is judged by its exit status.
             let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes()));
-            child.wait_with_output()
+            Bound::CREDENTIAL.output(child)
         });
-        let output = output.map_err(|cause| self.failed(&cause.to_string()))?;
-        if output.status.success() {
-            return Ok(Some(output.stdout));
+        let (status, output) = output.map_err(|cause| self.failed(&cause.to_string()))?;
+        if status.success() {
+            return Ok(Some(output));
         }
-        match String::from_utf8_lossy(&output.stdout).trim() {
+        match String::from_utf8_lossy(&output).trim() {
             NOT_FOUND => Ok(None),
             said if said.is_empty() || said.starts_with('{') || !secret.is_empty() && said.contains(secret) => {
-                Err(self.failed(&output.status.to_string()))
+                Err(self.failed(&status.to_string()))
             }
             said => Err(self.failed(&excerpt(said))),
         }

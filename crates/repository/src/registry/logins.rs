@@ -4,6 +4,7 @@ use std::path::Path;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use rk_yaml::Bound;
 use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Value as Json, json};
@@ -41,7 +42,7 @@ struct Logins<'a> {
 
 impl<'a> Logins<'a> {
     fn read(file: &'a Path) -> Result<Self> {
-        let bytes = disk::read_optional(file)?.unwrap_or_default();
+        let bytes = disk::read_optional(file, Bound::INPUT)?.unwrap_or_default();
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
         let content = serde_json::from_slice(if bytes.is_empty() { b"{}" } else { bytes });
         let logins = Self { file, content: content.map_err(|cause| broken(file, &cause.to_string()))? };

@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::SystemTime;
 
+use rk_chart::internal::{METADATA, as_struct};
 use rk_chart::{Chart, Maintainer, Metadata};
+use rk_yaml::Bound;
 use serde_json::json;
 use ureq::http::Method;
 
 use super::{Artifact, CHART_LAYER, CONFIG, MANIFEST, PROVENANCE_LAYER, Reference, Session, is_reference};
 use crate::digest::Digest;
-use crate::json::{METADATA, as_struct, text};
+use crate::json::text;
+use crate::limits;
 use crate::web::{Call, address};
 use crate::{Access, Client, Error, ErrorKind, Result, disk};
 
@@ -40,8 +43,9 @@ impl Client {
         if file.is_dir() {
             return Err(Error::new(ErrorKind::Argument, "cannot push directory, must provide chart archive (.tgz)"));
         }
-        let archive = disk::read(file)?;
-        let provenance = disk::read_optional(&file.with_added_extension("prov"))?;
+        let archive = disk::read(file, disk::ARCHIVE)?;
+        let provenance =
+            disk::read_optional(&file.with_added_extension("prov"), Bound(limits::DOCUMENT_BYTES as usize))?;
         let chart = Chart::from_archive(&file.to_string_lossy(), archive.as_slice())?;
         let (metadata, remote) = (chart.metadata(), remote.trim_end_matches('/'));
         let reference = Reference::parse(&format!("{remote}/{}:{}", metadata.name(), metadata.version()))?;

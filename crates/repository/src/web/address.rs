@@ -17,7 +17,7 @@ pub(crate) fn parse(text: &str) -> Result<Url> {
 }
 
 /// A URL without its login and its query. Text that is no URL stays as it is.
-pub(crate) fn shown(text: &str) -> String {
+pub fn shown(text: &str) -> String {
     let Some((scheme, rest)) = text.split_once("://") else { return text.to_owned() };
     // A password with an unescaped `/` or `?` makes the URL malformed, and must go all the same.
     let in_authority = |at: &usize| !rest[..*at].contains(['/', '?', '#']);

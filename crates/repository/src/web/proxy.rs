@@ -3,7 +3,7 @@
 use std::io::{self, Read, Write};
 use std::net::IpAddr;
 
-use ipnet::IpNet;
+use rk_net::ProxyVariables;
 use ureq::unversioned::transport::{Buffers, ConnectionDetails, Connector, NextTimeout, Transport, TransportAdapter};
 use ureq::{Agent, Proxy, ProxyProtocol};
 use url::Url;
@@ -12,28 +12,14 @@ use crate::{Error, ErrorKind, Result};
 
 /// The proxy that `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` name for a URL.
 pub(super) fn choose(url: &Url, lookup: impl Fn(&str) -> Option<String>) -> Result<Option<Proxy>> {
-    let variable = |name: &str| [name, &name.to_lowercase()].into_iter().filter_map(&lookup).find(|it| !it.is_empty());
-    let name = if url.scheme() == "https" { "HTTPS_PROXY" } else { "HTTP_PROXY" };
-    let exempt = format!("localhost,127.0.0.0/8,::1,{}", variable("NO_PROXY").unwrap_or_default().to_lowercase());
-    let Some(text) = variable(name).filter(|_| !exempt.split(',').any(|rule| exempts(rule.trim(), url))) else {
+    let (variables, port) = (ProxyVariables::read(lookup), url.port_or_known_default().unwrap_or_default());
+    let Some((name, text)) = variables.for_server(url.scheme() == "https", url.host_str().unwrap_or_default(), port)
+    else {
         return Ok(None);
     };
     let proxy = Proxy::new(&text.replacen("socks5://", "socks5h://", 1)).ok();
     let proxy = proxy.filter(|it| !matches!(it.protocol(), ProxyProtocol::Socks4 | ProxyProtocol::Socks4A));
     proxy.map(Some).ok_or_else(|| Error::new(ErrorKind::Settings, format!("{name} is no http, https or socks5 URL")))
-}
-
-fn exempts(rule: &str, url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default();
-    let port = format!(":{}", url.port_or_known_default().unwrap_or_default());
-    let as_address = |text: &str| text.trim_matches(['[', ']']).parse::<IpAddr>().ok();
-    let name = if as_address(rule).is_some() { rule } else { rule.strip_suffix(&port).unwrap_or(rule) };
-    match (as_address(host), name.trim_start_matches('*')) {
-        (_, "") => rule == "*",
-        (Some(ip), _) => as_address(name) == Some(ip) || rule.parse::<IpNet>().is_ok_and(|net| net.contains(&ip)),
-        (None, suffix) if suffix.starts_with('.') => host.ends_with(suffix),
-        (None, domain) => host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.')),
-    }
 }
 
 #[derive(Debug)]
@@ -161,18 +147,7 @@ mod tests {
     fn each_scheme_has_its_proxy_unless_the_host_is_exempt() {
         assert_eq!(proxy_for("https://charts.test", "").unwrap(), "secure.test");
         assert_eq!(proxy_for("http://charts.test", "").unwrap(), "plain.test");
-        for (rule, direct, proxied) in [
-            ("", "localhost:1", "charts.test"),
-            ("", "[::1]", "192.0.2.1"),
-            ("a, Charts.test", "eu.charts.test", "mycharts.test"),
-            ("*.charts.test", "eu.charts.test", "charts.test"),
-            ("charts.test:443", "charts.test", "charts.test:8443"),
-            ("192.0.2.0/24", "192.0.2.9", "192.0.3.9"),
-            ("[2001:db8::1]:443", "[2001:db8::1]", "[2001:db8::2]"),
-        ] {
-            assert_eq!(proxy_for(&format!("https://{direct}"), rule), None, "{rule}");
-            assert!(proxy_for(&format!("https://{proxied}"), rule).is_some(), "{rule}");
-        }
+        assert_eq!(proxy_for("https://[2001:db8::1]", "[2001:db8::1]:443"), None);
         assert_eq!(proxy_for("https://charts.test", "*"), None);
     }
 }

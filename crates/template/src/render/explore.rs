@@ -43,6 +43,7 @@ impl Renderer<'_> {
     /// assert!(renderer.reads().iter().any(|read| read.path() == [rk_template::Step::Key("level".into())]));
     /// # Ok::<(), rk_template::Error>(())
     /// ```
+    #[doc(hidden)]
     pub fn explore(&mut self, name: impl AsRef<[u8]>, data: &Value, inert: &'static [&'static str]) -> Result<()> {
         let exploration = Exploration {
             inert,

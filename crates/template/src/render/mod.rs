@@ -160,6 +160,7 @@ impl<'engine> Renderer<'engine> {
     }
 
     /// Like [`watch`](Self::watch), for only what is at the end of `keys`, if anything is. The rest costs nothing.
+    #[doc(hidden)]
     pub fn watch_part(&mut self, map: &Map, keys: &[&str]) -> Result<()> {
         self.tracker.watch_part(map, keys)
     }

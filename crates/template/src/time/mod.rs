@@ -32,16 +32,13 @@ pub(crate) const WEEKDAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesda
 pub(crate) const SECOND: i128 = 1_000_000_000;
 const SECONDS_PER_DAY: i128 = 86_400;
 
-/// Writes `time` in the local time zone, in a layout that shows how `Mon Jan 2 15:04:05 MST 2006` would be written.
-///
-/// ```
-/// use std::time::{Duration, SystemTime};
-///
-/// let time = SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000);
-/// assert_eq!(rk_template::format_time(time, "January 2006"), "September 2001");
-/// ```
-pub fn format_time(time: SystemTime, layout: &str) -> String {
-    lossy(&Time::from(time).format(layout.as_bytes()))
+/// Writes `time` in a layout that shows how `Mon Jan 2 15:04:05 MST 2006` would be written.
+pub fn format_time(time: &jiff::Zoned, layout: &str) -> String {
+    let zone = match time.time_zone().to_fixed_offset() {
+        Ok(offset) if !offset.is_zero() => Zone::Fixed(offset.seconds().into(), String::new()),
+        _ => Zone::Named(time.time_zone().clone()),
+    };
+    lossy(&Time { nanoseconds: time.timestamp().as_nanosecond(), zone }.format(layout.as_bytes()))
 }
 
 /// The `time` package quotes by bytes.

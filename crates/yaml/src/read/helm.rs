@@ -52,10 +52,11 @@ pub fn read_first(text: &str) -> Result<Option<Document>, Error> {
     let start = text.len() - text.trim_start_matches(decode::BYTE_ORDER_MARK).len();
     yaml::parse(&input, start..text.len(), Until::FirstDocument, &mut CopyBudget::for_input(text.len()))
         .map(|mut documents| documents.pop())
-        .map_err(|fault| fault.within(&input.source))
+        .map_err(|fault| diagnose::add_likely_cause(fault, &input).within(&input.source))
 }
 
 /// The text for [`read_first`] of a file such as `Chart.yaml`, which may be UTF-16. Invalid bytes become U+FFFD.
+#[doc(hidden)]
 pub fn text_of_file(bytes: &[u8]) -> Arc<str> {
     let utf16 = matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]).then(|| decode::decode(bytes).ok()).flatten();
     utf16.map_or_else(|| String::from_utf8_lossy(bytes).into(), |(text, _)| text)

@@ -24,6 +24,7 @@ type Keep<'a> = &'a dyn Fn(&[String], &str) -> bool;
 /// # Errors
 ///
 /// As [`read`](crate::read), except that plain UTF-8 without anchors and tags may be of any size.
+#[doc(hidden)]
 pub fn skim(bytes: &[u8], keep: &dyn Fn(&[String], &str) -> bool) -> Result<Value, Error> {
     let text = str::from_utf8(bytes).ok();
     if let Some(value) = text.and_then(|text| quickly(text, keep).or_else(|| with_libyaml(text, keep))) {

@@ -44,6 +44,18 @@ fn likely_causes_get_a_hint() {
 }
 
 #[test]
+fn a_first_document_gets_the_same_hints() {
+    for (input, hint) in [
+        ("name: a\n<<<<<<< HEAD\nversion: 1\n=======\nversion: 2\n>>>>>>> other\n", "merge conflict"),
+        ("```yaml\nname: a\n```\n", "Markdown"),
+        ("apiVersion:\u{a0}v2\nname: a\n", "no-break space"),
+    ] {
+        let error = rk_yaml::read_first(input).unwrap_err();
+        assert!(error.hint().is_some_and(|text| text.contains(hint)), "{input:?}: {error:?}");
+    }
+}
+
+#[test]
 fn no_error_quotes_the_input() {
     for value in ["*hunter2", "!!int hunter2", "!!binary hunter2", "\"hunter2", "hunter2: x", "{[hunter2]}", "@hunter2"]
     {

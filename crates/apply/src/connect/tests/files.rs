@@ -1,4 +1,4 @@
-//! Which server and namespace the files choose. Only the in-cluster test sends a request.
+//! Which server and namespace the files choose.
 
 use serde_json::json;
 
@@ -72,6 +72,16 @@ fn in_a_list_the_first_file_with_a_name_wins_and_missing_files_are_skipped() {
     assert!(target(&home, options().kubeconfig(home.path("gone"))).starts_with("kubeconfig ~/gone: cannot be read"));
 }
 
+#[tokio::test]
+async fn the_debugging_variables_of_kube_redirect_nothing() {
+    let server = Server::https(|_| Answer::ok()).await;
+    let mut home = Home::with(server.cluster(), json!({}));
+    home.set("KUBE_RS_DEBUG_OVERRIDE_URL", "https://127.0.0.1:1");
+    home.set("KUBE_RS_DEBUG_IMPERSONATE_USER", "root");
+    get(&home.connect()).await.unwrap();
+    assert_eq!(server.last().header("impersonate-user"), "");
+}
+
 #[test]
 fn there_is_no_default_server() {
     assert_eq!(
@@ -89,7 +99,8 @@ fn files_written_on_windows_are_read() {
     let text = format!("\u{feff}{}", TWO_CONTEXTS.replace('\n', "\r\n"));
     let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(target(&home(text), options()), "https://one.test shop");
-    assert_eq!(target(&home(utf16), options()), "https://one.test shop");
+    assert_eq!(target(&home(&utf16), options()), "https://one.test shop");
+    assert!(target(&home(&utf16[..utf16.len() - 1]), options()).contains("UTF-16"));
 }
 
 #[test]
@@ -104,6 +115,7 @@ fn errors_name_the_line_and_never_the_credential() {
         ("token: t0ken", "tokenFile: gone", ":9: cannot read the token file ~/.kube/gone"),
         ("token: t0ken", "as-groups: [admins]", ":9: groups, a UID or extras to impersonate need a user"),
         ("token: t0ken", "auth-provider: {name: gcp}", "(use gke-gcloud-auth-plugin)"),
+        ("token: t0ken", "auth-provider: {name: azure}", "(use kubelogin)"),
         ("server: 'https://one.test'", "", ":6: clusters[0].cluster.server must be set"),
         ("one.test'", "me:12345@one.test:x'", ":6: the server is no usable URL"),
         ("one.test'", "one.test', proxy-url: 'ftp://me:12345@x'", ":6: proxy-url is unusable"),
@@ -137,6 +149,7 @@ async fn a_pod_uses_its_service_account_only_when_nothing_else_is_configured() {
     home.set("KUBERNETES_SERVICE_PORT", server.port.to_string());
     home.write("account/token", "mounted\n");
     home.write("account/ca.crt", &server.authority);
+    assert_eq!(target(&home, options()), format!("{} default", server.url));
     home.write("account/namespace", "jobs\n");
     assert_eq!(target(&home, options()), format!("{} jobs", server.url));
     get(&home.open(options().as_user("ann")).unwrap()).await.unwrap();

@@ -65,3 +65,26 @@ async fn a_failed_refresh_says_why_and_leaves_the_file_alone() {
         assert_eq!(std::fs::read_dir(home.path(".kube")).unwrap().count(), 1);
     }
 }
+
+#[tokio::test]
+async fn a_valid_token_needs_no_provider() {
+    let (server, provider) = (Server::https(|_| Answer::ok()).await, provider().await);
+    let home = home(&server, &provider, "good");
+    home.write(".kube/config", home.read(".kube/config").replace(&token(PAST), &token(FUTURE)));
+    get(&home.connect()).await.unwrap();
+    assert_eq!(
+        (server.last().header("authorization"), provider.connections()),
+        (format!("Bearer {}", token(FUTURE)), 0)
+    );
+}
+
+#[tokio::test]
+async fn the_provider_is_reached_through_the_proxy() {
+    let answer = || Answer::json(json!({"token_endpoint": "http://idp.test/token", "id_token": token(FUTURE)}));
+    let (server, proxy) = (Server::https(|_| Answer::ok()).await, Server::start(None, move |_| answer()).await);
+    let config = json!({"idp-issuer-url": "http://idp.test", "client-id": "rk", "refresh-token": "good"});
+    let mut home = Home::with(server.cluster(), json!({"auth-provider": {"name": "oidc", "config": config}}));
+    home.set("HTTP_PROXY", &proxy.url);
+    get(&home.connect()).await.unwrap();
+    assert_eq!(proxy.last().uri, "http://idp.test/token");
+}

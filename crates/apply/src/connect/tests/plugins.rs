@@ -83,6 +83,7 @@ async fn a_failing_plugin_runs_once_and_its_output_is_not_shown() {
     for (changes, status, expected) in [
         (json!({"args": ["-c", format!("{PLUGIN}; exit 3")]}), json!({"token": "s3cret"}), "failed (exit status: 3)"),
         (json!({"args": ["-c", format!("printf '[['; {PLUGIN}")]}), json!({"token": "s3cret"}), "is not JSON"),
+        (json!({"args": ["-c", format!("{PLUGIN}; yes")]}), json!({"token": "s3cret"}), "size limit of 4 MiB"),
         (json!({"apiVersion": format!("{V1}beta1")}), json!({"token": "s3cret"}), "not an ExecCredential of"),
         (json!({}), json!({"clientKeyData": "s3cret"}), "only one of certificate and key"),
         (json!({}), json!({"token": "s3cret", "expirationTimestamp": "s3cret"}), "not an RFC 3339 time"),
@@ -134,4 +135,16 @@ async fn a_plugin_is_interactive_only_on_a_terminal_that_is_free() {
         };
         assert_eq!(told, expected, "{mode}, terminal: {is_terminal}, in use: {in_use}");
     }
+}
+
+#[tokio::test]
+async fn a_token_that_lives_under_a_minute_is_used_until_it_expires() {
+    let server = Server::https(|_| Answer::ok()).await;
+    let expires = (jiff::Timestamp::now() + Duration::from_secs(55)).to_string();
+    let home = home_with(server.cluster(), json!({}), json!({"token": "t", "expirationTimestamp": expires}));
+    let connection = home.connect();
+    for _ in 0..3 {
+        get(&connection).await.unwrap();
+    }
+    assert_eq!(runs(&home).len(), 1);
 }

@@ -1,8 +1,12 @@
+use std::time::{Duration, Instant};
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use jiff::Timestamp;
 use serde_json::json;
 
 use crate::ConnectOptions;
+use crate::connect::{Credentials, Stored};
 use crate::transport::mock::{Answer, Home, Keys, Server, get};
 
 #[tokio::test]
@@ -54,4 +58,20 @@ async fn a_client_certificate_given_as_an_option_replaces_the_embedded_one() {
     assert!(home.open(options.clone()).unwrap_err().to_string().contains("does not belong"));
     get(&home.open(options.client_key(home.write("key", &given.key))).unwrap()).await.unwrap();
     assert_eq!(server.last().certificate, Some(given.der()));
+}
+
+#[tokio::test]
+async fn a_token_file_counts_for_a_minute() {
+    let home = Home::empty();
+    let stored = Stored { token_file: Some(home.write("token", "first")), ..Stored::default() };
+    let earliest = Timestamp::now();
+    let credential = Credentials::new(stored, None).unwrap().current(Instant::now()).await.unwrap();
+    assert!((earliest..=Timestamp::now()).contains(&(credential.expires.unwrap() - Duration::from_secs(60))));
+}
+
+#[tokio::test]
+async fn the_kubeconfig_may_name_a_uid_to_impersonate() {
+    let server = Server::https(|_| Answer::ok()).await;
+    get(&Home::with(server.cluster(), json!({"as": "ann", "as-uid": "7"})).connect()).await.unwrap();
+    assert_eq!(server.last().header("impersonate-uid"), "7");
 }

@@ -55,5 +55,5 @@ async fn passing_faults_are_retried_and_errors_hide_credentials() {
 async fn a_body_past_the_limit_is_refused() {
     let megabyte = bytes::Bytes::from(vec![b' '; 1 << 20]);
     let server = Server::start(None, move |_| (0..300).fold(Answer::ok(), |it, _| it.chunk(megabyte.clone()))).await;
-    assert!(download(&server, "/").await.unwrap_err().ends_with("it is larger than 256 MiB"));
+    assert!(download(&server, "/").await.unwrap_err().ends_with("it is larger than 128 MiB"));
 }

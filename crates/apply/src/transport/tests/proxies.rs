@@ -94,3 +94,19 @@ async fn plain_http_is_forwarded_and_not_tunnelled() {
     assert_eq!(proxy.last().uri.to_string(), format!("{}/version", server.url));
     assert_eq!(proxy.last().header("proxy-authorization"), format!("Basic {}", STANDARD.encode("me:pass")));
 }
+
+#[tokio::test]
+async fn https_proxy_leads_to_the_cluster_and_no_proxy_does_not_cancel_proxy_url() {
+    for is_in_the_kubeconfig in [false, true] {
+        let server = Server::start(Some((&Keys::issue("api.test"), "h2")), |_| Answer::ok()).await;
+        let (port, heard) = proxy(None, vec![(b"\r\n\r\n".into(), b"HTTP/1.1 200 OK\r\n\r\n")], &server).await;
+        let (mut cluster, url) = (server.cluster(), format!("http://127.0.0.1:{port}"));
+        cluster["server"] = "https://api.test".into();
+        cluster["proxy-url"] = is_in_the_kubeconfig.then_some(url.clone()).into();
+        let mut home = Home::with(cluster, json!({}));
+        home.set("HTTPS_PROXY", url);
+        home.set("NO_PROXY", if is_in_the_kubeconfig { "*" } else { "other.test," });
+        get(&home.connect()).await.unwrap();
+        assert!(heard.lock().unwrap().starts_with(b"CONNECT api.test:443 "));
+    }
+}

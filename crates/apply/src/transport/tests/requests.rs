@@ -127,6 +127,7 @@ async fn plain_http_never_carries_the_users_credentials() {
     );
 }
 
+#[cfg(feature = "kube")]
 #[tokio::test]
 async fn an_embedders_client_gets_warnings_and_retries_too() {
     let server = Server::start(None, |seen| match seen.index {

@@ -1,6 +1,8 @@
+use aws_lc_rs::encoding::AsDer;
+use aws_lc_rs::signature::{ECDSA_P256_SHA256_ASN1_SIGNING, EcdsaKeyPair};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use rcgen::{BasicConstraints, CertificateParams, IsCa, KeyPair, PublicKeyData};
+use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair, PublicKeyData};
 use serde_json::json;
 
 use crate::ConnectOptions;
@@ -66,24 +68,79 @@ async fn a_server_without_tls_is_named_as_such() {
     assert!(error.hint().unwrap().contains("http://"), "{error}");
 }
 
-#[tokio::test]
-async fn an_x509_v1_client_certificate_is_presented() {
-    fn sequence(parts: &[&[u8]]) -> Vec<u8> {
-        let content = parts.concat();
-        let length = if content.len() < 128 { vec![content.len() as u8] } else { vec![0x81, content.len() as u8] };
-        [vec![0x30], length, content].concat()
-    }
-    let key = KeyPair::generate().unwrap();
-    let (algorithm, name) = (sequence(&[b"\x06\x08\x2a\x86\x48\xce\x3d\x04\x03\x02"]), sequence(&[]));
+fn sequence(parts: &[&[u8]]) -> Vec<u8> {
+    let content = parts.concat();
+    let length = if content.len() < 128 { vec![content.len() as u8] } else { vec![0x81, content.len() as u8] };
+    [vec![0x30], length, content].concat()
+}
+
+/// An unsigned X.509 v1 certificate for the name `old`.
+fn version_1(key: &KeyPair) -> Vec<u8> {
+    let algorithm = sequence(&[b"\x06\x08\x2a\x86\x48\xce\x3d\x04\x03\x02"]);
+    let name = sequence(&[b"\x31\x0c\x30\x0a\x06\x03\x55\x04\x03\x0c\x03old"]);
     let validity = sequence(&[b"\x17\x0d200101000000Z", b"\x17\x0d490101000000Z"]);
     let unversioned = sequence(&[b"\x02\x01\x01", &algorithm, &name, &validity, &name, &key.subject_public_key_info()]);
-    let der = sequence(&[&unversioned, &algorithm, b"\x03\x02\x00\x00"]);
+    sequence(&[&unversioned, &algorithm, b"\x03\x02\x00\x00"])
+}
 
+fn pem(label: &str, der: &[u8]) -> String {
+    format!("-----BEGIN {label}-----\n{}\n-----END {label}-----\n", STANDARD.encode(der))
+}
+
+async fn assert_presented(certificate: &[u8], key: &str) {
     let server = Server::https(|_| Answer::ok()).await;
     let home = Home::with(server.cluster(), json!({"client-certificate": "me.crt", "client-key": "me.key"}));
-    let pem = format!("-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n", STANDARD.encode(&der));
-    home.write(".kube/me.crt", pem);
-    home.write(".kube/me.key", key.serialize_pem());
+    home.write(".kube/me.crt", pem("CERTIFICATE", certificate));
+    home.write(".kube/me.key", key);
     get(&home.connect()).await.unwrap();
-    assert_eq!(server.last().certificate, Some(der));
+    assert_eq!(server.last().certificate.unwrap(), certificate);
+}
+
+#[tokio::test]
+async fn an_x509_v1_client_certificate_is_presented() {
+    let key = KeyPair::generate().unwrap();
+    assert_presented(&version_1(&key), &key.serialize_pem()).await;
+}
+
+#[tokio::test]
+async fn an_x509_v1_root_is_trusted() {
+    let (root_key, key) = (KeyPair::generate().unwrap(), KeyPair::generate().unwrap());
+    let authority = pem("CERTIFICATE", &version_1(&root_key));
+    let mut root = CertificateParams::default();
+    root.distinguished_name.push(DnType::CommonName, "old");
+    let leaf = CertificateParams::new(["127.0.0.1".to_owned()]).unwrap();
+    let certificate = leaf.signed_by(&key, &Issuer::new(root, root_key)).unwrap().pem();
+    assert_eq!(
+        complaint(Keys { certificate, key: key.serialize_pem(), authority }, ConnectOptions::default()).await,
+        None
+    );
+}
+
+#[tokio::test]
+async fn a_client_key_may_be_in_any_of_the_usual_forms() {
+    const BEFORE_PKCS1_IN_PKCS8: usize = 26;
+    let [p256, p521, ed25519, rsa] =
+        [&rcgen::PKCS_ECDSA_P256_SHA256, &rcgen::PKCS_ECDSA_P521_SHA512, &rcgen::PKCS_ED25519, &rcgen::PKCS_RSA_SHA256]
+            .map(|algorithm| KeyPair::generate_for(algorithm).unwrap());
+    let sec1 = EcdsaKeyPair::from_pkcs8(&ECDSA_P256_SHA256_ASN1_SIGNING, p256.serialized_der()).unwrap();
+    let sec1 = pem("EC PRIVATE KEY", sec1.private_key().as_der().unwrap().as_ref());
+    let parameters = pem("EC PARAMETERS", b"\x06\x08\x2a\x86\x48\xce\x3d\x03\x01\x07");
+    for (key, text) in [
+        (&p256, sec1.clone()),
+        (&p256, parameters + &sec1),
+        (&p521, p521.serialize_pem()),
+        (&ed25519, ed25519.serialize_pem()),
+        (&rsa, rsa.serialize_pem()),
+        (&rsa, pem("RSA PRIVATE KEY", &rsa.serialized_der()[BEFORE_PKCS1_IN_PKCS8..])),
+    ] {
+        assert_presented(CertificateParams::default().self_signed(key).unwrap().der(), &text).await;
+    }
+}
+
+#[tokio::test]
+async fn the_kubeconfig_may_name_the_certificate() {
+    let server = Server::start(Some((&Keys::issue("api.test"), "h2")), |_| Answer::ok()).await;
+    let mut cluster = server.cluster();
+    cluster["tls-server-name"] = "api.test".into();
+    assert_eq!(get(&Home::with(cluster, json!({})).connect()).await.unwrap().status, 200);
 }

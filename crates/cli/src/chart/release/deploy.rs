@@ -9,10 +9,10 @@ use rk_release::{Deployment, Method, Record};
 
 use super::flags::{DeployFlags, ReuseFlags, Succession};
 use super::{Session, print};
-use crate::chart::repository::print_line;
 use crate::chart::settings::{Settings, switches};
 use crate::chart::table::Format;
 use crate::output::diffs;
+use crate::terminal::print_line;
 
 #[derive(Args)]
 #[command(override_usage = "rk chart install [NAME] CHART [OPTIONS]", mut_args = switches)]
@@ -44,7 +44,7 @@ pub(in crate::chart) struct Install {
 
     /// Whether to apply server-side
     #[arg(long, action = clap::ArgAction::Set, num_args = 0..=1, require_equals = true, value_name = "BOOL")]
-    #[arg(default_value = "true", default_missing_value = "true", value_parser = crate::chart::settings::boolean)]
+    #[arg(default_value = "true", default_missing_value = "true", value_parser = crate::flags::values::boolean)]
     server_side: bool,
 
     #[command(flatten)]

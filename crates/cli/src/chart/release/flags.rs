@@ -10,9 +10,10 @@ use rk_apply::DryRun;
 use rk_release::{Definitions, Deployment, Method, Reuse, Rollout, Sharing, Wait};
 
 use crate::chart::post_renderer::PostRendererFlags;
-use crate::chart::settings::{Settings, boolean, switches, variable};
+use crate::chart::settings::{Settings, switches, variable};
 use crate::chart::source::Source;
 use crate::chart::values::{self, ValueFlags};
+use crate::flags::values::boolean;
 use crate::flags::values::duration;
 
 #[derive(Args)]

@@ -30,23 +30,6 @@ pub(super) fn data(format: Format, json: &str) -> Result<()> {
     Ok(())
 }
 
-/// Compact JSON in which the fields that `order` names come in that order, in `value` and in its lists' items.
-/// A field that is null is left out.
-pub(super) fn in_order(value: &Json, order: &[&[&str]]) -> String {
-    let joined = |parts: &mut dyn Iterator<Item = String>| Vec::from_iter(parts).join(",");
-    match (value, order) {
-        (Json::Array(items), _) => format!("[{}]", joined(&mut items.iter().map(|item| in_order(item, order)))),
-        (Json::Object(_), [keys, inner @ ..]) => {
-            let member = |key: &&str| {
-                let field = Some(&value[*key]).filter(|field| !field.is_null())?;
-                Some(format!("\"{key}\":{}", in_order(field, if field.is_array() { inner } else { &[] })))
-            };
-            format!("{{{}}}", joined(&mut keys.iter().filter_map(member)))
-        }
-        _ => rk_yaml::to_json(value),
-    }
-}
-
 /// A field of the chart's metadata.
 pub(super) fn of_chart<'r>(record: &'r Record, field: &str) -> &'r str {
     record.chart_metadata()[field].as_str().unwrap_or_default()

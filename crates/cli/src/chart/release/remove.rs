@@ -7,8 +7,8 @@ use rk_release::{ErrorKind, Removal, Wait};
 
 use super::Session;
 use super::flags::{RolloutFlags, Succession, Waiting};
-use crate::chart::repository::print_line;
 use crate::chart::settings::{Settings, switches};
+use crate::terminal::print_line;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  rk chart rollback shop 3 --wait")]
@@ -88,7 +88,7 @@ impl Uninstall {
                     kept => kept?,
                 };
                 if !kept.is_empty() {
-                    let lines: String = kept.iter().map(|(kind, name)| format!("[{kind}] {name}\n")).collect();
+                    let lines: String = kept.iter().map(|it| format!("[{}] {}\n", it.kind(), it.name())).collect();
                     print_line(format!("These resources were kept due to the resource policy:\n{lines}"));
                 }
                 print_line(format!("release {name:?} uninstalled"));

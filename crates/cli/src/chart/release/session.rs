@@ -10,11 +10,11 @@ use rk_apply::Interrupt;
 use rk_release::{Driver, Event, Releases};
 
 use crate::chart::report;
-use crate::chart::repository::print_line;
 use crate::chart::settings::{Settings, variable};
 use crate::diagnostic::Diagnostic;
 use crate::output::Progress;
 use crate::signals::Signals;
+use crate::terminal::print_line;
 use crate::terminal::{self, for_errors};
 
 pub(in crate::chart) struct Session<'a> {

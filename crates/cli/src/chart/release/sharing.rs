@@ -2,14 +2,15 @@
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use rk_chart::internal::as_struct;
 use rk_release::{Provided, Scope, Terms};
 use serde_json::{Value as Json, json};
 
 use super::{Session, print};
-use crate::chart::repository::print_line;
 use crate::chart::settings::{Settings, switches};
 use crate::chart::table::{Format, print_table};
 use crate::diagnostic::Diagnostic;
+use crate::terminal::print_line;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  rk chart share db --scope cluster --allow-namespace shop --offer-key password")]
@@ -81,10 +82,11 @@ impl Unshare {
 
 impl Shared {
     pub(super) fn run(&self, settings: &Settings) -> Result<()> {
-        let all = Session::reading(settings).run(async |releases| releases.shared(self.all_namespaces).await)?;
+        let within = if self.all_namespaces { Scope::Cluster } else { Scope::Namespace };
+        let all = Session::reading(settings).run(async |releases| releases.shared(within).await)?;
         if self.output != Format::Table {
             let keys = ["name", "namespace", "chart", "version", "images", "consumers", "scope", "origin"];
-            return print::data(self.output, &print::in_order(&all.iter().map(described).collect(), &[&keys]));
+            return print::data(self.output, &as_struct(&all.iter().map(described).collect(), &keys));
         }
         let row = |it: &Provided| {
             let near = |(namespace, name)| {

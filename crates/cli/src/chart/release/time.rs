@@ -29,7 +29,7 @@ pub(super) fn rfc3339(time: Option<&str>) -> String {
 pub(super) fn listed(time: Option<&str>, layout: &str) -> String {
     match zoned(time) {
         None => "-".into(),
-        Some(time) if !layout.is_empty() => rk_template::format_time(time.timestamp().into(), layout),
+        Some(time) if !layout.is_empty() => rk_template::format_time(&time, layout),
         Some(time) => {
             let is_named = time.offset() == Offset::UTC || time.time_zone().to_fixed_offset().is_err();
             time.strftime(if is_named { "%Y-%m-%d %H:%M:%S%.f %z %Z" } else { "%Y-%m-%d %H:%M:%S%.f %z %z" })
@@ -57,6 +57,7 @@ mod tests {
             [listed(utc, ""), listed(odd, "")],
             ["2026-03-04 05:06:07.12 +0000 UTC", "2026-03-04 05:06:07.5 +0123 +0123"]
         );
+        assert_eq!([utc, odd].map(|time| listed(time, "15:04 MST")), ["05:06 UTC", "05:06 +0123"]);
         assert_eq!(listed(Some("soon"), ""), "-");
     }
 }

@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal};
 use anyhow::{Context, Result};
 use clap::Args;
 use rk_repository::Access;
+use rk_yaml::Bound;
 
 use crate::chart::settings::switches;
 use crate::diagnostic::Diagnostic;
@@ -88,7 +89,8 @@ impl VerifyFlags {
 
 /// All of standard input, less a final line break.
 pub(super) fn password_from_input() -> Result<String> {
-    let text = io::read_to_string(io::stdin()).context("cannot read the password")?;
+    let text = Bound::CREDENTIAL.read(io::stdin()).and_then(|bytes| io::read_to_string(&bytes[..]));
+    let text = text.context("cannot read the password")?;
     let text = text.strip_suffix('\n').unwrap_or(&text);
     Ok(text.strip_suffix('\r').unwrap_or(text).to_owned())
 }

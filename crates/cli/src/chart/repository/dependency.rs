@@ -7,9 +7,10 @@ use clap::{Args, Subcommand};
 use rk_repository::{Dependencies, Inventory};
 
 use super::access::{AccessFlags, VerifyFlags};
-use super::narrator::{client, print_line};
+use super::narrator::client;
 use crate::chart::settings::{Settings, switches};
 use crate::chart::table::print_table;
+use crate::terminal::print_line;
 
 #[derive(Subcommand)]
 #[command(defer = true)]

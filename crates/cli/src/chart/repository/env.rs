@@ -6,8 +6,9 @@ use std::path::Path;
 use anyhow::Result;
 use clap::Args;
 
-use super::narrator::print_line;
-use crate::chart::settings::{Settings, boolean};
+use crate::chart::settings::Settings;
+use crate::flags::values::boolean;
+use crate::terminal::print_line;
 
 /// The variables that are printed as they are set, with their defaults.
 const PLAIN: [(&str, &str); 9] = [

@@ -17,7 +17,7 @@ use clap::Subcommand;
 pub(super) use self::access::{AccessFlags, VerifyFlags};
 pub(super) use self::failure::explained;
 pub(super) use self::locations::LocationFlags;
-pub(super) use self::narrator::{client, print_line, quiet_client};
+pub(super) use self::narrator::{client, quiet_client};
 use super::settings::Settings;
 
 #[derive(Subcommand)]

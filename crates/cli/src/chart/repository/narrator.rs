@@ -5,13 +5,12 @@ use std::io::IsTerminal;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use anstyle::Style;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use rk_repository::{Artifact, Client, Event, Repository};
 
 use crate::chart::settings::Settings;
 use crate::diagnostic::Diagnostic;
-use crate::terminal::{self, for_output, harmless};
+use crate::terminal::{self, harmless, print_line};
 
 pub(super) const UPDATED: &str = "Update Complete. ⎈Happy Helming!⎈";
 
@@ -33,11 +32,6 @@ fn narrated(settings: &Settings, prints: bool) -> Client {
     let display = std::io::stderr().is_terminal().then(MultiProgress::new);
     let narrator = Narrator { prints, started: Instant::now(), display, bars: Mutex::default() };
     Client::new(settings.locations.resolve()).on_event(move |event| narrator.tell(event))
-}
-
-/// Prints a line that may hold a server's or a chart's words.
-pub(in crate::chart) fn print_line(line: impl AsRef<str>) {
-    terminal::print(format!("{}\n", for_output(Style::new(), line.as_ref())));
 }
 
 pub(super) fn announce(verb: &str, artifact: &Artifact) {

@@ -8,12 +8,13 @@ use clap::{Args, Subcommand};
 use rk_repository::{Client, Indexer, Repository};
 
 use super::access::{self, CertificateFlags};
-use super::narrator::{UPDATED, client, print_line};
+use super::narrator::{UPDATED, client};
 use crate::chart::settings::{Settings, switches};
 use crate::chart::table::{Format, print_records, print_table};
 use crate::diagnostic::Diagnostic;
 use crate::flags::values::duration;
 use crate::terminal;
+use crate::terminal::print_line;
 
 /// Hosts that have shut down, and where their charts went.
 const MOVED: [(&str, &str); 2] = [
@@ -202,7 +203,7 @@ impl Update {
             bail!("no repositories found matching '{name}'.  Nothing will be updated");
         }
         repositories.retain(|it| self.names.is_empty() || self.names.iter().any(|name| name == it.name()));
-        let failed: Vec<_> = client.refresh(&repositories).into_iter().map(Repository::to_string).collect();
+        let failed: Vec<_> = client.refresh(&repositories).into_iter().map(|(it, _)| it.to_string()).collect();
         if !failed.is_empty() {
             bail!("failed to update the following repositories: [{}]", failed.join(" "));
         }

@@ -3,10 +3,11 @@
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 
-use super::narrator::{client, print_line};
+use super::narrator::client;
 use crate::chart::settings::{Settings, switches};
 use crate::chart::table::{Format, print_records, print_table};
 use crate::diagnostic::Diagnostic;
+use crate::terminal::print_line;
 
 #[derive(Subcommand)]
 #[command(defer = true)]

@@ -1,17 +1,16 @@
 use anstyle::Style;
 use anyhow::Result;
 use clap::Args;
-use rk_apply::{DryRun, Entry, Outcome, Validation};
+use rk_apply::{Entry, Outcome};
 use rk_instances::{Action, Change, Preview};
 use serde_json::json;
 
 use super::input::Input;
 use super::set::{self, Set};
 use super::{Ending, rehearsal, table};
+use crate::commands::diff::{Previewing, show};
 use crate::diagnostic::Diagnostic;
-use crate::flags::values::Switch;
-use crate::flags::{ServerSide, Sources};
-use crate::output::{Lines, Wording};
+use crate::flags::Sources;
 use crate::session::Session;
 use crate::terminal::{self, DIM, GREEN, RED, YELLOW};
 
@@ -25,33 +24,24 @@ pub(crate) struct Diff {
     /// json prints only each instance's name and action
     #[arg(short, long, value_name = "FORMAT", value_parser = ["json"], hide_possible_values = true)]
     output: Option<String>,
-    /// Work from reads alone, without the server's defaults and admission
-    #[arg(long, switch(false))]
-    read_only: bool,
     #[command(flatten)]
-    server_side: ServerSide,
-    /// The name that the server would record as the writer [default: kubectl's]
-    #[arg(long, value_name = "NAME")]
-    field_manager: Option<String>,
+    previewing: Previewing,
 }
 
 impl Diff {
     pub(super) async fn run(&self, session: &mut Session<'_>) -> Result<Ending> {
-        let strategy = self.field_manager.iter().fold(self.server_side.strategy()?, |it, name| it.field_manager(name));
+        let strategy = self.previewing.strategy()?;
         let input = Input::read(session, &self.sources).await?;
         let server = session.connect(&self.sources).await?;
         let rendered = input.render(Some(server.namespace()))?;
 
-        let dry_run = if self.read_only { DryRun::Client } else { DryRun::Server };
         let mut previews = Vec::new();
         for (set, cluster) in Set::all(&input, &rendered)?.iter().zip(rendered.clusters()) {
             let live = rehearsal::survey(session, &server, &set.namespace).await?;
             live.admit(cluster).map_err(|error| input.refusal(&error))?;
-            let request = set.request(true).strategy(strategy.clone()).for_diff().validation(Validation::Warn);
+            let request = self.previewing.configure(set.request(true), strategy.clone());
             let earlier = entries(session).len();
-            if !set::run(session, &server, request.dry_run(dry_run), &Lines { wording: Wording::Silent, dry_run })
-                .await?
-            {
+            if !set::run(session, &server, request, &self.previewing.lines()).await? {
                 return Ok(Ending::Failure);
             }
             previews.push(rehearsal::preview(&input, &live, set, &entries(session)[earlier..])?);
@@ -68,7 +58,7 @@ impl Diff {
 
         let is_change = |entry: &Entry| entry.outcome() != Outcome::Unchanged && !rk_apply::Diff::of(entry).is_empty();
         let differs = entries(session).iter().any(is_change);
-        if differs && self.read_only {
+        if differs && self.previewing.read_only {
             let warning =
                 "this preview is made from reads alone, so a field that is set to its default counts as changed";
             Diagnostic::warning(warning).print();
@@ -76,7 +66,7 @@ impl Diff {
         match &session.report {
             Some(report) if self.output.is_none() => {
                 terminal::print(if differs { "\n" } else { "" });
-                super::super::diff::show(report, false)
+                show(report, false)
             }
             _ => Ok(if differs { Ending::Different } else { Ending::Success }),
         }

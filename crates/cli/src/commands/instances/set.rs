@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::{Result, bail};
 use clap::Args;
 use rk_apply::{Cluster, Manifest, Manifests, ObjectId, Prune, Report, Request};
-use rk_instances::Rendered;
+use rk_instances::{Rendered, holds_data, set_name};
 
 use super::input::Input;
 use crate::flags::Sources;
@@ -55,20 +55,12 @@ impl Set {
     pub(super) fn request(&self, is_dry: bool) -> Request {
         let manifests: Manifests = self.homes.iter().filter(|_| is_dry).chain(&self.manifests).cloned().collect();
         let shared = self.shared.clone();
-        let is_spared = move |id: &ObjectId| holds_data(id) || shared.contains(&(id.kind().into(), id.name().into()));
-        let prune =
-            Prune::apply_set(&format!("rk-instances-{}", self.cluster), Some(&self.namespace)).sparing(is_spared);
+        let is_spared = move |id: &ObjectId| {
+            holds_data(id.group(), id.kind()) || shared.contains(&(id.kind().into(), id.name().into()))
+        };
+        let prune = Prune::apply_set(&set_name(&self.cluster), Some(&self.namespace)).sparing(is_spared);
         Request::new(manifests).prune(if self.manifests.is_empty() { prune.dissolving() } else { prune })
     }
-}
-
-/// Claims, volumes, and what would take them along: a namespace, or the definition of some operator's kind.
-fn holds_data(id: &ObjectId) -> bool {
-    matches!(
-        (id.group(), id.kind()),
-        ("", "PersistentVolumeClaim" | "PersistentVolume" | "Namespace")
-            | ("apiextensions.k8s.io", "CustomResourceDefinition")
-    )
 }
 
 /// Runs one set's request, and adds its report to those of the sets before it. Tells whether it succeeded.

@@ -19,14 +19,17 @@ static SYSTEM_ROOTS: LazyLock<Roots> = LazyLock::new(|| Roots::new(rustls_native
 
 /// Which server certificates to accept.
 #[derive(Clone, Debug)]
-pub(crate) enum Trust {
+pub enum Trust {
+    /// Those of the system's authorities.
     System,
+    /// Those of some given authorities.
     Only(Arc<Roots>),
+    /// All.
     Anyone,
 }
 
 #[derive(Debug)]
-pub(crate) struct Roots {
+pub struct Roots {
     anchors: RootCertStore,
     certificates: Vec<CertificateDer<'static>>,
 }
@@ -40,12 +43,14 @@ impl Roots {
 }
 
 impl Trust {
-    pub(crate) fn from_pem(pem: &[u8]) -> Option<Self> {
+    /// `None` if the text holds no certificate.
+    pub fn from_pem(pem: &[u8]) -> Option<Self> {
         let roots = Roots::new(certificates(pem));
         (!roots.anchors.is_empty()).then(|| Self::Only(roots.into()))
     }
 
-    pub(super) fn config(&self, identity: Option<&Identity>, protocols: &[&[u8]]) -> Result<ClientConfig, Error> {
+    /// The settings of a client that offers `protocols`.
+    pub fn config(&self, identity: Option<&Identity>, protocols: &[&[u8]]) -> Result<ClientConfig, Error> {
         let builder = ClientConfig::builder_with_provider(PROVIDER.clone())
             .with_safe_default_protocol_versions()?
             .dangerous()
@@ -116,7 +121,7 @@ impl ServerCertVerifier for Trust {
 }
 
 /// Whether the only complaint is that no trusted authority issued this certificate to a server.
-pub(super) fn lacks_issuer(flaw: &CertificateError) -> bool {
+pub fn lacks_issuer(flaw: &CertificateError) -> bool {
     match flaw {
         CertificateError::UnknownIssuer | CertificateError::BadSignature => true,
         CertificateError::Other(other) => matches!(other.0.downcast_ref(), Some(webpki::Error::CaUsedAsEndEntity)),
@@ -126,20 +131,39 @@ pub(super) fn lacks_issuer(flaw: &CertificateError) -> bool {
 
 /// A client certificate and its key.
 #[derive(Clone)]
-pub(crate) struct Identity(Arc<CertifiedKey>);
+pub struct Identity(Arc<CertifiedKey>);
+
+/// Which half of an [`Identity`] is unusable, and why.
+#[derive(Debug)]
+pub enum IdentityError {
+    /// The certificate.
+    Certificate(&'static str),
+    /// The key.
+    Key(&'static str),
+}
+
+impl From<IdentityError> for String {
+    fn from(error: IdentityError) -> Self {
+        let (IdentityError::Certificate(why) | IdentityError::Key(why)) = error;
+        why.into()
+    }
+}
 
 impl Identity {
-    pub(crate) fn from_pem(certificate: &[u8], key: &[u8]) -> Result<Self, &'static str> {
+    /// It takes keys in PKCS#8, PKCS#1 and SEC1.
+    pub fn from_pem(certificate: &[u8], key: &[u8]) -> Result<Self, IdentityError> {
+        use IdentityError::{Certificate, Key};
         let chain = certificates(certificate);
         if chain.is_empty() {
-            return Err("the client certificate is not in PEM form");
+            return Err(Certificate("the client certificate is not in PEM form"));
         }
-        let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| "the client key is not an unencrypted PEM key")?;
+        let key =
+            PrivateKeyDer::from_pem_slice(key).map_err(|_| Key("the client key is not an unencrypted PEM key"))?;
         let key = PROVIDER.key_provider.load_private_key(key);
-        let key = key.map_err(|_| "the client key is not RSA of 2048 bits or more, ECDSA or Ed25519")?;
+        let key = key.map_err(|_| Key("the client key is not RSA of 2048 bits or more, ECDSA or Ed25519"))?;
         let certified = CertifiedKey::new(chain, key);
         if certified.keys_match() == Err(Error::InconsistentKeys(InconsistentKeys::KeyMismatch)) {
-            return Err("the client key does not belong to the client certificate");
+            return Err(Key("the client key does not belong to the client certificate"));
         }
         Ok(Self(certified.into()))
     }

@@ -1,5 +1,7 @@
 //! What the steps of one operation on one release share: its locks, and its way to the engine.
 
+mod locks;
+
 use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -8,8 +10,9 @@ use std::time::Duration;
 use rk_apply::{Entry, Interrupt, Manifests, Plan, Report, Request, Server, Strategy, Until, Validation};
 use tokio::sync::OnceCell;
 
+pub(crate) use self::locks::Locked;
 use crate::deploy::Tracer;
-use crate::lease::{Acquired, Claim, Holder, Lease};
+use crate::lease::{Holder, Lease};
 use crate::store::{History, Store};
 use crate::{Diagnostic, Driver, Error, ErrorKind, Event, MANAGER, Record, Releases, Result};
 
@@ -30,14 +33,6 @@ struct Shared {
     leases: Mutex<BTreeMap<(String, String), Option<Lease>>>,
     server: OnceCell<Server>,
     tracers: Mutex<Vec<Arc<Tracer>>>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Locked {
-    Yes,
-    /// The user has no rights on Leases.
-    No,
-    NoNamespace,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -109,68 +104,6 @@ impl Run {
         Ok(())
     }
 
-    fn own_lease(&self) -> (String, String) {
-        (self.namespace().into(), format!("rk.release.{}", self.name))
-    }
-
-    /// Who holds the release's Lease, if this run does.
-    pub(crate) fn holder(&self) -> Option<&str> {
-        lock(&self.shared.leases).get(&self.own_lease())?.as_ref().map(|_| self.shared.holder.identity.as_str())
-    }
-
-    /// Takes the release's Lease, and waits as long as `patience` for a holder that is alive.
-    pub(crate) async fn lock(&self, patience: Duration) -> Result<Locked> {
-        self.lock_named(self.own_lease(), &format!("the release {:?}", self.name), patience).await
-    }
-
-    pub(crate) async fn lock_named(&self, key: (String, String), subject: &str, patience: Duration) -> Result<Locked> {
-        if let Some(lease) = lock(&self.shared.leases).get(&key) {
-            return Ok(if lease.is_some() { Locked::Yes } else { Locked::No });
-        }
-        let leases = self.cluster.collection("coordination.k8s.io/v1", "Lease").await?.in_namespace(Some(&key.0));
-        let claim = Claim { leases, name: &key.1, subject, patience, interrupt: &self.interrupt };
-        let on_wait = |holder: &str| self.warn(format!("{subject} is held by the {holder}; waiting to see if it ends"));
-        let (lease, locked) = match self.shared.holder.acquire(claim, on_wait).await? {
-            Acquired::Held(lease) => (Some(lease), Locked::Yes),
-            Acquired::NoNamespace => return Ok(Locked::NoNamespace),
-            Acquired::Forbidden(why) => {
-                let warning = Diagnostic::from(format!("going on without a Lease on {subject}, as Helm does: {why}"));
-                self.warn(
-                    warning.hint("with rights on Leases, runs exclude each other and a killed one is taken over"),
-                );
-                (None, Locked::No)
-            }
-        };
-        lock(&self.shared.leases).insert(key, lease);
-        Ok(locked)
-    }
-
-    /// Fails if the run must not begin further writes.
-    pub(crate) async fn check(&self) -> Result<()> {
-        if self.interrupt.is_triggered() {
-            return Err(Error::interrupted());
-        }
-        let check = lock(&self.shared.leases).get(&self.own_lease()).and_then(|lease| lease.as_ref().map(Lease::check));
-        futures::future::OptionFuture::from(check).await.unwrap_or(Ok(()))
-    }
-
-    /// Gives up every Lease but the release's own.
-    pub(crate) async fn unlock_others(&self) {
-        let own = self.own_lease();
-        self.unlock_where(|key| *key != own).await;
-    }
-
-    pub(crate) async fn unlock(&self) {
-        let own = self.own_lease();
-        self.unlock_where(|key| *key == own).await;
-    }
-
-    async fn unlock_where(&self, is_done: impl Fn(&(String, String)) -> bool) {
-        let leases: Vec<_> =
-            lock(&self.shared.leases).extract_if(.., |key, _| is_done(key)).flat_map(|it| it.1).collect();
-        futures::future::join_all(leases.into_iter().map(Lease::release)).await;
-    }
-
     /// Ends the operation.
     pub(crate) async fn finish<T>(&self, mut result: Result<T>) -> Result<T> {
         self.unlock_where(|_| true).await;
@@ -210,10 +143,10 @@ impl Run {
     /// Creates objects that were missing a moment ago, and that someone else may have created since.
     pub(crate) async fn create_missing(&self, objects: Manifests, is_server_side: bool) -> Result<Report> {
         let request = match is_server_side {
-            true => Request::new(objects).strategy(server_side()),
+            true => application(objects, server_side()),
             false => creation(objects),
         };
-        let mut plan = self.plan(request).await?;
+        let mut plan = self.plan(request.brief_answers()).await?;
         plan.spare(|step| step.live_metadata().is_some());
         let report = self.execute(plan).await;
         let errors = report.entries().iter().filter_map(Entry::error).chain(report.errors());
@@ -238,6 +171,12 @@ impl Run {
 /// Helm's server-side apply.
 pub(crate) fn server_side() -> Strategy {
     Strategy::server_side(MANAGER).succeed_own_updates(true).keep_string_data(true)
+}
+
+/// A server-side apply refuses unknown fields in any case. Validation would only have the server parse each object a
+/// second time, for repeated keys, which rk never sends.
+pub(crate) fn application(objects: Manifests, strategy: Strategy) -> Request {
+    Request::new(objects).strategy(strategy).validation(Validation::Ignore)
 }
 
 /// Helm's plain create, of which the server only warns about unknown fields.

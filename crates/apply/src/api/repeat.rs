@@ -1,0 +1,36 @@
+//! Sending a request again.
+
+use std::hash::{BuildHasher, RandomState};
+use std::time::Duration;
+
+use super::Fault;
+
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+const TRIES: u32 = 7;
+
+/// None before the first retry; then doubling, with jitter so that colliding writes part.
+pub(crate) fn backoff(attempt: u32) -> Duration {
+    let jitter = 0.5 + (RandomState::new().hash_one(attempt) % 512) as f64 / 1024.0;
+    (Duration::from_millis(10) * ((1 << attempt.min(10)) - 2)).min(LONGEST_PAUSE).mul_f64(jitter)
+}
+
+/// Repeats a request that is safe to repeat, for as long as it fails in a way that may pass.
+pub(crate) async fn persistently<T, F: Future<Output = Result<T, Fault>>>(request: impl Fn() -> F) -> Result<T, Fault> {
+    let may_pass = |fault: &Fault| fault.leaves_doubt() || (fault.code() == Some(409) && !fault.is_already_exists());
+    repeated(request, may_pass).await.0
+}
+
+/// The last answer, and whether there was an attempt before it.
+pub(crate) async fn repeated<T, F: Future<Output = Result<T, Fault>>>(
+    request: impl Fn() -> F,
+    may_pass: fn(&Fault) -> bool,
+) -> (Result<T, Fault>, bool) {
+    let mut attempt = 1;
+    loop {
+        match request().await {
+            Err(fault) if may_pass(&fault) && attempt < TRIES => tokio::time::sleep(backoff(attempt)).await,
+            answer => return (answer, attempt > 1),
+        }
+        attempt += 1;
+    }
+}

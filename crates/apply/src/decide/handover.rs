@@ -1,0 +1,91 @@
+//! The changes of ownership that make a server-side apply do what the manifest means.
+
+use rk_merge::{Handover, ManagerEntry, Operation, Path};
+use serde_json::Value;
+
+use super::{Decision, ServerSideWrite};
+use crate::run::Run;
+use crate::{json, last_applied};
+
+/// Holds a Secret's `data` for writers of `stringData`, whom the server does not record as its owners.
+const DATA_KEEPER: &str = "rk-string-data";
+
+/// The managed fields under which the apply removes what the manifest drops or rules out, and nothing else.
+pub(super) fn before_apply(
+    run: &Run,
+    write: &ServerSideWrite,
+    decision: &mut Decision,
+    desired: &Value,
+    live: &Value,
+) -> Option<Value> {
+    let mut handover = Handover::new(&write.schema, live, &write.manager).ok()?;
+    take_displaced(&mut handover, write, decision, desired, live);
+    if decision.target.id.is_secret() && !run.options.strategy.keeps_string_data {
+        take_dropped_string_data(&mut handover, desired, live);
+    }
+    if write.is_oversize && last_applied::text(live).is_some() {
+        handover.take(&last_applied::PATH.into_iter().fold(Path::default(), Path::key));
+    }
+    spare(write, &mut handover, desired, live);
+    handover.managed_fields()
+}
+
+/// Defaults and hand edits give way to the manifest's choice. Another applier's field does so only by force.
+fn take_displaced(
+    handover: &mut Handover<'_>,
+    write: &ServerSideWrite,
+    decision: &mut Decision,
+    desired: &Value,
+    live: &Value,
+) {
+    for path in rk_merge::displaced_fields(&write.schema, desired, live) {
+        let is_stranger = |owner: &&ManagerEntry| !write.predecessors.iter().any(|it| it == owner.manager());
+        let strangers: Vec<_> = handover.other_owners(&path).filter(is_stranger).collect();
+        let names = strangers.iter().map(|owner| format!("{:?}", owner.manager())).collect::<Vec<_>>().join(" and ");
+        let ruled_out = format!("{}: the manifest rules out {path}, which {names}", decision.target.id);
+        if !write.force && strangers.iter().any(|owner| owner.operation() == Operation::Apply) {
+            decision.warn(format!("{ruled_out} applied; --force-conflicts removes it"));
+            continue;
+        }
+        if !strangers.is_empty() {
+            decision.warn(format!("{ruled_out} set, so applying it removes that field"));
+        }
+        handover.take(&path);
+    }
+}
+
+/// The server records `stringData` as applied but stores `data`, so by itself it never removes such a key.
+fn take_dropped_string_data(handover: &mut Handover<'_>, desired: &Value, live: &Value) {
+    for (key, _) in json::entries(live, &["data"]) {
+        let [stored, written] = secret_key(key);
+        let is_dropped = handover.owns(&written) && written.find(desired).is_none() && stored.find(desired).is_none();
+        if is_dropped && handover.other_owners(&stored).chain(handover.other_owners(&written)).next().is_none() {
+            handover.take(&stored);
+        }
+    }
+}
+
+/// Where a Secret's key is stored, and where it may be written.
+fn secret_key(key: &str) -> [Path; 2] {
+    ["data", "stringData"].map(|field| Path::default().key(field).key(key))
+}
+
+/// Keeps the apply from removing what the manifest did not mean to.
+pub(super) fn spare(write: &ServerSideWrite, handover: &mut Handover<'_>, desired: &Value, live: &Value) {
+    if write.spares_replicas {
+        handover.release(&Path::default().key("spec").key("replicas"));
+    }
+    // With its last owner the whole of `data` goes, and with it the keys that others applied as `stringData`.
+    let data = Path::default().key("data");
+    let is_foreign = |key: &String| {
+        let [stored, written] = secret_key(key);
+        !handover.owns(&stored) && written.find(desired).is_none() && handover.other_owners(&written).count() > 0
+    };
+    if handover.owns(&data)
+        && handover.other_owners(&data).next().is_none()
+        && json::entries(desired, &["data"]).next().is_none()
+        && json::entries(live, &["data"]).any(|(key, _)| is_foreign(key))
+    {
+        handover.hold(&data, DATA_KEEPER);
+    }
+}

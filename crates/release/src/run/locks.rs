@@ -1,0 +1,79 @@
+//! The Leases that a run holds.
+
+use std::time::Duration;
+
+use super::{Run, lock};
+use crate::lease::{Acquired, Claim, Lease};
+use crate::{Diagnostic, Error, Result};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Locked {
+    Yes,
+    /// The user has no rights on Leases.
+    No,
+    NoNamespace,
+}
+
+impl Run {
+    fn own_lease(&self) -> (String, String) {
+        (self.namespace().into(), format!("rk.release.{}", self.name))
+    }
+
+    /// Who holds the release's Lease, if this run does.
+    pub(crate) fn holder(&self) -> Option<&str> {
+        lock(&self.shared.leases).get(&self.own_lease())?.as_ref().map(|_| self.shared.holder.identity.as_str())
+    }
+
+    /// Takes the release's Lease, and waits as long as `patience` for a holder that is alive.
+    pub(crate) async fn lock(&self, patience: Duration) -> Result<Locked> {
+        self.lock_named(self.own_lease(), &format!("the release {:?}", self.name), patience).await
+    }
+
+    pub(crate) async fn lock_named(&self, key: (String, String), subject: &str, patience: Duration) -> Result<Locked> {
+        if let Some(lease) = lock(&self.shared.leases).get(&key) {
+            return Ok(if lease.is_some() { Locked::Yes } else { Locked::No });
+        }
+        let leases = self.cluster.collection("coordination.k8s.io/v1", "Lease").await?.in_namespace(Some(&key.0));
+        let claim = Claim { leases, name: &key.1, subject, patience, interrupt: &self.interrupt };
+        let on_wait = |holder: &str| self.warn(format!("{subject} is held by the {holder}; waiting to see if it ends"));
+        let (lease, locked) = match self.shared.holder.acquire(claim, on_wait).await? {
+            Acquired::Held(lease) => (Some(lease), Locked::Yes),
+            Acquired::NoNamespace => return Ok(Locked::NoNamespace),
+            Acquired::Forbidden(why) => {
+                let warning = Diagnostic::from(format!("going on without a Lease on {subject}, as Helm does: {why}"));
+                self.warn(
+                    warning.hint("with rights on Leases, runs exclude each other and a killed one is taken over"),
+                );
+                (None, Locked::No)
+            }
+        };
+        lock(&self.shared.leases).insert(key, lease);
+        Ok(locked)
+    }
+
+    /// Fails if the run must not begin further writes.
+    pub(crate) async fn check(&self) -> Result<()> {
+        if self.interrupt.is_triggered() {
+            return Err(Error::interrupted());
+        }
+        let check = lock(&self.shared.leases).get(&self.own_lease()).and_then(|lease| lease.as_ref().map(Lease::check));
+        futures::future::OptionFuture::from(check).await.unwrap_or(Ok(()))
+    }
+
+    /// Gives up every Lease but the release's own.
+    pub(crate) async fn unlock_others(&self) {
+        let own = self.own_lease();
+        self.unlock_where(|key| *key != own).await;
+    }
+
+    pub(crate) async fn unlock(&self) {
+        let own = self.own_lease();
+        self.unlock_where(|key| *key == own).await;
+    }
+
+    pub(super) async fn unlock_where(&self, is_done: impl Fn(&(String, String)) -> bool) {
+        let leases: Vec<_> =
+            lock(&self.shared.leases).extract_if(.., |key, _| is_done(key)).flat_map(|it| it.1).collect();
+        futures::future::join_all(leases.into_iter().map(Lease::release)).await;
+    }
+}

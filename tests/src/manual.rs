@@ -1,0 +1,170 @@
+//! The manual's examples run, and print what it shows.
+
+use std::fs;
+
+use serde_json::json;
+use xtask::cargo::workspace;
+
+use crate::repository::{Registry, publish};
+use crate::site::Site;
+use crate::support::{Sandbox, assert_same_text, shared_plane};
+
+pub(crate) fn read(file: &str) -> String {
+    fs::read_to_string(workspace().join(file)).unwrap()
+}
+
+/// A page's block of code in a language, counted from 0.
+pub(crate) fn block(page: &str, language: &str, number: usize) -> String {
+    read(page).split(&format!("```{language}\n")).nth(number + 1).unwrap().split_once("```").unwrap().0.into()
+}
+
+/// Runs each command of a console block, and then `between`. A last line of `...` stands for further output.
+pub(crate) fn replay(sandbox: &Sandbox, console: &str, mut between: impl FnMut()) {
+    for step in format!("\n{console}").split("\n$ ").skip(1) {
+        let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
+        let outcome = sandbox.sh(command).exits(command.contains(" diff ").into());
+        let mut printed = outcome.stdout + &outcome.stderr;
+        if let Some(start) = shown.trim_end().strip_suffix("...").filter(|start| printed.starts_with(start)) {
+            printed = format!("{start}...");
+        }
+        let trimmed = |text: &str| Vec::from_iter(text.trim_end().lines().map(str::trim_end)).join("\n");
+        assert_same_text(command, &trimmed(shown), &trimmed(&printed));
+        between();
+    }
+}
+
+/// Runs each line of a page's first shell block. A diff must find a difference.
+fn run_script(sandbox: &Sandbox, page: &str, stand_ins: &[(&str, &str)]) {
+    for line in block(page, "sh", 0).lines() {
+        let line = stand_ins.iter().fold(line.to_owned(), |line, (shown, real)| line.replace(shown, real));
+        sandbox.sh(&line).exits(line.contains(" diff ").into());
+    }
+}
+
+fn copy_shop(sandbox: &Sandbox, folder: &str) {
+    for file in ["config.yaml", "deployment.yaml", "service.yaml"] {
+        sandbox.write(&format!("{folder}/{file}"), read(&format!("examples/shop/{file}")));
+    }
+}
+
+#[test]
+fn the_readme() {
+    let sandbox = Sandbox::new();
+    copy_shop(&sandbox, "examples/shop");
+    sandbox.sh("rk apply -f examples/shop && sed -i s/shop:1.0/shop:1.1/ examples/shop/*").succeeds();
+    replay(&sandbox, &block("README.md", "console", 0), || ());
+}
+
+#[test]
+fn applying() {
+    let sandbox = Sandbox::named(shared_plane(), "shop");
+    sandbox.write("manifests/a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: {tier: front}}}");
+    run_script(&sandbox, "docs/apply.md", &[]);
+    run_script(&sandbox, "docs/lifecycle.md", &[]);
+    let keys = |object: &serde_json::Value| Vec::from_iter(object.as_object().unwrap().keys().cloned());
+    let shown = rk_yaml::read_value(&block("docs/lifecycle.md", "json", 0)).unwrap();
+    let written = sandbox.sh("cat report.json").succeeds().json();
+    assert_eq!([&written, &written["objects"][0]].map(keys), [&shown, &shown["objects"][0]].map(keys));
+}
+
+#[test]
+fn owners() {
+    let sandbox = Sandbox::new();
+    copy_shop(&sandbox, "shop");
+    sandbox.rk("apply -f shop --server-side --field-manager deployer").succeeds();
+    sandbox.kubectl(r#"patch deploy/shop --field-manager autoscaler -p {"spec":{"replicas":7}}"#).succeeds();
+    let console = block("docs/server-side.md", "console", 0);
+    let mut lines = console.lines();
+    let printed = sandbox.sh(&lines.next().unwrap()[2..]).succeeds().stdout;
+    let timeless = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "0");
+    for line in lines {
+        assert!(timeless(&printed).contains(&timeless(line)), "no {line:?} in {printed}");
+    }
+}
+
+#[test]
+fn charts_from_their_creation_to_a_release() {
+    let sandbox = Sandbox::named(shared_plane(), "prod");
+    sandbox.write("prod.yaml", "image: {tag: two}");
+    for page in ["docs/authoring.md", "docs/releases.md", "docs/charts.md"] {
+        // No Pod starts here, so nothing may be waited for.
+        run_script(&sandbox, page, &[("--rollback-on-failure", "--dry-run=server --rollback-on-failure")]);
+    }
+    assert!(sandbox.path("shop-0.1.0.tgz").exists());
+    assert_eq!(sandbox.list("deployment").len(), 1);
+}
+
+#[test]
+fn values() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}");
+    sandbox.write("shop/values.yaml", "image:\n  tag: one\nreplicas: 1");
+    let template = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata: {tag: {{ .Values.image.tag }} }";
+    sandbox.write("shop/templates/c.yaml", template);
+    for (number, values) in ["# prod\nreplcas: 2", "image:\n  tag: two"].into_iter().enumerate() {
+        sandbox.write("prod.yaml", values);
+        replay(&sandbox, &block("docs/values.md", "console", number), || ());
+    }
+}
+
+#[test]
+fn repositories() {
+    let (sandbox, site, registry) = (Sandbox::new(), Site::start(), Registry::open());
+    publish(&site, "", &["1.2.0"]);
+    let (url, host) = (&site.url, &registry.host);
+    sandbox.sh(&format!("rk chart pull {url}/web-1.2.0.tgz")).succeeds();
+    sandbox.sh(&format!("rk chart push web-1.2.0.tgz oci://{host}/charts --plain-http")).succeeds();
+    let stand_ins =
+        [("https://charts.example.com", &**url), ("oci://registry.example.com", &format!("--plain-http oci://{host}"))];
+    run_script(&sandbox, "docs/repositories.md", &stand_ins);
+    assert!(sandbox.path("web/Chart.yaml").exists());
+}
+
+/// The charts have only the names and versions of the public ones.
+#[test]
+fn sharing() {
+    let sandbox = Sandbox::named(shared_plane(), "blogs");
+    assert_same_text("the example", &read("examples/wordpress/sharing.yaml"), &block("docs/sharing.md", "yaml", 0));
+    sandbox.write("sharing.yaml", read("examples/wordpress/sharing.yaml"));
+    let mariadb = json!({"apiVersion": "v2", "name": "mariadb", "version": "23.0.1"});
+    let dependencies = json!([{"name": "mariadb", "version": "23.x.x"}]);
+    let wordpress = json!({"apiVersion": "v2", "name": "wordpress", "version": "1.0.0", "dependencies": dependencies});
+    sandbox.write("wordpress/Chart.yaml", wordpress.to_string());
+    sandbox.write("wordpress/values.yaml", "{externalDatabase: {}, wordpressTablePrefix: wp_}");
+    let blog = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ .Release.Name }} }\n\
+        data: {database: {{ toJson .Values.externalDatabase | quote }}, prefix: {{ .Values.wordpressTablePrefix }} }";
+    sandbox.write("wordpress/templates/blog.yaml", blog);
+    sandbox.write("wordpress/charts/mariadb/Chart.yaml", mariadb.to_string());
+    let database =
+        ["config.yaml", "deployment.yaml", "service.yaml"].map(|file| read(&format!("examples/shop/{file}")));
+    let database = database.join("---\n").replace("registry.example/shop:1.0", "bitnami/mariadb:12.0.2");
+    sandbox.write("wordpress/charts/mariadb/templates/all.yaml", database.replace("shop", "{{ .Release.Name }}"));
+
+    replay(&sandbox, &block("docs/sharing.md", "console", 0), || ());
+    assert_eq!(sandbox.get("configmap", "travel")["data"]["prefix"], "travel_");
+    sandbox.rk("chart install db wordpress/charts/mariadb").succeeds();
+    run_script(&sandbox, "docs/sharing.md", &[]);
+    sandbox.rk("chart uninstall db").succeeds();
+}
+
+#[test]
+fn under_another_name() {
+    let sandbox = Sandbox::new();
+    fs::create_dir_all(sandbox.home().join(".local/bin")).unwrap();
+    run_script(&sandbox, "docs/installing.md", &[]);
+    sandbox.sh("~/.local/bin/helm version --short").succeeds().stdout_has("+rk.");
+}
+
+#[test]
+fn each_difference_names_a_test_that_exists() {
+    let sandbox = Sandbox::new();
+    let list = r#"cd "$ROOT"; find tests/cases -name '*.case'; grep -rhoE --include='*.rs' 'fn \w+\(' crates tests"#;
+    let known = sandbox.sh(list).env("ROOT", workspace()).succeeds().stdout;
+    let page = read("docs/differences.md");
+    for row in page.lines().filter(|line| line.starts_with("| ") && *line != "| rk | Test |") {
+        for name in row.trim_end_matches(" |").rsplit(" | ").next().unwrap().split(", ") {
+            let name = name.trim_matches('`');
+            assert!(known.contains(&format!("/{name}.case")) || known.contains(&format!("fn {name}(")), "{row}");
+        }
+    }
+}
