@@ -2,6 +2,7 @@
 
 mod bench;
 mod demo;
+mod packages;
 mod schemas;
 
 use std::ffi::OsString;
@@ -26,6 +27,10 @@ enum Task {
     Bench(bench::Bench),
     /// Pack the release build, with completions and manual pages, into target/dist
     Dist,
+    /// Package the crates, and run rk and an outside program that are built from the packages alone
+    Packages,
+    /// Hold the dependencies to deny.toml
+    Licences,
     /// Run a throw-away control plane until Ctrl-C, and print the path of its kubeconfig
     Cluster {
         /// Run kube-controller-manager too
@@ -51,6 +56,8 @@ fn main() -> Result<()> {
             println!("{}", dist::pack(&rk, &cargo::workspace().join("target/dist"))?.display());
             Ok(())
         }
+        Task::Packages => packages::run(),
+        Task::Licences => licences(),
         Task::Bench(bench) => bench.run(),
         // The arguments as typed, since clap drops a leading `--`.
         Task::Test { .. } => test(std::env::args_os().skip(2)),
@@ -68,10 +75,22 @@ fn test(args: impl Iterator<Item = OsString>) -> Result<()> {
     // This selection has the features that `cargo test --workspace` has, so that dependencies are compiled once.
     let rk = match std::env::var_os("RK") {
         Some(chosen) => std::path::absolute(chosen)?,
-        None => cargo::build_rk(&["--workspace", "--bins", "--tests"])?,
+        None => cargo::build_rk(&["--workspace", "--all-features", "--bins", "--tests"])?,
     };
-    let status = cargo::command().args(["test", "--workspace", "--no-fail-fast"]).args(args).env("RK", rk).status()?;
+    let status = cargo::command()
+        .args(["test", "--workspace", "--all-features", "--no-fail-fast"])
+        .args(args)
+        .env("RK", rk)
+        .status()?;
     ensure!(status.success(), "the tests failed");
+    Ok(())
+}
+
+fn licences() -> Result<()> {
+    let mut deny = std::process::Command::new(programs::CARGO_DENY.path()?);
+    let status =
+        deny.args(["--all-features", "check", "licenses", "sources"]).current_dir(cargo::workspace()).status()?;
+    ensure!(status.success(), "a dependency is outside the terms of deny.toml");
     Ok(())
 }
 

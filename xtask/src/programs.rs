@@ -40,6 +40,9 @@ pub const HELM: Program =
 pub const HELM_3: Program = Program { version: Some("3.19.0"), ..HELM };
 /// What cases pick JSON apart with.
 pub const JQ: Program = Program { name: "jq", package: "jq", version: None, version_args: &["--version"] };
+/// What checks the licences.
+pub const CARGO_DENY: Program =
+    Program { name: "cargo-deny", package: "cargo-deny", version: Some("0.19.0"), version_args: &["--version"] };
 
 /// Everything that the tests need.
 pub const ALL: [Program; 8] = [ETCD, API_SERVER, CONTROLLER_MANAGER, KUBECTL, KUSTOMIZE, HELM, HELM_3, JQ];
