@@ -33,16 +33,34 @@ pub enum Event<'a> {
     Pulled(&'a Artifact),
     /// The indexes of these repositories are about to be downloaded.
     Refreshing(&'a [Repository]),
-    /// An index was downloaded, or else here is why not.
-    Refreshed(&'a Repository, Option<&'a Error>),
+    /// The download of an index is over.
+    #[non_exhaustive]
+    Refreshed {
+        /// Whose index it is.
+        repository: &'a Repository,
+        /// Why it was not updated, if it was not.
+        failure: Option<&'a Error>,
+    },
     /// All indexes of these repositories have been tried.
     RefreshedAll(&'a [Repository]),
     /// So many dependencies are about to be saved.
     Saving(usize),
-    /// The dependency of this name is about to be downloaded from this repository.
-    Downloading(&'a str, &'a str),
-    /// The dependency of this name from this repository is the same as an earlier one.
-    AlreadyDownloaded(&'a str, &'a str),
+    /// A dependency is about to be downloaded.
+    #[non_exhaustive]
+    Downloading {
+        /// Its name.
+        name: &'a str,
+        /// Where it comes from.
+        repository: &'a str,
+    },
+    /// A dependency is the same as an earlier one.
+    #[non_exhaustive]
+    AlreadyDownloaded {
+        /// Its name.
+        name: &'a str,
+        /// Where it comes from.
+        repository: &'a str,
+    },
     /// The dependency of this name has no repository, so it has to be in `charts/`.
     NoRepository(&'a str),
     /// The archives that are no longer needed are about to be deleted.

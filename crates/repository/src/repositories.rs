@@ -209,7 +209,7 @@ impl Client {
         let outcomes = side_by_side(repositories, |it| self.cache_index(it, &self.download_index(it)?));
         let mut failed = Vec::new();
         for (repository, outcome) in repositories.iter().zip(outcomes) {
-            self.tell(Event::Refreshed(repository, outcome.as_ref().err()));
+            self.tell(Event::Refreshed { repository, failure: outcome.as_ref().err() });
             failed.extend(outcome.err().map(|cause| (repository, cause)));
         }
         failed

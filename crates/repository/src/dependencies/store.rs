@@ -25,8 +25,8 @@ pub(super) fn fill(client: &Client, folder: &Path, found: &[(&Need, Choice)]) ->
                 vendored.push(need.name.as_str());
             }
             Supply::Pack(..) => {}
-            _ if is_repeat => client.tell(Event::AlreadyDownloaded(&need.name, &repository)),
-            _ => client.tell(Event::Downloading(&need.name, &repository)),
+            _ if is_repeat => client.tell(Event::AlreadyDownloaded { name: &need.name, repository: &repository }),
+            _ => client.tell(Event::Downloading { name: &need.name, repository: &repository }),
         }
         wanted.extend((!is_repeat).then_some(one));
     }

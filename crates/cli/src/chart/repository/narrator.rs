@@ -56,7 +56,7 @@ impl Narrator {
             }
             Event::Warning(message) => self.between_bars(|| Diagnostic::warning(message).print()),
             Event::Pulled(artifact) => self.between_bars(|| announce("Pulled", artifact)),
-            Event::Refreshed(repository, Some(cause)) if !self.prints => {
+            Event::Refreshed { repository, failure: Some(cause), .. } if !self.prints => {
                 Diagnostic::warning(format!("cannot update the index of {repository}: {cause}")).print();
             }
             step => line(step).filter(|_| self.prints).into_iter().for_each(print_line),
@@ -89,7 +89,7 @@ fn line(event: Event) -> Option<String> {
             "Hang tight while we grab the latest from your chart repositories...".to_owned()
         }
         Event::Refreshing(_) => "Getting updates for unmanaged Helm repositories...".to_owned(),
-        Event::Refreshed(repository, failure) => {
+        Event::Refreshed { repository, failure, .. } => {
             let (name, url) = match repository.is_listed() {
                 true => (repository.name().to_owned(), format!(" ({repository})")),
                 false => (repository.to_string(), String::new()),
@@ -103,8 +103,10 @@ fn line(event: Event) -> Option<String> {
         }
         Event::RefreshedAll(all) if are_listed(all) => UPDATED.to_owned(),
         Event::Saving(count) => format!("Saving {count} charts"),
-        Event::Downloading(name, repository) => format!("Downloading {name} from repo {repository}"),
-        Event::AlreadyDownloaded(name, repository) => format!("Already downloaded {name} from repo {repository}"),
+        Event::Downloading { name, repository, .. } => format!("Downloading {name} from repo {repository}"),
+        Event::AlreadyDownloaded { name, repository, .. } => {
+            format!("Already downloaded {name} from repo {repository}")
+        }
         Event::NoRepository(name) => {
             format!("Dependency {name} did not declare a repository. Assuming it exists in the charts directory")
         }
