@@ -27,6 +27,7 @@ fn custom_resources() {
         ready   |          | status: [not, a, map]
         not yet | deleted  | metadata: {deletionTimestamp: now}
         not yet | not seen | metadata: {generation: 2}, status: {observedGeneration: 1}
+        ready   |          | metadata: {generation: 1}, status: {observedGeneration: 2}
         ready   |          | status: {conditions: [{type: Ready, status: 'True'}]}
         not yet | A: b     | status: {conditions: [{type: Ready, status: 'False', reason: A, message: b}]}
         not yet | Unknown  | status: {conditions: [{type: Ready, status: Unknown}]}

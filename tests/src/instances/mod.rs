@@ -69,7 +69,9 @@ impl Site {
     /// Waits until the controller has nothing left to do. Unless the kubelet `starts` Pods, that is as soon as a
     /// rollout waits for one.
     fn settle(&self, starts: bool) {
-        let is_seen = |set: &Value| set["status"]["observedGeneration"] == set["metadata"]["generation"];
+        // The controller may write a deleted StatefulSet's status, with its later generation, to one of the same name.
+        let is_seen =
+            |set: &Value| set["status"]["observedGeneration"].as_i64() >= set["metadata"]["generation"].as_i64();
         eventually("the controller has seen the change", || self.all("statefulsets").values().all(is_seen));
         eventually("the Pods are at rest", || {
             if starts {

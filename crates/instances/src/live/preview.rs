@@ -174,6 +174,7 @@ impl Live {
     fn outdated(&self, old: Option<&Value>, new: &Value, pod: Option<&Value>) -> Option<String> {
         let revision = pod.map_or("", |pod| labels::label(pod, labels::REVISION));
         let is_latest = |old: &&Value| {
+            // A status that is ahead may be that of a deleted StatefulSet of this name.
             let is_settled = old["status"]["observedGeneration"] == old["metadata"]["generation"];
             revision.is_empty() || (is_settled && old["status"]["updateRevision"] == revision)
         };
