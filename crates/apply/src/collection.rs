@@ -82,7 +82,7 @@ impl Collection {
     }
 
     async fn read(&self, at: Address<'_>) -> Result<Option<Value>, Error> {
-        let found = repeated(|| self.api.get(at)).await.0;
+        let found = repeated(|| self.api.get(at)).await;
         found.and_then(|live| live.as_ref().map(Live::value).transpose()).map_err(failure)
     }
 
@@ -125,7 +125,7 @@ impl Collection {
     pub async fn delete(&self, metadata: &Value) -> Result<(), Error> {
         let (at, how) = (self.address_of(metadata), Deletion::default());
         let preconditions = json!({"uid": metadata["uid"], "resourceVersion": metadata["resourceVersion"]});
-        match repeated(|| self.api.delete(at, preconditions.clone(), &how, false)).await.0 {
+        match repeated(|| self.api.delete(at, preconditions.clone(), &how, false)).await {
             Err(fault) if fault.code() != Some(404) => Err(failure(fault)),
             _ => Ok(()),
         }
@@ -150,7 +150,7 @@ impl Collection {
     }
 
     async fn listed(&self, filter: Filter, decode: fn(&Live) -> Result<Value, Fault>) -> Result<Vec<Value>, Error> {
-        let page = repeated(|| self.api.list(&filter)).await.0;
+        let page = repeated(|| self.api.list(&filter)).await;
         page.and_then(|page| page.items.iter().map(decode).collect()).map_err(failure)
     }
 
@@ -160,10 +160,10 @@ impl Collection {
     }
 
     /// A conflict after a lost answer may be with the write's own first attempt.
-    async fn settled(&self, sent: &Value, (answer, was_repeated): (Result<Live, Fault>, bool)) -> Result<Value, Error> {
+    async fn settled(&self, sent: &Value, answer: Result<Live, Fault>) -> Result<Value, Error> {
         let refusal = |fault| redact::error(failure(fault), sent);
         match answer {
-            Err(fault) if (was_repeated && fault.code() == Some(409)) || fault.may_be_self_inflicted() => {
+            Err(fault) if fault.may_be_self_inflicted() => {
                 let stored = self.read(self.address_of(&sent["metadata"])).await?;
                 stored.filter(|stored| covers(stored, &json::content(sent.clone()))).ok_or_else(|| refusal(fault))
             }
@@ -172,8 +172,7 @@ impl Collection {
     }
 }
 
-/// The last answer, and whether an attempt before it may have taken effect.
-async fn repeated<T, F: Future<Output = Result<T, Fault>>>(request: impl Fn() -> F) -> (Result<T, Fault>, bool) {
+async fn repeated<T, F: Future<Output = Result<T, Fault>>>(request: impl Fn() -> F) -> Result<T, Fault> {
     api::repeated(request, Fault::leaves_doubt).await
 }
 

@@ -112,6 +112,14 @@ impl Fault {
             .unwrap_or_else(|| self.to_string())
     }
 
+    /// The same, as the answer to a request that was sent again and may have taken effect before.
+    pub(super) fn after_failure(mut self) -> Self {
+        if let Self::Refused(status) = &mut self {
+            status.follows_failure = true;
+        }
+        self
+    }
+
     /// Whether it is a conflict that the same request may have caused, when it was first sent.
     pub(crate) fn may_be_self_inflicted(&self) -> bool {
         self.status().is_some_and(|status| status.code == 409 && status.follows_failure)

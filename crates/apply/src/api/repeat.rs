@@ -17,20 +17,22 @@ pub(crate) fn backoff(attempt: u32) -> Duration {
 /// Repeats a request that is safe to repeat, for as long as it fails in a way that may pass.
 pub(crate) async fn persistently<T, F: Future<Output = Result<T, Fault>>>(request: impl Fn() -> F) -> Result<T, Fault> {
     let may_pass = |fault: &Fault| fault.leaves_doubt() || (fault.code() == Some(409) && !fault.is_already_exists());
-    repeated(request, may_pass).await.0
+    repeated(request, may_pass).await
 }
 
-/// The last answer, and whether there was an attempt before it.
+/// The last answer. A refusal tells whether an attempt before it may have taken effect.
 pub(crate) async fn repeated<T, F: Future<Output = Result<T, Fault>>>(
     request: impl Fn() -> F,
     may_pass: fn(&Fault) -> bool,
-) -> (Result<T, Fault>, bool) {
-    let mut attempt = 1;
+) -> Result<T, Fault> {
+    let (mut attempt, mut is_in_doubt) = (1, false);
     loop {
         match request().await {
-            Err(fault) if may_pass(&fault) && attempt < TRIES => tokio::time::sleep(backoff(attempt)).await,
-            answer => return (answer, attempt > 1),
+            Err(fault) if may_pass(&fault) && attempt < TRIES => is_in_doubt |= fault.leaves_doubt(),
+            Err(fault) if is_in_doubt => return Err(fault.after_failure()),
+            answer => return answer,
         }
+        tokio::time::sleep(backoff(attempt)).await;
         attempt += 1;
     }
 }
