@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use rk_yaml::Bound;
-use rk_yaml::Segment;
+use rk_yaml::{Bound, Segment};
 use serde_json::Value;
 
 use super::ConnectError;

@@ -8,8 +8,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde_json::{Value, json};
 
-use crate::api::persistently;
-use crate::api::{Address, Fault, Write};
+use crate::api::{Address, Fault, Write, persistently};
 use crate::discovery::Resource;
 use crate::object::Live;
 use crate::run::Run;

@@ -8,8 +8,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::sync::mpsc::UnboundedSender;
 
-use crate::api::backoff;
-use crate::api::{Address, Api, Fault, Filter};
+use crate::api::{Address, Api, Fault, Filter, backoff};
 use crate::discovery::Resource;
 use crate::object::Live;
 use crate::transport::Call;

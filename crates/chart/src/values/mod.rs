@@ -7,8 +7,7 @@ mod layer;
 use std::fmt;
 
 use rk_template::{Map, Numbers, Value};
-use rk_yaml::Bound;
-use rk_yaml::Segment;
+use rk_yaml::{Bound, Segment};
 use serde_json::Value as Json;
 
 use self::grammar::Assignments;

@@ -4,8 +4,7 @@ use clap::ValueEnum;
 use console::measure_text_width;
 use serde_json::Value as Json;
 
-use crate::terminal;
-use crate::terminal::print_line;
+use crate::terminal::{self, print_line};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(super) enum Format {

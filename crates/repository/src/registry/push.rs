@@ -13,9 +13,8 @@ use ureq::http::Method;
 use super::{Artifact, CHART_LAYER, CONFIG, MANIFEST, PROVENANCE_LAYER, Reference, Session, is_reference};
 use crate::digest::Digest;
 use crate::json::text;
-use crate::limits;
 use crate::web::{Call, address};
-use crate::{Access, Client, Error, ErrorKind, Result, disk};
+use crate::{Access, Client, Error, ErrorKind, Result, disk, limits};
 
 struct Blob<'a> {
     digest: Digest,

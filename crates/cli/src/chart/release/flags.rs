@@ -13,8 +13,7 @@ use crate::chart::post_renderer::PostRendererFlags;
 use crate::chart::settings::{Settings, switches, variable};
 use crate::chart::source::Source;
 use crate::chart::values::{self, ValueFlags};
-use crate::flags::values::boolean;
-use crate::flags::values::duration;
+use crate::flags::values::{boolean, duration};
 
 #[derive(Args)]
 #[command(mut_args = switches)]

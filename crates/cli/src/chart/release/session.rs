@@ -14,8 +14,7 @@ use crate::chart::settings::{Settings, variable};
 use crate::diagnostic::Diagnostic;
 use crate::output::Progress;
 use crate::signals::Signals;
-use crate::terminal::print_line;
-use crate::terminal::{self, for_errors};
+use crate::terminal::{self, for_errors, print_line};
 
 pub(in crate::chart) struct Session<'a> {
     settings: &'a Settings,

@@ -13,8 +13,7 @@ use crate::chart::settings::{Settings, switches};
 use crate::chart::table::{Format, print_records, print_table};
 use crate::diagnostic::Diagnostic;
 use crate::flags::values::duration;
-use crate::terminal;
-use crate::terminal::print_line;
+use crate::terminal::{self, print_line};
 
 /// Hosts that have shut down, and where their charts went.
 const MOVED: [(&str, &str); 2] = [
