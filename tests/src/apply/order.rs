@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{config_maps, deployment, widget_definition};
-use crate::support::{Fault, Proxy, Sandbox};
+use crate::support::{Fault, Proxy, Sandbox, is_older_server};
 
 /// The resources that were created, in the order of the requests.
 fn created(sandbox: &Sandbox, documents: &[&str]) -> Vec<String> {
@@ -40,15 +40,24 @@ fn a_token_follows_its_account() {
 
 #[test]
 fn an_admission_policy_keeps_its_place_and_only_a_needed_namespace_passes_it() {
-    let sandbox = Sandbox::new();
-    let name = sandbox.namespace();
-    let policy = format!(
-        "{{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {{name: {name}}}}}"
-    );
-    let pod = POD.replace("name: p", &format!("name: p, namespace: {name}-new"));
-    let home = format!("{{apiVersion: v1, kind: Namespace, metadata: {{name: {name}-new}}}}");
-    let order = created(&sandbox, &[&pod, &policy, ACCOUNT, &home]);
-    assert_eq!(order, ["namespaces", "pods", "validatingwebhookconfigurations", "serviceaccounts"]);
+    let keeps_its_place = |kind: &str, plural: &str, spec: &str| {
+        let sandbox = Sandbox::new();
+        let name = sandbox.namespace();
+        let policy = format!(
+            "{{apiVersion: admissionregistration.k8s.io/v1, kind: {kind}, metadata: {{name: {name}}}, {spec}}}"
+        );
+        let pod = POD.replace("name: p", &format!("name: p, namespace: {name}-new"));
+        let home = format!("{{apiVersion: v1, kind: Namespace, metadata: {{name: {name}-new}}}}");
+        let order = created(&sandbox, &[&pod, &policy, ACCOUNT, &home]);
+        assert_eq!(order, ["namespaces", "pods", plural, "serviceaccounts"]);
+    };
+    keeps_its_place("ValidatingWebhookConfiguration", "validatingwebhookconfigurations", "");
+    // The kind is served from 1.30.
+    if !is_older_server() {
+        let spec = "spec: {validations: [{expression: 'true'}], matchConstraints:
+          {resourceRules: [{apiGroups: [none], apiVersions: [v1], operations: [CREATE], resources: [none]}]}}";
+        keeps_its_place("ValidatingAdmissionPolicy", "validatingadmissionpolicies", spec);
+    }
 }
 
 #[test]

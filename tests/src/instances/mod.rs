@@ -2,6 +2,7 @@
 
 mod data;
 mod manual;
+mod refusals;
 mod rollouts;
 mod sequences;
 

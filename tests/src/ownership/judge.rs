@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use rk_merge::{ManagedFields, Operation, OwnershipError, ServerSide, Verdict};
 use serde_json::Value;
 
-use crate::support::Answer;
 use crate::support::api::items;
+use crate::support::{Answer, is_older_server};
 
 #[derive(Debug, Default)]
 pub(super) struct Tally {
@@ -89,10 +89,6 @@ fn as_cause(conflict: &rk_merge::Conflict) -> String {
         cause += &format!(" using {}", conflict.api_version());
     }
     cause
-}
-
-fn is_older_server() -> bool {
-    std::env::var("RK_SERVER_VERSION").is_ok_and(|version| version.as_str() < xtask::programs::KUBERNETES_VERSION)
 }
 
 fn text(value: &Value) -> &str {

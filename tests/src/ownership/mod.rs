@@ -10,7 +10,7 @@ use rk_schemas::{Schema, builtin};
 use serde_json::{Value, json};
 
 use crate::support::api::{APPLY_PATCH, Resource, items};
-use crate::support::{Sandbox, eventually};
+use crate::support::{Sandbox, eventually, is_older_server};
 use history::{History, Subject};
 use judge::{Tally, owners};
 
@@ -110,7 +110,7 @@ fn published_schema(sandbox: &Sandbox, resource: &Resource) -> Schema {
 fn defaults_inside_atomic_values_do_not_hide_a_no_op() {
     let sandbox = Sandbox::new();
     let rule = "{apiGroups: [none.example.org], apiVersions: [v1], operations: [CREATE], resources: [nothings]}";
-    for manifest in [
+    let mut manifests = vec![
         format!(
             "{{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, webhooks: [{{
               name: none.example.org, admissionReviewVersions: [v1], sideEffects: None, failurePolicy: Ignore,
@@ -124,7 +124,15 @@ fn defaults_inside_atomic_values_do_not_hide_a_no_op() {
         "{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, addressType: IPv4,
           endpoints: [{addresses: [192.0.2.1]}], ports: [{port: 80}]}"
             .to_owned(),
-    ] {
+    ];
+    // The kind is served from 1.30.
+    if !is_older_server() {
+        manifests.push(format!(
+            "{{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, spec: {{
+              policyName: none, validationActions: [Audit], matchResources: {{resourceRules: [{rule}]}}}}}}"
+        ));
+    }
+    for manifest in manifests {
         let mut manifest = rk_yaml::read_value(&manifest).unwrap();
         manifest["metadata"] = json!({"name": sandbox.namespace()});
         let kind = manifest["kind"].as_str().unwrap();

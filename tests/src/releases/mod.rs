@@ -30,8 +30,8 @@ pub(crate) fn write_app(sandbox: &Sandbox) {
     write_files_of(sandbox, include_str!("../../cases/sharing/two-apps-one-queue.case"));
 }
 
-fn write_files_of(sandbox: &Sandbox, case: &str) {
-    for file in case.split("\n-- ").skip(1) {
+pub(crate) fn write_files_of(sandbox: &Sandbox, case: &str) {
+    for file in case.trim_end().split("\n-- ").skip(1) {
         let (name, content) = file.split_once(" --\n").unwrap();
         sandbox.write(name, format!("{content}\n"));
     }

@@ -50,6 +50,11 @@ pub fn number_from(variable: &str, default: u64) -> u64 {
     std::env::var(variable).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{variable} is a number")))
 }
 
+/// Whether the tests run on a control plane that is older than the reference.
+pub fn is_older_server() -> bool {
+    std::env::var("RK_SERVER_VERSION").is_ok_and(|version| version.as_str() < xtask::programs::KUBERNETES_VERSION)
+}
+
 /// Waits for something that happens in the background.
 #[track_caller]
 pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {
