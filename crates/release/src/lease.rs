@@ -96,13 +96,7 @@ impl Holder {
                 claim.leases.replace(&lease, MANAGER).await
             };
             let watched = match written {
-                Ok(lease) => {
-                    let held = Lease::keep(claim.leases.clone(), lease, asked);
-                    if !is_new {
-                        self.bury_the_dead(&claim.leases).await;
-                    }
-                    return Ok(Acquired::Held(held));
-                }
+                Ok(lease) => return Ok(Acquired::Held(Lease::keep(claim.leases.clone(), lease, asked))),
                 Err(error) if error.kind() == NotFound && is_new => return Ok(Acquired::NoNamespace),
                 Err(error) if matches!(error.kind(), AlreadyExists | Conflict | NotFound) => {
                     self.watch(&claim, started, |holder| {
@@ -113,7 +107,11 @@ impl Holder {
                 Err(error) => Err(error),
             };
             lease["metadata"] = match watched {
-                Ok(Some(mut dead)) => dead["metadata"].take(),
+                Ok(Some(mut dead)) => {
+                    // Once this one is taken over, nothing leads to the others.
+                    self.bury_the_dead(&claim).await;
+                    dead["metadata"].take()
+                }
                 Ok(None) => json!({"name": claim.name}),
                 Err(error) if error.kind() == Forbidden => return Ok(Acquired::Forbidden(error.to_string())),
                 Err(error) => return Err(Error::from(error).during(format!("cannot lock {}", claim.subject))),
@@ -122,11 +120,11 @@ impl Holder {
     }
 
     /// Deletes the other Leases of dead runs, which nobody may ever ask for again. It does no harm if this fails.
-    async fn bury_the_dead(&self, leases: &Collection) {
+    async fn bury_the_dead(&self, claim: &Claim<'_>) {
         let dead = self.dead().clone();
-        for lease in leases.list(LABEL).await.unwrap_or_default() {
-            if dead.iter().any(|holder| holder == holder_of(&lease)) {
-                let _ = leases.delete(&lease["metadata"]).await;
+        for lease in claim.leases.list(LABEL).await.unwrap_or_default() {
+            if lease["metadata"]["name"] != claim.name && dead.iter().any(|holder| holder == holder_of(&lease)) {
+                let _ = claim.leases.delete(&lease["metadata"]).await;
             }
         }
     }
@@ -216,21 +214,24 @@ impl Lease {
         }
     }
 
-    /// If this fails, the Lease is left to die.
-    pub(crate) async fn release(self) {
-        let Some((mut lease, _)) = self.shared.state.lock().await.take() else { return };
+    /// Tells whether that is known to have worked. If not, the Lease is left to die.
+    pub(crate) async fn release(self) -> bool {
+        let Some((mut lease, _)) = self.shared.state.lock().await.take() else { return true };
         let leases = &self.shared.leases;
         let give_up = async {
-            match leases.delete(&lease["metadata"]).await.map_err(|error| error.kind()) {
-                Err(Conflict) => leases.delete(&self.shared.if_ours(&lease).await.ok()??["metadata"]).await.ok(),
-                Err(Forbidden) => {
+            match leases.delete(&lease["metadata"]).await {
+                Err(error) if error.kind() == Conflict => match self.shared.if_ours(&lease).await? {
+                    Some(current) => leases.delete(&current["metadata"]).await,
+                    None => Ok(()),
+                },
+                Err(error) if error.kind() == Forbidden => {
                     lease["spec"] = json!({});
-                    leases.replace(&lease, MANAGER).await.map(drop).ok()
+                    leases.replace(&lease, MANAGER).await.map(drop)
                 }
-                _ => None,
+                deleted => deleted,
             }
         };
-        let _ = timeout(DURATION, give_up).await;
+        matches!(timeout(DURATION, give_up).await, Ok(Ok(())))
     }
 }
 

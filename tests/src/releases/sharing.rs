@@ -56,6 +56,25 @@ fn killed(before: &[&str], command: &str, at_least: usize, next: impl Fn(&Sandbo
 }
 
 #[test]
+fn a_lease_that_cannot_be_given_up_is_found_by_the_next_run_on_the_app() {
+    for (before, command, stuck) in
+        [(None, "install a app", "rk.sharing.mq"), (Some("install a app"), "uninstall a", "rk.release.shared-mq")]
+    {
+        let sandbox = Sandbox::new();
+        write_app(&sandbox);
+        before.iter().for_each(|command| drop(sandbox.rk(format!("chart {command}")).succeeds()));
+        let proxy = Proxy::start(&sandbox, move |request| match request.method.as_str() {
+            "DELETE" if request.path.ends_with(stuck) => Fault::Status(401),
+            _ => Fault::Pass,
+        });
+        sandbox.rk(format!("chart {command}")).through(&proxy).succeeds().stderr_has(stuck);
+        shorten_leases(&sandbox);
+        sandbox.rk("chart uninstall a --ignore-not-found").succeeds();
+        assert_nothing_is_left(&sandbox, command);
+    }
+}
+
+#[test]
 fn a_killed_first_install_is_finished_by_the_next() {
     killed(&[], "install a app", 12, |sandbox, context| {
         sandbox.rk("chart upgrade --install a app").succeeds();

@@ -1,5 +1,5 @@
 //! Helm and rk take turns on one release. `RK_TURNS_CHART` names another chart to do it with, which must take
-//! `commonLabels`.
+//! `commonLabels`. One with cluster-wide objects needs `--test-threads=1`, since the tests share a server.
 
 use xtask::programs::{HELM, HELM_3, Program};
 

@@ -71,9 +71,32 @@ impl Run {
         self.unlock_where(|key| *key == own).await;
     }
 
-    pub(super) async fn unlock_where(&self, is_done: impl Fn(&(String, String)) -> bool) {
-        let leases: Vec<_> =
-            lock(&self.shared.leases).extract_if(.., |key, _| is_done(key)).flat_map(|it| it.1).collect();
-        futures::future::join_all(leases.into_iter().map(Lease::release)).await;
+    /// The release's own Lease goes last, and stays if another beside it does: the next run on the release may not
+    /// need that one, but it clears away all that the holder of its own has left.
+    pub(super) async fn unlock_all(&self) {
+        self.unlock_others().await;
+        let stuck = lock(&self.shared.stuck_leases).iter().find(|key| key.0 == self.namespace()).cloned();
+        match stuck {
+            Some((_, name)) => {
+                lock(&self.shared.leases).clear();
+                self.warn(format!("cannot give up the Lease {name}; the next run waits for it to expire"));
+            }
+            None => self.unlock().await,
+        }
+    }
+
+    async fn unlock_where(&self, is_done: impl Fn(&(String, String)) -> bool) {
+        let leases: Vec<_> = lock(&self.shared.leases).extract_if(.., |key, _| is_done(key)).collect();
+        let release = |(key, lease): (_, Option<Lease>)| async move {
+            let Some(lease) = lease else { return };
+            let is_given_up = lease.release().await;
+            let mut stuck = lock(&self.shared.stuck_leases);
+            if is_given_up {
+                stuck.remove(&key);
+            } else {
+                stuck.insert(key);
+            }
+        };
+        futures::future::join_all(leases.into_iter().map(release)).await;
     }
 }

@@ -2,7 +2,7 @@
 
 mod locks;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -31,6 +31,8 @@ struct Shared {
     holder: Holder,
     /// By namespace and name. `None` where the user may not have one.
     leases: Mutex<BTreeMap<(String, String), Option<Lease>>>,
+    /// Those that could not be given up.
+    stuck_leases: Mutex<BTreeSet<(String, String)>>,
     server: OnceCell<Server>,
     tracers: Mutex<Vec<Arc<Tracer>>>,
 }
@@ -54,8 +56,8 @@ impl Deref for Run {
 impl Run {
     pub(crate) fn new(releases: &Releases, name: &str, operation: &str) -> Result<Self> {
         check_name(name)?;
-        let (leases, server, tracers) = Default::default();
-        let shared = Arc::new(Shared { holder: Holder::new(operation), leases, server, tracers });
+        let (leases, stuck_leases, server, tracers) = Default::default();
+        let shared = Arc::new(Shared { holder: Holder::new(operation), leases, stuck_leases, server, tracers });
         Ok(Self { releases: releases.clone(), name: name.into(), shared })
     }
 
@@ -106,7 +108,7 @@ impl Run {
 
     /// Ends the operation.
     pub(crate) async fn finish<T>(&self, mut result: Result<T>) -> Result<T> {
-        self.unlock_where(|_| true).await;
+        self.unlock_all().await;
         if let Err(error) = &mut result {
             self.trace(error.diagnostics_mut().collect()).await;
         }
