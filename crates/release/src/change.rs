@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rk_apply::{DryRun, Entry, Intent, Manifests, Plan, Report, Request, Step, Strategy, Until, Validation};
 
+use crate::definitions::await_listed;
 use crate::hooks::{self, Hooks};
 use crate::inventory::{self, Inventory, Sparing};
 use crate::objects::Owner;
@@ -224,6 +225,10 @@ impl Change {
         self.prune(run, written.entries(), false, |request| request).await.map(drop)?;
         self.wait(run, written.entries()).await?;
         if has_hooks {
+            let due = Vec::from_iter(self.record.hooks.iter().filter(|hook| hook.runs_at(after.event)));
+            if !due.is_empty() {
+                await_listed(run, written.entries(), |kind| due.iter().any(|hook| hook.kind() == kind)).await?;
+            }
             after.fire(history, &mut self.record).await?;
         }
 

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use rk_apply::{Deletion, DryRun, Entry, Manifests, Request, Strategy, Until, Validation};
 
+use crate::definitions::await_listed;
 use crate::objects::Piece;
 use crate::record::Phase;
 use crate::run::{Run, creation, limit, server_side};
@@ -88,7 +89,9 @@ impl Hooks<'_> {
             true => Request::new(objects).strategy(server_side()),
             false => creation(objects),
         };
-        Ok(self.run.carry_out(request).await?.entries().to_vec())
+        let entries = self.run.carry_out(request).await?.entries().to_vec();
+        await_listed(self.run, &entries, |_| true).await?;
+        Ok(entries)
     }
 
     /// Shows logs and deletes hooks as their policies say, and gives the result of the hooks themselves.

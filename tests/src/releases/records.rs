@@ -133,3 +133,33 @@ fn an_install_awaits_even_unused_kinds_and_polls_only_their_api_version() {
     let reads = requests.iter().filter(|it| !it.is_write() && it.path.ends_with("/configmaps/a"));
     assert_eq!(reads.count(), 1, "a plan that only creates outlasts the definitions");
 }
+
+#[test]
+fn a_hook_awaits_a_kind_that_is_established_but_not_yet_listed() {
+    for annotations in ["{}", "{helm.sh/hook: post-install, helm.sh/hook-weight: '-1'}"] {
+        let sandbox = Sandbox::new();
+        let group = format!("{}.example", sandbox.namespace());
+        sandbox.write("c/Chart.yaml", "{apiVersion: v2, name: c, version: 1.0.0}");
+        let definition = format!(
+            "{{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+              metadata: {{name: widgets.{group}, annotations: {annotations} }},
+              spec: {{group: {group}, scope: Namespaced, names: {{kind: Widget, plural: widgets}}, versions: [
+                {{name: v1, served: true, storage: true, schema: {{openAPIV3Schema: {{type: object}}}}}}]}}}}"
+        );
+        sandbox.write("c/templates/definition.yaml", definition);
+        let hook = "kind: Widget\nmetadata: {name: w, annotations: {helm.sh/hook: post-install}}";
+        sandbox.write("c/templates/hook.yaml", format!("apiVersion: {group}/v1\n{hook}"));
+        let (list, mut misses) = (format!("/apis/{group}/v1"), 0);
+        let proxy = Proxy::start(&sandbox, move |request| {
+            if request.is_write() && request.path.contains("/customresourcedefinitions") {
+                misses = 3;
+            } else if request.path == list && misses > 0 {
+                misses -= 1;
+                return Fault::Status(404);
+            }
+            Fault::Pass
+        });
+        sandbox.rk("chart install web c").through(&proxy).succeeds();
+        assert_eq!(names(&sandbox, &format!("{group}/v1/widgets")), ["w"], "{annotations}");
+    }
+}

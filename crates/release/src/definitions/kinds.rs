@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use futures::{StreamExt, TryStreamExt, stream};
-use rk_apply::{Manifests, Request, Step, Until};
+use rk_apply::{Entry, Manifest, Manifests, Request, Step, Until};
 use serde_json::Value;
 
 use super::KIND;
@@ -49,10 +49,22 @@ impl NewKinds {
 /// The server is busy with the definitions, so only the short lists of their own API versions are read again and again.
 /// The definitions themselves are read to say what is wrong.
 pub(super) async fn await_served(run: &Run, objects: Manifests) -> Result<()> {
+    if are_soon_served(run, NewKinds::of(&objects)).await? { Ok(()) } else { await_established(run, objects).await }
+}
+
+/// Gives the server a moment to list the needed kinds among those that `written` defines, which it does only some time
+/// after they are established. If one stays away, the write that needs it says so.
+pub(crate) async fn await_listed(run: &Run, written: &[Entry], is_needed: impl Fn(&str) -> bool) -> Result<()> {
+    let definitions = written.iter().filter(|entry| entry.id().kind() == KIND).filter_map(Entry::object);
+    let mut kinds = NewKinds::of(&definitions.flat_map(Manifest::from_value).collect());
+    kinds.0.retain(|_, kinds| kinds.iter().any(|kind| is_needed(kind)));
+    are_soon_served(run, kinds).await.map(drop)
+}
+
+async fn are_soon_served(run: &Run, kinds: NewKinds) -> Result<bool> {
     let deadline = Instant::now() + UNTIL_SUSPECT;
-    let polls = NewKinds::of(&objects).0.into_iter().map(|(api, kinds)| is_served_by(run, api, kinds, deadline));
-    let are_served = stream::iter(polls).buffer_unordered(POLLED_AT_ONCE).try_all(std::future::ready).await?;
-    if are_served { Ok(()) } else { await_established(run, objects).await }
+    let polls = kinds.0.into_iter().map(|(api, kinds)| is_served_by(run, api, kinds, deadline));
+    stream::iter(polls).buffer_unordered(POLLED_AT_ONCE).try_all(std::future::ready).await
 }
 
 async fn is_served_by(run: &Run, (group, version): Api, kinds: Vec<String>, deadline: Instant) -> Result<bool> {

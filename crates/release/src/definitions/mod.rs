@@ -11,6 +11,7 @@ use rk_chart::{Definition, Document};
 use tokio::task::JoinSet;
 
 use self::kinds::NewKinds;
+pub(crate) use self::kinds::await_listed;
 use self::memo::{Memo, State};
 use crate::objects::Piece;
 use crate::run::{Run, server_side};
