@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use rk_merge::{FieldPath, ManagedFields, ManagerEntry, Path};
+use rk_merge::{FieldPath, Locator, ManagedFields, ManagerEntry, Path};
 use rk_schemas::Schema;
 use serde_json::Value;
 
@@ -42,8 +42,9 @@ impl Ownership {
             redact::states(Some(&mut object), None);
         }
         let mut owners: HashMap<Path, Vec<_>> = HashMap::new();
+        let mut locator = Locator::new(&object, schema);
         for (path, entries) in &fields {
-            if let Some(place) = path.locate(&object, schema).or_else(|| stored_as_data(id, path)) {
+            if let Some(place) = locator.locate(path).or_else(|| stored_as_data(id, path)) {
                 owners.entry(place).or_default().extend(entries.iter().cloned());
             }
         }

@@ -18,6 +18,7 @@
 //! # Ok::<(), rk_merge::MergeError>(())
 //! ```
 
+mod account;
 mod error;
 mod exclusive;
 mod order;
@@ -30,13 +31,15 @@ mod stored;
 mod strategic;
 mod three_way;
 
+#[doc(hidden)]
+pub use account::AccountFields;
 pub use error::MergeError;
 pub use exclusive::displaced_fields;
 pub use ownership::{
     Conflict, FieldPath, FieldSet, ManagedFields, ManagerEntry, Operation, OwnershipError, ServerSide, Verdict, adopt,
 };
 #[doc(hidden)]
-pub use ownership::{Handover, give_back};
+pub use ownership::{Handover, Locator, give_back};
 pub use patch::{Patch, PatchFormat};
 pub use path::{Path, Segment};
 #[doc(hidden)]

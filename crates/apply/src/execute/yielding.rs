@@ -1,6 +1,8 @@
 //! Leaves the fields of a conflict to their owners.
 
-use rk_merge::{ManagedFields, Path, Segment};
+use std::collections::{BTreeSet, HashSet};
+
+use rk_merge::{Locator, ManagedFields, Path, Segment};
 use rk_schemas::Schema;
 use serde_json::Value;
 
@@ -9,17 +11,32 @@ use crate::api::Fault;
 /// Takes the fields that `refusal` names out of `desired`, and says of each what became of it.
 pub(super) fn leave_out(desired: &mut Value, schema: &Schema, live: &Value, refusal: &Fault) -> Vec<String> {
     let managed = ManagedFields::of(live).ok();
-    let mut yielded = Vec::new();
+    let contested: HashSet<_> = refusal.field_conflicts().map(|cause| cause.field.as_str()).collect();
+    let mut locator = Locator::new(desired, schema);
+    let (mut places, mut yielded) = (BTreeSet::<Path>::new(), Vec::new());
     for entry in managed.iter().flat_map(ManagedFields::entries) {
         for field in entry.fields().iter() {
             let name = field.to_string();
-            let is_contested = refusal.field_conflicts().any(|cause| cause.field == name);
-            if is_contested && field.locate(desired, schema).and_then(|path| remove(desired, &path)).is_some() {
+            if contested.contains(name.as_str())
+                && let Some(place) = locator.locate(&field)
+                && !is_within(&place, &places)
+            {
+                places.insert(place);
                 yielded.push(format!("{name} keeps the value that {:?} gave it", entry.manager()));
             }
         }
     }
+    // From the end, so that no removal moves an item that is still to go.
+    for place in places.iter().rev() {
+        remove(desired, place);
+    }
     yielded
+}
+
+/// Whether `place`, or a field around it, is among `places`.
+fn is_within(place: &Path, places: &BTreeSet<Path>) -> bool {
+    let segments = place.segments();
+    (1..=segments.len()).any(|length| places.contains(&segments[..length].iter().cloned().collect()))
 }
 
 fn remove(object: &mut Value, path: &Path) -> Option<Value> {

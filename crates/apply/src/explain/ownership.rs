@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use rk_merge::{ManagedFields, ManagerEntry};
+use rk_merge::{Locator, ManagedFields, ManagerEntry};
 use serde_json::Value;
 
 use super::shown;
@@ -28,6 +28,7 @@ pub(super) async fn conflicts(run: &Run, decision: &Decision, fault: &Fault) -> 
         entry.fields().iter().for_each(|path| owners.entry(path.to_string()).or_default().push((path, entry)));
     }
 
+    let mut locators = [&live, target.manifest.value()].map(|object| (Locator::new(object, &schema), object));
     let describe = |cause: &Cause| {
         let is_named = |it: &ManagerEntry| {
             cause.message.starts_with(&conflict_with(it.manager(), it.operation(), it.api_version(), it.subresource()))
@@ -36,8 +37,8 @@ pub(super) async fn conflicts(run: &Run, decision: &Decision, fault: &Fault) -> 
         let Some((path, owner)) = found else {
             return Note::new(format!("{}: {}", cause.message, cause.field), target.start());
         };
-        let [(_, is), (place, wanted)] = [&live, target.manifest.value()].map(|object| {
-            let place = path.locate(object, &schema);
+        let [(_, is), (place, wanted)] = locators.each_mut().map(|(locator, object)| {
+            let place = locator.locate(path);
             let value = shown(id, &cause.field, place.as_ref().and_then(|place| place.find(object)));
             (place, value)
         });

@@ -5,9 +5,9 @@ use std::fmt::{self, Write};
 use rk_schemas::Schema;
 use serde_json::Value;
 
-use super::parts::{canonical_json, item_step};
-use crate::stored::child;
-use crate::{Path, Segment};
+use super::Locator;
+use super::parts::canonical_json;
+use crate::Path;
 
 /// One step of a [`FieldPath`]. JSON is kept as canonical text, so that equal steps are equal strings.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -73,32 +73,8 @@ impl FieldPath {
 
     /// Where this field is in `object`, if it is there. An item that leaves out a key has that key's default.
     pub fn locate(&self, object: &Value, schema: &Schema) -> Option<Path> {
-        let (mut node, mut value) = (schema.root(), object);
-        let segments = self.0.iter().map(|step| {
-            if let Step::Field(name) = step {
-                (node, value) = (child(node, name), value.get(name)?);
-                return Some(Segment::Key(name.clone()));
-            }
-            let items = value.as_array()?;
-            let index = match step {
-                Step::Index(index) => *index,
-                _ => items
-                    .iter()
-                    .position(|item| item_step(node, item) == *step)
-                    .or_else(|| position_without_schema(step, items))?,
-            };
-            (node, value) = (node.item(), items.get(index)?);
-            Some(Segment::Index(index))
-        });
-        segments.collect()
+        Locator::new(object, schema).locate(self)
     }
-}
-
-/// A step names its own key fields, which is enough where the schema does not know the list.
-fn position_without_schema(step: &Step, items: &[Value]) -> Option<usize> {
-    let Step::Key(json) = step else { return None };
-    let key: serde_json::Map<_, _> = serde_json::from_str(json).ok()?;
-    items.iter().position(|item| key.iter().all(|(name, value)| item.get(name) == Some(value)))
 }
 
 impl fmt::Display for FieldPath {

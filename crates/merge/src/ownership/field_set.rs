@@ -163,6 +163,19 @@ impl FieldSet {
         self.children.binary_search_by(|(step, _)| compare(step)).map_or(&EMPTY, |index| &self.children[index].1)
     }
 
+    /// Changes the part at the end of these steps in place, so that many small edits do not each copy the set.
+    pub(super) fn edit_at(&mut self, steps: &[Step], change: fn(&mut Self)) {
+        let Some((step, rest)) = steps.split_first() else { return change(self) };
+        let position = self.children.binary_search_by(|(candidate, _)| candidate.cmp(step)).unwrap_or_else(|gap| {
+            self.children.insert(gap, (step.clone(), Self::default()));
+            gap
+        });
+        self.children[position].1.edit_at(rest, change);
+        if self.children[position].1.is_empty() {
+            self.children.remove(position);
+        }
+    }
+
     /// Removes the field at the end of these names, with everything inside it.
     pub(super) fn cut(&mut self, names: &[&str]) {
         self.edit(names, |field| *field = Self::default());

@@ -122,16 +122,14 @@ impl<'a> Handover<'a> {
     }
 
     fn add(&mut self, position: usize, steps: &[Step]) {
-        let fields = &mut self.entries[position].fields;
-        *fields = fields.union(&branch(steps, FieldSet::new(true, Vec::new())));
+        self.entries[position].fields.edit_at(steps, |field| field.member = true);
         self.is_changed = true;
     }
 
     fn remove(&mut self, position: usize, steps: &[Step]) {
         let fields = &mut self.entries[position].fields;
-        let owned = below(fields, steps).clone();
-        if !owned.is_empty() {
-            *fields = fields.difference(&branch(steps, owned));
+        if !below(fields, steps).is_empty() {
+            fields.edit_at(steps, |field| *field = FieldSet::default());
             self.is_changed = true;
         }
     }
@@ -155,10 +153,6 @@ impl<'a> Handover<'a> {
 
 fn below<'f>(fields: &'f FieldSet, steps: &[Step]) -> &'f FieldSet {
     steps.iter().fold(fields, FieldSet::at)
-}
-
-fn branch(steps: &[Step], tip: FieldSet) -> FieldSet {
-    steps.iter().rev().fold(tip, |inner, step| FieldSet::new(false, vec![(step.clone(), inner)]))
 }
 
 fn extract(node: Node<'_>, value: &Value, owned: &FieldSet) -> Value {

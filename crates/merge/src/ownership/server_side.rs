@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::rehearsal::Rehearsal;
 use super::scope::Scope;
 use super::settle::Storage;
-use super::{Conflict, FieldPath, OwnershipError, Verdict};
+use super::{Conflict, Locator, OwnershipError, Verdict};
 use crate::stored::with_string_data_folded;
 
 /// A server-side apply, foreseen from the live object alone.
@@ -75,9 +75,13 @@ impl<'a> ServerSide<'a> {
             Err(OwnershipError::OtherVersion { .. }) if self.force => return Verdict::Clear,
             Err(reason) => return Verdict::Unknown(reason),
         };
-        let value = |path: &FieldPath, object| path.locate(object, self.schema)?.find(object).cloned();
-        let describe =
-            |(path, owner)| Conflict { live: value(&path, live), wanted: value(&path, self.manifest), path, owner };
+        let [mut live, mut wanted] = [live, self.manifest].map(|object| Locator::new(object, self.schema));
+        let describe = |(path, owner)| Conflict {
+            live: live.value(&path).cloned(),
+            wanted: wanted.value(&path).cloned(),
+            path,
+            owner,
+        };
         if conflicts.is_empty() {
             Verdict::Clear
         } else {

@@ -10,7 +10,7 @@ use rk_schemas::Schema;
 use serde_json::{Map, Value};
 
 use crate::path::Trail;
-use crate::{MergeError, Patch, PatchFormat, Path, stored};
+use crate::{AccountFields, MergeError, Patch, PatchFormat, Path, stored};
 
 /// Works out the patch that makes a live object hold what is desired, removes what was dropped since the previous
 /// apply, and leaves alone what others wrote.
@@ -64,8 +64,20 @@ impl<'a> ThreeWay<'a> {
 
     /// The patch for this live object.
     pub fn patch_for(&self, live: &Value) -> Result<Patch, MergeError> {
-        let previous = self.previous.map(|previous| stored::with_string_data_folded(self.schema, previous));
-        let desired = self.desired_as_compared();
+        let mut previous = self.previous.map(|previous| stored::with_string_data_folded(self.schema, previous));
+        let mut desired = self.desired_as_compared();
+        if let Some(fields) = AccountFields::of(self.schema) {
+            let applied = self.previous.and_then(|previous| fields.account(previous));
+            if !fields.leftovers(&desired, live, applied.is_some()).is_empty() {
+                fields.fill(desired.to_mut(), &Value::Null, |_| true);
+            }
+            // The server's copy of what was applied is not someone else's change.
+            if !self.overwrite
+                && let Some((previous, applied)) = previous.as_mut().zip(applied)
+            {
+                fields.fill(previous.to_mut(), &applied.into(), |path| path.find(&desired).is_some());
+            }
+        }
         let (Some(desired_fields), Some(live_fields)) = (desired.as_object(), live.as_object()) else {
             return Err(MergeError::NotAnObject);
         };

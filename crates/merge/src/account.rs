@@ -1,0 +1,76 @@
+//! A Pod's service account, which the server keeps in two fields: `serviceAccountName`, and its old name
+//! `serviceAccount`. It fills either from the other, so a write that clears only one of them changes nothing.
+
+use rk_schemas::Schema;
+use serde_json::Value;
+
+use crate::Path;
+
+const NAME: &str = "serviceAccountName";
+const ALIAS: &str = "serviceAccount";
+/// Where a Pod, a workload, a CronJob and a PodTemplate have their Pod's spec.
+const POD_SPECS: [&[&str]; 4] = [
+    &["spec"],
+    &["spec", "template", "spec"],
+    &["spec", "jobTemplate", "spec", "template", "spec"],
+    &["template", "spec"],
+];
+
+/// The two fields of one kind.
+pub struct AccountFields {
+    spec: &'static [&'static str],
+    name: Path,
+    alias: Path,
+}
+
+impl AccountFields {
+    /// `None` for a kind without a Pod's spec, and for a custom resource, which is stored as it is written.
+    pub fn of(schema: &Schema) -> Option<Self> {
+        let is_pod_spec = |keys: &&[&str]| {
+            let node = keys.iter().try_fold(schema.root(), |node, key| node.declared_field(key));
+            node.is_some_and(|node| node.type_name() == Some("io.k8s.api.core.v1.PodSpec"))
+        };
+        let spec = POD_SPECS.into_iter().find(is_pod_spec)?;
+        let path = spec.iter().copied().fold(Path::default(), Path::key);
+        Some(Self { spec, name: path.clone().key(NAME), alias: path.key(ALIAS) })
+    }
+
+    /// Both of them.
+    pub fn paths(&self) -> [&Path; 2] {
+        [&self.name, &self.alias]
+    }
+
+    /// The fields that `desired` leaves out and that would bring back the live account. `was_applied` tells whether
+    /// that account came from an earlier version of `desired`.
+    pub fn leftovers(&self, desired: &Value, live: &Value, was_applied: bool) -> Vec<Path> {
+        let Some(current) = self.account(live) else { return Vec::new() };
+        let is_stated = |path: &Path| path.find(desired).is_some();
+        let has_to_go = match self.account(desired) {
+            Some(wanted) => wanted != current && text(&self.name, desired).is_none(),
+            // Admission gives a Pod that names no account the default one, and it cannot change afterwards.
+            None if self.spec == ["spec"] => was_applied && current != "default",
+            None => was_applied || self.paths().into_iter().any(is_stated),
+        };
+        self.paths().into_iter().filter(|path| has_to_go && !is_stated(path)).cloned().collect()
+    }
+
+    /// The account in effect. The newer field wins.
+    pub(crate) fn account<'v>(&self, object: &'v Value) -> Option<&'v str> {
+        text(&self.name, object).or_else(|| text(&self.alias, object))
+    }
+
+    /// Gives `value` to each of the chosen fields that the object's Pod spec lacks.
+    pub(crate) fn fill(&self, object: &mut Value, value: &Value, is_chosen: impl Fn(&Path) -> bool) {
+        if let Some(Value::Object(spec)) = self.spec.iter().try_fold(object, |parent, key| parent.get_mut(key)) {
+            for (field, path) in [(NAME, &self.name), (ALIAS, &self.alias)] {
+                if is_chosen(path) {
+                    spec.entry(field).or_insert_with(|| value.clone());
+                }
+            }
+        }
+    }
+}
+
+fn text<'v>(path: &Path, object: &'v Value) -> Option<&'v str> {
+    path.find(object)?.as_str().filter(|text| !text.is_empty())
+}
