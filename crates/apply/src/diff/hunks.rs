@@ -3,11 +3,10 @@
 //! Lists of similar items can be aligned in several equally short ways. People and scripts know the one that kubectl
 //! shows, which is its `diff` program's.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use similar::DiffTag;
-use similar::algorithms::{Capture, myers};
+use super::alignment;
 
 const CONTEXT: usize = 3;
 
@@ -66,25 +65,26 @@ fn changes(old: &[&str], new: &[&str]) -> Vec<Change> {
 
 /// The numbers of the lines that stay, on each side.
 fn common_lines(old: &[&str], new: &[&str]) -> (Vec<usize>, Vec<usize>) {
-    fn also_in<'t>(other: &[&str], lines: &[&'t str]) -> (Vec<usize>, Vec<&'t str>) {
+    let mut codes = HashMap::new();
+    let [old, new] = [old, new].map(|lines| {
+        let code = |line| {
+            let next = codes.len();
+            *codes.entry(line).or_insert(next)
+        };
+        lines.iter().map(code).collect::<Vec<_>>()
+    });
+    let also_in = |other: &[usize], lines: &[usize]| -> (Vec<usize>, Vec<usize>) {
         let other: HashSet<_> = other.iter().collect();
         lines.iter().copied().enumerate().filter(|(_, line)| other.contains(line)).unzip()
-    }
-    let ((old_numbers, old), (new_numbers, new)) = (also_in(new, old), also_in(old, new));
+    };
+    let ((old_numbers, old), (new_numbers, new)) = (also_in(&new, &old), also_in(&old, &new));
     // The search ends on its backward pass if the number of lines is even, and that pass breaks ties the other way.
     let pairs = if (old.len() + new.len()) % 2 == 0 {
-        matches(&new, &old).into_iter().map(|(new, old)| (old, new)).collect()
+        alignment::pairs(&new, &old, codes.len()).into_iter().map(|(new, old)| (old, new)).collect()
     } else {
-        matches(&old, &new)
+        alignment::pairs(&old, &new, codes.len())
     };
     pairs.into_iter().map(|(old, new)| (old_numbers[old], new_numbers[new])).unzip()
-}
-
-fn matches(one: &[&str], other: &[&str]) -> Vec<(usize, usize)> {
-    let mut capture = Capture::new();
-    let Ok(()) = myers::diff(&mut capture, one, 0..one.len(), other, 0..other.len());
-    let equal = capture.ops().iter().filter(|op| op.tag() == DiffTag::Equal);
-    equal.flat_map(|op| op.old_range().zip(op.new_range())).collect()
 }
 
 /// The changed lines before each kept one, and after the last.

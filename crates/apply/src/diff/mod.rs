@@ -1,5 +1,6 @@
 //! What a run changes in one object, as two YAML texts.
 
+mod alignment;
 mod hunks;
 
 use serde_json::Value;
