@@ -50,7 +50,7 @@ impl Cluster {
     pub async fn logs(&self, pod: &str, container: Option<&str>) -> Result<Vec<u8>, Error> {
         let pods = self.collection("v1", "Pod").await?;
         let url = container.into_iter().fold(pods.at(pod).url(Some("log")), |url, name| url.query("container", name));
-        Ok(pods.api.send(Call::get(url).accept("*/*")).await.map_err(failure)?.into())
+        Ok(pods.api.send(&pods.resource, Call::get(url).accept("*/*")).await.map_err(failure)?.into())
     }
 }
 
@@ -155,8 +155,9 @@ impl Collection {
     }
 
     async fn tabled(&self, url: Url) -> Result<Value, Error> {
-        let body = self.api.send(Call::get(url.query("includeObject", "None")).accept(TABLE)).await;
-        body.and_then(|body| serde_json::from_slice(&body).map_err(Fault::unreadable)).map_err(failure)
+        let body = self.api.send(&self.resource, Call::get(url.query("includeObject", "None")).accept(TABLE)).await;
+        let table = body.and_then(|body| serde_json::from_slice::<Value>(&body).map_err(Fault::unreadable));
+        table.and_then(|it| if it["kind"].is_string() { Ok(it) } else { Err(Fault::foreign(200)) }).map_err(failure)
     }
 
     /// A conflict after a lost answer may be with the write's own first attempt.

@@ -59,6 +59,8 @@ pub enum Fault {
     RetryAfter(u16, u32),
     /// The proxy answers with this status and body.
     Answer(u16, Value),
+    /// The proxy answers with this status and a text of its own, as a gateway does.
+    Page(u16, &'static str),
     /// The proxy answers with success and no body, as a watch that ends at once does.
     Nothing,
     /// The server answers it, and if it is a list, with one item at most.
@@ -177,6 +179,10 @@ impl Shared {
                     answer(client, code, &format!("retry-after: {seconds}\r\n"), &status(code))?
                 }
                 Fault::Answer(code, body) => answer(client, code, "", &body)?,
+                Fault::Page(code, text) => {
+                    let head = format!("HTTP/1.1 {code} Injected\r\ncontent-length: {}\r\n\r\n", text.len());
+                    (&mut &*client).write_all((head + text).as_bytes())?
+                }
                 Fault::Nothing => (&mut &*client).write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n")?,
                 Fault::ShortPage => {
                     let shorten = |pair: &str| if pair.starts_with("limit=") { "limit=1" } else { pair }.to_owned();

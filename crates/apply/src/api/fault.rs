@@ -29,6 +29,9 @@ pub(crate) struct Status {
     pub(crate) details: Details,
     #[serde(skip)]
     follows_failure: bool,
+    /// The body was no Status, so a gateway may have sent it.
+    #[serde(skip)]
+    pub(crate) is_page: bool,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -60,15 +63,24 @@ impl Status {
 }
 
 impl Fault {
-    pub(crate) fn refusal(reply: &Reply) -> Self {
+    /// The reply at its word. [`Api::refusal`](super::Api::refusal) first checks whose it is.
+    pub(super) fn refusal(reply: &Reply) -> Self {
         let mut status: Status = serde_json::from_slice(&reply.body).unwrap_or_default();
         (status.code, status.follows_failure) = (reply.status, reply.follows_failure);
+        status.is_page = !reply.is_status();
         if status.message.is_empty() {
             let body: String =
                 String::from_utf8_lossy(&reply.body).trim().chars().take(LONGEST_PLAIN_MESSAGE).collect();
             status.message = format!("the server answered {}: {body}", reply.status);
         }
         Self::Refused(Box::new(status))
+    }
+
+    /// An answer that is not the API server's own. It says nothing about the object, so it has no code.
+    pub(crate) fn foreign(status: u16) -> Self {
+        Self::Unreadable(format!(
+            "it has the status {status} but is not the API server's own; a gateway may have sent it"
+        ))
     }
 
     /// A refusal that was foreseen here, in the form that the server gives its own.

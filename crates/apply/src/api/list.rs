@@ -72,6 +72,8 @@ impl Api {
         }
         #[derive(Deserialize)]
         struct List<'a> {
+            #[serde(default)]
+            kind: String,
             metadata: ListMeta,
             #[serde(borrow)]
             items: Option<Vec<&'a RawValue>>,
@@ -82,8 +84,12 @@ impl Api {
             Some(token) => url.query("continue", token),
             None => self.as_of(url),
         });
-        let body = self.send(if filter.is_metadata_only { call.accept(METADATA_ONLY) } else { call }).await?;
-        let List { metadata, items } = serde_json::from_slice(&body).map_err(Fault::unreadable)?;
+        let call = if filter.is_metadata_only { call.accept(METADATA_ONLY) } else { call };
+        let body = self.send(&filter.resource, call).await?;
+        let List { kind, metadata, items } = serde_json::from_slice(&body).map_err(Fault::unreadable)?;
+        if items.is_none() && !kind.ends_with("List") {
+            return Err(Fault::foreign(200));
+        }
         let items =
             items.into_iter().flatten().map(|item| Live::read(&filter.resource, body.slice_ref(item.get().as_bytes())));
         Ok(Page {

@@ -2,10 +2,12 @@
 
 mod fault;
 mod list;
+mod origin;
 mod repeat;
 
 use std::fmt::Write as _;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use bytes::Bytes;
 use serde_json::{Value, json};
@@ -16,10 +18,12 @@ pub(crate) use repeat::{backoff, persistently, repeated};
 
 use crate::discovery::Resource;
 use crate::object::Live;
-use crate::transport::{Call, Connection, Url, lock};
+use crate::transport::{Call, Connection, Reply, Url, lock};
 use crate::{Cascade, Deletion, Validation};
 
 pub(crate) const APPLY_PATCH: &str = "application/apply-patch+yaml";
+/// How often a request is sent while discovery lists its kind and the answer says that there is none.
+const TRIES_FOR_A_LISTED_KIND: u32 = 5;
 const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 
 /// Where an object lives on the server.
@@ -74,31 +78,55 @@ pub(crate) struct Api {
     /// Reads may be answered from the server's own cache, which can lag.
     pub(crate) may_lag: bool,
     warnings: Arc<Mutex<Vec<String>>>,
+    listings: Arc<origin::Listings>,
 }
 
 impl Api {
     pub(crate) fn new(connection: Connection) -> Self {
-        Self { connection, may_lag: false, warnings: Arc::default() }
+        Self { connection, may_lag: false, warnings: Arc::default(), listings: Arc::default() }
     }
 
     /// The same connection, with warnings of its own.
     pub(crate) fn apart(&self) -> Self {
-        Self::new(self.connection.clone())
+        Self { listings: Arc::clone(&self.listings), ..Self::new(self.connection.clone()) }
     }
 
     pub(crate) fn take_warnings(&self) -> Vec<String> {
         std::mem::take(&mut lock(&self.warnings))
     }
 
-    pub(crate) async fn send(&self, call: Call) -> Result<Bytes, Fault> {
-        let reply = self.connection.send(call).await?;
+    /// Sends a request about objects of `resource`, and gives the body of its success.
+    pub(crate) async fn send(&self, resource: &Resource, call: Call) -> Result<Bytes, Fault> {
+        self.exchange(resource, call).await.map(|reply| reply.body)
+    }
+
+    async fn exchange(&self, resource: &Resource, call: Call) -> Result<Reply, Fault> {
+        let mut tries = 0;
+        loop {
+            let asked = Instant::now();
+            let reply = self.connection.send(call.clone()).await?;
+            self.keep_warnings(&reply);
+            if reply.is_success() {
+                return Ok(reply);
+            }
+            let fault = self.refusal(resource, &reply, asked).await;
+            tries += 1;
+            // The server and its discovery disagree for a moment while a CRD comes or goes.
+            let may_settle = reply.is_plain_not_found() && matches!(fault, Fault::Unreadable(_));
+            if !may_settle || tries == TRIES_FOR_A_LISTED_KIND {
+                return Err(fault);
+            }
+            tokio::time::sleep(backoff(tries + 1)).await;
+        }
+    }
+
+    fn keep_warnings(&self, reply: &Reply) {
         let mut warnings = lock(&self.warnings);
         for warning in &reply.warnings {
             if !warnings.contains(warning) {
                 warnings.push(warning.clone());
             }
         }
-        if reply.is_success() { Ok(reply.body) } else { Err(Fault::refusal(&reply)) }
     }
 
     fn as_of(&self, url: Url) -> Url {
@@ -106,7 +134,9 @@ impl Api {
     }
 
     async fn object(&self, at: Address<'_>, call: Call) -> Result<Live, Fault> {
-        Live::read(at.resource, self.send(call).await?)
+        let reply = self.exchange(at.resource, call).await?;
+        let live = Live::read(at.resource, reply.body).ok().filter(|live| !live.meta.name.is_empty());
+        live.ok_or_else(|| Fault::foreign(reply.status))
     }
 
     /// The object, or `None` if its kind has none of that name.
@@ -118,7 +148,9 @@ impl Api {
     }
 
     pub(crate) async fn create(&self, at: Address<'_>, body: Bytes, write: Write<'_>) -> Result<Live, Fault> {
-        self.object(at, write.answered(Call::post(write.added_to(at.resource.collection(at.namespace)), body))).await
+        let call = write.answered(Call::post(write.added_to(at.resource.collection(at.namespace)), body));
+        // The answer to a review or a binding has no name.
+        Live::read(at.resource, self.send(at.resource, call).await?)
     }
 
     pub(crate) async fn replace(&self, at: Address<'_>, body: Bytes, write: Write<'_>) -> Result<Live, Fault> {
@@ -166,9 +198,15 @@ impl Api {
             "preconditions": preconditions,
             "dryRun": dry_run.then_some(["All"]),
         });
-        let answer = self.send(Call::delete(at.url(None), options.to_string())).await?;
-        // What is gone at once is answered with a Status, which has no UID.
-        Ok(Live::read(at.resource, answer).ok().filter(|live| !live.meta.uid.is_empty()))
+        let reply = self.exchange(at.resource, Call::delete(at.url(None), options.to_string())).await?;
+        // What is gone at once is answered with a Status.
+        if reply.is_status() {
+            return Ok(None);
+        }
+        match Live::read(at.resource, reply.body) {
+            Ok(live) if live.meta.name == at.name => Ok(Some(live).filter(|live| !live.meta.uid.is_empty())),
+            _ => Err(Fault::foreign(reply.status)),
+        }
     }
 }
 

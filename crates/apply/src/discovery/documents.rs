@@ -9,14 +9,16 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{DiscoveryError, Resource, resource};
-use crate::transport::{Call, Connection, Url, printable};
+use crate::transport::{Call, Connection, Reply, Url, printable};
 
 const TIMEOUT: Duration = Duration::from_secs(32);
+/// The server and its listing disagree for a moment while a CRD comes or goes.
+const PAUSES_TO_AGREE: [Duration; 3] = [Duration::ZERO, Duration::from_millis(50), Duration::from_millis(300)];
 const AGGREGATED_OR_PLAIN: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
     application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
 
 /// What one version of one group serves.
-pub(super) struct GroupVersion {
+pub(crate) struct GroupVersion {
     pub(super) group: String,
     pub(super) version: String,
     pub(super) entries: Vec<Entry>,
@@ -101,6 +103,14 @@ struct Group {
     preferred_version: Version,
 }
 
+/// What a group version's own URL answers.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ResourceList {
+    kind: String,
+    resources: Option<Vec<Listed>>,
+}
+
 /// `/api` or `/apis`.
 #[derive(Deserialize)]
 #[serde(tag = "kind")]
@@ -114,10 +124,36 @@ enum Root {
 }
 
 /// What `/api` or `/apis` lists, with groups and versions in the server's order of preference.
-pub(super) enum Listing {
+pub(crate) enum Listing {
     Complete(Vec<Arc<GroupVersion>>),
     /// Groups and versions only: each has to be asked for its resources.
     Names(Vec<(String, String)>),
+}
+
+impl Listing {
+    /// The one of the two that would list `group`.
+    pub(crate) async fn with_group(connection: &Connection, group: &str) -> Result<Self, DiscoveryError> {
+        listing(connection, if group.is_empty() { "api" } else { "apis" }).await
+    }
+
+    fn has_version(&self, group: &str, version: &str) -> bool {
+        match self {
+            Self::Complete(all) => all.iter().any(|it| it.group == group && it.version == version),
+            Self::Names(all) => all.iter().any(|it| it.0 == group && it.1 == version),
+        }
+    }
+
+    /// False only if the server says that it does not serve `resource`.
+    pub(crate) async fn may_have(&self, connection: &Connection, resource: &Resource) -> Result<bool, DiscoveryError> {
+        let Resource { group, version, plural, .. } = resource;
+        let may_have = |it: &GroupVersion| !it.available || it.entries.iter().any(|it| it.resource.plural == *plural);
+        Ok(match self {
+            Self::Complete(all) => all.iter().any(|it| it.group == *group && it.version == *version && may_have(it)),
+            Self::Names(_) => {
+                self.has_version(group, version) && may_have(&group_version(connection, group, version).await?)
+            }
+        })
+    }
 }
 
 pub(super) async fn listing(connection: &Connection, root: &str) -> Result<Listing, DiscoveryError> {
@@ -153,18 +189,44 @@ pub(super) async fn group_version(
     version: &str,
 ) -> Result<GroupVersion, DiscoveryError> {
     let url = resource::under(Url::root(), group, version);
-    match fetch(connection, &url, "application/json").await {
-        Ok(body) => Ok(GroupVersion::new(group, version, decode::<Version>(&url, &body)?.resources, true)),
-        Err(DiscoveryError::Unreadable { status: 404, .. }) => Ok(GroupVersion::new(group, version, None, true)),
-        Err(DiscoveryError::Unreadable { status: 503, .. }) if !group.is_empty() => {
-            Err(DiscoveryError::unavailable(group, version))
+    let mut pauses = PAUSES_TO_AGREE.into_iter();
+    loop {
+        let reply = ask(connection, &url, "application/json").await?;
+        match reply.status {
+            // Without a Status, this may be a gateway's page. Only the server's listing can confirm it.
+            404 if !reply.is_status() && Listing::with_group(connection, group).await?.has_version(group, version) => {
+                match pauses.next().filter(|_| reply.is_plain_not_found()) {
+                    Some(pause) => tokio::time::sleep(pause).await,
+                    None => return Err(foreign(&url, reply.status)),
+                }
+            }
+            404 => return Ok(GroupVersion::new(group, version, None, true)),
+            503 if !group.is_empty() => return Err(DiscoveryError::unavailable(group, version)),
+            _ => {
+                let ResourceList { kind, resources } = decode(&url, &body_of(&url, reply)?)?;
+                if resources.is_none() && kind != "APIResourceList" {
+                    return Err(foreign(&url, 200));
+                }
+                return Ok(GroupVersion::new(group, version, resources, true));
+            }
         }
-        Err(error) => Err(error),
     }
 }
 
+fn foreign(url: &Url, status: u16) -> DiscoveryError {
+    let reason = format!("the answer is not that of an API server (status {status})");
+    DiscoveryError::Unreadable { path: url.to_string(), status, reason }
+}
+
 pub(super) async fn fetch(connection: &Connection, url: &Url, accept: &'static str) -> Result<Bytes, DiscoveryError> {
-    let reply = connection.send(Call::get(url.clone()).accept(accept).default_timeout(TIMEOUT)).await?;
+    body_of(url, ask(connection, url, accept).await?)
+}
+
+async fn ask(connection: &Connection, url: &Url, accept: &'static str) -> Result<Reply, DiscoveryError> {
+    Ok(connection.send(Call::get(url.clone()).accept(accept).default_timeout(TIMEOUT)).await?)
+}
+
+fn body_of(url: &Url, reply: Reply) -> Result<Bytes, DiscoveryError> {
     if reply.is_success() {
         return Ok(reply.body);
     }

@@ -19,7 +19,8 @@ use futures::future::join_all;
 use rk_schemas::Schema;
 
 use catalog::Catalog;
-use documents::{GroupVersion, Listing};
+use documents::GroupVersion;
+pub(crate) use documents::Listing;
 pub(crate) use error::DiscoveryError;
 use memo::Memo;
 pub(crate) use resource::{Resource, api_version};

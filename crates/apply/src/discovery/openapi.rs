@@ -57,7 +57,10 @@ pub(super) async fn document(
             Err(DiscoveryError::Unreadable { status: 301 | 404, .. }) => {}
             outcome => {
                 let body = outcome?;
-                if let Some(slot) = slot {
+                // A gateway's page must not stand in for the document in later runs.
+                if let Some(slot) = slot
+                    && serde_json::from_slice(&body).is_ok_and(|it: Outline<'_>| !it.components.schemas.is_empty())
+                {
                     slot.keep(body.clone()).await;
                 }
                 return Ok(Some(body));

@@ -88,7 +88,11 @@ async fn a_built_in_kind_costs_no_request_and_a_custom_one_a_single_shared_reque
 async fn a_kind_defined_later_is_found_after_forgetting() {
     let defined = Arc::new(AtomicBool::new(false));
     let flag = defined.clone();
-    let script = move |seen: &Seen| if flag.load(Ordering::SeqCst) { answer(seen, true) } else { Answer::status(404) };
+    let script = move |seen: &Seen| match seen.uri.path() {
+        _ if flag.load(Ordering::SeqCst) => answer(seen, true),
+        "/apis" => Answer::json(json!({"kind": "APIGroupDiscoveryList", "items": []})),
+        _ => Answer::status(404),
+    };
     let discovery = Discovery::new(Server::https(script).await.connect());
     assert!(matches!(discovery.resolve("acme.test/v2", "Widget").await, Err(DiscoveryError::NotServed { .. })));
     defined.store(true, Ordering::SeqCst);

@@ -51,6 +51,22 @@ impl Reply {
         (200..300).contains(&self.status)
     }
 
+    /// Whether the body is a Status, with which the API server reports on a request and a gateway does not.
+    pub(crate) fn is_status(&self) -> bool {
+        #[derive(serde::Deserialize)]
+        struct Head {
+            kind: String,
+        }
+        // A struct can be read from a list too.
+        self.body.trim_ascii_start().starts_with(b"{")
+            && serde_json::from_slice(&self.body).is_ok_and(|head: Head| head.kind == "Status")
+    }
+
+    /// Whether it is Go's plain 404, which is how the API server answers for a group or kind that it does not serve.
+    pub(crate) fn is_plain_not_found(&self) -> bool {
+        self.status == 404 && self.body.trim_ascii() == b"404 page not found"
+    }
+
     pub(super) fn retry_after(&self) -> Option<Duration> {
         self.headers.get(RETRY_AFTER)?.to_str().ok()?.trim().parse().ok().map(Duration::from_secs)
     }

@@ -82,8 +82,12 @@ impl Follower {
 
         let url = filter.url().query("watch", "true").query("resourceVersion", &list.resource_version);
         drop(list);
+        let asked = Instant::now();
         let watch = self.api.connection.stream(Call::get(url.query("timeoutSeconds", WATCH_SECONDS))).await?;
-        let mut lines = watch.map_err(|reply| Fault::refusal(&reply))?;
+        let mut lines = match watch {
+            Ok(lines) => lines,
+            Err(reply) => return Err(self.api.refusal(&self.resource, &reply, asked).await),
+        };
         while let Some(Ok(line)) = lines.next().await {
             let change: Change<'_> = serde_json::from_slice(&line).map_err(Fault::unreadable)?;
             if change.r#type == "ERROR" {
