@@ -143,6 +143,36 @@ fn a_write_between_the_steps_is_kept_and_does_not_stop_the_move() {
     assert_eq!(keys(&sandbox.get("configmap", "shop")["data"]), ["a", "theirs"]);
 }
 
+#[test]
+fn the_forced_resend_does_not_overwrite_a_write_just_before_it() {
+    for may_read in [true, false] {
+        let sandbox = Sandbox::new();
+        rk(&sandbox, "apply", &config_map("mode: one, limit: low")).succeeds();
+        // The server excuses no conflict for a value that differs from the annotation, so force is needed.
+        edit(&sandbox, "configmap", "kubectl-client-side-apply", json!({"data": {"mode": "drifted"}}));
+        let (api, path) = (sandbox.api().clone(), format!("{}/shop?fieldManager=oncall", sandbox.collection("cm")));
+        let mut pending = Some(json!({"data": {"limit": "hotfix"}}));
+        let proxy = Proxy::start(&sandbox, move |request| {
+            if let Some(patch) = pending.take_if(|_| request.query.contains("force=true")) {
+                api.patch(&path, "application/merge-patch+json", &patch).unwrap().ok().unwrap();
+            }
+            if may_read || (request.is_write() && !request.query.contains("dryRun")) {
+                Fault::Pass
+            } else {
+                Fault::Status(403)
+            }
+        });
+        let apply = |data| rk(&sandbox, "apply --server-side", &config_map(data)).through(&proxy);
+        apply("mode: two, limit: low").fails().stderr_has("oncall");
+        assert_eq!(sandbox.get("configmap", "shop")["data"], json!({"mode": "drifted", "limit": "hotfix"}));
+
+        apply("mode: two, limit: hotfix").succeeds();
+        let shop = sandbox.get("configmap", "shop");
+        assert_eq!(shop["data"]["mode"], "two");
+        assert!(!shop["metadata"]["annotations"].to_string().contains("resourceVersion"));
+    }
+}
+
 /// Stops `command` at each of its writes in turn, by a refusal and by a kill. Another run must then end as an
 /// undisturbed one does.
 pub(super) fn converges(kind: &str, prepare: impl Fn(&Sandbox), command: &str, manifest: &str) {

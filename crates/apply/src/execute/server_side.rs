@@ -2,6 +2,8 @@
 //!
 //! Whichever request is the last to arrive, the next run sees from the managed fields what is left to do.
 
+use std::borrow::Cow;
+
 use rk_merge::{Handover, OwnershipError, Patch, PatchFormat, ServerSide, ThreeWay, Verdict};
 use serde_json::{Value, json};
 
@@ -91,6 +93,15 @@ enum Defaults {
     Stay,
 }
 
+/// The latest state of the object that was seen before an apply.
+#[derive(Clone, Copy)]
+enum Basis<'a> {
+    Unknown,
+    Read(&'a Live),
+    /// The answer to an earlier write of the same step.
+    Written(&'a Live),
+}
+
 struct Applier<'a> {
     run: &'a Run,
     target: &'a Target,
@@ -109,9 +120,11 @@ impl<'a> Applier<'a> {
         let guard = json::text(&self.desired, &VERSION);
         match live {
             // The server will refuse it, and nothing must change hands before that.
-            Some(live) if !guard.is_empty() && guard != live.meta.resource_version => self.send(None).await,
+            Some(live) if !guard.is_empty() && guard != live.meta.resource_version => {
+                self.send(Basis::Read(live)).await
+            }
             Some(live) if self.run.is_dry() => self.rehearse(live).await,
-            None if self.run.is_dry() => self.send(None).await,
+            None if self.run.is_dry() => self.send(Basis::Unknown).await,
             _ => self.leave_client_side(self.hand_over_and_send(live).await?).await,
         }
     }
@@ -120,23 +133,49 @@ impl<'a> Applier<'a> {
         Write { manager: &self.how.manager, ..self.run.write() }
     }
 
-    /// The apply itself. A resource version in the manifest moves on to that of `after`, this step's latest write.
-    async fn send(&self, after: Option<&Live>) -> Result<Live, Fault> {
+    /// The apply itself. A resource version in the manifest moves on to that of this step's latest write.
+    async fn send(&self, basis: Basis<'_>) -> Result<Live, Fault> {
         let has_version = !json::text(&self.desired, &VERSION).is_empty();
-        let version = after.map_or(self.guard, |after| has_version.then_some(&after.meta.resource_version));
-        let versioned = version.map(|version| {
-            let mut desired = self.desired.clone();
-            set(&mut desired, VERSION, version.into());
-            desired
-        });
-        let desired = versioned.as_ref().unwrap_or(&self.desired);
-        let send = |force| self.run.api.apply(self.target.address(), desired, force, self.write());
-        match send(self.how.force).await {
-            Err(fault) if fault.field_conflicts().any(|cause| self.how.is_with_own_past(cause)) => {
-                self.refuse_for_others(fault.field_conflicts().cloned())?;
-                send(true).await
+        let version = match basis {
+            Basis::Written(written) => has_version.then_some(written.meta.resource_version.as_str()),
+            _ => self.guard,
+        };
+        let answer = self.send_for(version, self.how.force).await;
+        if !self.needs_force(&answer)? {
+            return answer;
+        }
+        // Force would also overwrite what someone writes after that refusal. So it is sent for a resource version from
+        // before the refusal, and the step is planned again if the object has moved on.
+        match basis {
+            _ if has_version || version.is_some() || self.run.is_dry() => self.send_for(version, true).await,
+            Basis::Read(seen) | Basis::Written(seen) => self.send_for(Some(&seen.meta.resource_version), true).await,
+            Basis::Unknown => {
+                // An empty patch tells the version to a user who may not read.
+                let seen = self.patch(&json!({})).await?;
+                let answer = self.send_for(None, false).await;
+                if !self.needs_force(&answer)? {
+                    return answer;
+                }
+                self.send_for(Some(&seen.meta.resource_version), true).await
             }
-            answer => answer,
+        }
+    }
+
+    async fn send_for(&self, version: Option<&str>, force: bool) -> Result<Live, Fault> {
+        let mut desired = Cow::Borrowed(&self.desired);
+        if let Some(version) = version {
+            set(desired.to_mut(), VERSION, version.into());
+        }
+        self.run.api.apply(self.target.address(), &desired, force, self.write()).await
+    }
+
+    /// Whether the apply was refused only for conflicts with the applier's own past.
+    fn needs_force(&self, answer: &Result<Live, Fault>) -> Result<bool, Fault> {
+        match answer {
+            Err(fault) if fault.field_conflicts().any(|cause| self.how.is_with_own_past(cause)) => {
+                self.refuse_for_others(fault.field_conflicts().cloned()).map(|()| true)
+            }
+            _ => Ok(false),
         }
     }
 
@@ -158,9 +197,10 @@ impl<'a> Applier<'a> {
     }
 
     async fn hand_over_and_send(&self, live: Option<&Live>) -> Result<Live, Fault> {
-        let Some((live, entries)) = live.zip(self.how.handover.as_ref()) else { return self.send(None).await };
+        let Some(live) = live else { return self.send(Basis::Unknown).await };
+        let Some(entries) = &self.how.handover else { return self.send(Basis::Read(live)).await };
         let handed = self.set_managed_fields(live, entries).await?;
-        let applied = self.send(Some(&handed)).await;
+        let applied = self.send(Basis::Written(&handed)).await;
         if applied.as_ref().is_err_and(|fault| !fault.leaves_doubt()) {
             // If this fails too, the fields stay handed over, as the next apply would want them.
             let _ = self.set_managed_fields(&handed, json::at(&live.value()?, &MANAGED_FIELDS)).await;
@@ -182,7 +222,7 @@ impl<'a> Applier<'a> {
             attempt += 1;
             match self.set_managed_fields(&live, &entries).await {
                 // Only this apply removes what the manifest dropped.
-                Ok(adopted) => return self.send(Some(&adopted)).await,
+                Ok(adopted) => return self.send(Basis::Written(&adopted)).await,
                 Err(fault) if fault.code() == Some(409) && attempt < ADOPTION_ATTEMPTS => {
                     tokio::time::sleep(backoff(attempt)).await;
                     live = self.patch(&json!({})).await?;
@@ -204,7 +244,7 @@ impl<'a> Applier<'a> {
     /// A dry run cannot build on an earlier one, so the outcome of several steps is worked out here and sent as one
     /// patch. Where the other steps make no difference to the object, the answer to the plain apply stands.
     async fn rehearse(&self, live: &Live) -> Result<Live, Fault> {
-        let plain = self.send(None).await;
+        let plain = self.send(Basis::Read(live)).await;
         let is_all = |plain: &Live| {
             let adopts = |object| self.how.adopted(self.run, &self.desired, &object).is_some();
             self.how.handover.is_none() && !plain.value().is_ok_and(adopts)
