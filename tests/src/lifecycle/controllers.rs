@@ -115,6 +115,41 @@ fn the_wait_follows_rollouts_and_jobs() {
     });
 }
 
+fn impatient(image: &str) -> Value {
+    with(deployment("shop", image), "spec.progressDeadlineSeconds", 4.into())
+}
+
+#[test]
+fn going_back_from_a_stuck_rollout_succeeds_and_staying_on_it_fails() {
+    let sandbox = sandbox();
+    let apply = |flags: &str, object| rk(&sandbox, &format!("apply --wait=ready --timeout 1h {flags}"), &[object]);
+    with_kubelet(&sandbox, || {
+        apply("", impatient("shop:1")).succeeds();
+        apply("", impatient("missing")).fails().stderr_has("ProgressDeadlineExceeded");
+        // This write starts no rollout, so the controller never renews the condition.
+        let still_stuck = with(impatient("missing"), "spec.revisionHistoryLimit", 5.into());
+        apply("", still_stuck).fails().stderr_has("ProgressDeadlineExceeded");
+        apply("--atomic", impatient("shop:1")).succeeds();
+    });
+    assert_eq!(live(&sandbox, &impatient(""))["spec"]["template"]["spec"]["containers"][0]["image"], "shop:1");
+}
+
+#[test]
+fn the_automatic_rollback_of_a_stuck_rollout_succeeds() {
+    let sandbox = sandbox();
+    sandbox.write("shop/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}");
+    sandbox.write("shop/templates/shop.yaml", format!("{:#}", impatient("{{ .Values.image }}")));
+    with_kubelet(&sandbox, || {
+        sandbox.rk("chart install shop ./shop --set image=shop:1 --wait").succeeds();
+        for wait in ["legacy", "watcher"] {
+            let upgrade = format!("chart upgrade shop ./shop --set image=missing:{wait} --wait={wait}");
+            sandbox.rk(format!("{upgrade} --rollback-on-failure")).fails().stderr_has("ProgressDeadlineExceeded");
+            let history = sandbox.rk("chart history shop -o json").succeeds().json();
+            assert_eq!(history.as_array().unwrap().last().unwrap()["status"], "deployed", "{history:#}");
+        }
+    });
+}
+
 #[test]
 fn a_timeout_names_the_image_and_the_unschedulable_pod() {
     let sandbox = sandbox();

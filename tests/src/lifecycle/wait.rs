@@ -102,6 +102,19 @@ fn a_final_failure_or_a_deletion_ends_the_wait_at_once() {
 }
 
 #[test]
+fn a_failure_from_before_the_write_is_no_verdict_on_it() {
+    let sandbox = Sandbox::new();
+    let objects = widgets(&sandbox, 1);
+    let sized = |size: u32| [with(widget(&sandbox, "w0"), "spec.size", size.into())];
+    rk(&sandbox, "apply", &sized(1)).succeeds();
+    condition(&sandbox, &objects, "Stalled")();
+    rk(&sandbox, "apply --wait=ready --timeout 1h", &sized(1)).fails().stderr_has("/w0: as told");
+    rk(&sandbox, "apply --wait=ready --timeout 300ms", &sized(2)).fails().stderr_has("timed out");
+    let proxy = before(&sandbox, is_watch, condition(&sandbox, &objects, "Ready"));
+    rk(&sandbox, "apply --wait=ready --timeout 1h", &sized(3)).through(&proxy).succeeds();
+}
+
+#[test]
 fn a_timeout_names_each_object_that_is_not_ready() {
     let sandbox = Sandbox::new();
     let objects = [plain("fine"), deployment("shop", "shop:1"), job("once", "task:1")];

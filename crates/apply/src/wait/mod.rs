@@ -2,37 +2,55 @@
 
 mod causes;
 mod follow;
+mod leftovers;
 mod readiness;
 mod until;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
+use tokio::time::Instant;
 
 pub use readiness::Readiness;
 pub use until::Until;
 
 use self::follow::{Follower, Sighting};
+use self::leftovers::Leftovers;
 use crate::api::Fault;
 use crate::execute::Sink;
 use crate::input::Place;
 use crate::object::Live;
 use crate::run::Run;
-use crate::{Entry, Error, ErrorKind, Event, Note, Pending, json};
+use crate::{Entry, Error, ErrorKind, Event, Note, Outcome, Pending, json};
 
 const TIME_TO_FIND_CAUSES: Duration = Duration::from_secs(3);
 
-/// Judges the state of an object, given the one that this run left.
-type Judge<'a> = &'a (dyn Fn(&Live, Result<Option<&Live>, &Fault>) -> Readiness + Sync);
+/// Judges the state of an object, given what was known of it.
+type Judge<'a> = &'a (dyn Fn(&mut Awaited, Result<Option<&Live>, &Fault>) -> Readiness + Sync);
 
 struct Awaited {
     /// Its latest known state.
     live: Live,
     place: Option<Place>,
     reason: String,
+    leftovers: Leftovers,
+}
+
+impl Awaited {
+    fn new(live: Live) -> Self {
+        Self { live, place: None, reason: String::new(), leftovers: Leftovers::default() }
+    }
+
+    fn left_by(entry: &Entry) -> Option<Self> {
+        let live = entry.after.clone()?;
+        // The status of a new object cannot be an older one's.
+        let is_changed = entry.outcome == Outcome::Configured;
+        let leftovers = Leftovers::of(&live.without_managed_fields().unwrap_or_default(), is_changed);
+        Some(Self { place: entry.place(), leftovers, ..Self::new(live) })
+    }
 }
 
 enum End {
@@ -53,9 +71,9 @@ pub(crate) async fn until(
         entries.iter().zip(0..).map(|(entry, at)| (entry.id.without_version(), at)).collect();
     let is_last = |(entry, at): &(&Entry, usize)| last_entries.get(&entry.id.without_version()) == Some(at);
     let left = entries.iter().zip(0..).filter(is_last).filter(|(entry, _)| !entry.is_deletion());
-    let objects = left.filter_map(|(entry, _)| Some((entry.after.clone()?, entry.place())));
+    let objects = left.filter_map(|(entry, _)| Awaited::left_by(entry));
     let (end, mut awaited) =
-        wait(run, objects.collect(), &|written, now| readiness_of(goal, written, now), Some(timeout), sink).await;
+        wait(run, objects.collect(), &|known, now| readiness_of(goal, known, now), Some(timeout), sink).await;
     let (to_be, to_become) = if goal == Until::Finished { ("finish", "finish") } else { ("be ready", "become ready") };
 
     let (kind, message) = match end {
@@ -72,7 +90,7 @@ pub(crate) async fn until(
             (ErrorKind::NotReady, format!("an object failed, and will not {to_become}"))
         }
     };
-    let details = awaited.into_values().map(async |Awaited { live, place, reason }| {
+    let details = awaited.into_values().map(async |Awaited { live, place, reason, .. }| {
         let causes = tokio::time::timeout(TIME_TO_FIND_CAUSES, causes::behind(run, &live)).await.unwrap_or_default();
         let news = causes.into_iter().filter(|cause| !reason.contains(cause));
         Note::new(news.fold(format!("{}: {reason}", live.id()), |text, cause| format!("{text}; {cause}")), place)
@@ -86,8 +104,7 @@ pub(crate) async fn until_gone(
     timeout: Option<Duration>,
     sink: Sink<'_>,
 ) -> Result<(), Error> {
-    let (end, awaited) =
-        wait(run, objects.into_iter().map(|live| (live, None)).collect(), &absence_of, timeout, sink).await;
+    let (end, awaited) = wait(run, objects.into_iter().map(Awaited::new).collect(), &absence_of, timeout, sink).await;
     let (kind, what) = match end {
         End::Settled => return Ok(()),
         End::Interrupted => (ErrorKind::Interrupted, "interrupted while"),
@@ -102,10 +119,10 @@ fn counted(objects: usize) -> String {
     format!("{objects} object{}", if objects == 1 { "" } else { "s" })
 }
 
-fn readiness_of(goal: Until, written: &Live, now: Result<Option<&Live>, &Fault>) -> Readiness {
-    let removes_itself = || written.value().is_ok_and(|it| it["spec"]["ttlSecondsAfterFinished"].is_number());
+fn readiness_of(goal: Until, known: &mut Awaited, now: Result<Option<&Live>, &Fault>) -> Readiness {
+    let removes_itself = || known.live.value().is_ok_and(|it| it["spec"]["ttlSecondsAfterFinished"].is_number());
     match now.map_err(Fault::clone).and_then(|now| now.map(Live::value).transpose()) {
-        Ok(Some(object)) => goal.judge(&object),
+        Ok(Some(object)) => known.leftovers.judge(goal, object),
         Ok(None) if removes_itself() => {
             Readiness::Failed("it finished and was removed before its result could be read".into())
         }
@@ -115,11 +132,11 @@ fn readiness_of(goal: Until, written: &Live, now: Result<Option<&Live>, &Fault>)
     }
 }
 
-fn absence_of(deleted: &Live, now: Result<Option<&Live>, &Fault>) -> Readiness {
+fn absence_of(deleted: &mut Awaited, now: Result<Option<&Live>, &Fault>) -> Readiness {
     let now = match now {
-        Ok(Some(now)) if now.meta.uid == deleted.meta.uid => now,
+        Ok(Some(now)) if now.meta.uid == deleted.live.meta.uid => now,
         // As with kubectl, a user who may delete but not look does not wait.
-        Err(fault) if fault.code() != Some(403) => {
+        Err(fault) if fault.status().is_none_or(|status| status.code != 403 || status.is_page) => {
             return Readiness::Progressing(format!("it cannot be read: {fault}"));
         }
         _ => return Readiness::Ready,
@@ -136,22 +153,23 @@ fn absence_of(deleted: &Live, now: Result<Option<&Live>, &Fault>) -> Readiness {
 /// Waits until `judge` finds every object ready. Gives those that are not, by their position.
 async fn wait(
     run: &Run,
-    objects: Vec<(Live, Option<Place>)>,
+    objects: Vec<Awaited>,
     judge: Judge<'_>,
     timeout: Option<Duration>,
     sink: Sink<'_>,
 ) -> (End, BTreeMap<usize, Awaited>) {
     let mut awaited = BTreeMap::new();
     let mut groups: HashMap<_, HashMap<String, usize>> = HashMap::new();
-    for (position, (live, place)) in objects.into_iter().enumerate() {
-        let (Readiness::Progressing(reason) | Readiness::Failed(reason)) = judge(&live, Ok(Some(&live))) else {
+    for (position, mut object) in objects.into_iter().enumerate() {
+        let live = object.live.clone();
+        let (Readiness::Progressing(reason) | Readiness::Failed(reason)) = judge(&mut object, Ok(Some(&live))) else {
             continue;
         };
         // Watching all Secrets would fetch credentials that nobody asked for.
         let alone = live.id().is_secret().then_some(position);
         let key = (Arc::clone(live.resource()), live.meta.namespace.clone(), alone);
         groups.entry(key).or_default().insert(live.meta.name.clone(), position);
-        awaited.insert(position, Awaited { live, place, reason });
+        awaited.insert(position, Awaited { reason, ..object });
     }
 
     let (sender, mut sightings) = mpsc::unbounded_channel();
@@ -164,6 +182,10 @@ async fn wait(
     let mut groups: Vec<_> = groups.into_iter().zip(0..).map(follow).collect();
     let deadline = tokio::time::sleep(timeout.unwrap_or(Duration::MAX));
     tokio::pin!(deadline);
+
+    let started = Instant::now();
+    let expiry = |(position, it): (&usize, &Awaited)| Some((started.checked_add(it.leftovers.deadline?)?, *position));
+    let mut expiries: BTreeSet<_> = awaited.iter().filter_map(expiry).collect();
 
     let mut shown = Vec::new();
     let end = loop {
@@ -183,12 +205,21 @@ async fn wait(
             () = run.options.interrupt.triggered() => break End::Interrupted,
             () = &mut deadline => break End::TimedOut,
             Some(next) = sightings.recv() => next,
+            position = next_expired(&mut expiries) => {
+                // The latest state is judged once more, with its old failure now counting.
+                let Some(object) = awaited.get_mut(&position) else { continue };
+                let live = object.live.clone();
+                object.leftovers = Leftovers::default();
+                let Readiness::Failed(reason) = judge(object, Ok(Some(&live))) else { continue };
+                object.reason = reason;
+                break End::Failed(position);
+            }
         };
         let (positions, follower) = &mut groups[group];
         let Some((position, object)) = positions.get(&name).and_then(|at| Some((*at, awaited.get_mut(at)?))) else {
             continue;
         };
-        let verdict = judge(&object.live, now.as_ref().map(Option::as_ref));
+        let verdict = judge(object, now.as_ref().map(Option::as_ref));
         if let Ok(Some(now)) = now {
             object.live = now;
         }
@@ -211,4 +242,12 @@ async fn wait(
         sink(Event::Waiting(&[]));
     }
     (end, awaited)
+}
+
+/// Waits for the earliest of these times, and gives the position that goes with it.
+async fn next_expired(expiries: &mut BTreeSet<(Instant, usize)>) -> usize {
+    let Some(&(time, position)) = expiries.first() else { return std::future::pending().await };
+    tokio::time::sleep_until(time).await;
+    expiries.pop_first();
+    position
 }
