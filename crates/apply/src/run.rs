@@ -6,7 +6,7 @@ use rk_schemas::Schema;
 use serde_json::Value;
 
 use crate::api::{Api, Write};
-use crate::decide::Autoscalers;
+use crate::decide::{Autoscalers, Mutators};
 use crate::discovery::Discovery;
 use crate::input::Manifests;
 use crate::plan::Incoming;
@@ -22,6 +22,7 @@ pub(crate) struct Run {
     pub(crate) options: Arc<Options>,
     pub(crate) incoming: Arc<Incoming>,
     pub(crate) autoscalers: Arc<Autoscalers>,
+    pub(crate) mutators: Arc<Mutators>,
     /// The ID of the ApplySet that the objects become members of.
     pub(crate) apply_set: Option<Arc<str>>,
     /// While pruning: what an object must still be, to be deleted.
@@ -36,6 +37,7 @@ impl Run {
             options: Arc::new(options),
             incoming: Arc::new(Incoming::of(manifests)),
             autoscalers: Arc::new(Autoscalers::of(manifests)),
+            mutators: Arc::new(Mutators::of(manifests)),
             apply_set: None,
             pruning: None,
         }

@@ -1,8 +1,10 @@
 //! Client-side apply, and the engine that every verb shares.
 
+mod accounts;
 mod command_line;
 mod corrections;
 mod errors;
+mod gateways;
 mod histories;
 mod manners;
 mod order;

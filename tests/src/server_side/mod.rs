@@ -1,5 +1,6 @@
 //! `rk apply --server-side` and `rk owners`.
 
+mod admission;
 mod conflicts;
 mod corrections;
 mod migration;

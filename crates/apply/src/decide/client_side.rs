@@ -12,8 +12,8 @@ use crate::{DryRun, Error, ErrorKind, Note, api, json};
 
 /// Metadata that the server keeps as it is, whatever a patch says.
 const SERVER_METADATA: [&str; 3] = ["creationTimestamp", "generation", "selfLink"];
-/// Metadata that guards a write. It is never something to remove.
-const PRECONDITIONS: [&str; 2] = ["resourceVersion", "uid"];
+/// Metadata that a write may state, but that is never something to remove.
+const NEVER_REMOVED: [&str; 3] = ["managedFields", "resourceVersion", "uid"];
 
 pub(super) async fn action(run: &Run, decision: &mut Decision) -> Result<Action, Error> {
     let Some(stored) = decision.found.live().cloned() else {
@@ -89,7 +89,8 @@ async fn previous(run: &Run, decision: &Decision, live: &Value) -> Result<Option
     }
 }
 
-/// Takes out of a merge what the server keeps as it is, and replicas that pass to an autoscaler.
+/// Takes out of a merge what the server keeps as it is, replicas that pass to an autoscaler, and the rules that the
+/// control plane gathers in an aggregated ClusterRole.
 pub(super) async fn leave_out_what_is_not_ours(
     run: &Run,
     decision: &mut Decision,
@@ -101,14 +102,20 @@ pub(super) async fn leave_out_what_is_not_ours(
         && previous.iter().any(has_replicas)
         && run.autoscalers.control(run, decision, live).await;
     for object in previous.iter_mut() {
-        for field in PRECONDITIONS {
+        for field in NEVER_REMOVED {
             json::remove(object, &["metadata", field]);
         }
         if spares_replicas {
             json::remove(object, &["spec", "replicas"]);
         }
     }
+    let is_aggregated = decision.target.id.group_kind() == ("rbac.authorization.k8s.io", "ClusterRole")
+        && desired["aggregationRule"].is_object()
+        && live["aggregationRule"].is_object();
     for object in previous.iter_mut().chain([desired]) {
+        if is_aggregated {
+            json::remove(object, &["rules"]);
+        }
         for field in SERVER_METADATA {
             json::remove(object, &["metadata", field]);
         }

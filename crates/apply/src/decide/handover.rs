@@ -1,6 +1,6 @@
 //! The changes of ownership that make a server-side apply do what the manifest means.
 
-use rk_merge::{Handover, ManagerEntry, Operation, Path};
+use rk_merge::{AccountFields, Handover, ManagerEntry, Operation, Path};
 use serde_json::Value;
 
 use super::{Decision, ServerSideWrite};
@@ -38,7 +38,8 @@ fn take_displaced(
     desired: &Value,
     live: &Value,
 ) {
-    for path in rk_merge::displaced_fields(&write.schema, desired, live) {
+    let account = account_leftovers(handover, write, desired, live);
+    for path in rk_merge::displaced_fields(&write.schema, desired, live).into_iter().chain(account) {
         let is_stranger = |owner: &&ManagerEntry| !write.predecessors.iter().any(|it| it == owner.manager());
         let strangers: Vec<_> = handover.other_owners(&path).filter(is_stranger).collect();
         let names = strangers.iter().map(|owner| format!("{:?}", owner.manager())).collect::<Vec<_>>().join(" and ");
@@ -52,6 +53,22 @@ fn take_displaced(
         }
         handover.take(&path);
     }
+}
+
+/// The server's copies of a service account that the manifest has dropped or changed.
+fn account_leftovers(handover: &Handover<'_>, write: &ServerSideWrite, desired: &Value, live: &Value) -> Vec<Path> {
+    let Some(fields) = AccountFields::of(&write.schema) else { return Vec::new() };
+    let is_past = |owner: &ManagerEntry| write.predecessors.iter().any(|it| it == owner.manager());
+    let is_only_ours = |path: &Path| {
+        (handover.owns(path) || handover.other_owners(path).any(is_past)) && handover.other_owners(path).all(is_past)
+    };
+    let is_applied_by_another =
+        |path: &Path| handover.other_owners(path).any(|owner| owner.operation() == Operation::Apply);
+    let [name, alias] = fields.paths();
+    // Whoever updated the name last is on record for the copy too, even after another has taken the name over.
+    let was_applied = (is_only_ours(name) && !is_applied_by_another(alias))
+        || (is_only_ours(alias) && handover.other_owners(name).all(is_past));
+    fields.leftovers(desired, live, was_applied)
 }
 
 /// The server records `stringData` as applied but stores `data`, so by itself it never removes such a key.

@@ -1,5 +1,6 @@
 //! What to send for one object, given what is live.
 
+mod admission;
 mod against;
 mod autoscalers;
 mod client_side;
@@ -12,6 +13,7 @@ use rk_merge::{Patch, PatchFormat};
 use rk_schemas::Schema;
 use serde_json::Value;
 
+pub(crate) use admission::Mutators;
 pub(crate) use against::Previous;
 pub(crate) use autoscalers::Autoscalers;
 pub(crate) use server_side::{ServerSideWrite, cause_of, conflict_with};

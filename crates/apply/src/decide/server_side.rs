@@ -1,18 +1,22 @@
 //! Whether a server-side apply is needed, and which client-side past it takes over.
 
+use std::collections::HashSet;
+
 use rk_merge::{
-    Conflict, FieldPath, FieldSet, Handover, ManagedFields, ManagerEntry, Operation, OwnershipError, ServerSide,
-    Verdict,
+    Conflict, FieldPath, FieldSet, Handover, Locator, ManagedFields, ManagerEntry, Operation, OwnershipError,
+    PatchFormat, ServerSide, Verdict,
 };
 use rk_schemas::Schema;
 use serde_json::{Value, json};
 
 use super::{Action, Decision, handover};
-use crate::api::Cause;
+use crate::api::{Cause, Write};
+use crate::object::Live;
+use crate::plan::Found;
 use crate::run::Run;
 use crate::strategy::{CLIENT_SIDE_MANAGER, KUBECTL_MANAGER, ROLLBACK_MANAGER};
 use crate::target::Target;
-use crate::{DryRun, Error, json, last_applied};
+use crate::{DryRun, Error, Validation, json, last_applied};
 
 #[derive(Clone)]
 pub(crate) struct ServerSideWrite {
@@ -26,7 +30,8 @@ pub(crate) struct ServerSideWrite {
     /// The managers of earlier client-side applies, as far as a read has shown them.
     pub(super) predecessors: Vec<String>,
     /// Conflicts with them that are none: their record has the same value, which the server then stored differently.
-    excused: Vec<Cause>,
+    /// Each is given by its field and its message.
+    excused: HashSet<(String, String)>,
     /// An autoscaler controls the replicas, so they must not be this manager's to remove.
     pub(super) spares_replicas: bool,
 }
@@ -42,7 +47,7 @@ impl ServerSideWrite {
         let is_with = |manager: &str| conflict.message.starts_with(&format!("conflict with {manager:?} using "));
         (self.manager == KUBECTL_MANAGER && is_with(CLIENT_SIDE_MANAGER))
             || (self.predecessors.contains(&self.manager) && is_with(&self.manager))
-            || self.excused.iter().any(|it| it.field == conflict.field && it.message == conflict.message)
+            || self.excused.contains(&(conflict.field.clone(), conflict.message.clone()))
     }
 
     /// The last-applied annotation, if it needs an owner of its own so that the next apply does not remove it. The
@@ -166,12 +171,17 @@ fn unplanned(manager: &str, force: bool) -> ServerSideWrite {
         handover: None,
         is_oversize: false,
         predecessors: Vec::new(),
-        excused: Vec::new(),
+        excused: HashSet::new(),
         spares_replicas: false,
     }
 }
 
 async fn decide(run: &Run, decision: &mut Decision, mut write: ServerSideWrite) -> Result<Action, Error> {
+    if matches!(decision.found, Found::Unread)
+        && let Some(live) = read_by_patch(run, &decision.target).await
+    {
+        decision.found = Found::Present(live);
+    }
     let mut live = match decision.live_value()? {
         Some(live) => live,
         // No server will look at the manifest, so it is held against its schema here.
@@ -194,7 +204,7 @@ async fn decide(run: &Run, decision: &mut Decision, mut write: ServerSideWrite) 
         && !has_stale_record;
     let is_idle = |write: &ServerSideWrite| is_settled && write.foresee(run, &desired).changes_nothing(&live);
     if is_idle(&write) {
-        return Ok(Action::Keep);
+        return Ok(unless_mutated(run, &decision.target, &live, write).await);
     }
     let mut verdict = write.foresee(run, &desired).check(&live);
     // The cluster may be newer than the built-in table.
@@ -204,7 +214,7 @@ async fn decide(run: &Run, decision: &mut Decision, mut write: ServerSideWrite) 
     {
         write.schema = schema;
         if is_idle(&write) {
-            return Ok(Action::Keep);
+            return Ok(unless_mutated(run, &decision.target, &live, write).await);
         }
         verdict = write.foresee(run, &desired).check(&live);
     }
@@ -220,18 +230,34 @@ async fn decide(run: &Run, decision: &mut Decision, mut write: ServerSideWrite) 
     Ok(Action::ServerSide(write))
 }
 
+/// The corrections need the live object. A user who may patch but not get is shown it by a dry run of an empty patch.
+async fn read_by_patch(run: &Run, target: &Target) -> Option<Live> {
+    let write = Write { dry_run: true, validation: Validation::Ignore, ..run.write() };
+    if write.subresource.is_some() {
+        return None;
+    }
+    run.api.apart().patch(target.address(), PatchFormat::Merge.content_type(), "{}".into(), write).await.ok()
+}
+
+/// A write that changes nothing by itself is still sent if admission may add to it.
+async fn unless_mutated(run: &Run, target: &Target, live: &Value, write: ServerSideWrite) -> Action {
+    let is_needed = run.options.dry_run != DryRun::Client && run.mutators.may_cover(run, target, live).await;
+    if is_needed { Action::ServerSide(write) } else { Action::Keep }
+}
+
 /// For kubectl's manager the server excuses whatever the record has, but only where it is stored as it was written.
-fn excused(write: &ServerSideWrite, conflicts: &[Conflict], live: &Value) -> Vec<Cause> {
+fn excused(write: &ServerSideWrite, conflicts: &[Conflict], live: &Value) -> HashSet<(String, String)> {
     let record = last_applied::manifest(live).ok().flatten().unwrap_or_default();
+    let mut record = Locator::new(&record, &write.schema);
     let is_excused = |conflict: &&Conflict| {
-        let recorded = conflict.path().locate(&record, &write.schema).and_then(|path| path.find(&record));
+        let recorded = record.value(conflict.path());
         let is_past = conflict.operation() == Operation::Update
             && conflict.subresource().is_none()
             && write.predecessors.iter().any(|it| it == conflict.manager());
         let is_recorded = recorded.is_some() && (write.manager == KUBECTL_MANAGER || recorded == conflict.wanted());
         is_past && (is_recorded || conflict.manager() == ROLLBACK_MANAGER)
     };
-    conflicts.iter().filter(is_excused).map(cause_of).collect()
+    conflicts.iter().filter(is_excused).map(cause_of).map(|cause| (cause.field, cause.message)).collect()
 }
 
 fn drops_replicas(write: &ServerSideWrite, desired: &Value, live: &Value) -> bool {
