@@ -59,7 +59,8 @@ impl Change {
             return refuse("only server-side apply has conflicts to force", "pass --server-side=true");
         }
         let (owner, content) = (owner(&record), Arc::clone(&record.content));
-        let desired = blocking(move || owner.marked(&content.manifest)).await?;
+        let is_server_side = record.is_server_side();
+        let desired = blocking(move || owner.marked(&content.manifest, is_server_side)).await?;
         Ok(Self {
             verb,
             record,

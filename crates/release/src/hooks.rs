@@ -30,7 +30,7 @@ pub(crate) struct Ran {
 }
 
 pub(crate) fn objects_of(hook: &Hook) -> Result<Manifests> {
-    Piece { path: hook.path(), text: hook.manifest() }.parse()
+    crate::writable::hooks(Piece { path: hook.path(), text: hook.manifest() }.parse()?)
 }
 
 impl Hooks<'_> {

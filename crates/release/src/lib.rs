@@ -38,6 +38,7 @@ mod sharing;
 mod store;
 mod testing;
 mod uninstall;
+mod writable;
 
 pub use deploy::dry_run_offline;
 pub use error::{Diagnostic, Error, ErrorKind, Location};

@@ -68,8 +68,9 @@ impl Owner {
     }
 
     /// The objects of `manifest`, as they are to be written.
-    pub(crate) fn marked(&self, manifest: &str) -> Result<Manifests> {
+    pub(crate) fn marked(&self, manifest: &str, is_server_side: bool) -> Result<Manifests> {
         let mark = |object: &mut Value| {
+            crate::writable::prepare(object, is_server_side);
             // Helm reads a null among them as an empty text.
             for field in ["labels", "annotations"] {
                 let values = object["metadata"][field].as_object_mut().into_iter().flat_map(|map| map.values_mut());
@@ -143,7 +144,7 @@ mod tests {
         let manifest = "---\n# Source: c/a.yaml\n# nothing\n---\n# Source: c/b.yaml\napiVersion: v1\nkind: Pod\n\
             metadata: {name: a, annotations: null, labels: {app.kubernetes.io/managed-by: Tiller, kept: x}}\n";
         let owner = Owner { name: "web".into(), namespace: "shop".into() };
-        let marked = owner.marked(manifest).unwrap();
+        let marked = owner.marked(manifest, true).unwrap();
         let metadata = &marked.iter().next().unwrap().value()["metadata"];
         assert_eq!((marked.len(), owner.missing_marks(metadata).len()), (1, 0));
         assert_eq!(metadata["labels"]["kept"], "x");
