@@ -112,14 +112,24 @@ impl Oidc {
 
 /// Reads the file anew, since it may have changed, and updates every user that held the spent refresh token.
 fn save(path: PathBuf, mut draft: NamedTempFile, spent: &str, id_token: &str, refresh_token: &str) -> io::Result<()> {
-    let mut kubeconfig = File::parse(&path, &Bound::INPUT.file(&path)?).map_err(io::Error::other)?.root().value.clone();
+    let bytes = Bound::INPUT.file(&path)?;
+    let read = |bytes: &[u8]| File::parse(&path, bytes).map(|file| file.root().value.clone()).map_err(io::Error::other);
+    let (mut kubeconfig, mut text) = (read(&bytes)?, String::from_utf8_lossy(&bytes).into_owned());
     for user in kubeconfig.get_mut("users").and_then(Value::as_array_mut).into_iter().flatten() {
         if let Some(config) = user.pointer_mut("/user/auth-provider/config").filter(|it| it["refresh-token"] == spent) {
-            config["id-token"] = id_token.into();
-            config["refresh-token"] = refresh_token.into();
+            for (key, token) in [("refresh-token", refresh_token), ("id-token", id_token)] {
+                if let Some(old) = config[key].as_str().filter(|old| !old.is_empty()) {
+                    text = text.replace(old, token);
+                }
+                config[key] = token.into();
+            }
         }
     }
-    draft.write_all(rk_yaml::to_yaml(&kubeconfig).as_bytes())?;
+    // Replacing the tokens in the text keeps the user's comments. It cannot add an id-token where there was none.
+    if read(text.as_bytes()).ok().as_ref() != Some(&kubeconfig) {
+        text = rk_yaml::to_yaml(&kubeconfig);
+    }
+    draft.write_all(text.as_bytes())?;
     draft.as_file().set_permissions(path.metadata()?.permissions())?;
     draft.as_file().sync_all()?;
     draft.persist(path)?;

@@ -42,7 +42,8 @@ fn home(server: &Server, provider: &Server, refresh_token: &str) -> Home {
 async fn an_expired_token_is_refreshed_once_and_saved_for_the_next_run() {
     let (server, provider) = (Server::https(|_| Answer::ok()).await, provider().await);
     let home = home(&server, &provider, "good");
-    let before = home.read(".kube/config");
+    let before = format!("# A comment stays.\n{}", home.read(".kube/config"));
+    home.write(".kube/config", &before);
     let connection = home.connect();
     try_join_all((0..10).map(|_| get(&connection))).await.unwrap();
     get(&home.connect()).await.unwrap();
