@@ -51,3 +51,28 @@ fn remove(object: &mut Value, path: &Path) -> Option<Value> {
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rk_merge::ServerSide;
+    use serde_json::json;
+
+    use super::*;
+    use crate::api::Cause;
+
+    #[test]
+    fn each_contested_field_goes_once_wherever_it_is_in_a_list() {
+        let schema = rk_schemas::builtin("v1", "Service").unwrap().schema();
+        let service = |ports: Value| json!({"apiVersion": "v1", "kind": "Service", "spec": {"ports": ports}});
+        let mut desired = service((1..=4).map(|port| json!({"port": port, "name": "web"})).collect());
+        let live = ServerSide::new(&schema, &desired, "other").merge(&json!({})).unwrap();
+        let causes = [(1, ""), (1, ".name"), (2, ""), (4, ".name")].map(|(port, rest)| Cause {
+            reason: "FieldManagerConflict".into(),
+            field: format!(".spec.ports[port={port},protocol=\"TCP\"]{rest}"),
+            ..Cause::default()
+        });
+        let refusal = Fault::foreseen(409, "Conflict", String::new(), causes.into());
+        assert_eq!(leave_out(&mut desired, &schema, &live, &refusal).len(), 3);
+        assert_eq!(desired, service(json!([{"port": 3, "name": "web"}, {"port": 4}])));
+    }
+}
