@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::server_side::{config_map, rk, widget, widgets};
 use crate::support::{Fault, Proxy, Request, Sandbox};
 
-const PAGES: [(u16, &str); 7] = [
+const PAGES: [(u16, &str); 8] = [
     (200, "<html>Sign in</html>"),
     (200, ""),
     (200, r#"{"message": "Sign in", "metadata": {}}"#),
@@ -13,6 +13,7 @@ const PAGES: [(u16, &str); 7] = [
     (404, ""),
     (404, "404 page not found\n"),
     (404, r#"{"message": "no route", "code": 404, "details": {"name": "shop"}}"#),
+    (404, r#"{"kind": "Status", "code": 404, "details": {"kind": "clusters", "name": "east"}}"#),
 ];
 const ACCOUNT: &str = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: stays}}";
 

@@ -83,6 +83,17 @@ impl Fault {
         ))
     }
 
+    /// For a request about the object `name`, or with `None` a list. A gateway that is built like an API server sends
+    /// a Status too, but about something of its own, such as a cluster that it does not know.
+    pub(super) fn unless_about_another(self, name: Option<&str>) -> Self {
+        let is_about_another = self.status().is_some_and(|status| {
+            // An aggregated server may put the namespace before the name.
+            let named = status.details.name.rsplit('/').next().unwrap_or_default();
+            status.code == 404 && !named.is_empty() && Some(named) != name
+        });
+        if is_about_another && !self.is_missing_namespace() { Self::foreign(404) } else { self }
+    }
+
     /// A refusal that was foreseen here, in the form that the server gives its own.
     pub(crate) fn foreseen(code: u16, reason: &str, message: String, causes: Vec<Cause>) -> Self {
         let details = Details { causes, ..Details::default() };

@@ -85,7 +85,7 @@ impl Api {
             None => self.as_of(url),
         });
         let call = if filter.is_metadata_only { call.accept(METADATA_ONLY) } else { call };
-        let body = self.send(&filter.resource, call).await?;
+        let body = self.send(&filter.resource, call).await.map_err(|fault| fault.unless_about_another(None))?;
         let List { kind, metadata, items } = serde_json::from_slice(&body).map_err(Fault::unreadable)?;
         if items.is_none() && !kind.ends_with("List") {
             return Err(Fault::foreign(200));

@@ -141,7 +141,8 @@ impl Api {
 
     /// The object, or `None` if its kind has none of that name.
     pub(crate) async fn get(&self, at: Address<'_>) -> Result<Option<Live>, Fault> {
-        match self.object(at, Call::get(self.as_of(at.url(None)))).await {
+        let answer = self.object(at, Call::get(self.as_of(at.url(None)))).await;
+        match answer.map_err(|fault| fault.unless_about_another(Some(at.name))) {
             Err(fault) if fault.code() == Some(404) && !fault.is_unserved() => Ok(None),
             other => other.map(Some),
         }
@@ -198,7 +199,8 @@ impl Api {
             "preconditions": preconditions,
             "dryRun": dry_run.then_some(["All"]),
         });
-        let reply = self.exchange(at.resource, Call::delete(at.url(None), options.to_string())).await?;
+        let reply = self.exchange(at.resource, Call::delete(at.url(None), options.to_string())).await;
+        let reply = reply.map_err(|fault| fault.unless_about_another(Some(at.name)))?;
         // What is gone at once is answered with a Status.
         if reply.is_status() {
             return Ok(None);

@@ -193,8 +193,8 @@ pub(super) async fn group_version(
     loop {
         let reply = ask(connection, &url, "application/json").await?;
         match reply.status {
-            // Without a Status, this may be a gateway's page. Only the server's listing can confirm it.
-            404 if !reply.is_status() && Listing::with_group(connection, group).await?.has_version(group, version) => {
+            // This may be a gateway's page. Only the server's listing can confirm it.
+            404 if Listing::with_group(connection, group).await?.has_version(group, version) => {
                 match pauses.next().filter(|_| reply.is_plain_not_found()) {
                     Some(pause) => tokio::time::sleep(pause).await,
                     None => return Err(foreign(&url, reply.status)),
