@@ -202,15 +202,24 @@ pub(super) async fn group_version(
             }
             404 => return Ok(GroupVersion::new(group, version, None, true)),
             503 if !group.is_empty() => return Err(DiscoveryError::unavailable(group, version)),
-            _ => {
-                let ResourceList { kind, resources } = decode(&url, &body_of(&url, reply)?)?;
-                if resources.is_none() && kind != "APIResourceList" {
-                    return Err(foreign(&url, 200));
-                }
-                return Ok(GroupVersion::new(group, version, resources, true));
-            }
+            _ => return resource_list(group, version, &body_of(&url, reply)?),
         }
     }
+}
+
+/// The same in one request, for a caller that waits for the version. Any answer but its resources is an error.
+pub(super) async fn poll(connection: &Connection, group: &str, version: &str) -> Result<GroupVersion, DiscoveryError> {
+    let url = resource::under(Url::root(), group, version);
+    resource_list(group, version, &fetch(connection, &url, "application/json").await?)
+}
+
+fn resource_list(group: &str, version: &str, body: &[u8]) -> Result<GroupVersion, DiscoveryError> {
+    let url = resource::under(Url::root(), group, version);
+    let ResourceList { kind, resources } = decode(&url, body)?;
+    if resources.is_none() && kind != "APIResourceList" {
+        return Err(foreign(&url, 200));
+    }
+    Ok(GroupVersion::new(group, version, resources, true))
 }
 
 fn foreign(url: &Url, status: u16) -> DiscoveryError {

@@ -67,10 +67,13 @@ impl Discovery {
         self.served(&resource.group, &resource.version, &resource.kind).await.map(drop)
     }
 
-    /// The kinds of one API version. One that is unavailable has none.
+    /// The kinds that one API version is seen to serve, for a caller that waits for more. None is no proof of absence.
     pub(crate) async fn kinds(&self, group: &str, version: &str) -> Result<Vec<String>, DiscoveryError> {
-        let served = self.listed((group.to_owned(), version.to_owned())).await?;
-        Ok(served.entries.iter().map(|entry| entry.resource.kind.clone()).collect())
+        match documents::poll(&self.connection, group, version).await {
+            Ok(served) => Ok(served.entries.iter().map(|entry| entry.resource.kind.clone()).collect()),
+            Err(DiscoveryError::Transport(error)) if error.is_unreachable() => Err(error.into()),
+            Err(_) => Ok(Vec::new()),
+        }
     }
 
     /// Finds a kind at the version that the server prefers among those that have it.
