@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use rk_merge::PatchFormat;
 use serde_json::{Value, json};
 
 use crate::api::{self, Address, Api, Fault, Filter, Write};
@@ -74,6 +75,25 @@ impl Collection {
     #[must_use]
     pub fn brief_answers(self) -> Self {
         Self { is_brief: true, ..self }
+    }
+
+    pub(crate) fn of(api: &Api, resource: &Arc<Resource>, namespace: Option<&str>) -> Self {
+        Self { api: api.apart(), resource: Arc::clone(resource), namespace: namespace.map(Into::into), is_brief: false }
+    }
+
+    pub(crate) fn unfenced(self) -> Self {
+        Self { api: Api::new(self.api.connection.fenced(None)), ..self }
+    }
+
+    pub(crate) fn urgent(self) -> Self {
+        Self { api: Api::new(self.api.connection.urgent()), ..self }
+    }
+
+    /// Sends a JSON merge patch, and gives the object as it was stored.
+    pub async fn merge(&self, name: &str, patch: &Value, manager: &str) -> Result<Value, Error> {
+        let (format, body) = (PatchFormat::Merge.content_type(), api::body(patch));
+        let answer = repeated(|| self.api.patch(self.at(name), format, body.clone(), self.write(manager))).await;
+        answer.and_then(|live| live.value()).map_err(|fault| redact::error(failure(fault), patch))
     }
 
     /// The object of this name.

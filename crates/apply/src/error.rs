@@ -129,16 +129,26 @@ impl std::error::Error for Error {}
 pub struct Note {
     pub(crate) message: String,
     place: Option<Place>,
+    hint: Option<String>,
     is_from_server: bool,
 }
 
 impl Note {
     pub(crate) fn new(message: impl Into<String>, place: Option<Place>) -> Self {
-        Self { message: message.into(), place, is_from_server: false }
+        Self { message: message.into(), place, hint: None, is_from_server: false }
     }
 
     pub(crate) fn by_server(message: String, place: Option<Place>) -> Self {
-        Self { message, place, is_from_server: true }
+        Self { message, place, hint: None, is_from_server: true }
+    }
+
+    pub(crate) fn with_hint(self, hint: String) -> Self {
+        Self { hint: Some(hint), ..self }
+    }
+
+    /// What the user can do about it.
+    pub fn hint(&self) -> Option<&str> {
+        self.hint.as_deref()
     }
 
     /// Whether it is a warning that the server sent.

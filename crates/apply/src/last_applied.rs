@@ -9,6 +9,18 @@ pub(crate) const PATH: [&str; 3] = ["metadata", "annotations", ANNOTATION];
 /// The server's limit on the keys and values of one object's annotations, in bytes.
 pub(crate) const ANNOTATIONS_LIMIT: usize = 262_144;
 
+/// On an object that was applied server-side only because it is too big for the annotation. Its value is a version.
+const OVERSIZE: &str = "apply.rk/oversize";
+
+pub(crate) fn mark_as_oversize(object: &mut Value) {
+    json::map_at(object, &["metadata", "annotations"]).insert(OVERSIZE.into(), "v1".into());
+}
+
+/// Whether a client-side apply has written the object.
+pub(crate) fn was_applied(object: &Value) -> bool {
+    text(object).is_some() || json::at(object, &["metadata", "annotations", OVERSIZE]).is_string()
+}
+
 /// The annotation's text, if the object has one.
 pub(crate) fn text(object: &Value) -> Option<&str> {
     json::at(object, &PATH).as_str()

@@ -73,6 +73,13 @@ impl ObjectId {
         if self.group.is_empty() { kind } else { format!("{kind}.{}", self.group) }
     }
 
+    /// The shell command that deletes the object.
+    pub fn delete_command(&self) -> String {
+        let quoted = |word: &str| shlex::try_quote(word).map_or_else(|_| format!("{word:?}"), Into::into);
+        let namespace = self.namespace().map(|name| format!(" -n {}", quoted(name))).unwrap_or_default();
+        format!("kubectl delete {}{namespace}", quoted(&self.to_string()))
+    }
+
     pub(crate) fn group_kind(&self) -> (&str, &str) {
         (&self.group, &self.kind)
     }
@@ -88,6 +95,11 @@ impl ObjectId {
 
     pub(crate) fn is_definition(&self) -> bool {
         self.group_kind() == ("apiextensions.k8s.io", "CustomResourceDefinition")
+    }
+
+    /// Whether deleting it deletes other objects along with it, whoever made them.
+    pub(crate) fn is_container(&self) -> bool {
+        self.is_namespace() || self.is_definition()
     }
 
     pub(crate) fn is_secret(&self) -> bool {
@@ -108,6 +120,11 @@ impl fmt::Display for ObjectId {
 
 pub(crate) fn split_api_version(api_version: &str) -> (&str, &str) {
     api_version.split_once('/').unwrap_or(("", api_version))
+}
+
+/// The group and kind that a CustomResourceDefinition defines.
+pub(crate) fn defined_kind(definition: &Value) -> (&str, &str) {
+    (json::text(definition, &["spec", "group"]), json::text(definition, &["spec", "names", "kind"]))
 }
 
 /// An object as the server sent it. It stays in its compact form, and is decoded for whoever needs its fields.

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::input::{Manifest, Place};
 use crate::object::Live;
-use crate::{Error, Note, ObjectId};
+use crate::{Error, Kept, Note, ObjectId};
 
 /// What happened to one object, or in a dry run what would have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -57,6 +57,7 @@ pub struct Entry {
     pub(crate) outcome: Outcome,
     pub(crate) error: Option<Error>,
     pub(crate) warnings: Vec<Note>,
+    pub(crate) kept: Option<Kept>,
     pub(crate) before: Option<Live>,
     /// For a deleted object, its last known state while it may still linger.
     pub(crate) after: Option<Live>,
@@ -74,6 +75,7 @@ impl Entry {
             outcome,
             error: None,
             warnings: Vec::new(),
+            kept: None,
             before: None,
             after: None,
             is_predicted: false,
@@ -122,6 +124,21 @@ impl Entry {
     /// The object as the run left it, or as it last was if the run deleted it. A Secret comes with its values.
     pub fn object(&self) -> Option<Value> {
         self.after.as_ref().or(self.before.as_ref())?.value().ok()
+    }
+
+    /// Whether the run created the object, or may have with a write whose answer was lost.
+    pub fn may_have_created(&self) -> bool {
+        self.before.is_none() && (self.wrote() || self.is_in_doubt)
+    }
+
+    /// The same for a delete.
+    pub fn may_have_deleted(&self) -> bool {
+        self.is_deletion() || self.is_in_doubt
+    }
+
+    /// Whether the object is there, but on its way out.
+    pub fn is_being_deleted(&self) -> bool {
+        self.after.as_ref().is_some_and(|live| live.meta.deletion_timestamp.is_some())
     }
 
     /// Whether [`object`](Self::object) was worked out without the server, and so lacks its defaults and admission.
@@ -192,6 +209,7 @@ pub struct Report {
     pub(crate) entries: Vec<Entry>,
     pub(crate) errors: Vec<Error>,
     pub(crate) undone: Vec<Entry>,
+    pub(crate) kept: Vec<Kept>,
 }
 
 impl Report {
@@ -210,11 +228,17 @@ impl Report {
         &self.undone
     }
 
+    /// What was to be deleted, and was kept by the [`Gate`](crate::Gate). Each has had a warning.
+    pub fn kept(&self) -> &[Kept] {
+        &self.kept
+    }
+
     /// Adds what a later run did.
     pub fn append(&mut self, later: Self) {
         self.entries.extend(later.entries);
         self.errors.extend(later.errors);
         self.undone.extend(later.undone);
+        self.kept.extend(later.kept);
     }
 
     /// Whether the run did all that it was asked to.

@@ -1,10 +1,11 @@
 //! What a caller asks for.
 
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::input::Manifests;
-use crate::{Deletion, Interrupt, Prune, Strategy};
+use crate::{Deletion, Gate, Interrupt, Owner, Prune, Strategy};
 
 pub(crate) const DEFAULT_CONCURRENCY: usize = 32;
 
@@ -32,6 +33,9 @@ pub(crate) struct Options {
     pub(crate) concurrency: usize,
     pub(crate) cluster_schemas: bool,
     pub(crate) deletion: Deletion,
+    pub(crate) gate: Option<Arc<Gate>>,
+    pub(crate) guarded: bool,
+    pub(crate) owner: Option<Owner>,
     pub(crate) prune: Option<Prune>,
     pub(crate) wait_until_ready: Option<Duration>,
     pub(crate) check_first: bool,
@@ -51,6 +55,9 @@ impl Request {
             concurrency: DEFAULT_CONCURRENCY,
             cluster_schemas: true,
             deletion: Deletion::default(),
+            gate: None,
+            guarded: false,
+            owner: None,
             prune: None,
             wait_until_ready: None,
             check_first: false,
@@ -108,6 +115,24 @@ impl Request {
     #[must_use]
     pub fn deletion(self, deletion: Deletion) -> Self {
         self.with(|options| options.deletion = deletion)
+    }
+
+    /// For [`Strategy::delete`]: deletes only what passes `gate`. A prune, an undo and a recreation always pass one.
+    #[must_use]
+    pub fn gate(self, gate: Gate) -> Self {
+        self.with(|options| options.gate = Some(Arc::new(gate)))
+    }
+
+    /// Makes each write depend on the object's being as the plan found it. One that has changed is planned again.
+    #[must_use]
+    pub fn guarded(self) -> Self {
+        self.with(|options| options.guarded = true)
+    }
+
+    /// Fails for an object that has to be planned again, if a rival of `owner` has taken it.
+    #[must_use]
+    pub fn on_behalf_of(self, owner: Owner) -> Self {
+        self.with(|options| options.owner = Some(owner))
     }
 
     /// Afterwards, deletes the objects of a set that the manifests no longer have.

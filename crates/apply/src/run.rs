@@ -8,12 +8,13 @@ use serde_json::Value;
 use crate::api::{Api, Write};
 use crate::decide::{Autoscalers, Mutators};
 use crate::discovery::Discovery;
+use crate::gate::PART_OF_LABEL;
 use crate::input::Manifests;
 use crate::plan::Incoming;
-use crate::prune::{Membership, PART_OF_LABEL};
+use crate::prune::Membership;
 use crate::request::Options;
 use crate::target::Target;
-use crate::{DryRun, ObjectId, json};
+use crate::{DryRun, ObjectId, Owner, json};
 
 #[derive(Clone)]
 pub(crate) struct Run {
@@ -57,6 +58,11 @@ impl Run {
 
     pub(crate) fn is_dry(&self) -> bool {
         self.options.dry_run != DryRun::None
+    }
+
+    /// On whose behalf the run deletes.
+    pub(crate) fn owner(&self) -> Owner {
+        self.apply_set.as_deref().map_or(Owner::Nobody, |id| Owner::ApplySet(id.into()))
     }
 
     pub(crate) fn spares(&self, id: &ObjectId) -> bool {

@@ -29,7 +29,7 @@ pub struct Strategy {
     pub(crate) force_conflicts: bool,
     pub(crate) yield_conflicts: bool,
     pub(crate) succeeds_itself: bool,
-    pub(crate) keeps_string_data: bool,
+    pub(crate) kept_string_data: Arc<Previous>,
     pub(crate) create_missing: bool,
     pub(crate) previous: Arc<Previous>,
     pub(crate) recreate: bool,
@@ -58,7 +58,7 @@ impl Strategy {
             force_conflicts: false,
             yield_conflicts: false,
             succeeds_itself: false,
-            keeps_string_data: false,
+            kept_string_data: Arc::default(),
             create_missing: false,
             previous: Arc::default(),
             recreate: false,
@@ -77,7 +77,6 @@ impl Strategy {
     ///
     /// What `previous` has and the new manifest lacks is removed. An object may be in it several times, for all that may
     /// have been written. A custom resource gets only what changed between the manifests, so its other drift stays.
-    /// A Secret keeps a key that leaves `stringData`.
     pub fn against(previous: Manifests, manager: &str) -> Self {
         Self { previous: Arc::new(Previous::of(previous)), ..Self::of(Verb::Against, manager) }
     }
@@ -139,12 +138,11 @@ impl Strategy {
         Self { succeeds_itself, ..self }
     }
 
-    /// For server-side apply: a Secret keeps a key that its manifest no longer has in `stringData`, as the server by
-    /// itself would have it.
+    /// For server-side apply and [`against`](Self::against): the keys that `secrets` have in `stringData` stay, also
+    /// where the manifests have dropped them.
     #[must_use]
-    #[doc(hidden)]
-    pub fn keep_string_data(self, keeps_string_data: bool) -> Self {
-        Self { keeps_string_data, ..self }
+    pub fn keep_string_data(self, secrets: Manifests) -> Self {
+        Self { kept_string_data: Arc::new(Previous::of(secrets)), ..self }
     }
 
     /// For replace: creates an object that does not exist.
@@ -186,7 +184,7 @@ impl Strategy {
             ("force_conflicts", self.force_conflicts, &[ServerSide]),
             ("yield_conflicts", self.yield_conflicts, if self.force_conflicts { &[] } else { &[ServerSide] }),
             ("succeed_own_updates", self.succeeds_itself, &[ServerSide]),
-            ("keep_string_data", self.keeps_string_data, &[ServerSide]),
+            ("keep_string_data", !self.kept_string_data.is_empty(), &[ServerSide, Verb::Against]),
             ("create_missing", self.create_missing, &[Replace]),
             (
                 "recreate",

@@ -120,7 +120,7 @@ impl From<&rk_apply::Error> for Diagnostic {
 
 impl From<&Note> for Diagnostic {
     fn from(note: &Note) -> Self {
-        Self::warning(note).at(note.place())
+        Self::warning(note).at(note.place()).hints(note.hint())
     }
 }
 

@@ -42,4 +42,4 @@ pub use live::{Action, Change, Instance, Live, Preview};
 pub use object::Object;
 pub use problem::{Error, Origin, Problem};
 pub use render::{Cluster, Rendered, clusters_in, render};
-pub use set::{holds_data, set_name};
+pub use set::{holds_data, selector, set_name};

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use rk_apply::{DryRun, Entry, Intent, Manifests, Plan, Report, Request, Step, Strategy, Until, Validation};
+use rk_apply::{DryRun, Entry, Manifests, ObjectSet, Plan, Report, Request, Step, Strategy, Until, Validation};
 
 use crate::definitions::await_listed;
+use crate::dropping::{self, Dropped, Staying};
 use crate::hooks::{self, Hooks};
-use crate::inventory::{self, Inventory, Sparing};
+use crate::inventory::Inventory;
 use crate::objects::Owner;
-use crate::run::{Run, application, server_side, succeeded};
+use crate::ownership::{self, Foreign, Ownership};
+use crate::run::{Run, application, limit, server_side, succeeded};
 use crate::store::History;
-use crate::{Diagnostic, Error, ErrorKind, MANAGER, Record, Result, Rollout, Status, Wait, blocking, sharing};
+use crate::{Error, ErrorKind, MANAGER, Record, Result, Rollout, Status, Wait, blocking, sharing, string_data};
 
 /// Hooks of these kinds are what admission, or the server itself, may need for the release's own objects.
 const PREREQUISITES: [&str; 7] =
@@ -36,7 +38,17 @@ pub(crate) struct Change {
     pub(crate) base: Option<u32>,
     /// Other releases depend on its having a deployed revision.
     pub(crate) is_provider: bool,
+    pub(crate) foreign: Foreign,
+    /// For the rollback of a failed run: what that run created, which is all that may be deleted.
+    pub(crate) undoes: Option<ObjectSet>,
+    /// What it has created so far.
+    pub(crate) created: ObjectSet,
+    /// It has deleted objects that a rollback could only create anew, without their data.
+    pub(crate) is_past_return: bool,
     desired: Manifests,
+    staying: Staying,
+    /// Secrets with the keys that only an install writes.
+    install_only: Manifests,
 }
 
 impl Verb {
@@ -70,7 +82,13 @@ impl Change {
             yields: false,
             base: None,
             is_provider: false,
+            foreign: Foreign::Refuse,
+            undoes: None,
+            created: ObjectSet::default(),
+            is_past_return: false,
             desired,
+            staying: Staying::default(),
+            install_only: Manifests::default(),
         })
     }
 
@@ -79,12 +97,14 @@ impl Change {
         let Rollout { force_conflicts, force_replace, validate, .. } = self.rollout;
         objects.append(self.desired.clone());
         if self.record.is_server_side() {
-            let strategy = server_side().force_conflicts(force_conflicts);
+            let strategy = server_side().force_conflicts(force_conflicts).keep_string_data(self.install_only.clone());
             return application(objects, strategy.yield_conflicts(self.yields && !force_conflicts));
         }
         let strategy = match force_replace {
             true => Strategy::replace().field_manager(MANAGER).create_missing(true),
-            false => Strategy::against(self.inventory.manifests(), MANAGER),
+            false => {
+                Strategy::against(self.inventory.objects.clone(), MANAGER).keep_string_data(self.install_only.clone())
+            }
         };
         Request::new(objects).strategy(strategy).validation(if validate {
             Validation::Warn
@@ -93,32 +113,63 @@ impl Change {
         })
     }
 
-    /// Plans the writes, and fails for unknown kinds and, unless it `adopts`, for objects that are someone else's.
-    /// `foundations` are objects that will exist by then. They have no steps in the plan.
-    pub(crate) async fn check(&self, run: &Run, foundations: Manifests, adopts: bool) -> Result<Plan> {
-        let skipped = foundations.len();
-        let plan = run.plan(self.request(foundations)).await?.skip(skipped);
-        let steps = plan.steps();
-        Error::unless_none(steps.iter().filter_map(Step::error))?;
-        let is_new = |step: &&Step| !adopts && step.intent() != Intent::Create && !self.inventory.has(run, step.id());
-        Error::unless_none(steps.iter().filter(is_new).filter_map(|step| self.foreign(step)))?;
+    /// Plans the writes, and fails for unknown kinds and for objects that are someone else's. `foundations` are objects
+    /// that will exist by then. They have no steps in the plan.
+    pub(crate) async fn check(&mut self, run: &Run, foundations: Manifests) -> Result<Plan> {
+        self.install_only = string_data::install_only(run, &self.inventory, &self.record, &self.desired).await?;
+        let mut plan = self.plan(run, foundations).await?;
+        Error::unless_none(plan.steps().iter().filter_map(Step::error))?;
+        self.ownership(run).check(&mut plan)?;
+        self.staying = Staying::of(plan.steps());
         Ok(plan)
     }
 
-    fn foreign(&self, step: &Step) -> Option<Error> {
-        let id = step.id();
-        let object = format!("{} {:?} in namespace {:?}", id.kind(), id.name(), id.namespace().unwrap_or_default());
-        let message = match step.live_metadata().map(|metadata| owner(&self.record).missing_marks(&metadata)) {
-            Some(missing) if missing.is_empty() => return None,
-            Some(missing) => format!(
-                "{object} exists and cannot be imported into the current release: invalid ownership metadata; {}",
-                missing.join("; ")
-            ),
-            None if step.intent() == Intent::Undecided => return None,
-            None => format!("{object} cannot be read, so it may be someone else's"),
-        };
-        let said = Diagnostic::from(message).at(step.place().as_ref());
-        Some(Error::new(ErrorKind::Refused, said.hint("to make it this release's, pass --take-ownership")))
+    /// The further checks of a run that is to write, or to preview doing so. It gives a plan that is current.
+    pub(crate) async fn check_writes(&self, run: &Run, mut plan: Plan, foundations: Manifests) -> Result<Plan> {
+        let is_automatic = self.undoes.is_some();
+        if self.rollout.hooks && !is_automatic {
+            hooks::refuse_taken(run, &self.record, self.verb.events()).await?;
+        }
+        if self.rollout.dry_run != DryRun::None {
+            return Ok(plan);
+        }
+        if self.await_deletions(run, &plan).await? {
+            plan = self.plan(run, foundations).await?;
+            self.ownership(run).check(&mut plan)?;
+        }
+        // An automatic rollback restores what it can.
+        if !is_automatic && !self.may_delete_in_a_hook() {
+            Error::unless_none(plan.immutable_changes().await)?;
+        }
+        Ok(plan)
+    }
+
+    async fn plan(&self, run: &Run, foundations: Manifests) -> Result<Plan> {
+        let skipped = foundations.len();
+        let request = self.request(foundations).guarded();
+        let request = if self.foreign == Foreign::Adopt { request } else { request.on_behalf_of(run.owner()) };
+        Ok(run.plan(request).await?.skip(skipped))
+    }
+
+    fn ownership<'a>(&'a self, run: &'a Run) -> Ownership<'a> {
+        Ownership { run, inventory: &self.inventory, foreign: self.foreign }
+    }
+
+    /// A write to an object that is being deleted would succeed, and be lost with the object.
+    async fn await_deletions(&self, run: &Run, plan: &Plan) -> Result<bool> {
+        for step in plan.steps().iter().filter(|step| step.is_being_deleted()) {
+            run.warn(format!("{} is being deleted; waiting until it can be created anew", step.id()));
+        }
+        Ok(plan.await_deletions(limit(self.rollout.timeout), |event| run.forward(event)).await?)
+    }
+
+    /// Some charts get around an immutable field with a hook that deletes the object first.
+    fn may_delete_in_a_hook(&self) -> bool {
+        let due = || self.record.hooks.iter().filter(|hook| self.rollout.hooks && hook.runs_at(self.verb.events()[0]));
+        let is_part_of_a_word = |c: char| c.is_alphanumeric() || c == '-';
+        let says_delete =
+            |hook: &crate::Hook| hook.manifest().split(|c| !is_part_of_a_word(c)).any(|it| it == "delete");
+        due().any(crate::Hook::is_awaited) && due().any(says_delete)
     }
 
     /// Has the server dry-run every write. Gives the entries of the foundations, the objects, and those to be deleted.
@@ -149,9 +200,14 @@ impl Change {
         if self.rollout.hooks {
             hooks::rehearse(run, &self.record, self.verb.events()).await?;
         }
-        let deleted = self.prune(run, &entries, true, dry).await?;
+        let deleted = succeeded(self.dropped(run).await?.preview(run, dry).await?)?;
         entries.extend_from_slice(deleted.entries());
         Ok(entries)
+    }
+
+    /// Has the gate name what it would keep, from reads alone.
+    pub(crate) async fn preview_deletes(&self, run: &Run) -> Result<()> {
+        self.dropped(run).await?.preview(run, |request| request.dry_run(DryRun::Client)).await.map(drop)
     }
 
     /// Stores the pending revision.
@@ -176,6 +232,11 @@ impl Change {
         let mut report = Report::default();
         let Err(error) = self.advance(run, history, plan, &mut report).await else { return Ok(()) };
         let run = &run.uninterrupted();
+        // Without its Lease the run may write nothing, and the next one marks the revision as failed.
+        if let Err(lost) = run.check_locks().await {
+            let is_the_effect = matches!(error.kind(), ErrorKind::Connection | ErrorKind::Busy);
+            return Err(if is_the_effect { lost } else { lost.and(error) });
+        }
         let what = match self.verb {
             Verb::Install => "Release",
             Verb::Upgrade => "Upgrade",
@@ -184,8 +245,8 @@ impl Change {
         self.record.conclude(Status::Failed, &format!("{what} {:?} failed: {error}", self.record.name));
         let mut errors = vec![error];
         errors.extend(run.update(history, &mut self.record).await.err());
-        if self.rollout.cleanup_on_fail && self.verb != Verb::Install && errors.len() == 1 {
-            errors.extend(inventory::delete_created(run, &report).await.err());
+        if self.rollout.cleanup_on_fail && self.verb != Verb::Install && errors.len() == 1 && !self.is_past_return {
+            errors.extend(dropping::delete_created(run, &report).await.err());
         }
         // Helm's rollback leaves no revision deployed if it cannot write an object.
         if self.verb == Verb::Rollback && !report.is_success() && !self.is_provider && errors.len() == 1 {
@@ -217,13 +278,22 @@ impl Change {
         }
         let plan = match plan {
             Some(plan) => plan,
-            None => run.plan(self.request(Manifests::default())).await?,
+            None => self.plan_again(run).await?,
         };
+        let set_members = if self.foreign == Foreign::Adopt { ownership::set_members(&plan) } else { Vec::new() };
         run.check().await?;
         *report = run.execute(plan).await;
+        self.created = report.entries().iter().filter(|entry| entry.may_have_created()).map(Entry::id).collect();
         let written = succeeded(report.clone())?;
+        if let Some(entry) = written.entries().iter().find(|entry| entry.is_being_deleted()) {
+            let message = format!("{} is being deleted", entry.id());
+            return Err(Error::new(ErrorKind::Cluster, message).hint("run again, which creates it anew"));
+        }
+        ownership::leave_sets(run, &set_members).await?;
+
         run.check().await?;
-        self.prune(run, written.entries(), false, |request| request).await.map(drop)?;
+        let (in_the_way, others) = self.dropped(run).await?.split(dropping::is_in_the_way);
+        succeeded(in_the_way.delete(run, |request| request).await?).map(drop)?;
         self.wait(run, written.entries()).await?;
         if has_hooks {
             let due = Vec::from_iter(self.record.hooks.iter().filter(|hook| hook.runs_at(after.event)));
@@ -233,8 +303,13 @@ impl Change {
             after.fire(history, &mut self.record).await?;
         }
 
+        // These go last, so that a rollback after any failure before finds them with their data.
         run.check().await?;
-        // In this order there are never two.
+        let deleted = others.delete(run, |request| request).await?;
+        self.is_past_return = deleted.entries().iter().any(Entry::may_have_deleted);
+        succeeded(deleted).map(drop)?;
+
+        // The old revision is superseded first, so that a kill in between never leaves two revisions deployed.
         let failed_base = self.base.filter(|base| history.with(Status::Failed).contains(base));
         supersede(run, history, history.with(Status::Deployed).into_iter().chain(failed_base).collect()).await?;
         let mut deployed = self.record.clone();
@@ -244,17 +319,23 @@ impl Change {
         Ok(())
     }
 
-    async fn prune(
-        &self,
-        run: &Run,
-        written: &[Entry],
-        is_dry: bool,
-        configure: impl FnOnce(Request) -> Request,
-    ) -> Result<Report> {
-        let claims = sharing::gives_up_private_copy(&self.record, &self.inventory.records)?;
-        succeeded(
-            self.inventory.delete(run, &Sparing { written, claims, is_dry, by_manifest: false }, configure).await?,
-        )
+    /// After what had to be written first.
+    async fn plan_again(&self, run: &Run) -> Result<Plan> {
+        let mut plan = self.plan(run, Manifests::default()).await?;
+        if self.await_deletions(run, &plan).await? {
+            plan = self.plan(run, Manifests::default()).await?;
+        }
+        self.ownership(run).check_again(&mut plan)?;
+        if self.undoes.is_none() && self.may_delete_in_a_hook() {
+            Error::unless_none(plan.immutable_changes().await)?;
+        }
+        Ok(plan)
+    }
+
+    async fn dropped(&self, run: &Run) -> Result<Dropped> {
+        let keeps_data = sharing::gives_up_private_copy(&self.record, &self.inventory.records)?;
+        let dropped = Dropped::by(run, &self.inventory, &self.record, &self.staying).await?;
+        Ok(dropped.keep_data(keeps_data).only(self.undoes.as_ref()))
     }
 
     async fn wait(&self, run: &Run, written: &[Entry]) -> Result<()> {

@@ -236,7 +236,32 @@ impl From<&rk_apply::Error> for Error {
             Engine::Timeout => ErrorKind::Timeout,
             _ => ErrorKind::Cluster,
         };
-        Self::new(kind, Diagnostic { details, hints: error.hints().to_vec(), ..said })
+        let hints = match error.object() {
+            // The engine's way out is `apply --force`, which a release does not have.
+            Some(id) if error.kind() == Engine::Immutable => ways_around_immutability(id),
+            _ => error.hints().to_vec(),
+        };
+        Self::new(kind, Diagnostic { details, hints, ..said })
+    }
+}
+
+fn ways_around_immutability(id: &rk_apply::ObjectId) -> Vec<String> {
+    let mut hints = vec!["go back to the live value, or give the object a new name".to_owned()];
+    let command = id.delete_command();
+    match id.kind() {
+        "PersistentVolumeClaim" | "PersistentVolume" | "Namespace" | "CustomResourceDefinition" => {}
+        "StatefulSet" => {
+            hints.push(format!("or delete it without its Pods, and run again: {command} --cascade=orphan"))
+        }
+        _ => hints.push(format!("or delete it, and run again: {command}")),
+    }
+    hints
+}
+
+impl From<&rk_apply::Note> for Diagnostic {
+    fn from(note: &rk_apply::Note) -> Self {
+        let said = Self::from(note.to_string()).at(note.place());
+        Self { hints: Vec::from_iter(note.hint().map(Into::into)), ..said }
     }
 }
 

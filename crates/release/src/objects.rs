@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use rk_apply::{Manifest, Manifests, ObjectId};
+use rk_apply::{Manifest, Manifests};
 use serde_json::{Value, json};
 
 use crate::Result;
@@ -101,13 +101,6 @@ impl Owner {
         };
         self.marks().into_iter().filter_map(missing).collect()
     }
-
-    /// The other release that a live object's `metadata` names, if it does.
-    pub(crate) fn rival(&self, metadata: &Value) -> Option<String> {
-        let [name, namespace] = [RELEASE_NAME, RELEASE_NAMESPACE].map(|key| metadata["annotations"][key].as_str());
-        let (name, namespace) = name.zip(namespace)?;
-        (name != self.name || namespace != self.namespace).then(|| format!("{name:?} in {namespace}"))
-    }
 }
 
 /// The `helm.sh/resource-policy` in an object's `metadata`.
@@ -121,12 +114,6 @@ pub(crate) fn is_kept(metadata: &Value) -> bool {
 
 pub(crate) fn group(api_version: &str) -> &str {
     api_version.split_once('/').map_or("", |(group, _)| group)
-}
-
-/// Whether `manifest`, in a release of `namespace`, is about the object `id`, in whichever API version.
-pub(crate) fn names(manifest: &Manifest, namespace: &str, id: &ObjectId) -> bool {
-    (manifest.name(), manifest.kind(), group(manifest.api_version())) == (Some(id.name()), id.kind(), id.group())
-        && id.namespace().is_none_or(|own| own == manifest.namespace().unwrap_or(namespace))
 }
 
 /// The manifest as `--hide-secret` shows it.
@@ -148,6 +135,6 @@ mod tests {
         let metadata = &marked.iter().next().unwrap().value()["metadata"];
         assert_eq!((marked.len(), owner.missing_marks(metadata).len()), (1, 0));
         assert_eq!(metadata["labels"]["kept"], "x");
-        assert_eq!(Owner { name: "other".into(), ..owner }.rival(metadata).unwrap(), "\"web\" in shop");
+        assert_eq!(rk_apply::Owner::Nobody.rival(metadata), Some(rk_apply::Owner::release("web", "shop")));
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rk_apply::{Cascade, DryRun};
+use rk_apply::{Cascade, DryRun, ObjectSet};
 use rk_chart::{Chart, Values};
 
 use crate::Sharing;
@@ -172,6 +172,7 @@ pub struct Deployment {
     pub(crate) reuse: Reuse,
     pub(crate) rollback_on_failure: bool,
     pub(crate) take_ownership: bool,
+    pub(crate) allow_other_chart: bool,
     pub(crate) definitions: Definitions,
     pub(crate) subchart_notes: bool,
     pub(crate) check_schema: bool,
@@ -200,6 +201,7 @@ impl Deployment {
             reuse: Reuse::Auto,
             rollback_on_failure: false,
             take_ownership: false,
+            allow_other_chart: false,
             definitions: Definitions::Install,
             subchart_notes: false,
             check_schema: true,
@@ -231,6 +233,8 @@ impl Deployment {
         rollback_on_failure: bool,
         /// Adopts objects that exist without this release's marks.
         take_ownership: bool,
+        /// Lets a chart of another name take the release's place though it has none of its objects.
+        allow_other_chart: bool,
         /// What becomes of the files in `crds/`.
         definitions: Definitions,
         /// Whether the notes include those of the subcharts.
@@ -277,6 +281,8 @@ pub struct Removal {
     pub(crate) dry_run: bool,
     /// It is a provider's, whose last consumer is leaving.
     pub(crate) is_collected: bool,
+    /// For a failed install: what it created, which is all that may be deleted.
+    pub(crate) undoes: Option<ObjectSet>,
 }
 
 impl Default for Removal {
@@ -290,6 +296,7 @@ impl Default for Removal {
             description: String::new(),
             dry_run: false,
             is_collected: false,
+            undoes: None,
         }
     }
 }
@@ -308,7 +315,7 @@ impl Removal {
         timeout: Duration,
         /// What a history that is kept says of it.
         description: String,
-        /// Only checks that the release exists and may go.
+        /// Only checks that the release exists and may go, and warns of what would be kept.
         dry_run: bool,
     }
 }

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use rk_apply::{Gate, Occasion};
+
 use crate::record::Phase;
 use crate::run::{Locked, Run};
 use crate::store::History;
@@ -100,7 +102,9 @@ async fn remove_passing_hooks(run: &Run, record: &Record, timeout: Duration) -> 
     let events = ["pre", "post"].map(|when| format!("{when}-{}", verb(record.status())));
     for hook in &record.hooks {
         if hook.is_deleted(Phase::Succeeded) && events.iter().any(|event| hook.runs_at(event)) {
-            let removed = async { hooks::delete(run, hooks::objects_of(hook)?, Some(timeout)).await };
+            // What the dead run created is unknown, so the stricter rules apply.
+            let gate = Gate::new(Occasion::BeforeHook, run.owner());
+            let removed = async { run.carry_out(hooks::deletion(hooks::objects_of(hook)?, gate, Some(timeout))).await };
             // A hook that could never be created must not keep the release stuck.
             if let Err(error) = removed.await {
                 run.warn_of(&error.during(format!("cannot remove the hook {}", hook.path())));

@@ -116,7 +116,7 @@ impl Releases {
         run.finish(deploy::render(&run, deployment, is_upgrade).await).await
     }
 
-    /// Makes a new revision with the content of an earlier one, by default the one before the latest.
+    /// Makes a new revision with the content of an earlier one, by default the last before the latest that worked.
     pub async fn rollback(&self, name: &str, revision: Option<u32>, rollout: &Rollout) -> Result<Record> {
         let run = Run::new(self, name, "rollback")?;
         run.finish(rollback::rollback(&run, revision, rollout).await).await

@@ -1,7 +1,8 @@
-use rk_apply::{DryRun, Manifests};
+use rk_apply::{DryRun, Manifests, ObjectSet};
 
 use crate::change::{Change, Verb};
 use crate::inventory::Inventory;
+use crate::ownership::Foreign;
 use crate::recovery::{self, Unleased};
 use crate::run::Run;
 use crate::store::History;
@@ -13,18 +14,56 @@ pub(crate) async fn rollback(run: &Run, revision: Option<u32>, rollout: &Rollout
         DryRun::None => recovery::open(run, unleased, rollout.timeout).await?.0,
         _ => recovery::peek(run, unleased).await?,
     };
-    roll_back(run, &mut history, revision, rollout).await
+    let revision = match revision {
+        Some(revision) => revision,
+        None => default_target(run, &mut history).await?,
+    };
+    roll_back(run, &mut history, revision, rollout, None).await
 }
 
-/// For a run that has opened the release.
+async fn default_target(run: &Run, history: &mut History) -> Result<u32> {
+    let previous = history.latest().ok_or_else(|| run.not_found())?.revision.saturating_sub(1);
+    match last_that_worked(history).await {
+        Some(revision) if revision != previous => {
+            run.warn(format!("revision {previous} did not work, so this goes back to revision {revision}"));
+            Ok(revision)
+        }
+        None if history.heads.len() > 1 => {
+            Err(Error::new(ErrorKind::NotFound, "no earlier revision of the release worked")
+                .hint("to go back to one all the same, name it"))
+        }
+        _ => Ok(previous),
+    }
+}
+
+/// The last revision before the latest that was deployed.
+pub(crate) async fn last_that_worked(history: &mut History) -> Option<u32> {
+    let earlier = history.heads.iter().rev().skip(1);
+    let earlier =
+        earlier.filter(|head| matches!(head.status, Status::Deployed | Status::Superseded | Status::Uninstalled));
+    for revision in earlier.map(|head| head.revision).collect::<Vec<_>>() {
+        // A failed revision can be superseded too, and then only its description tells.
+        if !history.record(revision).await.is_ok_and(|record| describes_a_failure(&record)) {
+            return Some(revision);
+        }
+    }
+    None
+}
+
+fn describes_a_failure(record: &Record) -> bool {
+    let says = |verb| record.description().starts_with(&format!("{verb} {:?} failed", record.name));
+    record.status() == Status::Superseded && ["Release", "Upgrade", "Rollback"].into_iter().any(says)
+}
+
+/// For a run that has opened the release. If it takes back a failed run, `undoes` is what that run created.
 pub(crate) async fn roll_back(
     run: &Run,
     history: &mut History,
-    revision: Option<u32>,
+    revision: u32,
     rollout: &Rollout,
+    undoes: Option<ObjectSet>,
 ) -> Result<Record> {
     let latest = history.latest().ok_or_else(|| run.not_found())?.clone();
-    let revision = revision.unwrap_or(latest.revision.saturating_sub(1));
     if history.heads.iter().all(|head| head.revision != revision) {
         let known: Vec<_> = history.heads.iter().map(|head| head.revision.to_string()).collect();
         return Err(Error::new(ErrorKind::NotFound, format!("release has no {revision} version"))
@@ -50,9 +89,14 @@ pub(crate) async fn roll_back(
     (change.description, change.is_provider) = (description, is_provider);
     // What failed may be a conflict, which would stand in the way back as well.
     change.yields = latest.status != Status::Deployed && latest.status != Status::Uninstalled;
-    let plan = change.check(run, Manifests::default(), true).await?;
+    change.foreign = if undoes.is_some() { Foreign::Skip } else { Foreign::RefuseUnlessHook };
+    change.undoes = undoes;
+    let plan = change.check(run, Manifests::default()).await?;
+    let plan = change.check_writes(run, plan, Manifests::default()).await?;
     if rollout.dry_run == DryRun::Server || rollout.check_first {
         change.rehearse(run, Manifests::default(), &[], false).await?;
+    } else if rollout.dry_run == DryRun::Client {
+        change.preview_deletes(run).await?;
     }
     if rollout.dry_run != DryRun::None {
         return Ok(change.record);

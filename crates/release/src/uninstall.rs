@@ -1,11 +1,12 @@
-use rk_apply::{Deletion, Entry, Request};
+use rk_apply::{Deletion, DryRun, Entry, Manifest, ObjectSet, Request};
 
 use crate::change::supersede;
-use crate::hooks::Hooks;
-use crate::inventory::{Inventory, Sparing};
+use crate::dropping::Dropped;
+use crate::hooks::{Hooks, warn_of_leftovers};
+use crate::inventory::Inventory;
 use crate::record::now;
 use crate::recovery::{self, Unleased};
-use crate::run::{Run, limit};
+use crate::run::{Run, limit, succeeded};
 use crate::store::History;
 use crate::{Error, ErrorKind, Record, Removal, Result, Status, objects, sharing};
 
@@ -62,11 +63,15 @@ pub(crate) async fn remove(run: &Run, history: &mut History, removal: &Removal) 
     }
     let mut record = history.record(latest.revision).await?;
     let offer = sharing::guard_removal(run, &offers, &record, removal).await?;
+    let inventory = Inventory::of(run, Inventory::records(run, history, true).await?).await?;
+    let mut going = if removal.keep_history { ObjectSet::default() } else { history.objects() };
+    going.add("coordination.k8s.io", "Lease", Some(run.namespace()), &run.own_lease().1);
+    let keeps_data = offer.as_ref().is_some_and(|offer| offer.is_made);
+    let dropped = Dropped::all(run, &inventory).keep_data(keeps_data).only(removal.undoes.as_ref()).along_with(going);
     if removal.dry_run {
-        return Ok(Vec::new());
+        return dropped.preview(run, |request| request.dry_run(DryRun::Client)).await.map(|_| Vec::new());
     }
 
-    let inventory = Inventory::of(run, Inventory::records(run, history, true).await?).await?;
     let Removal { timeout, wait, .. } = *removal;
     let hooks = |event| Hooks { run, event, is_server_side: true, timeout, awaits_deletion: wait };
     run.check().await?;
@@ -79,13 +84,15 @@ pub(crate) async fn remove(run: &Run, history: &mut History, removal: &Removal) 
         return Err(run.update(history, &mut record).await.err().into_iter().fold(error, Error::and));
     }
 
-    let keeps_claims = offer.as_ref().is_some_and(|offer| offer.is_made);
     let deletion = Deletion::default().cascade(removal.cascade).wait(wait).timeout(limit(timeout));
-    let sparing = Sparing { claims: keeps_claims, by_manifest: true, ..Sparing::default() };
+    let configure = |request: Request| request.deletion(deletion.clone());
+    // The release's own Namespace has to last as long as the records and the hooks do.
+    let is_home = |object: &Manifest| (object.kind(), object.name()) == ("Namespace", Some(run.namespace()));
+    let (home, dropped) = dropped.split(is_home);
     // The records stay until all is done, so that the same command can finish the job.
     let unfinished = |error: Error| error.hint("the release is left as uninstalling; run the uninstall again");
-    let report =
-        inventory.delete(run, &sparing, |request: Request| request.deletion(deletion)).await.map_err(unfinished)?;
+    let report = dropped.delete(run, configure).await.map_err(unfinished)?;
+    run.check_locks().await?;
     Error::unless_none(report.entries().iter().filter_map(Entry::error)).and(run.check().await).map_err(unfinished)?;
     // Objects that linger past the wait are on their way out, and need no record.
     let mut late = Vec::from_iter(report.errors().iter().map(Error::from));
@@ -108,6 +115,11 @@ pub(crate) async fn remove(run: &Run, history: &mut History, removal: &Removal) 
     }
     if let Some(offer) = offer {
         offer.delete(run).await?;
+    }
+    warn_of_leftovers(run, &inventory.records).await;
+    if !home.is_empty() {
+        run.unlock().await;
+        late.extend(home.delete(run, configure).await.and_then(succeeded).err());
     }
     Error::unless_none(late).map(|()| kept).map_err(|error| error.during("the release is uninstalled, but"))
 }

@@ -22,9 +22,10 @@ enum Mishap {
     ClosedWatch,
     Signal(&'static str),
     Kill,
+    Stranger,
 }
 
-const ALL: [Mishap; 15] = [
+const ALL: [Mishap; 18] = [
     Mishap::Status(401),
     Mishap::Status(409),
     Mishap::Status(429),
@@ -40,6 +41,9 @@ const ALL: [Mishap; 15] = [
     Mishap::Signal("INT"),
     Mishap::Signal("TERM"),
     Mishap::Kill,
+    Mishap::Stranger,
+    Mishap::Stranger,
+    Mishap::Stranger,
 ];
 
 impl Mishap {
@@ -47,12 +51,13 @@ impl Mishap {
         match self {
             Self::ExpiredListToken => request.query.contains("continue="),
             Self::ClosedWatch => request.query.contains("watch="),
+            Self::Stranger if !is_an_objects_write(request) => false,
             Self::Status(409) if !request.is_write() => false,
             _ => request.number >= from_number,
         }
     }
 
-    fn fault(self, switch: KillSwitch) -> Fault {
+    fn fault(self, switch: KillSwitch, intrude: &mut impl FnMut()) -> Fault {
         match self {
             Self::Status(code) => Fault::Status(code),
             Self::Throttled => Fault::RetryAfter(429, 0),
@@ -64,8 +69,18 @@ impl Mishap {
             Self::ClosedWatch => Fault::Nothing,
             Self::Signal(name) => Fault::after(move || switch.signal(name)),
             Self::Kill => Fault::after(move || switch.pull()),
+            Self::Stranger => {
+                intrude();
+                Fault::Pass
+            }
         }
     }
+}
+
+/// No such write comes between the gate's look into a Namespace and its delete, which no client can make one step.
+fn is_an_objects_write(request: &Request) -> bool {
+    let kinds = ["/configmaps", "/services", "/jobs", "/statefulsets", "/deployments"];
+    matches!(request.method.as_str(), "POST" | "PATCH") && kinds.iter().any(|kind| request.path.contains(kind))
 }
 
 /// Each strikes once, at the first request from its number on that it can.
@@ -76,8 +91,13 @@ impl Mishaps {
         Self((0..rng.usize(1..=4)).map(|_| (rng.choice(ALL).unwrap(), rng.usize(..requests))).collect())
     }
 
-    /// Also tells which of them struck, and at which request.
-    pub(super) fn befall(self, sandbox: &Sandbox, run: Run) -> (Outcome, Vec<(String, String)>) {
+    /// Also tells which of them struck, and at which request. `intrude` is what a stranger does.
+    pub(super) fn befall(
+        self,
+        sandbox: &Sandbox,
+        run: Run,
+        mut intrude: impl FnMut() + Send + 'static,
+    ) -> (Outcome, Vec<(String, String)>) {
         let (switch, struck) = (KillSwitch::default(), Arc::new(Mutex::new(Vec::new())));
         let proxy = Proxy::start(sandbox, {
             let (Self(mut pending), switch, struck) = (self, switch.clone(), struck.clone());
@@ -89,7 +109,7 @@ impl Mishaps {
                 let (mishap, _) = pending.remove(due);
                 let at = format!("{} {}?{}", request.method, request.path, request.query);
                 struck.lock().unwrap().push((format!("{mishap:?}"), at));
-                mishap.fault(switch.clone())
+                mishap.fault(switch.clone(), &mut intrude)
             }
         });
         let outcome = run.through(&proxy).kill_switch(&switch).run();

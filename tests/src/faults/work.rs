@@ -1,10 +1,11 @@
 //! The kinds of work that a history is made of.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use serde_json::{Value, json};
 
+use super::containers::Containers;
 use crate::releases::write_app;
 use crate::support::Sandbox;
 
@@ -27,6 +28,9 @@ pub(super) struct Setting {
     is_server_side: bool,
     /// Another app uses the shared dependency.
     has_keeper: bool,
+    containers: Containers,
+    /// Only some histories have one, since a CRD costs the server far more than any other object.
+    has_crd: bool,
 }
 
 /// One run, and what it should leave.
@@ -40,6 +44,11 @@ pub(super) struct Wish {
 }
 
 impl Work {
+    /// An apply has a lock only while it prunes.
+    pub(super) fn has_a_lease(self) -> bool {
+        matches!(self, Self::Chart | Self::Sharing)
+    }
+
     pub(super) fn prepare(self, sandbox: &Sandbox, rng: &mut Rng) -> Setting {
         let (is_server_side, has_keeper) = (rng.bool(), rng.bool());
         match self {
@@ -58,16 +67,22 @@ impl Work {
             }
             Self::Prune | Self::Atomic | Self::Instances => {}
         }
-        Setting { work: self, namespace: sandbox.namespace().into(), is_server_side, has_keeper }
+        let (namespace, containers) = (sandbox.namespace().into(), Containers::of(sandbox));
+        Setting { work: self, namespace, is_server_side, has_keeper, containers, has_crd: rng.u8(..3) == 0 }
     }
 }
 
 impl Setting {
-    pub(super) fn wish(&self, rng: &mut Rng) -> Wish {
+    /// It leaves out the objects that strangers have `taken`.
+    pub(super) fn wish(&self, taken: &BTreeSet<String>, rng: &mut Rng) -> Wish {
         let side = format!("--server-side={}", self.is_server_side);
         let common = format!("-f - {side} --request-timeout=2s -v={}", rng.choice([0, 0, 6, 9]).unwrap());
         let prune = format!("apply {common} --prune --applyset set --applyset-namespace {}", self.namespace);
-        let (objects, marks) = draw_objects(rng);
+        let (mut objects, marks) = draw_objects(taken, rng);
+        objects.extend(self.containers.namespace_manifests().into_iter().take(rng.choice([0, 0, 1, 2]).unwrap()));
+        if self.has_crd && rng.bool() {
+            objects.push(self.containers.crd_manifest());
+        }
         match self.work {
             Work::Prune => Wish { command: prune + " --wait=ready", input: stream(&objects), marks, requests: 12 },
             Work::Atomic => {
@@ -103,7 +118,7 @@ fn stream(objects: &[Value]) -> String {
 }
 
 /// ConfigMaps, a Secret, a Service, and a Job that has to be waited for whenever it is new.
-fn draw_objects(rng: &mut Rng) -> (Vec<Value>, BTreeMap<String, String>) {
+fn draw_objects(taken: &BTreeSet<String>, rng: &mut Rng) -> (Vec<Value>, BTreeMap<String, String>) {
     let maps = ["a", "b", "c", "d", "e", "f"].map(|name| ("ConfigMap", name, "data", json!({"key": "value"})));
     let pod = json!({"restartPolicy": "Never", "containers": [{"name": "main", "image": "task:1"}]});
     let others = [
@@ -113,7 +128,7 @@ fn draw_objects(rng: &mut Rng) -> (Vec<Value>, BTreeMap<String, String>) {
     ];
     let (mut objects, mut marks) = (Vec::new(), BTreeMap::new());
     for (kind, name, field, content) in maps.into_iter().chain(others) {
-        if name == "a" || rng.u8(..3) > 0 {
+        if name == "a" || (rng.u8(..3) > 0 && !taken.contains(name)) {
             let mark = rng.char('x'..='y').to_string();
             let metadata = json!({"name": name, "labels": {"mark": mark}});
             let (version, group) = if kind == "Job" { ("batch/v1", ".batch") } else { ("v1", "") };

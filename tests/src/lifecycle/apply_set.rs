@@ -10,14 +10,16 @@ fn the_parent_is_widened_before_the_writes_and_narrowed_after_the_deletes() {
     rk_set(&sandbox, "apply", &[account("new")]).through(&proxy).succeeds();
     let summary = |request: &Request| {
         let body = request.json();
-        let kinds = body["metadata"]["annotations"]["applyset.kubernetes.io/contains-group-kinds"].as_str();
-        kinds.unwrap_or(&request.method).to_owned()
+        let annotations = &body["metadata"]["annotations"];
+        let lock = annotations.get("apply.rk/lock.v1").map(|it| if it.is_null() { "unlock" } else { "lock" });
+        let kinds = annotations["applyset.kubernetes.io/contains-group-kinds"].as_str();
+        kinds.or(lock).unwrap_or(&request.method).to_owned()
     };
     let writes: Vec<_> = proxy.writes().iter().map(summary).collect();
-    assert_eq!(writes, ["ConfigMap,ServiceAccount", "POST", "DELETE", "ServiceAccount"]);
+    assert_eq!(writes, ["ConfigMap,ServiceAccount", "POST", "lock", "DELETE", "unlock", "ServiceAccount"]);
 
     rk_set(&sandbox, "apply", &[account("new")]).through(&proxy).succeeds();
-    assert_eq!(proxy.writes().len(), 4, "a run that changes nothing writes nothing");
+    assert_eq!(proxy.writes().len(), 6, "a run that changes nothing writes nothing");
 }
 
 #[test]
@@ -106,7 +108,7 @@ fn the_parent_may_live_in_a_namespace_that_the_run_creates() {
     rk(&sandbox, &format!("apply --atomic {command}"), &objects)
         .succeeds()
         .stdout_is(&format!("configmap/member created\nnamespace/{home} created\n"));
-    rk(&sandbox, &format!("apply {command}"), &[plain("near")]).succeeds().stderr_has("secret/set needs it");
+    rk(&sandbox, &format!("apply {command}"), &[plain("near")]).succeeds().stderr_has("it still holds secret/set");
     assert!(exists(&sandbox, &namespace(&home)) && !exists(&sandbox, &member));
 }
 

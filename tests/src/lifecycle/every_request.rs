@@ -81,6 +81,8 @@ impl Story {
         });
         let command = format!("apply {} --atomic={} --concurrency 1", self.side, self.atomic);
         let outcome = rk_set(sandbox, &command, &new()).through(&proxy).kill_switch(&switch).run();
+        proxy.await_writes();
+        crate::releases::shorten_set_locks(sandbox);
         let request = proxy.requests().get(number).map(|it| format!("{} {}?{}", it.method, it.path, it.query));
         let context = format!("{mishap:?} at request {number}, {request:?}: {outcome}");
 

@@ -86,8 +86,8 @@ fn never_a_namespace_or_definition_that_a_member_needs() {
     rk_set(&sandbox, "apply", &[member])
         .succeeds()
         .stdout_never_matches("pruned")
-        .stderr_matches("namespace/.* is not pruned: widget.*/member needs it")
-        .stderr_matches("customresourcedefinition.* is not pruned: widget.*/member needs it");
+        .stderr_matches("namespace/.* is not pruned: it still holds widget.*/member")
+        .stderr_matches("customresourcedefinition.* is not pruned: it still holds widget.*/member");
     assert!(foundations.iter().all(|it| exists(&sandbox, it)));
 
     // They stay in the set, and go with the last member that needs them.
@@ -113,4 +113,40 @@ fn never_a_controllers_copy_of_the_label() {
     rk_set(&sandbox, "apply", &[service("shop", 80)])
         .succeeds()
         .stdout_is("service/shop unchanged\nendpointslice.discovery.k8s.io/manual pruned\nendpoints/manual pruned\n");
+}
+
+#[test]
+fn never_a_namespace_that_cannot_be_looked_into() {
+    let (sandbox, far) = (Sandbox::new(), |it: &Sandbox| namespace(&format!("{}-far", it.namespace())));
+    rk_set(&sandbox, "apply", &[plain("kept"), far(&sandbox)]).succeeds();
+    let proxy = refusing(&sandbox, 403, |it| it.path.ends_with("-far/secrets"));
+    rk_set(&sandbox, "apply", &[plain("kept")]).through(&proxy).succeeds().stderr_has("cannot tell what would be lost");
+    assert!(exists(&sandbox, &far(&sandbox)));
+}
+
+#[test]
+fn a_namespace_goes_with_what_controllers_made_in_it() {
+    let sandbox = Sandbox::with_controllers();
+    let far = format!("{}-far", sandbox.namespace());
+    let app = [namespace(&far), inside(&far, deployment("shop", "shop:1")), inside(&far, service("shop", 80))];
+    rk_set(&sandbox, "apply", &app).succeeds();
+    let pods = format!("/api/v1/namespaces/{far}/pods");
+    eventually("there is a Pod", || sandbox.api().get(&pods).unwrap()["items"].get(0).is_some());
+    for command in ["apply --dry-run=client", "apply --dry-run=server", "apply"] {
+        rk_set(&sandbox, command, &[plain("kept")]).succeeds().stdout_has("-far pruned").stderr_is("");
+    }
+}
+
+#[test]
+fn a_keep_mark_that_comes_after_the_listing_counts() {
+    let sandbox = Sandbox::new();
+    rk_set(&sandbox, "apply", &[plain("kept"), plain("late")]).succeeds();
+    let mark = json!({"metadata": {"annotations": {"kapp.k14s.io/delete-strategy": "orphan"}}});
+    let proxy =
+        before(&sandbox, |it| it.method == "DELETE", edit_at(&sandbox, path_of(&sandbox, &plain("late")), mark));
+    rk_set(&sandbox, "apply", &[plain("kept")])
+        .through(&proxy)
+        .succeeds()
+        .stderr_has("kubectl delete configmap/late -n");
+    assert!(exists(&sandbox, &plain("late")));
 }

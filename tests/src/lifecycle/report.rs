@@ -25,7 +25,7 @@ fn has_each_objects_identity_source_outcome_and_time() {
     assert_eq!(new, expected);
     let expected = json!({
         "version": 1, "success": true, "interrupted": false, "dryRun": "none", "startedAt": null, "seconds": null,
-        "objects": null, "rolledBack": [], "errors": [],
+        "objects": null, "rolledBack": [], "kept": [], "errors": [],
     });
     assert_eq!(report, expected);
 }

@@ -70,6 +70,20 @@ pub(crate) fn shorten_leases(sandbox: &Sandbox) {
     }
 }
 
+/// The same for the lock that a dead run has left on the parent of an ApplySet.
+pub(crate) fn shorten_set_locks(sandbox: &Sandbox) {
+    const LOCK: &str = "apply.rk/lock.v1";
+    for secret in items(&sandbox.api().get(&path(sandbox, "secrets")).unwrap()["items"]) {
+        let metadata = &secret["metadata"];
+        let Some(text) = metadata["annotations"][LOCK].as_str() else { continue };
+        let mut lock: Value = serde_json::from_str(text).unwrap();
+        lock["leaseDurationSeconds"] = 0.into();
+        let patch = json!({"metadata": {"annotations": {LOCK: lock.to_string()}}});
+        let at = format!("{}/{}", path(sandbox, "secrets"), metadata["name"].as_str().unwrap());
+        sandbox.api().patch(&at, MERGE_PATCH, &patch).unwrap();
+    }
+}
+
 /// Runs `work` while every Job completes as soon as it is made.
 fn with_kubelet<T>(sandbox: &Sandbox, work: impl FnOnce() -> T) -> T {
     with_kubelet_every(Duration::from_millis(40), sandbox, work)

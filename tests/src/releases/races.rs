@@ -55,7 +55,7 @@ fn a_run_that_stalls_and_is_taken_over_does_not_become_deployed() {
         shorten_leases(sandbox);
         sandbox.rk("chart upgrade web shop").succeeds().stderr_has("revision 2 was left pending-upgrade");
     });
-    outcome.stderr_has("another run has taken the release over");
+    outcome.stderr_has("another run has taken the release");
     assert_eq!(statuses(&sandbox, "web"), ["superseded", "failed", "deployed"]);
 }
 

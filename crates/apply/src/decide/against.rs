@@ -1,6 +1,6 @@
 //! A merge against the manifests that the caller kept of its earlier writes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use rk_merge::Patch;
 use rk_schemas::Schema;
@@ -26,6 +26,16 @@ impl Previous {
         Self(by_name)
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The keys in the `stringData` of this object's manifests.
+    pub(super) fn string_data_keys(&self, run: &Run, target: &Target) -> HashSet<String> {
+        let states = self.states(run, target);
+        states.iter().flat_map(|state| json::entries(state, &["stringData"])).map(|(key, _)| key.clone()).collect()
+    }
+
     /// The distinct states that the object was given.
     fn states(&self, run: &Run, target: &Target) -> Vec<Value> {
         let id = &target.id;
@@ -38,9 +48,6 @@ impl Previous {
         for manifest in self.0.get(id.name()).into_iter().flatten().filter(is_it) {
             let mut state = run.desired(&Target { manifest: manifest.clone(), ..target.clone() });
             json::map_at(&mut state, &[]).insert("apiVersion".into(), id.api_version().into());
-            if id.is_secret() {
-                json::remove(&mut state, &["stringData"]);
-            }
             if !states.contains(&state) {
                 states.push(state);
             }
@@ -55,6 +62,11 @@ pub(super) async fn action(run: &Run, decision: &mut Decision) -> Result<Action,
     };
     let mut desired = run.desired(&decision.target);
     let mut previous = run.options.strategy.previous.states(run, &decision.target);
+    for key in run.options.strategy.kept_string_data.string_data_keys(run, &decision.target) {
+        for state in &mut previous {
+            json::remove(state, &["stringData", &key]);
+        }
+    }
     client_side::leave_out_what_is_not_ours(run, decision, &mut desired, &mut previous, &live).await;
 
     let is_builtin = decision.target.builtin_schema().is_some();

@@ -67,6 +67,10 @@ pub(super) fn recorded(run: &Run, target: &Target) -> Option<Value> {
 }
 
 async fn too_big(run: &Run, decision: &mut Decision) -> Result<Action, Error> {
+    // The mark stands in for the annotation, by which a prune by label knows what was applied.
+    if let Ok(marked) = decision.target.manifest.clone().edited(last_applied::mark_as_oversize) {
+        decision.target.manifest = marked;
+    }
     let action = server_side::in_place_of_client_side(run, decision).await?;
     if !matches!(action, Action::Keep) {
         let id = &decision.target.id;

@@ -1,5 +1,7 @@
 //! The changes of ownership that make a server-side apply do what the manifest means.
 
+use std::collections::HashSet;
+
 use rk_merge::{AccountFields, Handover, ManagerEntry, Operation, Path};
 use serde_json::Value;
 
@@ -20,8 +22,9 @@ pub(super) fn before_apply(
 ) -> Option<Value> {
     let mut handover = Handover::new(&write.schema, live, &write.manager).ok()?;
     take_displaced(&mut handover, write, decision, desired, live);
-    if decision.target.id.is_secret() && !run.options.strategy.keeps_string_data {
-        take_dropped_string_data(&mut handover, desired, live);
+    if decision.target.id.is_secret() {
+        let kept = run.options.strategy.kept_string_data.string_data_keys(run, &decision.target);
+        take_dropped_string_data(&mut handover, desired, live, &kept);
     }
     if write.is_oversize && last_applied::text(live).is_some() {
         handover.take(&last_applied::PATH.into_iter().fold(Path::default(), Path::key));
@@ -72,8 +75,8 @@ fn account_leftovers(handover: &Handover<'_>, write: &ServerSideWrite, desired: 
 }
 
 /// The server records `stringData` as applied but stores `data`, so by itself it never removes such a key.
-fn take_dropped_string_data(handover: &mut Handover<'_>, desired: &Value, live: &Value) {
-    for (key, _) in json::entries(live, &["data"]) {
+fn take_dropped_string_data(handover: &mut Handover<'_>, desired: &Value, live: &Value, kept: &HashSet<String>) {
+    for (key, _) in json::entries(live, &["data"]).filter(|(key, _)| !kept.contains(*key)) {
         let [stored, written] = secret_key(key);
         let is_dropped = handover.owns(&written) && written.find(desired).is_none() && stored.find(desired).is_none();
         if is_dropped && handover.other_owners(&stored).chain(handover.other_owners(&written)).next().is_none() {
@@ -92,16 +95,16 @@ pub(super) fn spare(write: &ServerSideWrite, handover: &mut Handover<'_>, desire
     if write.spares_replicas {
         handover.release(&Path::default().key("spec").key("replicas"));
     }
-    // With its last owner the whole of `data` goes, and with it the keys that others applied as `stringData`.
+    // With its last owner the whole of `data` goes, and with it the keys that were applied as `stringData`.
     let data = Path::default().key("data");
-    let is_foreign = |key: &String| {
+    let must_stay = |key: &String| {
         let [stored, written] = secret_key(key);
-        !handover.owns(&stored) && written.find(desired).is_none() && handover.other_owners(&written).count() > 0
+        !handover.owns(&stored) && written.find(desired).is_none()
     };
     if handover.owns(&data)
         && handover.other_owners(&data).next().is_none()
         && json::entries(desired, &["data"]).next().is_none()
-        && json::entries(live, &["data"]).any(|(key, _)| is_foreign(key))
+        && json::entries(live, &["data"]).any(|(key, _)| must_stay(key))
     {
         handover.hold(&data, DATA_KEEPER);
     }

@@ -24,13 +24,15 @@ use crate::plan::Found;
 use crate::run::Run;
 use crate::strategy::Verb;
 use crate::target::Target;
-use crate::{DryRun, Error, Note, explain, json, last_applied, prune};
+use crate::{DryRun, Error, Kept, Note, explain, json, last_applied, prune};
 
 #[derive(Clone)]
 pub(crate) struct Decision {
     pub(crate) target: Target,
     pub(crate) found: Found,
     pub(crate) action: Action,
+    /// The gate's verdict, if that is why nothing is sent.
+    pub(crate) kept: Option<Kept>,
     pub(crate) warnings: Vec<Note>,
 }
 
@@ -64,6 +66,10 @@ impl Action {
 }
 
 impl Decision {
+    pub(crate) fn new(target: Target, found: Found, action: Action) -> Self {
+        Self { target, found, action, kept: None, warnings: Vec::new() }
+    }
+
     fn fail(&self, fault: &Fault) -> Error {
         explain::plainly(fault, &self.target.id, &self.target.manifest)
     }
@@ -81,6 +87,7 @@ impl Decision {
 pub(crate) fn needs_live(run: &Run) -> bool {
     match run.options.strategy.verb {
         Verb::ClientSide | Verb::Against | Verb::ServerSide | Verb::SetLastApplied => true,
+        Verb::Delete if run.options.gate.is_some() => true,
         Verb::Replace | Verb::Delete => run.options.dry_run != DryRun::Client,
         Verb::Create => false,
     }
@@ -98,7 +105,7 @@ pub(crate) async fn step(run: &Run, target: Target, found: Result<Found, Fault>)
         Err(fault) => return Err(explain::plainly(&fault, &target.id, &target.manifest)),
     };
 
-    let mut decision = Decision { target, found, action: Action::Keep, warnings: Vec::new() };
+    let mut decision = Decision::new(target, found, Action::Keep);
     if let Some(warning) = prune::taken_from_other_set(run, &decision) {
         decision.warn(warning);
     }
@@ -108,7 +115,7 @@ pub(crate) async fn step(run: &Run, target: Target, found: Result<Found, Fault>)
         Verb::ServerSide => server_side::action(run, &mut decision).await?,
         Verb::Create => Action::Create(api::body(&new_object(run, &decision.target))),
         Verb::Replace => plain::replace(run, &decision),
-        Verb::Delete => plain::delete(run, &decision)?,
+        Verb::Delete => plain::delete(run, &mut decision)?,
         Verb::SetLastApplied => plain::set_last_applied(run, &decision)?,
     };
     Ok(decision)

@@ -38,17 +38,20 @@ pub(super) fn replace(run: &Run, decision: &Decision) -> Action {
     Action::Replace(api::body(&object))
 }
 
-pub(super) fn delete(run: &Run, decision: &Decision) -> Result<Action, Error> {
-    let has_left_the_set = match (&run.pruning, decision.live_value()?) {
-        (Some(membership), Some(live)) => !membership.covers(&live),
-        _ => false,
-    };
-    match decision.found {
-        Found::Absent if run.options.strategy.ignore_not_found => Ok(Action::Keep),
-        Found::Absent => Err(explain::not_found(&decision.target)),
-        _ if has_left_the_set => Ok(Action::Keep),
-        _ => Ok(Action::Delete),
+pub(super) fn delete(run: &Run, decision: &mut Decision) -> Result<Action, Error> {
+    if matches!(decision.found, Found::Absent) {
+        let ignores = run.options.strategy.ignore_not_found;
+        return if ignores { Ok(Action::Keep) } else { Err(explain::not_found(&decision.target)) };
     }
+    let Some(gate) = &run.options.gate else { return Ok(Action::Delete) };
+    let live = decision.live_value()?;
+    if let Some((membership, live)) = run.pruning.as_ref().zip(live.as_ref())
+        && !membership.covers(live)
+    {
+        return Ok(Action::Keep);
+    }
+    decision.kept = gate.judge(&decision.target.id, live.as_ref(), decision.target.manifest.value());
+    Ok(if decision.kept.is_some() { Action::Keep } else { Action::Delete })
 }
 
 pub(super) fn set_last_applied(run: &Run, decision: &Decision) -> Result<Action, Error> {

@@ -32,6 +32,8 @@ pub(super) struct Entry {
     pub(super) resource: Arc<Resource>,
     pub(super) singular: String,
     pub(super) short_names: Vec<String>,
+    /// Its objects can be listed and deleted, unlike those that are only computed.
+    pub(super) is_stored: bool,
 }
 
 impl GroupVersion {
@@ -42,9 +44,11 @@ impl GroupVersion {
         let entry = |listed: Listed| {
             let kind = listed.kind().to_owned();
             let namespaced = listed.namespaced || listed.scope == "Namespaced";
+            let is_stored = ["list", "delete"].iter().all(|verb| listed.verbs.iter().flatten().any(|it| it == verb));
             let (group, version, plural) = (group.to_owned(), version.to_owned(), listed.name);
             (!plural.contains('/') && !kind.is_empty()).then(|| Entry {
                 resource: Resource { group, version, kind, plural, namespaced }.into(),
+                is_stored,
                 singular: listed.singular_name,
                 short_names: listed.short_names.unwrap_or_default(),
             })
@@ -72,6 +76,7 @@ pub(super) struct Listed {
     response_kind: Option<ResponseKind>,
     scope: String,
     subresources: Vec<Listed>,
+    verbs: Option<Vec<String>>,
 }
 
 impl Listed {

@@ -9,6 +9,7 @@ mod memo;
 mod openapi;
 mod resource;
 mod server;
+mod stored;
 #[cfg(test)]
 mod tests;
 

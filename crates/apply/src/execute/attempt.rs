@@ -10,6 +10,7 @@ use super::staleness::{awaits_its_definition, is_stale};
 use super::{preview, recreate, server_side};
 use crate::api::{self, Fault, backoff};
 use crate::decide::{Action, Decision};
+use crate::gate::survey;
 use crate::plan::{self, Found, State, Step};
 use crate::run::Run;
 use crate::{DryRun, Entry, Outcome, explain, json, redact};
@@ -44,6 +45,12 @@ async fn until_settled(run: &Run, mut decision: Decision) -> Entry {
     loop {
         if matches!(decision.action, Action::Recreate) {
             return recreate::object(run, &decision, None).await;
+        }
+        // As late as can be, when all else that goes is gone.
+        if let (Action::Delete, Some(gate), Some(live)) = (&decision.action, &run.options.gate, decision.found.live())
+            && let Some(kept) = survey::container(&run.api, gate, live).await
+        {
+            (decision.action, decision.kept) = (Action::Keep, Some(kept));
         }
         // An object that never stands still must not fail, or be created anew, for the guard's sake.
         let guard = guard(run, &decision).filter(|_| attempts < ATTEMPTS / 2);
@@ -119,13 +126,17 @@ async fn send(run: &Run, decision: &Decision, guard: Option<&str>) -> Result<Wri
 }
 
 /// The resource version that the write is for. An atomic run undoes the difference between what it read and what it
-/// wrote, so nobody else's write may come between the two.
+/// wrote, so nobody else's write may come between the two. A guarded one must not land on what it has not seen.
 fn guard<'d>(run: &Run, decision: &'d Decision) -> Option<&'d str> {
     /// No object has it, and the server ignores it when an apply creates one.
     const ONLY_IF_ABSENT: &str = "1";
     let has_its_own = || !json::text(decision.target.manifest.value(), &["metadata", "resourceVersion"]).is_empty();
-    let version = decision.found.live().map_or(ONLY_IF_ABSENT, |live| &live.meta.resource_version);
-    (run.options.atomic && !run.is_dry() && !has_its_own()).then_some(version)
+    let version = match &decision.found {
+        Found::Present(live) => &live.meta.resource_version,
+        Found::Absent => ONLY_IF_ABSENT,
+        Found::Unread => return None,
+    };
+    ((run.options.atomic || run.options.guarded) && !run.is_dry() && !has_its_own()).then_some(version)
 }
 
 fn guarded(patch: &Bytes, version: Option<&str>) -> Result<Bytes, Fault> {
@@ -137,8 +148,8 @@ fn guarded(patch: &Bytes, version: Option<&str>) -> Result<Bytes, Fault> {
 
 async fn delete(run: &Run, decision: &Decision) -> Result<Written, Fault> {
     let live = decision.found.live();
-    // A pruned object must still be the member that was listed.
-    let version = live.filter(|_| run.pruning.is_some()).map(|live| &live.meta.resource_version);
+    // The gate's verdict holds only for the state that it saw.
+    let version = live.filter(|_| run.options.gate.is_some()).map(|live| &live.meta.resource_version);
     let preconditions = json!({"uid": live.map(|live| &live.meta.uid), "resourceVersion": version});
     let lingering = run.api.delete(decision.target.address(), preconditions, &run.options.deletion, run.is_dry()).await;
     match lingering {

@@ -1,5 +1,7 @@
 //! Runs steps side by side, and reports them in order.
 
+use std::sync::Arc;
+
 use tokio::task::JoinSet;
 
 use super::{Sink, attempt, order, outcome};
@@ -12,6 +14,7 @@ use crate::{Entry, ErrorKind, Event, tasks};
 pub(crate) async fn carry_out(run: &Run, steps: &[Step], sink: Sink<'_>) -> Vec<Entry> {
     let deletes = run.options.strategy.verb == Verb::Delete;
     let waves = if deletes { order::waves_for_deletion(steps) } else { order::waves(steps) };
+    let run = &with_pretended_deletes(run, steps);
     let mut batch = Batch::new(run, steps);
     for wave in waves {
         let mut waiting = wave.into_iter();
@@ -31,6 +34,16 @@ pub(crate) async fn carry_out(run: &Run, steps: &[Step], sink: Sink<'_>) -> Vec<
         }
     }
     batch.finish(sink)
+}
+
+/// A dry run leaves objects in their Namespaces, so the gate has to be told which of them would be gone.
+fn with_pretended_deletes(run: &Run, steps: &[Step]) -> Run {
+    run.with(|options| {
+        if let Some(gate) = options.gate.as_mut().filter(|_| run.is_dry()) {
+            let deleted = steps.iter().filter(|step| step.intent() == Intent::Delete && !step.id.is_container());
+            Arc::make_mut(gate).going.extend(deleted.map(Step::id));
+        }
+    })
 }
 
 struct Batch<'a> {

@@ -1,5 +1,6 @@
 //! From a plan to a report: check, write, wait, prune, and undo if need be.
 
+mod ahead;
 mod attempt;
 mod batch;
 mod conformance;
@@ -14,11 +15,12 @@ mod yielding;
 
 pub(crate) use batch::carry_out;
 pub(crate) use preview::merged;
+pub(crate) use recreate::objection as objection_to_recreating;
 
 use crate::plan::{Plan, State, Step};
 use crate::prune::Pruning;
 use crate::run::Run;
-use crate::{DryRun, Entry, Error, ErrorKind, Event, Note, Outcome, Report, Until, wait};
+use crate::{DryRun, Entry, Error, ErrorKind, Event, Note, ObjectId, Outcome, Report, Until, wait};
 
 pub(crate) type Sink<'a> = &'a mut (dyn FnMut(Event<'_>) + Send);
 
@@ -51,6 +53,7 @@ impl Execution<'_> {
         }
 
         self.report.entries = carry_out(&self.run, &self.steps, self.sink).await;
+        self.report.kept = self.report.entries.iter().filter_map(|entry| entry.kept.clone()).collect();
         // Nothing is waited for or pruned after a failure.
         if !self.report.is_success() {
             return Ok(());
@@ -102,7 +105,8 @@ impl Execution<'_> {
     async fn widen_set(&mut self) -> Result<(), Error> {
         let Some(pruning) = &mut self.pruning else { return Ok(()) };
         // The parent may live in a namespace that this very run creates.
-        let is_home = |step: &&mut Step| step.id.is_namespace() && Some(step.id.name()) == pruning.homeless_parent();
+        let home = pruning.new_parent().and_then(ObjectId::namespace);
+        let is_home = |step: &&mut Step| step.id.is_namespace() && Some(step.id.name()) == home;
         if let Some(home) = self.steps.iter_mut().find(is_home).filter(|_| !self.run.is_dry()) {
             home.state = State::Done(Box::new(attempt::step(&self.run.for_one_step(), home.clone()).await));
         }
@@ -126,7 +130,8 @@ impl Execution<'_> {
             }
             Ok(()) => {}
         }
-        if self.report.is_success() || self.run.is_dry() {
+        let has_lost_its_lock = self.pruning.as_ref().is_some_and(|pruning| pruning.has_lost_its_lock);
+        if self.report.is_success() || self.run.is_dry() || has_lost_its_lock {
             return self.report;
         }
 
@@ -135,7 +140,8 @@ impl Execution<'_> {
             let message = "the writes stand: pruning had begun, and a deleted object cannot be brought back";
             self.fail(Error::new(ErrorKind::Conflict, message).with_hint("apply again to finish"));
         } else if self.run.options.atomic {
-            self.report.undone = undo::entries(&self.run, &self.report.entries, self.sink).await;
+            let parent = self.pruning.as_ref().and_then(Pruning::new_parent);
+            self.report.undone = undo::entries(&self.run, &self.report.entries, parent, self.sink).await;
             is_as_found = self.report.undone.iter().all(|entry| entry.outcome != Outcome::Failed);
         }
         if let Some(pruning) = &mut self.pruning

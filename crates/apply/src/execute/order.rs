@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
 
-use crate::plan::{Intent, Step, defined_kind};
+use crate::object::defined_kind;
+use crate::plan::{Intent, Step};
 use crate::{ObjectId, json};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

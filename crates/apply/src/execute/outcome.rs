@@ -5,7 +5,7 @@ use crate::object::Live;
 use crate::plan::Found;
 use crate::run::Run;
 use crate::strategy::Verb;
-use crate::{Entry, Note, Outcome, json};
+use crate::{Entry, Kept, Note, Outcome, json};
 
 /// What the server, or a prediction, made of a write.
 pub(super) struct Written {
@@ -32,10 +32,11 @@ impl Written {
 }
 
 pub(super) fn begun(decision: &Decision, outcome: Outcome) -> Entry {
-    let Decision { target, found, warnings, .. } = decision;
+    let Decision { target, found, kept, warnings, .. } = decision;
     Entry {
         before: found.live().cloned(),
-        warnings: warnings.clone(),
+        kept: kept.clone(),
+        warnings: warnings.iter().cloned().chain(kept.iter().map(Kept::warning)).collect(),
         ..Entry::new(&target.id, &target.manifest, outcome)
     }
 }
@@ -82,6 +83,7 @@ fn outcome(run: &Run, decision: &Decision, before: &Found, after: Option<&Live>)
     match (&decision.action, before, after) {
         (Action::Delete, ..) if run.pruning.is_some() => Outcome::Pruned,
         (Action::Delete, ..) => Outcome::Deleted,
+        (Action::Keep, Found::Unread, _) => Outcome::Unchanged,
         (Action::Keep, _, None) => Outcome::Absent,
         (_, Found::Absent, _) | (Action::Create(_), ..) => Outcome::Created,
         (Action::Patch { is_certain_change: true, .. }, ..) => Outcome::Configured,

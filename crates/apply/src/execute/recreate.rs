@@ -9,10 +9,11 @@ use super::staleness::awaits_its_definition;
 use super::undo;
 use crate::api::{self, Address, Fault, Write, backoff, persistently};
 use crate::decide::{self, Action, Decision};
+use crate::gate::survey;
 use crate::object::Live;
 use crate::run::Run;
 use crate::strategy::ROLLBACK_MANAGER;
-use crate::{DryRun, Entry, Error, Interrupt, Outcome, explain, json, wait};
+use crate::{DryRun, Entry, Error, Gate, Interrupt, Kept, Note, Occasion, Outcome, explain, json, wait};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 /// Metadata that belongs to one incarnation of an object.
@@ -35,6 +36,14 @@ pub(super) async fn object(run: &Run, decision: &Decision, refusal: Option<&Faul
     let failed = |error: Error| Entry { error: Some(error), ..begun(decision, Outcome::Failed) };
     let outcome = if old.is_some() { Outcome::Recreated } else { Outcome::Created };
 
+    // `replace --force` has no refusal behind it: the user named the object for deletion.
+    if let Some((old, refusal)) = old.zip(refusal)
+        && let Some(kept) = objection(run, old).await
+    {
+        let error = explain::rejection(run, decision, refusal, false).await;
+        return failed(error.with_details([Note::new(kept.to_string(), None)]).with_hint(kept.hint()));
+    }
+
     let mut checked = check(run, target.address(), &object, old).await;
     while checked.as_ref().is_err_and(|fault| awaits_its_definition(run, decision, fault)) {
         tokio::time::sleep(backoff(3)).await;
@@ -48,9 +57,14 @@ pub(super) async fn object(run: &Run, decision: &Decision, refusal: Option<&Faul
             error.with_hint(format!("nothing was deleted: the new object would be refused ({})", fault.reason())),
         );
     }
+    let mut done = begun(decision, outcome);
+    if refusal.is_some() {
+        let was = if run.is_dry() { "would be" } else { "was" };
+        let warning = format!("{} {was} deleted and recreated, since it cannot take the change in place", target.id);
+        done.warnings.push(Note::new(warning, None));
+    }
     if run.is_dry() {
-        let after = Live::predicted(&target.resource, &object).ok();
-        return Entry { after, is_predicted: true, ..begun(decision, outcome) };
+        return Entry { after: Live::predicted(&target.resource, &object).ok(), is_predicted: true, ..done };
     }
     if let Some(old) = old
         && let Err(error) = remove(run, old).await
@@ -68,7 +82,7 @@ pub(super) async fn object(run: &Run, decision: &Decision, refusal: Option<&Faul
         _ => create(run, target.address(), &object, run.write()).await,
     };
     match (created, old) {
-        (Ok(live), _) => Entry { after: Some(live), ..begun(decision, outcome) },
+        (Ok(live), _) => Entry { after: Some(live), ..done },
         (Err(fault), None) => {
             let is_in_doubt = fault.leaves_doubt();
             Entry { is_in_doubt, ..failed(explain::rejection(run, decision, &fault, is_in_doubt).await) }
@@ -83,6 +97,11 @@ pub(super) async fn object(run: &Run, decision: &Decision, refusal: Option<&Faul
             Entry { is_in_doubt: restored.is_err(), ..failed(error) }
         }
     }
+}
+
+/// The gate's verdict on deleting `old` in order to create it anew.
+pub(crate) async fn objection(run: &Run, old: &Live) -> Option<Kept> {
+    survey::verdict(&run.api, &Gate::new(Occasion::Recreate, run.owner()), old).await
 }
 
 /// A dry run that fails only because the old object is still there has passed admission and validation.

@@ -1,6 +1,7 @@
 //! Takes back the writes of an atomic run, and nobody else's.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use rk_merge::{ManagedFields, ManagerEntry, Patch, PatchFormat};
 use serde_json::{Value, json};
@@ -8,30 +9,31 @@ use serde_json::{Value, json};
 use super::order::deletion_turn;
 use super::{Sink, recreate};
 use crate::api::{self, Address, Fault, Write, persistently};
+use crate::gate::survey;
 use crate::object::Live;
-use crate::plan::{self, Intent, State, Step, defined_kind};
+use crate::plan::{self, Intent, State, Step};
 use crate::run::Run;
 use crate::strategy::ROLLBACK_MANAGER;
 use crate::target::Target;
 use crate::{
-    Deletion, DryRun, Entry, Error, ErrorKind, Event, Note, ObjectId, Outcome, Validation, json, redact, tasks,
+    Deletion, DryRun, Entry, Error, ErrorKind, Event, Gate, Kept, Note, ObjectId, Occasion, Outcome, Validation, json,
+    redact, tasks,
 };
 
 /// Managers that react to a write. What they add to a new object goes with it.
 const CONTROL_PLANE: [&str; 4] = ["kube-controller-manager", "kube-scheduler", "kube-apiserver", "kubelet"];
 
 /// Undoes `written`, and gives an entry for each object that had been or may have been changed.
-pub(super) async fn entries(run: &Run, written: &[Entry], sink: Sink<'_>) -> Vec<Entry> {
+/// `parent` is that of an ApplySet, if the run created it.
+pub(super) async fn entries(run: &Run, written: &[Entry], parent: Option<&ObjectId>, sink: Sink<'_>) -> Vec<Entry> {
+    let gate = Arc::new(Gate::new(Occasion::Undo, run.owner()).going(parent.into_iter().collect()));
     let mut turns: BTreeMap<u8, Vec<Entry>> = BTreeMap::new();
     for change in net_changes(written).into_iter().filter(|it| it.before.is_some() || !run.spares(&it.id)) {
         turns.entry(deletion_turn(&change.id)).or_default().push(change);
     }
     let mut undone: Vec<Entry> = Vec::new();
     for changes in turns.into_values() {
-        let jobs = changes.into_iter().map(|change| {
-            let left = undone.iter().find(|entry| entry.error.is_some() && is_needed_by(&change, &entry.id));
-            one(run.for_one_step(), left.map(|entry| entry.id.clone()), change)
-        });
+        let jobs = changes.into_iter().map(|change| one(run.for_one_step(), Arc::clone(&gate), change));
         let entries = tasks::all(jobs.collect::<Vec<_>>()).await;
         for entry in entries.into_iter().filter(|entry| entry.outcome != Outcome::Unchanged) {
             sink(Event::Undone(&entry));
@@ -60,24 +62,16 @@ fn net_changes(written: &[Entry]) -> Vec<Entry> {
     changes
 }
 
-/// Whether undoing `change` would delete the namespace or definition of `other`.
-fn is_needed_by(change: &Entry, other: &ObjectId) -> bool {
-    let is_home = change.id.is_namespace() && other.namespace() == Some(change.id.name());
-    change.before.is_none()
-        && (is_home || (change.id.is_definition() && defined_kind(change.manifest.value()) == other.group_kind()))
-}
-
-async fn one(run: Run, needed_by: Option<ObjectId>, change: Entry) -> Entry {
+async fn one(run: Run, gate: Arc<Gate>, change: Entry) -> Entry {
     let id = &change.id;
-    let result = match (needed_by, plan::locate(&run, &change.manifest).await) {
-        (Some(other), _) => Err(Left::because(format!("{other} is still there and needs it"))),
-        (None, Err(error)) => Err(Left::from(error)),
-        (None, Ok(target)) => Undo { run: &run, target, change: &change }.take_back().await,
+    let result = match plan::locate(&run, &change.manifest).await {
+        Err(error) => Err(Left::from(error)),
+        Ok(target) => Undo { run: &run, gate: &gate, target, change: &change }.take_back().await,
     };
     let mut entry = match result {
         Ok(outcome) => Entry::new(id, &change.manifest, outcome),
-        Err(Left { kind, why, fields }) => {
-            let error = Error::new(kind, format!("{id} could not be rolled back: {why}"));
+        Err(Left { kind, why, fields, hint }) => {
+            let error = Error::new(kind, format!("{id} could not be rolled back: {why}")).with_hints(hint);
             Entry::failed(id, &change.manifest, error.about(id).at(change.place()).with_details(fields))
         }
     };
@@ -91,29 +85,37 @@ struct Left {
     kind: ErrorKind,
     why: String,
     fields: Vec<Note>,
+    hint: Option<String>,
 }
 
 impl Left {
     fn because(why: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Conflict, why: why.into(), fields: Vec::new() }
+        Self { kind: ErrorKind::Conflict, why: why.into(), fields: Vec::new(), hint: None }
     }
 }
 
 impl From<Error> for Left {
     fn from(error: Error) -> Self {
-        Self { kind: error.kind(), why: error.to_string(), fields: error.details().to_vec() }
+        Self { kind: error.kind(), why: error.to_string(), fields: error.details().to_vec(), hint: None }
+    }
+}
+
+impl From<Kept> for Left {
+    fn from(kept: Kept) -> Self {
+        Self { hint: Some(kept.hint()), ..Self::because(kept.reason().to_string()) }
     }
 }
 
 impl From<Fault> for Left {
     fn from(fault: Fault) -> Self {
         let error = crate::explain::about(&fault, "");
-        Self { kind: error.kind(), why: error.to_string(), fields: Vec::new() }
+        Self { kind: error.kind(), why: error.to_string(), fields: Vec::new(), hint: None }
     }
 }
 
 struct Undo<'a> {
     run: &'a Run,
+    gate: &'a Gate,
     target: Target,
     change: &'a Entry,
 }
@@ -141,6 +143,9 @@ impl Undo<'_> {
             Some(before) => {
                 let now = same_object(persistently(|| self.read()).await?, &after)?;
                 refuse_if_changed(&after, &now)?;
+                if let Some(kept) = recreate::objection(self.run, &now).await {
+                    return Err(kept.into());
+                }
                 recreate::remove(self.run, &now).await?;
                 recreate::restore(self.run, before).await?;
                 Ok(Outcome::Recreated)
@@ -169,6 +174,9 @@ impl Undo<'_> {
             Ok(now) => now,
             Err(left) => return Ok(Err(left)),
         };
+        if let Some(kept) = survey::verdict(&self.run.api, self.gate, &now).await {
+            return Ok(Err(kept.into()));
+        }
         let preconditions = json!({"uid": now.meta.uid, "resourceVersion": now.meta.resource_version});
         // Whatever the run's own deletes spare, the dependents of a new object were not there before.
         match self.run.api.delete(Address::of(&now), preconditions, &Deletion::default(), false).await {

@@ -37,10 +37,17 @@ pub(super) async fn content(run: &Run, decision: &Decision, status: &Status) -> 
     }
     if account.is_immutable && !run.options.strategy.recreate {
         let verb = if run.options.strategy.verb == Verb::Replace { "replace" } else { "apply" };
-        account.hints.push(format!(
-            "put the live value back into the manifest, give the object a new name, \
-             or {verb} with --force to delete it and create it anew"
-        ));
+        let objection = match decision.found.live() {
+            Some(live) => execute::objection_to_recreating(run, live).await,
+            None => None,
+        };
+        account.hints.push(match objection {
+            Some(_) => "put the live value back into the manifest, or give the object a new name".into(),
+            None => format!(
+                "put the live value back into the manifest, give the object a new name, \
+                 or {verb} with --force to delete it and create it anew"
+            ),
+        });
     }
     account.into_error(undecodable)
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::discovery::Resource;
 use crate::input::{Manifest, Manifests};
-use crate::object::split_api_version;
+use crate::object::{defined_kind, split_api_version};
 use crate::transport::lock;
 use crate::{Entry, ObjectId, Outcome, json};
 
@@ -47,11 +47,6 @@ impl Served {
         let has_status = self.declaration()["subresources"]["status"].is_object();
         self.schema.get_or_init(|| Schema::from_custom_resource(self.open_api()).with_status_subresource(has_status))
     }
-}
-
-/// The group and kind that a CustomResourceDefinition defines.
-pub(crate) fn defined_kind(definition: &Value) -> (&str, &str) {
-    (json::text(definition, &["spec", "group"]), json::text(definition, &["spec", "names", "kind"]))
 }
 
 impl Incoming {

@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use incoming::{Incoming, defined_kind};
+pub(crate) use incoming::Incoming;
 pub(crate) use read::{Found, read_many, read_one};
 pub use step::{Intent, Step};
 pub(crate) use step::{State, locate, prepare};
@@ -41,7 +41,7 @@ impl Plan {
     pub fn spare(&mut self, mut is_spared: impl FnMut(&Step) -> bool) {
         for step in self.steps.iter_mut().filter(|step| is_spared(step)) {
             match &mut step.state {
-                State::Decided(decision) => decision.action = decide::Action::Keep,
+                State::Decided(decision) => (decision.action, decision.kept) = (decide::Action::Keep, None),
                 state => *state = State::Done(Box::new(Entry::new(&step.id, &step.manifest, Outcome::Unchanged))),
             }
         }
@@ -56,7 +56,7 @@ impl Plan {
 
     /// The objects that would be pruned if every step succeeded.
     pub fn prunes(&self) -> Vec<ObjectId> {
-        self.pruning.iter().flat_map(|pruning| pruning.foreseen(&self.steps)).collect()
+        self.pruning.iter().flat_map(Pruning::foreseen).cloned().collect()
     }
 }
 
@@ -95,6 +95,9 @@ fn check(manifests: &Manifests, options: &Options) -> Result<(), Error> {
     }
     if !matches!(verb, Verb::ClientSide | Verb::ServerSide) && (options.prune.is_some() || options.atomic) {
         return refuse("only an apply can prune, or be atomic");
+    }
+    if options.gate.is_some() && verb != Verb::Delete {
+        return refuse("only a delete has a use for a gate");
     }
     if options.wait_until_ready.is_some() && verb == Verb::Delete {
         return refuse("deleted objects do not become ready");

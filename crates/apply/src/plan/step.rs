@@ -8,7 +8,7 @@ use crate::decide::{self, Action, Decision};
 use crate::input::{Manifest, Place};
 use crate::run::Run;
 use crate::target::Target;
-use crate::{Entry, Error, ErrorKind, ObjectId, Outcome, explain};
+use crate::{Entry, Error, ErrorKind, Kept, ObjectId, Outcome, explain};
 
 /// What a [`Step`] means to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,6 +96,26 @@ impl Step {
         self.decision()?.found.live()?.metadata().ok()
     }
 
+    /// The UID of the object that the plan found.
+    pub fn live_uid(&self) -> Option<&str> {
+        Some(&self.decision()?.found.live()?.meta.uid)
+    }
+
+    /// Whether the plan found the object on its way out.
+    pub fn is_being_deleted(&self) -> bool {
+        self.decision().and_then(|it| it.found.live()).is_some_and(|live| live.meta.deletion_timestamp.is_some())
+    }
+
+    /// The whole object as the plan found it. A Secret comes with its values.
+    pub fn live(&self) -> Option<Value> {
+        self.decision()?.found.live()?.value().ok()
+    }
+
+    /// Why the gate keeps the object. What a Namespace or CRD holds is looked at only when its turn comes.
+    pub fn kept(&self) -> Option<&Kept> {
+        self.decision()?.kept.as_ref()
+    }
+
     /// Why the step is to fail.
     pub fn error(&self) -> Option<&Error> {
         match &self.state {
@@ -115,6 +135,12 @@ impl fmt::Debug for Step {
 pub(crate) async fn prepare(run: &Run, manifest: &Manifest) -> Result<Decision, Error> {
     let target = locate(run, manifest).await?;
     let found = if decide::needs_live(run) { read_one(run, &target).await } else { Ok(Found::Unread) };
+    if let (Some(owner), Ok(Found::Present(live))) = (&run.options.owner, &found)
+        && let Some(rival) = owner.rival(&live.metadata().unwrap_or_default())
+    {
+        let message = format!("{} is not written: it has come to belong to {rival}", target.id);
+        return Err(Error::new(ErrorKind::Conflict, message).about(&target.id).at(target.start()));
+    }
     decide::step(run, target, found).await
 }
 

@@ -10,12 +10,12 @@ use serde_json::{Value, json};
 
 use crate::api::{Address, Fault, Write, persistently};
 use crate::discovery::Resource;
+use crate::gate::ID_LABEL;
+use crate::lease::Home;
 use crate::object::Live;
 use crate::run::Run;
-use crate::{Deletion, DryRun, Error, ErrorKind, ObjectId, explain, json};
+use crate::{Collection, Deletion, DryRun, Error, ErrorKind, ObjectId, explain, json};
 
-pub(crate) const PART_OF_LABEL: &str = "applyset.kubernetes.io/part-of";
-pub(super) const ID_LABEL: &str = "applyset.kubernetes.io/id";
 const PARENT_TYPE_LABEL: &str = "applyset.kubernetes.io/is-parent-type";
 const TOOLING: &str = "applyset.kubernetes.io/tooling";
 const KINDS: &str = "applyset.kubernetes.io/contains-group-kinds";
@@ -64,6 +64,8 @@ pub(super) struct Parent {
     known: Extent,
     /// What this run last found or made it record, unless that is unknown.
     recorded: Option<Extent>,
+    /// Its resource version, for as long as nobody but this run has written it since it was read.
+    pub(super) undisturbed_at: Option<String>,
 }
 
 impl Parent {
@@ -94,10 +96,13 @@ impl Parent {
 
         let id =
             ObjectId::new(&resource.api_version(), &resource.kind, namespace.filter(|_| resource.namespaced), name);
-        let mut parent =
-            Self { set_id: set_id(&id).into(), id, resource, found: None, known: Extent::default(), recorded: None };
+        let (set_id, known) = (set_id(&id).into(), Extent::default());
+        let mut parent = Self { set_id, id, resource, found: None, known, recorded: None, undisturbed_at: None };
         match run.api.get(parent.address()).await.map_err(fail)? {
-            Some(live) => parent.found = Some(parent.extent_of(run, &live).await?),
+            Some(live) => {
+                parent.found = Some(parent.extent_of(run, &live).await?);
+                parent.undisturbed_at = Some(live.meta.resource_version.clone());
+            }
             None if is_builtin => {}
             None => return Err(refuse("custom resource ApplySet parents cannot be created automatically")),
         }
@@ -108,6 +113,11 @@ impl Parent {
 
     fn address(&self) -> Address<'_> {
         Address { resource: &self.resource, namespace: self.id.namespace(), name: self.id.name() }
+    }
+
+    /// Where the lock on the set's deletes is kept.
+    pub(super) fn lock(&self, run: &Run) -> Home {
+        Home::annotation(Collection::of(&run.api, &self.resource, self.id.namespace()), self.id.name())
     }
 
     async fn extent_of(&self, run: &Run, live: &Live) -> Result<Extent, Error> {
@@ -155,7 +165,7 @@ impl Parent {
         }
         self.recorded = None;
         self.known = self.known.union(&extent);
-        self.update(run, Some(&extent)).await?;
+        self.undisturbed_at = self.update(run, Some(&extent)).await?;
         self.recorded = Some(extent);
         Ok(())
     }
@@ -164,16 +174,17 @@ impl Parent {
     pub(super) async fn put_back(&mut self, run: &Run) -> Result<(), Error> {
         match self.found.clone() {
             Some(found) => self.record(run, found).await,
-            None => self.update(run, None).await,
+            None => self.update(run, None).await.map(drop),
         }
     }
 
     pub(super) async fn delete(&self, run: &Run) -> Result<(), Error> {
-        if run.is_dry() { Ok(()) } else { self.update(run, None).await }
+        if run.is_dry() { Ok(()) } else { self.update(run, None).await.map(drop) }
     }
 
     /// Writes `extent`, or deletes the parent for `None`, but keeps what another run has added meanwhile.
-    async fn update(&self, run: &Run, extent: Option<&Extent>) -> Result<(), Error> {
+    /// Gives what `undisturbed_at` is afterwards.
+    async fn update(&self, run: &Run, extent: Option<&Extent>) -> Result<Option<String>, Error> {
         let attempt = || async {
             let live = run.api.get(self.address()).await?;
             let foreign = match &live {
@@ -186,17 +197,21 @@ impl Parent {
             let version = live.as_ref().map(|live| live.meta.resource_version.as_str());
             if extent.is_some() || foreign != Extent::default() {
                 let object = self.object(&extent.map_or(foreign.clone(), |it| it.union(&foreign)), version);
-                run.api.apply(self.address(), &object, true, Write { manager: MANAGER, ..run.write() }).await?;
+                let write = Write { manager: MANAGER, ..run.write() };
+                let written = run.api.apply(self.address(), &object, true, write).await?;
+                if version == self.undisturbed_at.as_deref() {
+                    return Ok(Ok(Some(written.meta.resource_version.clone())));
+                }
             } else if version.is_some() {
                 run.api
                     .delete(self.address(), json!({"resourceVersion": version}), &Deletion::default(), false)
                     .await?;
             }
-            Ok(Ok(()))
+            Ok(Ok(None))
         };
         match persistently(attempt).await {
             Ok(result) => result,
-            Err(fault) if run.is_dry() && fault.is_missing_namespace() => Ok(()),
+            Err(fault) if run.is_dry() && fault.is_missing_namespace() => Ok(None),
             Err(fault) => {
                 Err(explain::about(&fault, &format!("failed to update ApplySet {}: ", self.id)).about(&self.id))
             }

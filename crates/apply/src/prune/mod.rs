@@ -1,29 +1,33 @@
 //! Deletes the objects of a set that the manifests no longer have.
 
 mod apply_set;
-mod guards;
+mod members;
+mod overlap;
 mod scope;
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-pub(crate) use apply_set::PART_OF_LABEL;
 pub(crate) use scope::Membership;
 pub use scope::Prune;
 
 use self::apply_set::{Extent, Parent};
-use self::guards::{Guard, Remaining};
+use self::members::{Applied, is_derived};
+use self::overlap::Turn;
 use self::scope::Scope;
 use crate::api::{Fault, Filter};
 use crate::decide::{Action, Decision};
 use crate::discovery::Resource;
 use crate::execute::{self, Sink};
-use crate::input::Manifests;
+use crate::gate::{PART_OF_LABEL, survey};
+use crate::input::{Manifest, Manifests};
 use crate::object::Live;
 use crate::plan::{Found, State, Step};
 use crate::run::Run;
 use crate::target::Target;
-use crate::{Entry, Error, ErrorKind, Event, Note, ObjectId, Outcome, Report, Strategy, explain, json};
+use crate::{
+    Entry, Error, ErrorKind, Event, Gate, Intent, Kept, ObjectId, Occasion, Outcome, Report, Strategy, explain, json,
+};
 
 #[derive(Clone)]
 pub(crate) struct Pruning {
@@ -35,18 +39,26 @@ pub(crate) struct Pruning {
     candidates: Vec<Live>,
     /// The kinds that could not be listed, each with why.
     unlisted: Vec<(String, Error)>,
+    /// Those of the candidates that passed the gate when the plan was made.
+    foreseen: Vec<ObjectId>,
+    /// The selector of [`Prune::keeping_what_pods_use`].
+    users: Option<String>,
+    /// Cluster-scoped objects stay.
+    is_confined: bool,
     is_widened: bool,
     is_complete: bool,
+    /// Another run may be at work on the set, so this one writes nothing more.
+    pub(crate) has_lost_its_lock: bool,
 }
 
 impl Pruning {
     /// Checks the request's prune, if it has one, and makes `run` label the members of an ApplySet.
     pub(crate) async fn open(run: &mut Run, manifests: &Manifests) -> Result<Option<Self>, Error> {
-        let Some(Prune { scope, dissolves, .. }) = run.options.prune.clone() else { return Ok(None) };
+        let Some(Prune { scope, dissolves, users, .. }) = run.options.prune.clone() else { return Ok(None) };
         if manifests.is_empty() && !dissolves {
             return Err(Error::new(ErrorKind::Input, "no objects passed to apply, so nothing is pruned"));
         }
-        let (mut parent, mut resources) = (None, Vec::new());
+        let (mut parent, mut resources, mut is_confined) = (None, Vec::new(), false);
         let membership = match scope {
             Scope::ApplySet { parent: reference, namespace } => {
                 refuse_labelled(manifests)?;
@@ -54,7 +66,8 @@ impl Pruning {
                 run.apply_set = Some(Arc::clone(set_id));
                 Membership::ApplySet(set_id.to_string())
             }
-            Scope::Labelled { selector, kinds } => {
+            Scope::Labelled { selector, kinds, has_allowlist } => {
+                is_confined = !has_allowlist && run.api.connection.namespace_is_explicit();
                 for (api_version, kind) in kinds {
                     let resolved = match run.incoming.resource(&api_version, &kind) {
                         Some(resource) => Ok(resource),
@@ -72,19 +85,33 @@ impl Pruning {
             resources,
             candidates,
             unlisted,
+            foreseen: Vec::new(),
+            users,
+            is_confined,
             is_widened: false,
             is_complete: false,
+            has_lost_its_lock: false,
         }))
     }
 
     /// Lists the set's live members.
     pub(crate) async fn survey(&mut self, run: &Run, steps: &[Step]) {
-        let mut remaining = Remaining::default();
-        steps.iter().for_each(|step| remaining.add(&step.id, step.decision().and_then(|it| it.found.live())));
-        self.list(run, &remaining, steps.iter().map(|step| &step.id).collect()).await;
+        let mut applied = Applied::default();
+        steps.iter().for_each(|step| applied.add(&step.id, step.decision().and_then(|it| it.found.live())));
+        self.list(run, &applied).await;
+
+        let manifests: Vec<_> = steps.iter().map(|step| (&step.id, &step.manifest)).collect();
+        let mut gate = self.gate(run, &applied, &manifests).await;
+        let going: Vec<_> = self.candidates.iter().filter(|live| gate.judge_live(live).is_none()).collect();
+        gate.going.extend(&going.iter().map(|live| live.id()).filter(|id| !id.is_container()).collect::<Vec<_>>());
+        for live in going {
+            if survey::container(&run.api, &gate, live).await.is_none() {
+                self.foreseen.push(live.id());
+            }
+        }
     }
 
-    async fn list(&mut self, run: &Run, remaining: &Remaining, input: Vec<&ObjectId>) {
+    async fn list(&mut self, run: &Run, applied: &Applied) {
         self.unlisted.clear();
         let (resources, namespaces) = match &self.parent {
             Some(parent) => {
@@ -96,7 +123,7 @@ impl Pruning {
                 let explicit = connection.namespace_is_explicit().then(|| connection.namespace());
                 (
                     self.resources.clone(),
-                    input.into_iter().filter_map(ObjectId::namespace).chain(explicit).map(Into::into).collect(),
+                    applied.ids().filter_map(ObjectId::namespace).chain(explicit).map(Into::into).collect(),
                 )
             }
         };
@@ -113,11 +140,14 @@ impl Pruning {
             match list {
                 Ok(list) => {
                     let is_member = |live: &Live| {
-                        !run.spares(&live.id()) && live.value().is_ok_and(|object| self.membership.covers(&object))
+                        !run.spares(&live.id())
+                            && live.value().is_ok_and(|it| self.membership.covers(&it) && !is_derived(&it))
                     };
-                    let members = list.items.into_iter().filter(|live| !remaining.has(live) && is_member(live));
+                    let members = list.items.into_iter().filter(|live| !applied.has(live) && is_member(live));
                     self.candidates.extend(members.filter(|live| seen.insert(live.meta.uid.clone())));
                 }
+                // They would only have been named as kept.
+                Err(_) if self.is_confined && !filter.resource.namespaced => {}
                 Err(fault) => {
                     self.note_unlisted(apply_set::kind_name(&filter.resource.group, &filter.resource.kind), &fault)
                 }
@@ -145,21 +175,31 @@ impl Pruning {
         }
     }
 
-    fn verdicts(&self, mut remaining: Remaining) -> impl Iterator<Item = (&Live, Option<Guard>)> {
-        self.parent.iter().for_each(|parent| remaining.add(&parent.id, None));
-        let set = self.parent.as_ref().map(|parent| &*parent.set_id);
-        self.candidates.iter().zip(guards::judge(&self.candidates, remaining, set))
+    async fn gate(&self, run: &Run, applied: &Applied, manifests: &[(&ObjectId, &Manifest)]) -> Gate {
+        if self.candidates.is_empty() {
+            return Gate::new(Occasion::Prune, run.owner());
+        }
+        let occasion = if manifests.is_empty() { Occasion::Uninstall } else { Occasion::Prune };
+        let staying = applied.ids().chain(self.parent.as_ref().map(|parent| &parent.id));
+        let mut gate = Gate::new(occasion, run.owner()).staying(staying.cloned().collect());
+        gate.is_confined = self.is_confined;
+        if let Some(selector) = &self.users {
+            for (id, manifest) in manifests {
+                gate.references.add(id, &manifest.to_value());
+            }
+            let going: Vec<_> = self.candidates.iter().filter(|live| gate.judge_live(live).is_none()).collect();
+            survey::add_references(&mut gate.references, &run.api, selector, &going, |live| applied.has(live)).await;
+        }
+        gate
     }
 
-    pub(crate) fn foreseen(&self, steps: &[Step]) -> Vec<ObjectId> {
-        let mut remaining = Remaining::default();
-        steps.iter().for_each(|step| remaining.add(&step.id, None));
-        self.verdicts(remaining).filter(|(_, guard)| guard.is_none()).map(|(live, _)| live.id()).collect()
+    pub(crate) fn foreseen(&self) -> &[ObjectId] {
+        &self.foreseen
     }
 
-    /// The namespace of a parent that has yet to be created.
-    pub(crate) fn homeless_parent(&self) -> Option<&str> {
-        self.parent.as_ref().filter(|parent| parent.found.is_none())?.id.namespace()
+    /// The ApplySet's parent, if the run did not find one.
+    pub(crate) fn new_parent(&self) -> Option<&ObjectId> {
+        self.parent.as_ref().filter(|parent| parent.found.is_none()).map(|parent| &parent.id)
     }
 
     pub(crate) async fn widen(&mut self, run: &Run, steps: &[Step]) -> Result<(), Error> {
@@ -174,57 +214,65 @@ impl Pruning {
 
     /// Deletes what left the set, then narrows the parent. `report` holds the run's writes, which all succeeded.
     pub(crate) async fn carry_out(&mut self, run: &Run, report: &mut Report, sink: Sink<'_>) {
-        let mut remaining = Remaining::default();
-        let mut extent = Extent::default();
-        for entry in &report.entries {
-            remaining.add(&entry.id, entry.after.as_ref());
-            if !run.spares(&entry.id) {
-                extent.add(&entry.id);
-            }
-        }
-        let dissolves = report.entries.is_empty();
+        let mut applied = Applied::default();
+        report.entries.iter().for_each(|entry| applied.add(&entry.id, entry.after.as_ref()));
         if !self.unlisted.is_empty() {
             // The writes may have brought the missing rights.
-            self.list(run, &remaining, report.entries.iter().map(|entry| &entry.id).collect()).await;
+            self.list(run, &applied).await;
         }
+        self.candidates.retain(|live| !applied.has(live));
         let mut errors: Vec<_> = self.unlisted.iter().map(|(_, error)| error.clone()).collect();
-
-        let mut steps = Vec::new();
         // An atomic run cannot take a delete back, so it begins none unless it can finish.
-        let may_begin = errors.is_empty() || !run.options.atomic;
-        for (live, guard) in self.verdicts(remaining).filter(|_| may_begin) {
-            let why = match guard {
-                None => {
-                    deletion(live).map_or_else(|error| errors.push(error), |step| steps.push(step));
-                    continue;
-                }
-                Some(Guard::Applied | Guard::Derived) => continue,
-                Some(Guard::OtherSet) => "it belongs to an ApplySet".into(),
-                Some(Guard::NeededBy(other)) => format!("{other} needs it"),
-            };
-            extent.add(&live.id());
-            sink(Event::Warning(&Note::new(format!("{} is not pruned: {why}", live.id()), None)));
-        }
-        let deleting = run.with(|options| options.strategy = Strategy::delete().ignore_not_found(true));
-        let deleting = Run { pruning: Some(Arc::clone(&self.membership)), apply_set: None, ..deleting };
-        // An object that left the set between the listing and its delete is no longer this run's business.
-        let is_ours = |entry: &Entry| entry.outcome != Outcome::Unchanged;
-        let mut tell = |event: Event<'_>| match event {
-            Event::Finished(entry) if !is_ours(entry) => {}
-            _ => sink(event),
-        };
-        report.entries.extend(execute::carry_out(&deleting, &steps, &mut tell).await.into_iter().filter(is_ours));
-
-        if report.is_success() && errors.is_empty() {
-            self.is_complete = true;
-            if let Some(parent) = &mut self.parent {
-                let is_over = dissolves && extent == Extent::default();
-                errors.extend(if is_over { parent.delete(run).await } else { parent.record(run, extent).await }.err());
-            }
+        if errors.is_empty() || !run.options.atomic {
+            errors.extend(self.delete(run, &applied, report, sink).await.err());
         }
         for error in errors {
             sink(Event::Failed(&error));
             report.errors.push(error);
+        }
+    }
+
+    async fn delete(&mut self, run: &Run, applied: &Applied, report: &mut Report, sink: Sink<'_>) -> Result<(), Error> {
+        let dissolves = report.entries.is_empty();
+        let manifests: Vec<_> = report.entries.iter().map(|entry| (&entry.id, &entry.manifest)).collect();
+        let gate = Arc::new(self.gate(run, applied, &manifests).await);
+        let steps = self.candidates.iter().map(|live| deletion(&gate, live)).collect::<Result<Vec<_>, _>>()?;
+        let turn = match !run.is_dry() && steps.iter().any(|step| step.intent() == Intent::Delete) {
+            true => Turn::take(run, self.parent.as_ref(), &report.entries, sink).await?,
+            false => Turn::unlocked(run),
+        };
+
+        let deleting = turn.run.with(|options| {
+            (options.strategy, options.gate) = (Strategy::delete().ignore_not_found(true), Some(gate));
+        });
+        let deleting = Run { pruning: Some(Arc::clone(&self.membership)), apply_set: None, ..deleting };
+        // An object that stays has no line of its own: the gate kept it, or it left the set after it was listed.
+        let stays = |entry: &Entry| entry.outcome == Outcome::Unchanged;
+        let mut tell = |event: Event<'_>| match event {
+            Event::Finished(entry) if stays(entry) => entry.warnings.iter().for_each(|it| sink(Event::Warning(it))),
+            _ => sink(event),
+        };
+        let entries = execute::carry_out(&deleting, &steps, &mut tell).await;
+        let ended = turn.end().await;
+        let (staying, deleted): (Vec<_>, Vec<_>) = entries.into_iter().partition(stays);
+        report.entries.extend(deleted);
+        report.kept.extend(staying.into_iter().filter_map(|entry| entry.kept));
+
+        self.has_lost_its_lock = ended.is_err();
+        ended?;
+
+        self.is_complete = report.is_success() && self.unlisted.is_empty();
+        let Some(parent) = self.parent.as_mut().filter(|_| self.is_complete) else { return Ok(()) };
+        let mut extent = Extent::default();
+        applied
+            .ids()
+            .filter(|id| !run.spares(id))
+            .chain(report.kept.iter().map(Kept::id))
+            .for_each(|id| extent.add(id));
+        if dissolves && extent == Extent::default() {
+            parent.delete(run).await
+        } else {
+            parent.record(run, extent).await
         }
     }
 
@@ -260,11 +308,12 @@ fn refuse_labelled(manifests: &Manifests) -> Result<(), Error> {
     Err(error.at(manifest.key_place(&path.map(Into::into))).with_hint("remove it: the set labels its members itself"))
 }
 
-fn deletion(live: &Live) -> Result<Step, Error> {
+fn deletion(gate: &Gate, live: &Live) -> Result<Step, Error> {
     let target = Target::of(live)?;
     let step = Step::new(&target.id, &target.manifest, State::Later);
-    let decision =
-        Decision { target, found: Found::Present(live.clone()), action: Action::Delete, warnings: Vec::new() };
+    let kept = gate.judge_live(live);
+    let action = if kept.is_some() { Action::Keep } else { Action::Delete };
+    let decision = Decision { kept, ..Decision::new(target, Found::Present(live.clone()), action) };
     Ok(Step { state: State::Decided(decision), ..step })
 }
 

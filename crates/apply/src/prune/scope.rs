@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::apply_set::PART_OF_LABEL;
+use crate::gate::PART_OF_LABEL;
 use crate::input::Selector;
 use crate::{ObjectId, json, last_applied};
 
@@ -43,17 +43,19 @@ pub struct Prune {
     pub(super) scope: Scope,
     is_spared: Arc<dyn Fn(&ObjectId) -> bool + Send + Sync>,
     pub(super) dissolves: bool,
+    /// Selects the Pods and StatefulSets whose Secrets and ConfigMaps stay.
+    pub(super) users: Option<String>,
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Scope {
     ApplySet { parent: String, namespace: Option<String> },
-    Labelled { selector: Selector, kinds: Vec<(String, String)> },
+    Labelled { selector: Selector, kinds: Vec<(String, String)>, has_allowlist: bool },
 }
 
 impl Prune {
     fn of(scope: Scope) -> Self {
-        Self { scope, is_spared: Arc::new(|_| false), dissolves: false }
+        Self { scope, is_spared: Arc::new(|_| false), dissolves: false, users: None }
     }
 
     /// The members of an ApplySet, which the manifests join.
@@ -66,10 +68,13 @@ impl Prune {
 
     /// The client-side applied objects that match `selector`, in the manifests' namespaces and at cluster scope.
     ///
-    /// `kinds` holds API versions and kinds. If it is empty, kubectl's sixteen default kinds are pruned.
+    /// `kinds` holds API versions and kinds. If it is empty, kubectl's sixteen default kinds are pruned, but no
+    /// cluster-scoped one if the connection was explicitly given a namespace.
     pub fn labelled(selector: Selector, kinds: &[(&str, &str)]) -> Self {
-        let kinds = if kinds.is_empty() { &DEFAULT_KINDS } else { kinds };
+        let has_allowlist = !kinds.is_empty();
+        let kinds = if has_allowlist { kinds } else { &DEFAULT_KINDS };
         Self::of(Scope::Labelled {
+            has_allowlist,
             selector,
             kinds: kinds.iter().map(|(version, kind)| ((*version).into(), (*kind).into())).collect(),
         })
@@ -80,6 +85,13 @@ impl Prune {
     #[must_use]
     pub fn sparing(self, is_spared: impl Fn(&ObjectId) -> bool + Send + Sync + 'static) -> Self {
         Self { is_spared: Arc::new(is_spared), ..self }
+    }
+
+    /// Keeps the Secrets and ConfigMaps that the manifests' workloads refer to, or the live Pods and StatefulSets that
+    /// match the label `selector`.
+    #[must_use]
+    pub fn keeping_what_pods_use(self, selector: &str) -> Self {
+        Self { users: Some(selector.into()), ..self }
     }
 
     /// Lets a request without manifests delete the whole set, and then an ApplySet's parent.
@@ -117,7 +129,7 @@ impl Membership {
         match self {
             Self::ApplySet(id) => json::text(object, &["metadata", "labels", PART_OF_LABEL]) == id,
             Self::Labelled(selector) => {
-                selector.matches(object["metadata"].get("labels")) && last_applied::text(object).is_some()
+                selector.matches(object["metadata"].get("labels")) && last_applied::was_applied(object)
             }
         }
     }

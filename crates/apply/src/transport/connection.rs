@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures::future::{BoxFuture, OptionFuture};
 use http::header::{self, AUTHORIZATION};
 use http::{HeaderMap, HeaderValue, Method, Response};
 use tokio::sync::Semaphore;
@@ -32,6 +33,9 @@ pub(crate) struct Settings {
     pub(crate) cache_dir: Option<PathBuf>,
 }
 
+/// Is asked just before each write is sent, and fails if it must not be.
+pub(crate) type Fence = Arc<dyn Fn() -> BoxFuture<'static, Result<(), TransportError>> + Send + Sync>;
+
 /// A way to one API server. Clones share sockets, credentials and the limit on requests in flight.
 #[derive(Clone)]
 pub(crate) struct Connection {
@@ -39,6 +43,9 @@ pub(crate) struct Connection {
     slots: Arc<Semaphore>,
     /// Stands in for the configured one.
     namespace: Option<Arc<str>>,
+    fence: Option<Fence>,
+    /// Its requests pass the rate limit and the throttle.
+    is_urgent: bool,
 }
 
 struct Shared {
@@ -107,7 +114,8 @@ impl Connection {
     }
 
     fn sharing(shared: Shared) -> Self {
-        Self { shared: shared.into(), slots: Semaphore::new(DEFAULT_CONCURRENCY).into(), namespace: None }
+        let slots = Semaphore::new(DEFAULT_CONCURRENCY).into();
+        Self { shared: shared.into(), slots, namespace: None, fence: None, is_urgent: false }
     }
 
     /// The namespace for objects that name none.
@@ -139,6 +147,15 @@ impl Connection {
         Self { slots: Semaphore::new(limit.clamp(1, Semaphore::MAX_PERMITS)).into(), ..self.clone() }
     }
 
+    pub(crate) fn fenced(&self, fence: Option<Fence>) -> Self {
+        Self { fence, ..self.clone() }
+    }
+
+    /// A handle whose requests queue behind no others.
+    pub(crate) fn urgent(&self) -> Self {
+        Self { is_urgent: true, ..self.with_concurrency(DEFAULT_CONCURRENCY) }
+    }
+
     /// Sends a request, and again where that is safe and may help. Any status is `Ok`.
     pub(crate) async fn send(&self, mut call: Call) -> Result<Reply, TransportError> {
         let queued = Instant::now();
@@ -148,15 +165,36 @@ impl Connection {
         }
         // The slot is kept between attempts, so that with one slot a later request cannot overtake this one.
         let _slot = self.slots.acquire().await;
-        let attempt = |credential| self.shared.fetch(&call, credential, timeout, queued);
-        let (Ok(reply) | Err(reply)) = Box::pin(self.shared.persist(&call, queued, attempt)).await?;
+        let attempt = |credential| self.attempt(&call, credential, timeout, queued);
+        let (Ok(reply) | Err(reply)) = Box::pin(self.shared.persist(&call, self.rate(), queued, attempt)).await?;
         Ok(reply)
     }
 
     /// Opens a watch, which has no time limit and takes no slot. A status other than success gives its `Reply`.
     pub(crate) async fn stream(&self, call: Call) -> Result<Result<Lines, Reply>, TransportError> {
         let queued = Instant::now();
-        Box::pin(self.shared.persist(&call, queued, |credential| self.shared.watch(&call, credential, queued))).await
+        let attempt = |credential| self.shared.watch(&call, credential, queued);
+        Box::pin(self.shared.persist(&call, self.rate(), queued, attempt)).await
+    }
+
+    fn rate(&self) -> Option<&Rate> {
+        if self.is_urgent { None } else { self.shared.rate.as_ref() }
+    }
+
+    async fn attempt(
+        &self,
+        call: &Call,
+        credential: Arc<Credential>,
+        timeout: Option<Duration>,
+        queued: Instant,
+    ) -> Result<Answer<Reply>, TransportError> {
+        let place = if self.is_urgent { None } else { Some(self.shared.throttle.enter().await) };
+        let fence = if call.method == Method::GET { None } else { self.fence.as_ref() };
+        let reply = self.shared.fetch(call, credential, fence, timeout, queued).await?;
+        if let Some(place) = place {
+            place.answered(reply.status);
+        }
+        Ok(if reply.is_success() { Ok(reply) } else { Err(reply) })
     }
 }
 
@@ -165,6 +203,7 @@ impl Shared {
     async fn persist<T, F>(
         &self,
         call: &Call,
+        rate: Option<&Rate>,
         queued: Instant,
         attempt: impl Fn(Arc<Credential>) -> F,
     ) -> Result<Answer<T>, TransportError>
@@ -174,7 +213,7 @@ impl Shared {
         let mut retries = Retries::default();
         let mut may_renew = true;
         loop {
-            if let Some(rate) = &self.rate {
+            if let Some(rate) = rate {
                 tokio::time::sleep(rate.delay(Instant::now())).await;
             }
             let credential = self.credentials.current(queued).await?;
@@ -204,13 +243,13 @@ impl Shared {
         &self,
         call: &Call,
         credential: Arc<Credential>,
+        fence: Option<&Fence>,
         timeout: Option<Duration>,
         queued: Instant,
-    ) -> Result<Answer<Reply>, TransportError> {
-        let place = self.throttle.enter().await;
+    ) -> Result<Reply, TransportError> {
         let started = Instant::now();
         let whole = async {
-            Reply::read(self.exchange(call, &credential, self.compress, queued).await?, MAX_REPLY_BYTES).await
+            Reply::read(self.exchange(call, &credential, fence, self.compress, queued).await?, MAX_REPLY_BYTES).await
         };
         let outcome = match timeout {
             None => whole.await,
@@ -219,9 +258,7 @@ impl Shared {
             }),
         };
         self.log(call, started, outcome.as_ref().map(|reply| reply.status));
-        let reply = outcome?;
-        place.answered(reply.status);
-        Ok(if reply.is_success() { Ok(reply) } else { Err(reply) })
+        outcome
     }
 
     async fn watch(
@@ -231,7 +268,7 @@ impl Shared {
         queued: Instant,
     ) -> Result<Answer<Lines>, TransportError> {
         let started = Instant::now();
-        let outcome = self.exchange(call, &credential, false, queued).await;
+        let outcome = self.exchange(call, &credential, None, false, queued).await;
         self.log(call, started, outcome.as_ref().map(|response| response.status().as_u16()));
         let response = outcome?;
         if response.status().is_success() {
@@ -245,6 +282,7 @@ impl Shared {
         &self,
         call: &Call,
         credential: &Credential,
+        fence: Option<&Fence>,
         compress: bool,
         queued: Instant,
     ) -> Result<Response<Body>, TransportError> {
@@ -256,10 +294,11 @@ impl Shared {
             headers.insert(AUTHORIZATION, authorization.clone());
         }
         let request = call.request(&self.path_prefix, headers)?;
+        let cleared = async { OptionFuture::from(fence.map(|fence| fence())).await.unwrap_or(Ok(())) };
         match &self.backend {
-            Backend::Own(pool) => pool.exchange(request, credential.identity.as_ref(), queued).await,
+            Backend::Own(pool) => pool.exchange(request, credential.identity.as_ref(), queued, cleared).await,
             #[cfg(feature = "kube")]
-            Backend::Kube(client) => match client.send(request.map(Into::into)).await {
+            Backend::Kube(client) => match cleared.await.map(|()| client.send(request.map(Into::into)))?.await {
                 Ok(response) => Ok(response.map(|body| Body::kube(body, &self.server))),
                 // Its text can hold a plugin's output, which is to say a credential.
                 Err(kube::Error::Auth(_)) => Err(TransportError::unreachable("the client could not get credentials")),

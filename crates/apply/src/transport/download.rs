@@ -100,7 +100,9 @@ impl Web {
         let proxy = self.proxies.choose(address).map_err(TransportError::invalid)?;
         let pool = Pool::new(Route { server: address.clone(), proxy, trust: self.trust.clone(), tls_name: None });
         let started = Instant::now();
-        let whole = async { Reply::read(pool.exchange(request, None, started).await?, rk_yaml::MAX_INPUT_BYTES).await };
+        let whole = async {
+            Reply::read(pool.exchange(request, None, started, async { Ok(()) }).await?, rk_yaml::MAX_INPUT_BYTES).await
+        };
         let late = |_| TransportError::timed_out(&address.host, TIMEOUT);
         let reply = tokio::time::timeout(TIMEOUT, whole).await.map_err(late)??;
         log::debug!("{method} {address} {} in {} ms", reply.status, started.elapsed().as_millis());

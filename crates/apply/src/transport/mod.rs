@@ -26,7 +26,7 @@ use http::{HeaderMap, HeaderValue, header};
 
 pub(crate) use address::{Address, Login};
 pub(crate) use call::Call;
-pub(crate) use connection::{Connection, Settings};
+pub(crate) use connection::{Connection, Fence, Settings};
 pub(crate) use dial::Route;
 pub(crate) use download::Web;
 pub use download::{DownloadError, download};

@@ -64,14 +64,17 @@ impl Pool {
     }
 
     /// Sends a request whose URI is a path. If dialling has failed since `queued`, it fails alike without dialling.
+    /// `cleared` is awaited last, after every queue and wait in which the process may have been suspended.
     pub(super) async fn exchange(
         &self,
         request: Request<Bytes>,
         identity: Option<&Identity>,
         queued: Instant,
+        cleared: impl Future<Output = Result<(), TransportError>>,
     ) -> Result<Response<Body>, TransportError> {
         let mut sender = self.sender(identity, queued).await?;
         let request = self.address(request, &sender)?;
+        cleared.await?;
         let outcome = match &mut sender {
             Sender::Http1(sender) => sender.try_send_request(request).await,
             Sender::Http2(sender) => http2::SendRequest::clone(sender).try_send_request(request).await,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use rk_apply::{DryRun, Entry, Error, ErrorKind, InputError, Note, Place, Report};
+use rk_apply::{DryRun, Entry, Error, ErrorKind, InputError, Kept, Note, Place, Report};
 use serde_json::{Value, json};
 
 /// Fields may be added under one version. Changing or removing one takes the next.
@@ -50,6 +50,7 @@ impl ReportFile {
             "seconds": seconds(self.started.elapsed()),
             "objects": entries(Report::entries),
             "rolledBack": entries(Report::undone),
+            "kept": report.map(Report::kept).unwrap_or_default().iter().map(kept).collect::<Vec<_>>(),
             "errors": errors.chain(failure.map(|failure| outside_the_run(failure, is_interrupted))).collect::<Vec<_>>(),
         });
         let written = self.file.write_all(format!("{document:#}\n").as_bytes());
@@ -69,6 +70,17 @@ fn entry(entry: &Entry) -> Value {
         "error": entry.error().map(error),
         "warnings": notes(entry.warnings()),
         "seconds": seconds(entry.elapsed()),
+    })
+}
+
+fn kept(kept: &Kept) -> Value {
+    let id = kept.id();
+    json!({
+        "apiVersion": id.api_version(),
+        "kind": id.kind(),
+        "namespace": id.namespace(),
+        "name": id.name(),
+        "reason": kept.reason().to_string(),
     })
 }
 

@@ -19,6 +19,7 @@ pub(crate) use self::prepared::Prepared;
 pub(crate) use self::tracer::Tracer;
 use crate::change::{Change, Verb};
 use crate::inventory::Inventory;
+use crate::ownership::Foreign;
 use crate::run::Run;
 use crate::{Deployment, Error, ErrorKind, Event, Record, Result, Status, blocking, sharing};
 
@@ -42,6 +43,8 @@ pub(crate) async fn deploy(run: &Run, deployment: &Deployment, intent: Intent) -
     let mut prepared = Prepared::new(run, deployment, intent).await?;
     if dry_run == DryRun::Server || (dry_run == DryRun::None && deployment.rollout.check_first) {
         prepared.rehearse(false).await?;
+    } else if dry_run == DryRun::Client {
+        prepared.change.preview_deletes(run).await?;
     }
     if dry_run != DryRun::None {
         return Ok(draft::as_dry_run(prepared.change.record, deployment, prepared.change.verb));
@@ -76,7 +79,8 @@ pub(crate) async fn diff(run: &Run, deployment: &Deployment) -> Result<Vec<Entry
 pub(crate) async fn render(run: &Run, deployment: &Deployment, is_upgrade: bool) -> Result<Rendered> {
     let job = Job::new(deployment, run.namespace(), Arc::clone(&deployment.chart), deployment.values.clone())?;
     let Draft { record, rendered, definitions } = job.upgrade(is_upgrade, 1).draft(run, None).await?;
-    let change = Change::new(Verb::Install, record, Inventory::default(), deployment.rollout.clone()).await?;
-    change.check(run, definitions.to_write(), is_upgrade || deployment.take_ownership).await?;
+    let mut change = Change::new(Verb::Install, record, Inventory::default(), deployment.rollout.clone()).await?;
+    change.foreign = if is_upgrade || deployment.take_ownership { Foreign::Adopt } else { Foreign::Refuse };
+    change.check(run, definitions.to_write()).await?;
     Ok(rendered)
 }

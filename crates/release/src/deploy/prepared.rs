@@ -2,16 +2,17 @@
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use rk_apply::{DryRun, Entry, Manifests, Plan};
+use rk_apply::{DryRun, Entry, Manifests, ObjectSet, Plan};
 
 use super::{Draft, Intent, Job, base, namespace};
 use crate::change::{Change, Verb};
 use crate::definitions::{self, Survey};
 use crate::inventory::Inventory;
+use crate::ownership::Foreign;
 use crate::run::Run;
 use crate::sharing::{self, Arrangement, Offers};
 use crate::store::History;
-use crate::{Deployment, Error, ErrorKind, Record, Removal, Result, Rollout, Status, rollback, uninstall};
+use crate::{Deployment, Error, ErrorKind, Record, Removal, Result, Rollout, Status, objects, rollback, uninstall};
 
 /// It has passed every check that needs no write. Its futures are boxed, since providers are deployed within them.
 pub(crate) struct Prepared {
@@ -64,7 +65,14 @@ impl Prepared {
         (change.base, change.is_provider) = (base.map(|base| base.revision), is_provider);
         let foundations = definitions.to_write();
         let has_foundations = !foundations.is_empty();
-        let checked = change.check(run, foundations, deployment.take_ownership);
+        change.foreign = if deployment.take_ownership { Foreign::Adopt } else { Foreign::Refuse };
+        let checked = async {
+            let plan = change.check(run, foundations.clone()).await?;
+            if !deployment.allow_other_chart {
+                refuse_another_chart(run, &change, &plan)?;
+            }
+            change.check_writes(run, plan, foundations).await
+        };
         let checked =
             checked.map(|plan| plan.map_err(|error| error.during(format!("unable to continue with {doing}"))));
         let (plan, lacks_namespace) =
@@ -147,23 +155,44 @@ impl Prepared {
     }
 }
 
+/// Such an upgrade is most likely an install under a name that is taken, and would delete all of another app.
+fn refuse_another_chart(run: &Run, change: &Change, plan: &Plan) -> Result<()> {
+    let name = |record: &Record| record.chart_metadata()["name"].as_str().unwrap_or_default().to_owned();
+    let (records, new) = (&change.inventory.records, name(&change.record));
+    let Some(old) = records.first().map(name).filter(|old| *old != new) else { return Ok(()) };
+    // A failed revision of the new chart is no sign that the change was meant.
+    let of_old = records.iter().filter(|record| name(record) != new);
+    let objects: Manifests =
+        of_old.flat_map(|it| objects::pieces(it.manifest())).flat_map(|it| it.parse()).flatten().collect();
+    let owned = ObjectSet::of(objects.iter(), run.namespace());
+    if objects.is_empty() || plan.steps().iter().any(|step| owned.has(step.id())) {
+        return Ok(());
+    }
+    let message = format!(
+        "the release {:?} has the chart {old:?}, and {new:?} shares no object with it, so all of them would be deleted",
+        run.name
+    );
+    Err(Error::new(ErrorKind::Refused, message).hint("choose another release name, or pass --allow-other-chart"))
+}
+
 /// Takes a failed change back, and says how that went.
 async fn undo(run: &Run, history: &mut History, change: &Change) -> Error {
     let Rollout { hooks, timeout, .. } = change.rollout;
+    if change.is_past_return {
+        let message = "the release is not rolled back: objects that it dropped are deleted, and cannot be brought back";
+        return Error::new(ErrorKind::Refused, message).hint("run the same command again to finish");
+    }
     let (done, result) = if change.verb == Verb::Install {
         let removal = Removal::default().hooks(hooks).timeout(timeout).wait(true);
+        let removal = Removal { undoes: Some(change.created.clone()), ..removal };
         ("uninstalled", uninstall::remove(run, history, &removal).await.map(drop))
     } else {
-        let succeeded =
-            [Status::Deployed, Status::Superseded].into_iter().flat_map(|status| history.with(status)).max();
-        let Some(revision) = succeeded else {
+        let Some(revision) = rollback::last_that_worked(history).await else {
             return Error::new(ErrorKind::NotFound, "unable to find a previously successful release to roll back to");
         };
         let rollout = change.rollout.clone().history_max(0).cleanup_on_fail(false).check_first(false);
-        (
-            "rolled back",
-            rollback::roll_back(run, history, Some(revision), &rollout.move_dependencies(true)).await.map(drop),
-        )
+        let (rollout, undoes) = (rollout.move_dependencies(true), Some(change.created.clone()));
+        ("rolled back", rollback::roll_back(run, history, revision, &rollout, undoes).await.map(drop))
     };
     match result {
         Ok(()) => {

@@ -3,6 +3,7 @@
 mod chart;
 mod codec;
 mod content;
+mod crds;
 mod gzip;
 mod hook;
 pub(crate) mod numbers;

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use rk_apply::{Acquired, Claim, Lease};
+
 use super::{Run, lock};
-use crate::lease::{Acquired, Claim, Lease};
-use crate::{Diagnostic, Error, Result};
+use crate::{Diagnostic, Error, ErrorKind, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Locked {
@@ -15,13 +16,13 @@ pub(crate) enum Locked {
 }
 
 impl Run {
-    fn own_lease(&self) -> (String, String) {
+    pub(crate) fn own_lease(&self) -> (String, String) {
         (self.namespace().into(), format!("rk.release.{}", self.name))
     }
 
     /// Who holds the release's Lease, if this run does.
     pub(crate) fn holder(&self) -> Option<&str> {
-        lock(&self.shared.leases).get(&self.own_lease())?.as_ref().map(|_| self.shared.holder.identity.as_str())
+        lock(&self.shared.leases).get(&self.own_lease())?.as_ref().map(|_| self.shared.holder.identity())
     }
 
     /// Takes the release's Lease, and waits as long as `patience` for a holder that is alive.
@@ -33,12 +34,21 @@ impl Run {
         if let Some(lease) = lock(&self.shared.leases).get(&key) {
             return Ok(if lease.is_some() { Locked::Yes } else { Locked::No });
         }
-        let leases = self.cluster.collection("coordination.k8s.io/v1", "Lease").await?.in_namespace(Some(&key.0));
-        let claim = Claim { leases, name: &key.1, subject, patience, interrupt: &self.interrupt };
-        let on_wait = |holder: &str| self.warn(format!("{subject} is held by the {holder}; waiting to see if it ends"));
-        let (lease, locked) = match self.shared.holder.acquire(claim, on_wait).await? {
+        let (cluster, claim) =
+            (self.cluster.in_namespace(&key.0), Claim { subject, patience, interrupt: &self.interrupt });
+        let acquired = self.shared.holder.acquire(&cluster, &key.1, claim, |waiting| self.warn(waiting)).await;
+        let acquired = acquired.map_err(|error| match error.kind() {
+            rk_apply::ErrorKind::Interrupted => Error::interrupted(),
+            _ => Error::from(error).during(format!("cannot lock {subject}")),
+        });
+        let (lease, locked) = match acquired? {
             Acquired::Held(lease) => (Some(lease), Locked::Yes),
-            Acquired::NoNamespace => return Ok(Locked::NoNamespace),
+            Acquired::Nowhere => return Ok(Locked::NoNamespace),
+            Acquired::Busy(why) => {
+                let message = format!("another operation (install/upgrade/rollback) is in progress: {why}");
+                return Err(Error::new(ErrorKind::Busy, message)
+                    .hint("wait for it to end; if it is killed, the next run takes over by itself"));
+            }
             Acquired::Forbidden(why) => {
                 let warning = Diagnostic::from(format!("going on without a Lease on {subject}, as Helm does: {why}"));
                 self.warn(
@@ -56,8 +66,11 @@ impl Run {
         if self.interrupt.is_triggered() {
             return Err(Error::interrupted());
         }
-        let check = lock(&self.shared.leases).get(&self.own_lease()).and_then(|lease| lease.as_ref().map(Lease::check));
-        futures::future::OptionFuture::from(check).await.unwrap_or(Ok(()))
+        self.check_locks().await
+    }
+
+    pub(crate) async fn check_locks(&self) -> Result<()> {
+        self.shared.holder.check().await.map_err(|error| Error::new(ErrorKind::Busy, error.to_string()))
     }
 
     /// Gives up every Lease but the release's own.

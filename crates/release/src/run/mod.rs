@@ -7,12 +7,13 @@ use std::ops::Deref;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use rk_apply::{Entry, Interrupt, Manifests, Plan, Report, Request, Server, Strategy, Until, Validation};
+use rk_apply::{
+    Entry, Holder, Interrupt, Lease, Manifests, Owner, Plan, Report, Request, Server, Strategy, Until, Validation,
+};
 use tokio::sync::OnceCell;
 
 pub(crate) use self::locks::Locked;
 use crate::deploy::Tracer;
-use crate::lease::{Holder, Lease};
 use crate::store::{History, Store};
 use crate::{Diagnostic, Driver, Error, ErrorKind, Event, MANAGER, Record, Releases, Result};
 
@@ -58,7 +59,8 @@ impl Run {
         check_name(name)?;
         let (leases, stuck_leases, server, tracers) = Default::default();
         let shared = Arc::new(Shared { holder: Holder::new(operation), leases, stuck_leases, server, tracers });
-        Ok(Self { releases: releases.clone(), name: name.into(), shared })
+        let releases = Releases { cluster: releases.cluster.fenced_by(&shared.holder), ..releases.clone() };
+        Ok(Self { releases, name: name.into(), shared })
     }
 
     /// The same operation, on another release.
@@ -75,6 +77,10 @@ impl Run {
 
     pub(crate) fn namespace(&self) -> &str {
         self.cluster.namespace()
+    }
+
+    pub(crate) fn owner(&self) -> Owner {
+        Owner::release(&self.name, self.namespace())
     }
 
     pub(crate) fn not_found(&self) -> Error {
@@ -132,7 +138,7 @@ impl Run {
     pub(crate) async fn execute(&self, plan: Plan) -> Report {
         let report = self.cluster.execute(plan, |event| self.forward(event)).await;
         let notes = report.entries().iter().flat_map(Entry::warnings);
-        let mut warnings: Vec<_> = notes.map(|note| Diagnostic::from(note.to_string()).at(note.place())).collect();
+        let mut warnings: Vec<_> = notes.map(Diagnostic::from).collect();
         self.trace(warnings.iter_mut().collect()).await;
         warnings.into_iter().for_each(|warning| self.warn(warning));
         report
@@ -160,11 +166,11 @@ impl Run {
         Ok(self.cluster.wait(entries, until, limit(timeout), &self.interrupt, |event| self.forward(event)).await?)
     }
 
-    fn forward(&self, event: rk_apply::Event<'_>) {
+    pub(crate) fn forward(&self, event: rk_apply::Event<'_>) {
         match event {
             rk_apply::Event::Progress { done, total, .. } => self.tell(Event::Progress { done, total }),
             rk_apply::Event::Waiting(pending) => self.tell(Event::Waiting(pending)),
-            rk_apply::Event::Warning(note) => self.warn(note.to_string()),
+            rk_apply::Event::Warning(note) => self.warn(note),
             _ => {}
         }
     }
@@ -172,7 +178,7 @@ impl Run {
 
 /// Helm's server-side apply.
 pub(crate) fn server_side() -> Strategy {
-    Strategy::server_side(MANAGER).succeed_own_updates(true).keep_string_data(true)
+    Strategy::server_side(MANAGER).succeed_own_updates(true)
 }
 
 /// A server-side apply refuses unknown fields in any case. Validation would only have the server parse each object a

@@ -9,7 +9,8 @@ use rk_apply::{Entry, Request};
 use super::binding::{Binding, Bindings, Prior, Reference, has_dependency};
 use super::matching::{Joined, Search};
 use super::offer::{Consumer, Offer, Offers};
-use crate::inventory::{Inventory, Sparing};
+use crate::dropping::Dropped;
+use crate::inventory::Inventory;
 use crate::recovery::{self, Unleased};
 use crate::run::{Run, limit, succeeded};
 use crate::{Error, ErrorKind, Event, Record, Removal, Result, Rollout, uninstall};
@@ -168,8 +169,8 @@ pub(crate) async fn rehearse_leaving(run: &Run, record: &Record) -> Result<Vec<E
         let Some(offer) = Offer::get(&theirs).await?.filter(|offer| offer.is_made) else { continue };
         if offer.live_consumers(run).await.iter().all(|consumer| consumer.release == Reference::of(run)) {
             let records = Inventory::records(&theirs, &mut theirs.history().await?, true).await?;
-            let sparing = Sparing { claims: true, is_dry: true, by_manifest: true, ..Sparing::default() };
-            let report = Inventory::of(&theirs, records).await?.delete(&theirs, &sparing, Request::for_diff).await?;
+            let dropped = Dropped::all(&theirs, &Inventory::of(&theirs, records).await?).keep_data(true);
+            let report = dropped.preview(&theirs, Request::for_diff).await?;
             entries.extend_from_slice(succeeded(report)?.entries());
         }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rk_apply::ObjectSet;
 use serde_json::Value;
 
 use super::{Driver, HOLDER, Store};
@@ -155,6 +156,16 @@ impl History {
         self.delete(older).await?;
         futures::future::try_join_all(parts.iter().map(|part| self.store.delete(part))).await?;
         self.delete(latest).await
+    }
+
+    /// The objects that hold the records and their parts.
+    pub(crate) fn objects(&self) -> ObjectSet {
+        let mut objects = ObjectSet::default();
+        for metadata in self.heads.iter().map(|head| &head.metadata).chain(&self.parts) {
+            let name = metadata["name"].as_str().unwrap_or_default();
+            objects.add("", self.store.driver.kind(), metadata["namespace"].as_str(), name);
+        }
+        objects
     }
 
     pub(crate) fn has_made_parts(&self) -> bool {

@@ -130,6 +130,10 @@ pub(super) struct DeployFlags {
     #[arg(long)]
     take_ownership: bool,
 
+    /// Go on although the chart has another name than the release's, and none of its objects
+    #[arg(long)]
+    allow_other_chart: bool,
+
     /// Leave the definitions in crds/ alone
     #[arg(long)]
     skip_crds: bool,
@@ -257,6 +261,7 @@ impl DeployFlags {
             .rollback_on_failure(self.rollback_on_failure)
             .create_namespace(self.create_namespace)
             .take_ownership(self.take_ownership)
+            .allow_other_chart(self.allow_other_chart)
             .definitions(definitions)
             .description(self.description.clone())
             .labels(BTreeMap::from_iter(self.labels.clone()))

@@ -16,7 +16,7 @@ pub(in crate::chart) struct Rollback {
     /// The release's name
     name: String,
 
-    /// The revision to go back to [default: the one before the latest]
+    /// The revision to go back to [default: the last one before the latest that worked]
     revision: Option<u32>,
 
     #[command(flatten)]
@@ -53,7 +53,7 @@ pub(in crate::chart) struct Uninstall {
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     description: String,
 
-    /// Only check that the releases exist and may go
+    /// Only check that the releases exist and may go, and name what would be kept
     #[arg(long)]
     dry_run: bool,
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::{Result, bail};
 use clap::Args;
 use rk_apply::{Cluster, Manifest, Manifests, ObjectId, Prune, Report, Request};
-use rk_instances::{Rendered, holds_data, set_name};
+use rk_instances::{Rendered, holds_data, selector, set_name};
 
 use super::input::Input;
 use crate::flags::Sources;
@@ -59,6 +59,7 @@ impl Set {
             holds_data(id.group(), id.kind()) || shared.contains(&(id.kind().into(), id.name().into()))
         };
         let prune = Prune::apply_set(&set_name(&self.cluster), Some(&self.namespace)).sparing(is_spared);
+        let prune = prune.keeping_what_pods_use(&selector());
         Request::new(manifests).prune(if self.manifests.is_empty() { prune.dissolving() } else { prune })
     }
 }

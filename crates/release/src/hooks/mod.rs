@@ -1,15 +1,21 @@
 //! Runs a revision's hooks for one event.
 
+mod leftovers;
+mod room;
+
 use std::time::Duration;
 
-use rk_apply::{Deletion, DryRun, Entry, Manifests, Request, Strategy, Until, Validation};
+use rk_apply::{Deletion, DryRun, Entry, Gate, Manifests, ObjectSet, Occasion, Request, Until, Validation};
 
+pub(crate) use self::leftovers::warn_of_leftovers;
+use self::room::Room;
+pub(crate) use self::room::refuse_taken;
 use crate::definitions::await_listed;
 use crate::objects::Piece;
 use crate::record::Phase;
 use crate::run::{Run, creation, limit, server_side};
 use crate::store::History;
-use crate::{Error, ErrorKind, Event, Hook, Record, Result};
+use crate::{Error, ErrorKind, Event, Hook, Record, Result, dropping};
 
 pub(crate) struct Hooks<'a> {
     pub(crate) run: &'a Run,
@@ -77,19 +83,16 @@ impl Hooks<'_> {
 
     async fn create(&self, history: &mut History, record: &mut Record, at: usize) -> Result<Vec<Entry>> {
         self.run.check().await?;
-        let objects = objects_of(&record.hooks[at])?;
-        if record.hooks[at].is_deleted(Phase::BeforeCreation) {
-            delete(self.run, objects.clone(), Some(self.timeout)).await?;
-        }
+        let Room { new, in_place } = room::make(self.run, history, &record.hooks[at], self.timeout).await?;
         // Only such a hook lasts long enough for anyone to see it running.
         if record.hooks[at].is_awaited() {
             self.run.update(history, record).await?;
         }
-        let request = match self.is_server_side && objects.iter().all(|object| object.name().is_some()) {
-            true => Request::new(objects).strategy(server_side()),
-            false => creation(objects),
-        };
-        let entries = self.run.carry_out(request).await?.entries().to_vec();
+        let applied = |objects| Request::new(objects).strategy(server_side());
+        let is_applied = self.is_server_side && new.iter().all(|object| object.name().is_some());
+        let request = if is_applied { applied(new) } else { creation(new) };
+        let mut entries = self.run.carry_out(request).await?.entries().to_vec();
+        entries.extend_from_slice(self.run.carry_out(applied(in_place)).await?.entries());
         await_listed(self.run, &entries, |_| true).await?;
         Ok(entries)
     }
@@ -109,20 +112,31 @@ impl Hooks<'_> {
                 // As they were stored, since the server may have made up their names.
                 let stored =
                     entries.iter().filter_map(Entry::object).flat_map(rk_apply::Manifest::from_value).collect();
-                errors.extend(delete(&run, stored, self.awaits_deletion.then_some(self.timeout)).await.err());
+                let created = entries.iter().filter(|entry| entry.may_have_created()).map(Entry::id).collect();
+                let gate = Gate::new(Occasion::AfterHook, run.owner()).only_created(created);
+                let request = deletion(stored, gate, self.awaits_deletion.then_some(self.timeout));
+                errors.extend(run.carry_out(request).await.err());
             }
         }
         Error::unless_none(errors)
     }
 }
 
-/// With a `timeout`, waits until the objects are gone.
-pub(crate) async fn delete(run: &Run, objects: Manifests, timeout: Option<Duration>) -> Result<()> {
+/// The objects of all hooks of `records`.
+pub(crate) fn names<'r>(records: impl IntoIterator<Item = &'r Record>, namespace: &str) -> ObjectSet {
+    ObjectSet::of(all_objects(records.into_iter().flat_map(Record::hooks)).iter(), namespace)
+}
+
+/// Those that have a name and can be read.
+fn all_objects<'h>(hooks: impl IntoIterator<Item = &'h Hook>) -> Manifests {
+    hooks.into_iter().filter_map(|hook| objects_of(hook).ok()).flatten().filter(|it| it.name().is_some()).collect()
+}
+
+/// With a `timeout`, the request lasts until the objects are gone.
+pub(crate) fn deletion(objects: Manifests, gate: Gate, timeout: Option<Duration>) -> Request {
     let named = objects.into_iter().filter(|object| object.name().is_some()).collect();
-    let deletion =
-        timeout.map_or_else(Deletion::default, |timeout| Deletion::default().wait(true).timeout(limit(timeout)));
-    let request = Request::new(named).strategy(Strategy::delete().ignore_not_found(true)).deletion(deletion);
-    run.carry_out(request).await.map(drop)
+    let how = timeout.map_or_else(Deletion::default, |timeout| Deletion::default().wait(true).timeout(limit(timeout)));
+    dropping::request(named, gate).deletion(how)
 }
 
 /// Fails for the hooks that the server finds invalid. Any other refusal may be for want of what is written first.

@@ -1,0 +1,103 @@
+//! The gate's verdicts, as data and in words.
+
+use std::fmt;
+
+use super::{Occasion, Owner};
+use crate::{Note, ObjectId};
+
+/// An object that the [`Gate`](crate::Gate) kept from being deleted.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Kept {
+    pub(super) id: ObjectId,
+    pub(super) occasion: Occasion,
+    pub(super) reason: Reason,
+}
+
+/// Why an object was kept. It displays as a clause, such as `it is bound to a volume`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// Another release or set has it.
+    Taken(Owner),
+    /// It has a keep mark, given here as `KEY: VALUE`.
+    Marked(String),
+    /// The run is taking back its own work, and did not create it.
+    NotCreated,
+    /// A failed revision names it, and it lacks the release's marks.
+    NeverWritten,
+    /// It has a hook's name, and no hook made it.
+    NoHook,
+    /// It was one of the release's objects, and is now one of its hooks.
+    BecameHook,
+    /// It is a CRD that the chart now has in `crds/`.
+    MovedToCrds,
+    /// It is a PVC or a volume that is bound.
+    Bound,
+    /// It is a StatefulSet that would take its PVCs along.
+    OwnsPvcs,
+    /// It is a PVC whose data a later owner takes up.
+    HoldsData,
+    /// It is a Secret that may open such data.
+    OpensData,
+    /// It is a Secret or ConfigMap that this Pod or workload refers to.
+    UsedBy(ObjectId),
+    /// It is cluster-scoped, and the prune is confined to a namespace.
+    ClusterScoped,
+    /// It is the Namespace or the CRD of this object, which stays.
+    Holds(ObjectId),
+    /// What the gate has to know cannot be read, for this cause.
+    Unknown(String),
+}
+
+impl Kept {
+    /// The object.
+    pub fn id(&self) -> &ObjectId {
+        &self.id
+    }
+
+    /// Why it was kept.
+    pub fn reason(&self) -> &Reason {
+        &self.reason
+    }
+
+    pub(crate) fn hint(&self) -> String {
+        format!("to delete it all the same: {}", self.id.delete_command())
+    }
+
+    pub(crate) fn warning(&self) -> Note {
+        Note::new(self.to_string(), None).with_hint(self.hint())
+    }
+}
+
+impl fmt::Display for Kept {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let fate = match self.occasion {
+            Occasion::Prune => "is not pruned",
+            Occasion::Recreate => "is not recreated",
+            _ => "is kept",
+        };
+        write!(f, "{} {fate}: {}", self.id, self.reason)
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Taken(owner) => write!(f, "it belongs to {owner}"),
+            Self::Marked(mark) => write!(f, "it has the keep mark {mark}"),
+            Self::NotCreated => f.write_str("this run did not create it"),
+            Self::NeverWritten => f.write_str("the release never wrote it"),
+            Self::NoHook => f.write_str("it has the name of a hook, but no hook made it"),
+            Self::BecameHook => f.write_str("the chart now has it as a hook"),
+            Self::MovedToCrds => f.write_str("the chart now has it in crds/"),
+            Self::Bound => f.write_str("it is bound, and its volume may hold data"),
+            Self::OwnsPvcs => f.write_str("its persistentVolumeClaimRetentionPolicy would delete its PVCs with it"),
+            Self::HoldsData => f.write_str("it holds a dependency's data"),
+            Self::OpensData => f.write_str("it may be needed to open the data in the PVCs that stay"),
+            Self::UsedBy(user) => write!(f, "{user} still refers to it"),
+            Self::ClusterScoped => f.write_str("it is cluster-scoped, and no allowlist names its kind"),
+            Self::Holds(other) => write!(f, "it still holds {other}"),
+            Self::Unknown(cause) => write!(f, "rk cannot tell what would be lost: {cause}"),
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! The one gate for every delete that the user did not name.
+//!
+//! `rules` judges an object by itself, and `contents` a Namespace or CRD by what it holds. Both are pure. `survey`
+//! does the reading that they need.
+
+mod contents;
+mod kept;
+mod marks;
+mod owner;
+mod references;
+mod rules;
+pub(crate) mod survey;
+#[cfg(test)]
+mod tests;
+
+use serde_json::Value;
+
+pub use self::kept::{Kept, Reason};
+pub use self::owner::Owner;
+pub(crate) use self::owner::{ID_LABEL, PART_OF_LABEL};
+pub(crate) use self::references::References;
+use self::rules::Candidate;
+use crate::object::Live;
+use crate::{ObjectId, ObjectSet};
+
+/// Why objects are to be deleted. It decides which of the gate's rules apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Occasion {
+    /// They left a set.
+    Prune,
+    /// A new revision of a release no longer has them.
+    Upgrade,
+    /// All of a release or set goes.
+    Uninstall,
+    /// The run that created them failed.
+    Undo,
+    /// They cannot change in place, and are to be created anew.
+    Recreate,
+    /// They are in the way of a hook that is about to run.
+    BeforeHook,
+    /// They are hooks that have run.
+    AfterHook,
+}
+
+/// Keeps what a delete would lose. With [`Request::gate`](crate::Request::gate), each delete has to pass it.
+///
+/// ```
+/// use rk_apply::{Gate, Manifests, Occasion, Owner, Request, Strategy};
+///
+/// let gate = Gate::new(Occasion::Uninstall, Owner::release("shop", "prod"));
+/// let request = Request::new(Manifests::default()).strategy(Strategy::delete()).gate(gate);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Gate {
+    pub(crate) occasion: Occasion,
+    owner: Owner,
+    staying: Vec<ObjectId>,
+    pub(crate) going: ObjectSet,
+    created: Option<ObjectSet>,
+    unproven: ObjectSet,
+    hooks: ObjectSet,
+    crds: ObjectSet,
+    keeps_pvcs: bool,
+    keeps_secrets: bool,
+    pub(crate) references: References,
+    /// Only namespaced objects may go.
+    pub(crate) is_confined: bool,
+}
+
+impl Gate {
+    /// For deletes on behalf of `owner`.
+    pub fn new(occasion: Occasion, owner: Owner) -> Self {
+        Self {
+            occasion,
+            owner,
+            staying: Vec::new(),
+            going: ObjectSet::default(),
+            created: None,
+            unproven: ObjectSet::default(),
+            hooks: ObjectSet::default(),
+            crds: ObjectSet::default(),
+            keeps_pvcs: false,
+            keeps_secrets: false,
+            references: References::default(),
+            is_confined: false,
+        }
+    }
+
+    /// The objects that the run leaves. They keep their Namespaces and CRDs, even if a dry run did not create them.
+    pub fn staying(self, staying: Vec<ObjectId>) -> Self {
+        Self { staying, ..self }
+    }
+
+    /// Objects that the caller deletes in another way, so that they keep no Namespace.
+    pub fn going(self, going: ObjectSet) -> Self {
+        Self { going, ..self }
+    }
+
+    /// Lets only these go, for a run that takes back its own work.
+    pub fn only_created(self, created: ObjectSet) -> Self {
+        Self { created: Some(created), ..self }
+    }
+
+    /// Objects that the owner may never have written. They go only if they carry its marks.
+    pub fn unproven(self, unproven: ObjectSet) -> Self {
+        Self { unproven, ..self }
+    }
+
+    /// Keeps these, which the release now has as hooks.
+    pub fn hooks(self, hooks: ObjectSet) -> Self {
+        Self { hooks, ..self }
+    }
+
+    /// Keeps these, which the chart now has in `crds/`.
+    pub fn crds(self, crds: ObjectSet) -> Self {
+        Self { crds, ..self }
+    }
+
+    /// Keeps every PVC, for data that a later owner takes up.
+    pub fn keep_pvcs(self, keeps_pvcs: bool) -> Self {
+        Self { keeps_pvcs, ..self }
+    }
+
+    /// Keeps every Secret, for the passwords of such data.
+    pub fn keep_secrets(self, keeps_secrets: bool) -> Self {
+        Self { keeps_secrets, ..self }
+    }
+
+    /// What the object itself says against its delete. `live` is `None` if the user may not read it.
+    pub(crate) fn judge(&self, id: &ObjectId, live: Option<&Value>, manifest: &Value) -> Option<Kept> {
+        let reason = match live {
+            Some(live) => rules::first_objection(self, &Candidate { id, live, manifest }),
+            None => rules::unread(self, &Candidate { id, live: &Value::Null, manifest }),
+        };
+        reason.map(|reason| self.keep(id, reason))
+    }
+
+    /// The same for an object that has no manifest.
+    pub(crate) fn judge_live(&self, live: &Live) -> Option<Kept> {
+        self.judge(&live.id(), live.value().ok().as_ref(), &Value::Null)
+    }
+
+    fn keep(&self, id: &ObjectId, reason: Reason) -> Kept {
+        Kept { id: id.clone(), occasion: self.occasion, reason }
+    }
+}

@@ -1,0 +1,47 @@
+//! Which of the listed objects have left the set.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use crate::gate::PART_OF_LABEL;
+use crate::object::Live;
+use crate::{ObjectId, json, last_applied};
+
+/// What the run applies.
+#[derive(Default)]
+pub(super) struct Applied {
+    uids: HashSet<String>,
+    ids: HashSet<ObjectId>,
+}
+
+impl Applied {
+    pub(super) fn add(&mut self, id: &ObjectId, live: Option<&Live>) {
+        self.ids.insert(id.without_version());
+        self.uids.extend(live.map(|live| live.meta.uid.clone()).filter(|uid| !uid.is_empty()));
+    }
+
+    /// The UID finds an object that was applied under another API group.
+    pub(super) fn has(&self, live: &Live) -> bool {
+        self.uids.contains(&live.meta.uid) || self.ids.contains(&live.id().without_version())
+    }
+
+    pub(super) fn ids(&self) -> impl Iterator<Item = &ObjectId> {
+        self.ids.iter()
+    }
+}
+
+/// Whether a controller made the object, and copied the set's label onto it.
+pub(super) fn is_derived(object: &Value) -> bool {
+    let metadata = |field| json::items(object, &["metadata", field]);
+    let has_controller = metadata("ownerReferences").iter().any(|owner| owner["controller"] == true);
+    let applied_the_label = |entry: &Value| {
+        entry["operation"] == "Apply"
+            && entry["fieldsV1"]["f:metadata"]["f:labels"].get(format!("f:{PART_OF_LABEL}")).is_some()
+    };
+    let records_itself = last_applied::manifest(object).ok().flatten().is_some_and(|it| it["kind"] == object["kind"]);
+    // A Service's Endpoints get its labels, but no owner reference.
+    (has_controller || object["kind"] == "Endpoints")
+        && !records_itself
+        && !metadata("managedFields").iter().any(applied_the_label)
+}
