@@ -3,6 +3,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
+use crate::memory::Ceiling;
 use crate::syntax::{self, Source, Template};
 use crate::{Function, IntoFunction, Renderer, Result, Str, functions};
 
@@ -22,6 +23,22 @@ pub struct Engine {
     pub(crate) templates: HashMap<Str, Rc<Template>>,
     pub(crate) sources: Vec<Rc<Source>>,
     pub(crate) missing_key: MissingKey,
+    pub(crate) ceiling: Ceiling,
+    /// The templates that a later one of their name replaced, in the order of that.
+    replaced: Vec<Rc<Template>>,
+}
+
+/// A named template that a later one of its name has replaced.
+#[derive(Clone, Copy, Debug)]
+pub struct Definition<'a> {
+    /// The template's name.
+    pub name: &'a Str,
+    /// The file that defines it.
+    pub file: &'a str,
+    /// The file whose definition is in effect.
+    pub winner: &'a str,
+    /// Whether the two say the same.
+    pub is_same: bool,
 }
 
 /// What `.key` gives when a map lacks the key: Go's option `missingkey`.
@@ -40,7 +57,14 @@ impl Engine {
     pub fn new() -> Self {
         let mut functions = Functions::new();
         functions::register(&mut functions);
-        Self { functions, templates: HashMap::default(), sources: Vec::new(), missing_key: MissingKey::default() }
+        Self {
+            functions,
+            templates: HashMap::default(),
+            sources: Vec::new(),
+            missing_key: MissingKey::default(),
+            ceiling: Ceiling::from_here(),
+            replaced: Vec::new(),
+        }
     }
 
     /// Chooses what a missing key gives.
@@ -61,14 +85,25 @@ impl Engine {
     /// Nothing is added if the text has an error.
     pub fn parse(&mut self, name: &str, text: impl Into<Str>) -> Result<()> {
         let source = Rc::new(Source::new(name, text.into(), u32::try_from(self.sources.len()).ok()));
-        let parsed = syntax::parse(&source, &self.functions)?;
+        let parsed = syntax::parse(&source, &self.functions, self.ceiling)?;
         self.sources.push(source);
         for template in parsed.defined.into_values().chain([parsed.main]) {
             if !template.blank || !self.templates.contains_key(&template.name) {
-                self.templates.insert(template.name.clone(), template);
+                let earlier = self.templates.insert(template.name.clone(), template);
+                self.replaced.extend(earlier.filter(|earlier| !earlier.blank));
             }
         }
         Ok(())
+    }
+
+    /// The definitions that are no longer in effect. Of one name, the later comes later.
+    #[doc(hidden)]
+    pub fn replaced(&self) -> impl Iterator<Item = Definition<'_>> {
+        self.replaced.iter().filter_map(|loser| {
+            let winner = self.templates.get(&loser.name)?;
+            let is_same = loser.has_body_of(winner);
+            Some(Definition { name: &loser.name, file: &loser.source.name, winner: &winner.source.name, is_same })
+        })
     }
 
     /// Starts a rendering. Use one renderer for all templates that share data: it holds the caches and the reads.

@@ -1,9 +1,13 @@
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::format::quoted;
 
-/// Why a template could not be parsed or rendered. It displays as Go words it.
+/// Stands in an error where Go quotes a value, since any value may be a password.
+pub(crate) const MASK: &str = "***";
+
+/// Why a template could not be parsed or rendered. It displays as Go words it, with `***` where Go quotes a value.
 ///
 /// ```
 /// use rk_template::{Engine, ErrorKind, Value};
@@ -61,6 +65,17 @@ pub struct Location {
     pub(crate) line: usize,
     pub(crate) column: usize,
     pub(crate) span: Range<usize>,
+    pub(crate) text: Option<Text>,
+}
+
+/// A text that was parsed during rendering. It may be a value, so `Debug` leaves it out.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Text(pub(crate) Arc<str>);
+
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(MASK)
+    }
 }
 
 impl Error {
@@ -72,6 +87,11 @@ impl Error {
     /// A failure that the template asked for.
     pub fn raised(message: impl Into<String>) -> Self {
         Self::of_kind(ErrorKind::Raised, message.into())
+    }
+
+    /// The failure of a function that has reached a limit of its own.
+    pub fn limit(message: impl Into<String>) -> Self {
+        Self::of_kind(ErrorKind::Limit, message.into())
     }
 
     /// Puts `message` and a colon in front, as a new outermost frame.
@@ -146,6 +166,11 @@ impl Location {
     /// The bytes before this place on its line, which is the column that Go reports.
     pub fn column(&self) -> usize {
         self.column
+    }
+
+    /// The text, if it was given to [`render_text`](crate::Renderer::render_text). An error there quotes parts of it.
+    pub fn given_text(&self) -> Option<&str> {
+        self.text.as_ref().map(|text| &*text.0)
     }
 
     /// The bytes of the text that are meant.

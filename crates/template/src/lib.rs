@@ -36,6 +36,7 @@
 //! Values share memory through `Rc`, so an engine and its values stay on one thread. That may be any thread: the stack
 //! grows on the heap when it runs low. A map that a template has made to contain itself is never freed.
 
+mod draws;
 mod engine;
 mod error;
 mod format;
@@ -43,6 +44,7 @@ mod function;
 mod functions;
 mod json;
 pub mod limits;
+mod memory;
 mod reads;
 mod regexp;
 mod render;
@@ -53,6 +55,10 @@ mod time;
 mod trace;
 mod value;
 
+#[doc(hidden)]
+pub use draws::Draw;
+#[doc(hidden)]
+pub use engine::Definition;
 pub use engine::{Engine, MissingKey};
 pub use error::{Error, ErrorKind, Frame, Location};
 pub use function::{Function, IntoFunction};

@@ -24,6 +24,9 @@ pub const STEPS: usize = 10_000_000;
 /// map's key as 1. This ends a loop that makes a text or list a little longer each round.
 pub const RESULT_BYTES: u64 = 4 << 30;
 
+/// The bytes that an [`Engine`](crate::Engine)'s parsed templates, and the values made since it was, hold at one time.
+pub const MEMORY: usize = 256 << 20;
+
 pub(crate) fn exceeded(message: String) -> Error {
     Error::of_kind(ErrorKind::Limit, message)
 }

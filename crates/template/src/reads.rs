@@ -202,6 +202,10 @@ impl Tracker {
         value.walk(&mut |tag| self.record(tag, access))
     }
 
+    pub(crate) fn forget_reads(&mut self) {
+        self.seen = HashSet::default();
+    }
+
     pub(crate) fn report(&self, sources: &[Rc<Source>]) -> Vec<Read> {
         let each_part =
             self.seen.iter().flat_map(|(tag, site, access)| self.parts(tag).iter().map(|part| (*part, *site, *access)));

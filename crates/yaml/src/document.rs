@@ -39,6 +39,7 @@ pub struct Document {
     pub(crate) value: Value,
     pub(crate) origins: Origins,
     pub(crate) repeated_keys: Vec<RepeatedKey>,
+    pub(crate) weight: usize,
 }
 
 impl Document {
@@ -63,6 +64,12 @@ impl Document {
     /// All repeats in the outermost map are listed, and at most 100 from the maps below it.
     pub fn repeated_keys(&self) -> &[RepeatedKey] {
         &self.repeated_keys
+    }
+
+    /// About how many bytes of memory the value takes, beside its text.
+    #[doc(hidden)]
+    pub fn weight(&self) -> usize {
+        self.weight
     }
 
     /// Takes the document apart.

@@ -22,6 +22,7 @@ pub struct Error {
     hint: Option<String>,
     position: Option<(Arc<str>, Span)>,
     go_words: Option<Box<str>>,
+    lacks_memory: bool,
 }
 
 impl Error {
@@ -59,7 +60,16 @@ impl Error {
     }
 
     pub(crate) fn of_whole_input(cause: impl Into<String>, hint: &str) -> Self {
-        Self { cause: cause.into(), hint: Some(hint.to_owned()), position: None, go_words: None }
+        Self { cause: cause.into(), hint: Some(hint.to_owned()), position: None, go_words: None, lacks_memory: false }
+    }
+
+    /// Whether the input may be sound, and only its values would take too much memory.
+    pub fn lacks_memory(&self) -> bool {
+        self.lacks_memory
+    }
+
+    pub(crate) fn for_lack_of_memory(self) -> Self {
+        Self { lacks_memory: true, ..self }
     }
 }
 
@@ -99,6 +109,12 @@ impl Fault {
         // The end of the text is on a line that no editor shows.
         let start = text.floor_char_boundary(self.offset.min(text.len().saturating_sub(1)));
         let span = source.span((start..text.ceil_char_boundary(start + 1)).into());
-        Error { cause: self.cause, hint: self.hint, position: Some((Arc::clone(text), span)), go_words: self.go_words }
+        Error {
+            cause: self.cause,
+            hint: self.hint,
+            position: Some((Arc::clone(text), span)),
+            go_words: self.go_words,
+            lacks_memory: false,
+        }
     }
 }

@@ -22,6 +22,7 @@
 //! | What | Limit |
 //! |---|---|
 //! | One input | 128 MiB ([`MAX_INPUT_BYTES`]) |
+//! | Memory for the values that are held at one time | 384 MiB ([`MAX_MEMORY_BYTES`]); in Helm's ways of reading 128 MiB |
 //! | Nested maps and lists | 100 levels ([`MAX_DEPTH`]) |
 //! | Values copied by anchors and aliases, a map counting as ten | 400,000, or one for each byte of a larger input |
 //! | Text copied by anchors and aliases | 16 MiB, or eight times the size of a larger input |
@@ -41,7 +42,9 @@ mod write;
 pub use bounded::Bound;
 pub use document::{Document, RepeatedKey, Stream};
 pub use error::Error;
-pub use limits::{MAX_DEPTH, MAX_INPUT_BYTES};
+#[doc(hidden)]
+pub use limits::weight_of;
+pub use limits::{MAX_DEPTH, MAX_DOCUMENT_BYTES, MAX_INPUT_BYTES, MAX_MEMORY_BYTES};
 pub use origins::{Location, Origins, Segment};
 pub use read::{read, read_each, read_first, read_value, read_values_file, skim, text_of_file};
 pub use source::Span;

@@ -1,5 +1,7 @@
 //! What keeps a small or endless input from taking all memory.
 
+use std::cell::Cell;
+
 use serde_json::Value;
 
 use crate::error::Fault;
@@ -20,6 +22,64 @@ pub(crate) fn check_depth(depth: usize, offset: usize) -> Result<(), Fault> {
         ));
     }
     Ok(())
+}
+
+/// The memory that the documents of one input may take at one time, in bytes.
+pub const MAX_MEMORY_BYTES: usize = 384 << 20;
+
+/// The same for a values file, and for one document that is copied on its way, such as an object.
+pub const MAX_DOCUMENT_BYTES: usize = 128 << 20;
+
+/// What the parts of a document take in memory beside their text. Lists and the table of origins grow by doubling.
+pub(crate) mod weight {
+    /// An entry in the table of origins.
+    pub(crate) const ORIGIN: usize = 32;
+    pub(crate) const VALUE: usize = 48;
+    pub(crate) const KEY: usize = 48;
+    /// A map's first entry allocates room for eleven.
+    pub(crate) const MAP: usize = 600;
+    pub(crate) const DOCUMENT: usize = 400;
+}
+
+/// Counts what is built from one input. Its text is not counted, since the limit on its size bounds that.
+pub(crate) struct MemoryBudget {
+    limit: usize,
+    spent: Cell<usize>,
+}
+
+impl MemoryBudget {
+    pub(crate) fn new(limit: usize) -> Self {
+        Self { limit, spent: Cell::new(0) }
+    }
+
+    pub(crate) fn spend(&self, bytes: usize, offset: usize) -> Result<(), Fault> {
+        self.spent.set(self.spent.get() + bytes);
+        if self.is_exhausted() {
+            let cause = format!("its values would take more memory than the limit of {} MiB", self.limit >> 20);
+            return Err(Fault::new(offset, cause));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn refund(&self, bytes: usize) {
+        self.spent.set(self.spent.get().saturating_sub(bytes));
+    }
+
+    pub(crate) fn is_exhausted(&self) -> bool {
+        self.spent.get() > self.limit
+    }
+}
+
+/// About how many bytes of memory a copy of `value` takes.
+pub fn weight_of(value: &Value) -> usize {
+    weight::VALUE
+        + match value {
+            Value::Array(items) => items.iter().map(weight_of).sum(),
+            Value::Object(map) => {
+                weight::MAP + map.iter().map(|(key, it)| weight::KEY + key.len() + weight_of(it)).sum::<usize>()
+            }
+            scalar => scalar.as_str().map_or(0, str::len),
+        }
 }
 
 /// A map with one entry takes more memory than ten other values.

@@ -1,9 +1,9 @@
 //! From a field's path to the place where it was written.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::source::{Extent, Source, Span};
 
@@ -82,6 +82,14 @@ impl Origins {
     /// The bytes of the value in the decoded text. Unlike [`locate`](Self::locate), this counts no lines.
     pub fn bytes(&self) -> Range<usize> {
         self.table.nodes[self.root].value.range()
+    }
+
+    /// The bytes of the value, from the start of its key if it has one.
+    #[doc(hidden)]
+    pub fn entry_bytes(&self) -> Range<usize> {
+        let node = &self.table.nodes[self.root];
+        let start = if node.key_form == KeyForm::Absent { node.value } else { node.key };
+        start.range().start..node.value.range().end
     }
 
     fn descend(&self, path: &[Segment]) -> (usize, bool) {
@@ -170,7 +178,12 @@ pub(crate) struct Table {
     pub(crate) nodes: Vec<Node>,
     /// Keys that differ from their source text, in the order of their nodes.
     pub(crate) respelled_keys: Vec<(usize, Box<str>)>,
+    /// The children of each wide list in their order, and of each wide map by their keys, merge keys first.
+    wide: OnceLock<HashMap<usize, Vec<usize>>>,
 }
+
+/// Among fewer children than this, a search in order is as fast as an index.
+const WIDE: usize = 256;
 
 impl Table {
     pub(crate) fn children(&self, parent: usize) -> impl Iterator<Item = usize> {
@@ -210,10 +223,41 @@ impl Table {
         if node.shape == Shape::Alias { node.link as usize } else { index }
     }
 
+    fn indexed_children(&self, parent: usize, text: &str) -> Option<&[usize]> {
+        let is_wide = |parent: usize| self.past(parent) - parent > WIDE && self.children(parent).nth(WIDE).is_some();
+        if self.wide.get().is_none() && !is_wide(parent) {
+            return None;
+        }
+        let index = |parent: usize| {
+            let mut children: Vec<_> = self.children(parent).collect();
+            children.sort_by_key(|&child| self.key(child, text));
+            (parent, children)
+        };
+        let wide = self.wide.get_or_init(|| (0..self.nodes.len()).filter(|&node| is_wide(node)).map(index).collect());
+        wide.get(&parent).map(Vec::as_slice)
+    }
+
+    /// The entries of `map` that have `key` or merge other maps, in their order.
+    fn candidates(&self, map: usize, key: &str, text: &str) -> Vec<usize> {
+        let is_merge = |child: &usize| self.nodes[*child].key_form == KeyForm::Merge;
+        let has_key = |child: &usize| self.has_key(*child, key, text);
+        let Some(sorted) = self.indexed_children(map, text) else {
+            return self.children(map).filter(|child| is_merge(child) || has_key(child)).collect();
+        };
+        let first = sorted.partition_point(|&child| self.key(child, text) < Some(key));
+        let mut found: Vec<_> = sorted.iter().copied().take_while(is_merge).collect();
+        found.extend(sorted[first..].iter().copied().take_while(has_key));
+        found.sort_unstable();
+        found
+    }
+
     fn child(&self, parent: usize, segment: &Segment, text: &str) -> Option<usize> {
         let parent = self.definition(parent);
         match (self.nodes[parent].shape, segment) {
-            (Shape::List, Segment::Index(index)) => self.children(parent).nth(*index),
+            (Shape::List, Segment::Index(index)) => match self.indexed_children(parent, text) {
+                Some(items) => items.get(*index).copied(),
+                None => self.children(parent).nth(*index),
+            },
             (Shape::Map, Segment::Key(key)) => self.entry(parent, key, text),
             _ => None,
         }
@@ -221,15 +265,7 @@ impl Table {
 
     /// The entry that gave `key` its value: the last in a map, and among a list of merged maps the first.
     fn entry(&self, map: usize, key: &str, text: &str) -> Option<usize> {
-        let candidates = |map| {
-            self.children(map)
-                .filter(|&child| self.nodes[child].key_form == KeyForm::Merge || self.has_key(child, key, text))
-        };
-        let last = candidates(map).last()?;
-        if self.nodes[last].key_form != KeyForm::Merge {
-            return Some(last);
-        }
-        let mut pending: Vec<usize> = candidates(map).collect();
+        let mut pending = self.candidates(map, key, text);
         // Maps that merge each other twice over would take exponential time.
         let mut searched = HashSet::new();
         while let Some(index) = pending.pop() {
@@ -245,7 +281,7 @@ impl Table {
                 pending.extend(self.children(merged));
                 pending[first..].reverse();
             } else {
-                pending.extend(candidates(merged));
+                pending.extend(self.candidates(merged, key, text));
             }
         }
         None

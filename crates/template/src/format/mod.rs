@@ -7,7 +7,7 @@ mod scalar;
 
 pub(crate) use number::shortest_digits;
 pub(crate) use printf::printf;
-pub(crate) use quote::{backquoted, code_point, quoted, write_quoted};
+pub(crate) use quote::{code_point, quoted, write_quoted};
 
 use crate::reads::Tag;
 use crate::text::push_rune;

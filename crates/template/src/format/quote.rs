@@ -14,11 +14,6 @@ pub(crate) fn write_quoted(out: &mut Vec<u8>, text: &[u8]) {
     write_escaped(out, text, '"', false);
 }
 
-/// `%#q`
-pub(crate) fn backquoted(text: &[u8]) -> String {
-    if can_backquote(text) { format!("`{}`", lossy(text)) } else { quoted(text) }
-}
-
 /// `%#U`
 pub(crate) fn code_point(rune: char) -> String {
     let code = u32::from(rune);

@@ -1,6 +1,7 @@
 //! Go's own functions, less the comparisons and the escapers. The renderer has `and`, `or` and `len`.
 
 use crate::engine::Functions;
+use crate::error::MASK;
 use crate::{Error, Renderer, Result, Value, format, limits};
 
 pub(super) fn register(functions: &mut Functions) {
@@ -37,7 +38,7 @@ fn item(key: &Value, length: usize, kind: &str, get: impl Fn(usize) -> Option<Va
     };
     match usize::try_from(position) {
         Ok(at) if at <= length => get(at).ok_or_else(|| Error::new(format!("reflect: {kind} index out of range"))),
-        _ => Err(Error::new(format!("index out of range: {position}"))),
+        _ => Err(Error::new(format!("index out of range: {MASK}"))),
     }
 }
 

@@ -1,8 +1,8 @@
 //! Go's comparisons. Integers of all types compare with each other, and with nothing else.
 
 use crate::engine::Functions;
-use crate::reads::Tracker;
-use crate::{Error, Result, Str, Value, format};
+use crate::error::MASK;
+use crate::{Error, Result, Value};
 
 pub(super) fn register(functions: &mut Functions) {
     functions.add_forwarding("eq", equals_any);
@@ -70,19 +70,13 @@ fn identical(a: &Value, b: &Value) -> Result<bool> {
     };
     match (a, b) {
         _ if a.kind() != b.kind() && !a.is_nil() && !b.is_nil() => {
-            let (first, second) = (as_string(a)?, b.print()?);
-            Err(Error::new(format!("non-comparable types {first}: {}, {}: {second}", a.type_name(), b.type_name())))
+            Err(Error::new(format!("non-comparable types {MASK}: {}, {}: {MASK}", a.type_name(), b.type_name())))
         }
         _ if is_nil(a) || is_nil(b) => Ok(is_nil(a) == is_nil(b)),
         (Value::Object(a), Value::Object(b)) if a.is_pointer() => Ok(a.is(b)),
         (Value::Object(_), _) => a.guarded(|| Ok(a.deep_equal(b))),
-        _ => Err(Error::new(format!("non-comparable type {}: {}", as_string(b)?, b.type_name()))),
+        _ => Err(Error::new(format!("non-comparable type {MASK}: {}", b.type_name()))),
     }
-}
-
-/// `%s`
-fn as_string(value: &Value) -> Result<Str> {
-    value.guarded(|| format::printf(b"%s", std::slice::from_ref(value), &mut Tracker::default())).map(Str::from)
 }
 
 fn less(a: &Value, b: &Value) -> Result<bool> {

@@ -61,9 +61,10 @@ fn unset(map: &Map, key: &[u8]) -> Map {
 }
 
 /// Go's order is random. This one is by bytes.
-fn keys(renderer: &mut Renderer, maps: Vec<&Map>) -> List {
+fn keys(renderer: &mut Renderer, maps: Vec<&Map>) -> Result<List> {
+    limits::check_items(maps.iter().map(|map| map.len()).sum())?;
     maps.iter().for_each(|map| renderer.read_every_key(map));
-    List::of_strings(maps.iter().flat_map(|map| map.iter()).map(|(key, _)| key))
+    Ok(List::of_strings(maps.iter().flat_map(|map| map.iter()).map(|(key, _)| key)))
 }
 
 fn values(renderer: &mut Renderer, map: &Map) -> Vec<Value> {

@@ -6,8 +6,9 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use base64::prelude::BASE64_STANDARD;
 
 use crate::engine::Functions;
+use crate::error::MASK;
 use crate::json::JsonStyle;
-use crate::{Error, ErrorKind, Result, Value};
+use crate::{Error, ErrorKind, Renderer, Result, Value};
 
 pub(super) fn register(functions: &mut Functions) {
     functions.add("toJson", |value: &Value| lenient(value.encode_json_as(JsonStyle::Compact)));
@@ -17,22 +18,43 @@ pub(super) fn register(functions: &mut Functions) {
     functions.add("mustToJson", |value: &Value| value.encode_json_as(JsonStyle::Compact));
     functions.add("mustToPrettyJson", |value: &Value| value.encode_json_as(JsonStyle::Pretty));
     functions.add("mustToRawJson", |value: &Value| value.encode_json_as(JsonStyle::Raw));
-    functions.add("mustFromJson", Value::decode_json);
+    functions.add("mustFromJson", |text: &[u8]| Value::decode_json(text).map_err(without_input));
 
     functions.add("b64enc", |text: &[u8]| BASE64_STANDARD.encode(text));
     functions.add("b64dec", |text: &[u8]| decode_base64(text).unwrap_or_else(|error| error.message().into()));
     functions.add("b32enc", encode_base32);
     functions.add("b32dec", |text: &[u8]| decode_base32(text).unwrap_or_else(|error| error.message().into()));
 
-    functions.add("sha1sum", |text: &[u8]| hex(digest::digest(&digest::SHA1_FOR_LEGACY_USE_ONLY, text).as_ref()));
-    functions.add("sha256sum", |text: &[u8]| hex(digest::digest(&digest::SHA256, text).as_ref()));
-    functions.add("sha512sum", |text: &[u8]| hex(digest::digest(&digest::SHA512, text).as_ref()));
-    functions.add("adler32sum", adler32);
+    checksum(functions, "sha1sum", |text| hex(digest::digest(&digest::SHA1_FOR_LEGACY_USE_ONLY, text).as_ref()));
+    checksum(functions, "sha256sum", |text| hex(digest::digest(&digest::SHA256, text).as_ref()));
+    checksum(functions, "sha512sum", |text| hex(digest::digest(&digest::SHA512, text).as_ref()));
+    checksum(functions, "adler32sum", adler32);
 }
 
 /// Swallows the errors that Sprig swallows, but not a limit that Sprig lacks.
 fn lenient<T: Default>(result: Result<T>) -> Result<T> {
     result.or_else(|error| if error.kind() == ErrorKind::Limit { Err(error) } else { Ok(T::default()) })
+}
+
+/// The decoder quotes its input as Go does, since Helm's `fromJson` hands those words to the template.
+fn without_input(error: Error) -> Error {
+    if let Some(quoted) = error.message().strip_prefix("invalid character '")
+        && let Some((_, context)) = quoted.split_once("' ")
+    {
+        Error::new(format!("invalid character {MASK} {context}"))
+    } else if error.message().starts_with("json: cannot unmarshal number") {
+        Error::new(format!("json: cannot unmarshal number {MASK} into Go value of type float64"))
+    } else {
+        error
+    }
+}
+
+fn checksum(functions: &mut Functions, name: &'static str, sum: fn(&[u8]) -> String) {
+    functions.add(name, move |renderer: &mut Renderer, text: &[u8]| {
+        let sum = sum(text);
+        renderer.draws.note_checksum(text, &sum);
+        sum
+    });
 }
 
 pub(super) fn hex(bytes: &[u8]) -> String {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use crate::engine::Functions;
-use crate::format::backquoted;
+use crate::error::MASK;
 use crate::regexp::Pattern;
 use crate::{Element, Error, List, Result, Str, limits};
 
@@ -31,7 +31,7 @@ impl Patterns {
             return Ok(Rc::clone(pattern));
         }
         let pattern = Rc::new(Pattern::compile(source, key.1).map_err(|error| {
-            if self.panics { Error::new(format!("regexp: Compile({}): {error}", backquoted(source))) } else { error }
+            if self.panics { Error::new(format!("regexp: Compile({MASK}): {error}")) } else { error }
         })?);
         if cache.len() == CACHED_PATTERNS {
             cache.clear();

@@ -7,17 +7,23 @@ use super::encoding::hex;
 use super::runtime_error;
 use crate::engine::Functions;
 use crate::text::runes;
-use crate::{Error, Result, limits};
+use crate::{Error, Renderer, Result, limits};
 
 pub(super) fn register(functions: &mut Functions) {
-    functions.add("randAlphaNum", |length: i64| text(length, u8::is_ascii_alphanumeric));
-    functions.add("randAlpha", |length: i64| text(length, u8::is_ascii_alphabetic));
-    functions.add("randNumeric", |length: i64| text(length, u8::is_ascii_digit));
-    functions.add("randAscii", |length: i64| text(length, |byte| matches!(byte, b' '..=b'~')));
-    functions.add("randBytes", encoded_bytes);
-    functions.add("randInt", integer);
+    let mut add_text = |name, allowed: fn(&u8) -> bool| {
+        functions.add(name, move |renderer: &mut Renderer, length: i64| renderer.draw(|| text(length, allowed)));
+    };
+    add_text("randAlphaNum", u8::is_ascii_alphanumeric);
+    add_text("randAlpha", u8::is_ascii_alphabetic);
+    add_text("randNumeric", u8::is_ascii_digit);
+    add_text("randAscii", |byte| matches!(byte, b' '..=b'~'));
+    functions.add("randBytes", |renderer: &mut Renderer, count: i64| renderer.draw(|| encoded_bytes(count)));
+    functions.add("randInt", |renderer: &mut Renderer, least: i64, end: i64| {
+        let digits = renderer.draw(|| integer(least, end).map(|number| number.to_string()))?;
+        digits.to_string().parse::<i64>().map_err(|_| Error::new("the value to be given again is not an integer"))
+    });
     functions.add("shuffle", shuffle);
-    functions.add("uuidv4", uuid);
+    functions.add("uuidv4", |renderer: &mut Renderer| renderer.draw(uuid));
 }
 
 /// From the system, whose generator needs no seeding at start-up.

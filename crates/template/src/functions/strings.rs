@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 
 use super::runtime_error;
 use crate::engine::Functions;
+use crate::error::MASK;
 use crate::format::{self, write_quoted};
 use crate::text::{runes, trim_space};
 use crate::{Element, Error, List, Map, Result, Str, Value, limits};
@@ -57,13 +58,10 @@ fn trunc(length: i64, text: &Str) -> Str {
 fn substr(start: i64, end: i64, text: &[u8]) -> Result<Str> {
     let length = text.len() as i64;
     let end = if start >= 0 && !(0..=length).contains(&end) { length } else { end };
-    let bounds = match end {
-        ..0 => format!("[:{end}]"),
-        _ if end > length => format!("[:{end}] with length {length}"),
-        _ if start > end => format!("[{start}:{end}]"),
-        _ => return Ok(text[start.max(0) as usize..end as usize].into()),
-    };
-    Err(runtime_error(format_args!("slice bounds out of range {bounds}")))
+    if end < 0 || end > length || start > end {
+        return Err(runtime_error(format_args!("slice bounds out of range {MASK}")));
+    }
+    Ok(text[start.max(0) as usize..end as usize].into())
 }
 
 fn repetitions(count: i64) -> Result<usize> {

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use super::escape::percent_encode;
 use super::nil_dereference;
 use crate::engine::Functions;
-use crate::format::quoted;
+use crate::error::MASK;
 use crate::text::lossy;
 use crate::{Error, Map, Result, Str, Value};
 
@@ -57,8 +57,8 @@ fn cut<'a>(text: &'a [u8], separator: &str) -> (&'a [u8], &'a [u8]) {
 
 fn parse(text: &[u8]) -> Result<Url, String> {
     let (before, fragment) = cut(text, "#");
-    let url = parse_without_fragment(before).map_err(|reason| format!("parse {}: {reason}", quoted(before)))?;
-    let fragment = unescape(fragment).map_err(|reason| format!("parse {}: {reason}", quoted(text)))?;
+    let url = parse_without_fragment(before).map_err(|reason| format!("parse {MASK}: {reason}"))?;
+    let fragment = unescape(fragment).map_err(|reason| format!("parse {MASK}: {reason}"))?;
     Ok(Url { fragment, ..url })
 }
 
@@ -106,14 +106,14 @@ fn parse_host(scheme: &[u8], host: &[u8]) -> Result<Vec<u8>, String> {
         None => (None, &host[host.rfind_byte(b':').unwrap_or(host.len())..]),
     };
     if !port.is_empty() && !port.strip_prefix(b":").is_some_and(is_port) {
-        return Err(format!("invalid port {} after host", quoted(port)));
+        return Err(format!("invalid port {MASK} after host"));
     }
     for (at, &byte) in host.iter().enumerate() {
         let escape = &host[at..host.len().min(at + 3)];
         if byte == b'%' && escape != b"%25" && unescape(escape)?.is_ascii() {
-            return Err(format!("invalid URL escape {}", quoted(escape)));
+            return Err(format!("invalid URL escape {MASK}"));
         } else if byte.is_ascii() && byte != b'%' && percent_encode(&[byte], IN_HOST).len() > 1 {
-            return Err(format!("invalid character {} in host name", quoted([byte])));
+            return Err(format!("invalid character {MASK} in host name"));
         }
     }
     if address.is_some_and(|address| lossy(cut(address, "%25").0).parse::<Ipv6Addr>().is_err()) {
@@ -136,7 +136,7 @@ fn unescape(mut text: &[u8]) -> Result<Vec<u8>, String> {
         out.extend_from_slice(&text[..percent]);
         let escape = &text[percent..text.len().min(percent + 3)];
         let digit = |index: usize| escape.get(index).and_then(|&byte| char::from(byte).to_digit(16));
-        let (high, low) = digit(1).zip(digit(2)).ok_or_else(|| format!("invalid URL escape {}", quoted(escape)))?;
+        let (high, low) = digit(1).zip(digit(2)).ok_or_else(|| format!("invalid URL escape {MASK}"))?;
         out.push((high * 16 + low) as u8);
         text = &text[percent + 3..];
     }

@@ -5,7 +5,7 @@ use crate::text::{first_rune, lossy, push_rune};
 use crate::{Error, Map, Result, Str, Value, limits};
 
 pub(super) fn decode(text: &[u8]) -> Result<Value> {
-    let mut decoder = Decoder { rest: text };
+    let mut decoder = Decoder { rest: text, values: 0 };
     let value = decoder.value(0)?;
     decoder.skip_space();
     if decoder.rest.is_empty() { Ok(value) } else { Err(decoder.invalid("after top-level value")) }
@@ -13,6 +13,7 @@ pub(super) fn decode(text: &[u8]) -> Result<Value> {
 
 struct Decoder<'a> {
     rest: &'a [u8],
+    values: usize,
 }
 
 impl Decoder<'_> {
@@ -53,6 +54,10 @@ impl Decoder<'_> {
 
     fn value(&mut self, depth: usize) -> Result<Value> {
         limits::check_value_depth(depth)?;
+        self.values += 1;
+        if self.values > limits::ITEMS {
+            return Err(limits::exceeded(format!("the JSON has more than the limit of {} values", limits::ITEMS)));
+        }
         self.skip_space();
         match self.rest.first() {
             Some(b'{') => self.object(depth),
@@ -95,6 +100,7 @@ impl Decoder<'_> {
             }
             items.push(self.value(depth + 1)?);
         }
+        items.shrink_to_fit();
         Ok(items.into())
     }
 
@@ -152,7 +158,7 @@ impl Decoder<'_> {
         if let Some(rune) = char::from_u32(unit.into()) {
             return Ok(rune);
         }
-        let mut ahead = Decoder { rest: self.rest.strip_prefix(b"\\u").unwrap_or_default() };
+        let mut ahead = Decoder { rest: self.rest.strip_prefix(b"\\u").unwrap_or_default(), values: 0 };
         let Some(Ok(rune)) = ahead.code_unit().ok().and_then(|low| char::decode_utf16([unit, low]).next()) else {
             return Ok(char::REPLACEMENT_CHARACTER);
         };

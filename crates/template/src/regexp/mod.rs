@@ -8,6 +8,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use regex::bytes::{Regex, RegexBuilder};
 
+use crate::error::MASK;
 use crate::text::{first_rune, is_digit, is_letter, runes};
 use crate::{Error, Result};
 
@@ -18,11 +19,13 @@ use crate::{Error, Result};
 /// # Ok::<(), rk_template::Error>(())
 /// ```
 pub fn translate_regex(source: &str) -> Result<String> {
-    translate::translate(source).map(|(translated, _)| translated).map_err(|(reason, part)| fail(reason, part))
+    let quoting = |(reason, part)| Error::new(format!("error parsing regexp: {reason}: `{part}`"));
+    translate::translate(source).map(|(translated, _)| translated).map_err(quoting)
 }
 
-fn fail(reason: &str, part: &str) -> Error {
-    Error::new(format!("error parsing regexp: {reason}: `{part}`"))
+/// A template's pattern may be made of a value.
+fn fail(reason: &str) -> Error {
+    Error::new(format!("error parsing regexp: {reason}: {MASK}"))
 }
 
 pub(crate) struct Pattern {
@@ -34,12 +37,11 @@ pub(crate) struct Pattern {
 impl Pattern {
     /// A pattern that is `for_ascii` suits no other text, but compiles several times faster.
     pub(crate) fn compile(source: &[u8], for_ascii: bool) -> Result<Self> {
-        let source =
-            source.to_str().map_err(|error| fail("invalid UTF-8", &source[error.valid_up_to()..].to_str_lossy()))?;
-        let (translated, names) = translate::translate(source).map_err(|(reason, part)| fail(reason, part))?;
+        let source = source.to_str().map_err(|_| fail("invalid UTF-8"))?;
+        let (translated, names) = translate::translate(source).map_err(|(reason, _)| fail(reason))?;
         let build = |unicode| RegexBuilder::new(&translated).nest_limit(100).unicode(unicode).build().ok();
         let regex = for_ascii.then(|| build(false)).flatten().or_else(|| build(true));
-        let regex = regex.ok_or_else(|| fail("expression too large", source))?;
+        let regex = regex.ok_or_else(|| fail("expression too large"))?;
         Ok(Self { regex, names })
     }
 

@@ -9,8 +9,9 @@ use std::fmt;
 use std::rc::Rc;
 
 use bstr::ByteSlice;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
+use crate::draws::Draws;
 use crate::format::quoted;
 use crate::reads::Tracker;
 use crate::syntax::{self, Parsed, Source, Span, Template};
@@ -34,6 +35,9 @@ pub struct Renderer<'engine> {
     steps: usize,
     result_bytes: u64,
     pub(crate) tracker: Tracker,
+    pub(crate) draws: Draws,
+    /// The names of the templates that have run, if they are asked for.
+    called: Option<HashSet<Str>>,
     /// While tracing, the calls that have returned and are not yet part of a piece.
     traced: Option<Vec<Trace>>,
     exploration: Option<explore::Exploration>,
@@ -77,6 +81,8 @@ impl<'engine> Renderer<'engine> {
             steps: 0,
             result_bytes: 0,
             tracker: Tracker::default(),
+            draws: Draws::default(),
+            called: None,
             traced: None,
             exploration: None,
         }
@@ -103,7 +109,7 @@ impl<'engine> Renderer<'engine> {
             Some(parsed) => Rc::clone(parsed),
             None => {
                 let source = Rc::new(Source::new(ANONYMOUS, text.clone(), None));
-                let parsed = Rc::new(syntax::parse(&source, &self.engine.functions)?);
+                let parsed = Rc::new(syntax::parse(&source, &self.engine.functions, self.engine.ceiling)?);
                 self.texts.insert(text.clone(), Rc::clone(&parsed));
                 parsed
             }
@@ -172,6 +178,26 @@ impl<'engine> Renderer<'engine> {
         self.tracker.report(&self.engine.sources)
     }
 
+    /// Like [`reads`](Self::reads), but the next call gives only what is read after this one.
+    #[doc(hidden)]
+    pub fn take_reads(&mut self) -> Vec<Read> {
+        let reads = self.reads();
+        self.tracker.forget_reads();
+        reads
+    }
+
+    /// Records from now on which templates run.
+    #[doc(hidden)]
+    pub fn record_calls(&mut self) {
+        self.called = Some(HashSet::default());
+    }
+
+    /// The names of the templates that have run since the last call of this.
+    #[doc(hidden)]
+    pub fn take_calls(&mut self) -> impl Iterator<Item = Str> + use<> {
+        self.called.as_mut().map(std::mem::take).into_iter().flatten()
+    }
+
     /// Looks up a key on behalf of the template, for a method or a [forwarding](crate::Function::forwarding) function.
     pub fn read_key(&mut self, map: &Map, key: impl AsRef<[u8]>) -> Option<Value> {
         self.tracker.read_key(map, key.as_ref())
@@ -206,7 +232,7 @@ impl<'engine> Renderer<'engine> {
         if self.steps > limits::STEPS {
             return Err(limits::exceeded(format!("loops and calls exceed the limit of {} steps", limits::STEPS)));
         }
-        Ok(())
+        self.check_memory()
     }
 
     fn count_result(&mut self, result: &Value) -> Result<()> {
@@ -222,7 +248,11 @@ impl<'engine> Renderer<'engine> {
                 "the results of functions add up to more than the limit of {limit} GiB"
             )));
         }
-        Ok(())
+        self.check_memory()
+    }
+
+    fn check_memory(&self) -> Result<()> {
+        self.engine.ceiling.check(size_of_val(self.variables.as_slice()))
     }
 
     /// Checks that one more call is allowed.
@@ -240,6 +270,15 @@ impl<'engine> Renderer<'engine> {
         self.variables.push(dot.clone());
         self.variables.resize_with(first_slot + template.slots, Operand::default);
         self.depth += 1;
+        let outer_file = self.draws.file;
+        if let Some(index) = template.source.index
+            && template.name == template.source.name.as_str()
+        {
+            self.draws.file = index;
+        }
+        if let Some(called) = &mut self.called {
+            called.insert(template.name.clone());
+        }
         let mut call =
             Call { renderer: self, template, first_slot, output_start, at: Span::default(), pieces: Vec::new() };
         let explores = call.renderer.exploration.is_some();
@@ -248,6 +287,7 @@ impl<'engine> Renderer<'engine> {
         self.depth -= 1;
         self.variables.truncate(first_slot);
         self.tracker.site = site;
+        self.draws.file = outer_file;
         if let Some(traced) = &mut self.traced {
             traced.push(Trace { output: self.output[output_start..].into(), pieces });
         }

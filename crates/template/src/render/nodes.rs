@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use super::{Call, Operand};
+use crate::error::MASK;
 use crate::format::{self, quoted};
+use crate::memory::Held;
 use crate::syntax::{Branch, Choice, Invocation, Node, Pipeline, Span};
 use crate::trace::Piece;
 use crate::{Access, Element, Error, ErrorKind, Result, Value, limits};
@@ -103,6 +105,7 @@ impl Call<'_, '_> {
                 self.reading_at(branch.subject.span);
                 self.renderer.read_every_key(map);
                 let entries: Vec<_> = map.iter().map(|(key, value)| (key.into(), value)).collect();
+                let _held = Held::of(size_of_val(entries.as_slice()));
                 self.repeat(branch, entries.into_iter(), map.element())?
             }
             _ => self.count(branch, &subject)?,
@@ -113,13 +116,10 @@ impl Call<'_, '_> {
 
     fn count(&mut self, branch: &Branch, subject: &Value) -> Result<bool> {
         let Some(count) = subject.integer() else {
-            let mut shown = Vec::new();
-            subject.walk(&mut |_| {}).map_err(|error| self.locate(error))?;
-            format::write_pointee(&mut shown, subject);
-            return Err(self.error(format!("range can't iterate over {}", crate::text::lossy(&shown))));
+            return Err(self.error(format!("range can't iterate over {MASK}")));
         };
         if branch.subject.targets.len() > 1 {
-            return Err(self.error(format!("can't use {count} to iterate over more than one variable")));
+            return Err(self.error(format!("can't use {MASK} to iterate over more than one variable")));
         }
         let of_same_type = |number: i128| match subject {
             Value::Int64(_) => Value::Int64(number as i64),

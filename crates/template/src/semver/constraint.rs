@@ -2,7 +2,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{Version, scan};
-use crate::format::quoted;
+use crate::error::MASK;
 use crate::{Error, Result};
 
 /// A set of versions, such as `>=1.20, <2`, `^1.2 || ~0.9`, `1.x` or `1.2 - 1.4`.
@@ -153,8 +153,7 @@ fn terms(alternative: &str) -> Option<Vec<(Operator, super::Written<'_>)>> {
 }
 
 fn comparisons(alternative: &str) -> Result<Vec<Comparison>> {
-    let terms =
-        terms(alternative).ok_or_else(|| Error::new(format!("improper constraint: {}", quoted(alternative))))?;
+    let terms = terms(alternative).ok_or_else(|| Error::new(format!("improper constraint: {MASK}")))?;
     let comparison = |(operator, mut written): (Operator, super::Written<'_>)| {
         let given = written.numbers.iter().take_while(|number| !matches!(**number, "x" | "X" | "*")).count();
         written.numbers.truncate(given);

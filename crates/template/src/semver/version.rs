@@ -3,7 +3,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{Written, scan};
-use crate::format::quoted;
+use crate::error::MASK;
 use crate::{Error, Result};
 
 /// A semantic version. It may be written with a `v`, and without its minor and patch numbers.
@@ -77,8 +77,7 @@ impl Version {
         for (number, text) in numbers.iter_mut().zip(&written.numbers) {
             *number = text.parse().map_err(|_| {
                 Error::new(format!(
-                    "error parsing version segment: strconv.ParseUint: parsing {}: value out of range",
-                    quoted(text)
+                    "error parsing version segment: strconv.ParseUint: parsing {MASK}: value out of range"
                 ))
             })?;
         }

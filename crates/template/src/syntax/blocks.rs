@@ -45,6 +45,7 @@ impl Parser<'_> {
         let main = self.template(name.clone(), body);
         self.previous = self.token.span;
         self.define(Rc::clone(&main))?;
+        self.weigh();
         Ok(Parsed { main: self.defined.remove(&name).unwrap_or(main), defined: self.defined })
     }
 

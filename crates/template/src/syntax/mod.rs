@@ -1,6 +1,7 @@
 //! From text to a tree. The tree points into the text, and has functions and variables resolved to indices.
 
 mod blocks;
+mod compare;
 mod lexer;
 pub(crate) mod literal;
 mod parser;
@@ -16,6 +17,8 @@ use foldhash::HashMap;
 pub(crate) use lexer::normalize;
 pub(crate) use parser::parse;
 
+use crate::error::Text;
+use crate::memory::Held;
 use crate::{Location, Str, Value};
 
 pub(crate) struct Source {
@@ -24,11 +27,21 @@ pub(crate) struct Source {
     /// Its index in the engine. A text parsed during rendering has none.
     pub(crate) index: Option<u32>,
     newlines: OnceCell<Vec<usize>>,
+    shared: OnceCell<Text>,
+    /// The trees that point into it.
+    held: Held,
 }
 
 impl Source {
     pub(crate) fn new(name: &str, text: Str, index: Option<u32>) -> Self {
-        Self { name: name.to_owned(), text, index, newlines: OnceCell::new() }
+        Self {
+            name: name.to_owned(),
+            text,
+            index,
+            newlines: OnceCell::new(),
+            shared: OnceCell::new(),
+            held: Held::of(0),
+        }
     }
 
     pub(crate) fn slice(&self, span: Span) -> &[u8] {
@@ -41,7 +54,9 @@ impl Source {
         let before = newlines.partition_point(|&newline| newline < anchor);
         let line_start = newlines[..before].last().map_or(0, |newline| newline + 1);
         let span = span.start as usize..span.end as usize;
-        Location { file: self.name.clone(), line: before + 1, column: anchor - line_start, span }
+        let shared = || self.shared.get_or_init(|| Text(self.text.to_string().into())).clone();
+        let text = self.index.is_none().then(shared);
+        Location { file: self.name.clone(), line: before + 1, column: anchor - line_start, span, text }
     }
 }
 

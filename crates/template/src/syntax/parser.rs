@@ -10,10 +10,14 @@ use super::token::{Kind, Token};
 use super::{Command, Expression, Node, Parsed, Source, Span, Template};
 use crate::engine::Functions;
 use crate::format::quoted;
+use crate::memory::Ceiling;
 use crate::text::runes;
 use crate::{Error, ErrorKind, Result, Str, limits};
 
-pub(crate) fn parse(source: &Rc<Source>, functions: &Functions) -> Result<Parsed> {
+/// The most that one token adds to the tree, with the slack of the list that it is read into.
+const BYTES_PER_TOKEN: usize = 128;
+
+pub(crate) fn parse(source: &Rc<Source>, functions: &Functions, ceiling: Ceiling) -> Result<Parsed> {
     limits::check_bytes(source.text.len()).map_err(|error| error.context(format!("template: {}", source.name)))?;
     let mut lexer = Lexer::new(&source.text);
     let token = lexer.next();
@@ -27,6 +31,8 @@ pub(crate) fn parse(source: &Rc<Source>, functions: &Functions) -> Result<Parsed
         scope: Scope::new(),
         loops: 0,
         depth: 0,
+        tokens: 0,
+        most_tokens: ceiling.room() / BYTES_PER_TOKEN,
         defined: HashMap::default(),
         open: Open {
             nodes: Vec::with_capacity(64),
@@ -50,6 +56,8 @@ pub(super) struct Parser<'a> {
     /// How many `range` bodies are open.
     pub(super) loops: usize,
     depth: usize,
+    tokens: usize,
+    most_tokens: usize,
     pub(super) defined: HashMap<Str, Rc<Template>>,
     pub(super) open: Open,
 }
@@ -76,8 +84,17 @@ impl<'a> Parser<'a> {
         if token.kind != Kind::Error {
             self.previous = token.span;
             self.token = self.lexer.next();
+            self.tokens += 1;
+            if self.tokens > self.most_tokens {
+                self.token.kind = Kind::Error;
+            }
         }
         token
+    }
+
+    /// Counts the finished tree as memory in use.
+    pub(super) fn weigh(&self) {
+        self.source.held.set(self.tokens * BYTES_PER_TOKEN);
     }
 
     pub(super) fn accept(&mut self, kind: Kind) -> bool {
@@ -122,6 +139,9 @@ impl<'a> Parser<'a> {
     #[cold]
     pub(super) fn unexpected(&self, context: &str) -> Error {
         let Token { kind, span, .. } = self.token;
+        if self.tokens > self.most_tokens {
+            return limits::exceeded(Ceiling::complaint()).at(self.source.locate(span), None);
+        }
         if kind != Kind::Error {
             return self.error_at(span, format!("unexpected {} in {context}", self.describe(self.token)));
         }

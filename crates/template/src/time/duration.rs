@@ -1,6 +1,6 @@
 use std::fmt;
 
-use super::quoted;
+use crate::error::MASK;
 use crate::{Error, Result};
 
 /// Nanoseconds.
@@ -12,7 +12,7 @@ const SECOND: u64 = 1_000_000_000;
 impl Duration {
     /// Reads texts like `1h30m` and `-1.5s`.
     pub(crate) fn parse(text: &[u8]) -> Result<Self> {
-        let fail = |problem: &str| Error::new(format!("time: {problem} duration {}", quoted(text)));
+        let fail = |problem: &str| Error::new(format!("time: {problem} duration {MASK}"));
         let mut rest = text.strip_prefix(b"-").or(text.strip_prefix(b"+")).unwrap_or(text);
         if rest == b"0" {
             return Ok(Self(0));
@@ -29,7 +29,7 @@ impl Duration {
             }
             let unit = match take_while(&mut rest, |byte| *byte != b'.' && !byte.is_ascii_digit()) {
                 b"" => return Err(fail("missing unit in")),
-                name => unit(name).ok_or_else(|| fail(&format!("unknown unit {} in", quoted(name))))?,
+                name => unit(name).ok_or_else(|| fail(&format!("unknown unit {MASK} in")))?,
             };
             let fraction = &fraction[..fraction.len().min(18)];
             let part = number(fraction) as f64 * (unit as f64 / 10f64.powi(fraction.len() as i32));

@@ -41,16 +41,6 @@ pub fn format_time(time: &jiff::Zoned, layout: &str) -> String {
     lossy(&Time { nanoseconds: time.timestamp().as_nanosecond(), zone }.format(layout.as_bytes()))
 }
 
-/// The `time` package quotes by bytes.
-fn quoted(text: impl AsRef<[u8]>) -> String {
-    let escaped = text.as_ref().iter().map(|&byte| match byte {
-        b'"' | b'\\' => format!("\\{}", char::from(byte)),
-        b' '..0x80 => char::from(byte).to_string(),
-        _ => format!("\\x{byte:02x}"),
-    });
-    format!("\"{}\"", escaped.collect::<String>())
-}
-
 /// An instant, and the zone in which it is shown. Its range is far wider than the years that `jiff` covers.
 #[derive(Clone)]
 pub(crate) struct Time {

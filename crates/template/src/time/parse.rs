@@ -1,17 +1,16 @@
 use bstr::ByteSlice;
 
 use super::layout::{self, Padding, Part, Unit};
-use super::{Civil, MONTHS, Time, WEEKDAYS, Zone, quoted};
+use super::{Civil, MONTHS, Time, WEEKDAYS, Zone};
+use crate::error::MASK;
 use crate::text::lossy;
 use crate::{Error, Result};
 
 impl Time {
     /// Reads a time, which is local unless the text says otherwise.
     pub(crate) fn parse(layout: &[u8], text: &[u8]) -> Result<Self> {
-        let fail = |problem: &str| Error::new(format!("parsing time {}{problem}", quoted(text)));
-        let mismatch = |rest: &[u8], wanted: &[u8]| {
-            fail(&format!(" as {}: cannot parse {} as {}", quoted(layout), quoted(rest), quoted(wanted)))
-        };
+        let fail = |problem: &str| Error::new(format!("parsing time {MASK}{problem}"));
+        let mismatch = || fail(&format!(" as {MASK}: cannot parse {MASK} as {MASK}"));
         let mut reader = Reader { rest: text, ..Reader::default() };
         let mut parts = layout::parts(layout).peekable();
         while let Some((part, wanted)) = parts.next() {
@@ -19,15 +18,14 @@ impl Time {
                 let more =
                     std::iter::from_fn(|| parts.next_if(|(part, _)| *part == Part::Literal)).map(|(_, text)| text);
                 let literal = bstr::concat([wanted].into_iter().chain(more));
-                reader.literal(&literal).ok_or_else(|| mismatch(reader.rest, &literal))?;
+                reader.literal(&literal).ok_or_else(mismatch)?;
                 continue;
             }
-            let before = reader.rest;
             let matched = reader.part(part);
             if let Some(what) = reader.out_of_range {
                 return Err(fail(&format!(": {what} out of range")));
             }
-            matched.ok_or_else(|| mismatch(before, wanted))?;
+            matched.ok_or_else(mismatch)?;
             // Seconds may have a fraction that the layout does not show.
             let mut following = parts.clone().map(|(part, _)| part).filter(|part| *part != Part::Literal);
             if matches!(part, Part::Number(Unit::Second, _)) && !matches!(following.next(), Some(Part::Fraction { .. }))
@@ -36,7 +34,7 @@ impl Time {
             }
         }
         if !reader.rest.is_empty() {
-            return Err(fail(&format!(": extra text: {}", quoted(reader.rest))));
+            return Err(fail(&format!(": extra text: {MASK}")));
         }
         reader.finish().map_err(|problem| fail(&format!(": {problem}")))
     }

@@ -3,6 +3,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use super::{Element, Str, Type, Value, walk};
+use crate::memory::{Held, OVERHEAD};
 
 /// A Go slice.
 #[derive(Clone)]
@@ -17,17 +18,25 @@ struct Shared {
     element: Element,
     /// A nil slice is empty, but encodes as `null`.
     nil: bool,
+    _held: Held,
+}
+
+impl Shared {
+    fn new(items: Vec<Value>, element: Element, nil: bool) -> Rc<Self> {
+        let _held = Held::of(size_of::<Self>() + OVERHEAD + items.capacity() * size_of::<Value>());
+        Rc::new(Self { items: RefCell::new(items), element, nil, _held })
+    }
 }
 
 impl List {
     /// A slice of `element`, which the items must be.
     pub(crate) fn new(element: Element, items: Vec<Value>) -> Self {
-        Self { shared: Rc::new(Shared { items: RefCell::new(items), element, nil: false }), named: None }
+        Self { shared: Shared::new(items, element, false), named: None }
     }
 
     /// A nil slice of `element`.
     pub fn nil(element: Element) -> Self {
-        Self { shared: Rc::new(Shared { items: RefCell::default(), element, nil: true }), named: None }
+        Self { shared: Shared::new(Vec::new(), element, true), named: None }
     }
 
     /// A `[]string`.

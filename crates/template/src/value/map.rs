@@ -4,6 +4,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use super::{Element, Str, Type, Value, walk};
+use crate::memory::{Held, OVERHEAD};
 use crate::reads::Tag;
 
 /// A Go map with string keys. Clones are references to one map, and each sees what the others change.
@@ -27,6 +28,11 @@ struct Shared {
     tag: Cell<Tag>,
     element: Element,
     nil: bool,
+    held: Held,
+}
+
+fn weight(entries: &Vec<Entry>) -> usize {
+    size_of::<Shared>() + OVERHEAD + entries.capacity() * size_of::<Entry>()
 }
 
 /// The tag travels with the entry into copies, so that a read of the copy counts for the original.
@@ -70,6 +76,7 @@ impl Map {
     /// A nil map of `element`.
     pub fn nil_of(element: Element) -> Self {
         let shared = Shared {
+            held: Held::of(weight(&Vec::new())),
             entries: RefCell::default(),
             pending: Cell::new(None),
             tag: Cell::new(Tag::NONE),
@@ -119,6 +126,7 @@ impl Map {
             Ok(index) => entries[index].value = value,
             Err(index) => entries.insert(index, Entry { key, value, tag: Tag::NONE }),
         }
+        self.shared.held.set(weight(&entries));
     }
 
     /// Removes `key`, for every holder of this map.
@@ -148,6 +156,7 @@ impl Map {
 
     fn from_sorted(element: Element, entries: Vec<Entry>) -> Self {
         let shared = Shared {
+            held: Held::of(weight(&entries)),
             entries: RefCell::new(entries),
             pending: Cell::new(None),
             tag: Cell::new(Tag::NONE),
@@ -176,6 +185,7 @@ impl Map {
             Ok(index) => entries[index] = entry,
             Err(index) => entries.insert(index, entry),
         }
+        self.shared.held.set(weight(&entries));
     }
 
     pub(crate) fn entries(&self) -> Ref<'_, [Entry]> {

@@ -3,6 +3,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use super::Value;
+use crate::memory::Held;
 use crate::{Function, IntoFunction, Result};
 
 /// A named Go type and its methods, for an [`Object`], a [`Map`](crate::Map) or a [`List`](crate::List).
@@ -69,7 +70,11 @@ struct Body {
     named: Type,
     fields: Vec<(&'static str, Value)>,
     native: Option<Box<dyn Native>>,
+    _held: Held,
 }
+
+/// Enough for the largest: a version, with its three texts.
+const WEIGHT: usize = 1 << 10;
 
 /// What is behind the objects that Sprig makes: times, durations and versions.
 pub(crate) trait Native: Any {
@@ -88,7 +93,12 @@ pub(crate) trait Native: Any {
 impl Object {
     /// A struct with these fields, in this order.
     pub fn new(named: &Type, fields: impl IntoIterator<Item = (&'static str, Value)>) -> Self {
-        Self(Rc::new(Body { named: named.clone(), fields: fields.into_iter().collect(), native: None }))
+        Self(Rc::new(Body {
+            named: named.clone(),
+            fields: fields.into_iter().collect(),
+            native: None,
+            _held: Held::of(WEIGHT),
+        }))
     }
 
     /// The value of a field.
@@ -97,7 +107,12 @@ impl Object {
     }
 
     pub(crate) fn wrapping(named: &Type, native: impl Native) -> Self {
-        Self(Rc::new(Body { named: named.clone(), fields: Vec::new(), native: Some(Box::new(native)) }))
+        Self(Rc::new(Body {
+            named: named.clone(),
+            fields: Vec::new(),
+            native: Some(Box::new(native)),
+            _held: Held::of(WEIGHT),
+        }))
     }
 
     pub(crate) fn downcast<T: Native>(&self) -> Option<&T> {

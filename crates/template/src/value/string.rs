@@ -3,16 +3,32 @@ use std::fmt;
 use std::ops::Deref;
 use std::rc::Rc;
 
+use crate::memory::{self, OVERHEAD};
 use crate::text::lossy;
 
 /// A Go string: shared, immutable bytes that need not be UTF-8. It displays with U+FFFD for the bytes that are not.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Str(Rc<[u8]>);
 
 impl Str {
     /// The string as a Go literal, which is what `%q` prints.
     pub fn quoted(&self) -> String {
         crate::format::quoted(self)
+    }
+}
+
+impl Default for Str {
+    fn default() -> Self {
+        "".into()
+    }
+}
+
+impl Drop for Str {
+    #[inline]
+    fn drop(&mut self) {
+        if Rc::strong_count(&self.0) == 1 {
+            memory::release(self.0.len() + OVERHEAD);
+        }
     }
 }
 
@@ -38,13 +54,14 @@ impl Borrow<[u8]> for Str {
 
 impl From<&[u8]> for Str {
     fn from(text: &[u8]) -> Self {
+        memory::hold(text.len() + OVERHEAD);
         Self(text.into())
     }
 }
 
 impl From<Vec<u8>> for Str {
     fn from(text: Vec<u8>) -> Self {
-        Self(text.into())
+        text.as_slice().into()
     }
 }
 

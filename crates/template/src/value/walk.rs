@@ -6,6 +6,10 @@ use crate::{Result, limits};
 
 /// What a value counts for, beside its text: one list can hold another many times over at no cost in memory.
 const BYTES_PER_VALUE: usize = 16;
+/// As JSON, a map with one entry takes as much memory as twenty other values.
+const BYTES_PER_MAP: usize = 160;
+/// YAML indents every line by its depth.
+const BYTES_PER_LEVEL: usize = 2;
 
 impl Value {
     /// Reports every tag in the value, and fails if the value is too deep or too large to recurse over.
@@ -23,12 +27,15 @@ impl Value {
         if *size > limits::BYTES {
             return Err(limits::exceeded(format!("the value is larger than the limit of {} MiB", limits::BYTES >> 20)));
         }
-        *size += BYTES_PER_VALUE;
+        *size += BYTES_PER_VALUE + depth * BYTES_PER_LEVEL;
         match self {
             Self::Float(float) => visit(float.tag),
-            Self::String(text) | Self::Bytes(text) => *size += text.len(),
+            Self::String(text) | Self::Bytes(text) => {
+                *size += text.len() + text.iter().filter(|&&byte| byte == b'\n').count() * depth * BYTES_PER_LEVEL;
+            }
             Self::List(list) => list.items().iter().try_for_each(|item| item.walk_from(depth + 1, size, visit))?,
             Self::Map(map) => {
+                *size += BYTES_PER_MAP;
                 for entry in map.entries().iter() {
                     *size += entry.key.len();
                     visit(entry.tag);

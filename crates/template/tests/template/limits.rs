@@ -58,9 +58,7 @@ fn a_map_that_contains_itself_can_be_read_but_not_consumed() {
         render(&cyclic("{{ len $a.a.a }} {{ keys $a }} {{ range $k, $v := $a }}{{ $k }}{{ end }}")).unwrap(),
         "1 [a] a"
     );
-    for action in
-        ["$a", "toJson $a", "deepCopy $a", "merge $a $b", "deepEqual $a $b", "eq $a $b", "dict $a 1", "printf `%v` $a"]
-    {
+    for action in ["$a", "toJson $a", "deepCopy $a", "merge $a $b", "deepEqual $a $b", "dict $a 1", "printf `%v` $a"] {
         assert_stopped(&cyclic(&format!("{{{{ {action} }}}}")), "contains itself");
     }
 }
@@ -104,4 +102,19 @@ fn runaway_text_is_stopped() {
 fn runaway_loops_are_stopped() {
     assert_stopped("{{ range 9223372036854775807 }}{{ end }}", "10000000 steps");
     assert_stopped("{{ $s := repeat 10000000 `a` }}{{ range 1000000 }}{{ $s = toString $s }}{{ end }}", "4 GiB");
+}
+
+#[test]
+fn values_that_pile_up_are_stopped_and_those_that_go_are_not() {
+    for template in [
+        "{{ $d := dict }}{{ range 200 }}{{ $_ := set $d (toString .) (until 2000000) }}{{ end }}",
+        "{{ $l := list }}{{ range 200 }}{{ $l = append $l (repeat 9000000 `a`) }}{{ end }}",
+        "{{ define `a` }}{{ $s := repeat 9000000 `a` }}{{ template `a` }}{{ end }}{{ template `a` }}",
+        &format!("{{{{ list {} }}}}", "(repeat 9000000 `a`) ".repeat(200)),
+        "{{ tpl (repeat 3000000 `{{1}}`) . }}",
+    ] {
+        assert_stopped(template, "more memory than the limit of 256 MiB");
+    }
+    assert_stopped("{{ printf `[%s0]` (repeat 2000000 `0,`) | fromJson }}", "2000000 values");
+    assert_eq!(render("{{ range 100 }}{{ $s := repeat 9000000 `a` }}{{ end }}done").unwrap(), "done");
 }

@@ -8,4 +8,5 @@ mod hosting;
 mod limits;
 mod never_panics;
 mod reads;
+mod secrecy;
 mod trace;

@@ -10,7 +10,7 @@ use super::Input;
 use super::decode::SAVE_AS_UTF8;
 use crate::document::{Document, RepeatedKey};
 use crate::error::Fault;
-use crate::limits::check_depth;
+use crate::limits::{check_depth, weight, weight_of};
 use crate::origins::{KeyForm, Node, Origins, Segment, Shape, Table};
 use crate::scalar::Scalar;
 use crate::source::Extent;
@@ -32,6 +32,8 @@ pub(super) struct Builder<'a> {
     repeated_keys: Vec<RepeatedKey>,
     /// Where the content seen so far ends.
     end: usize,
+    /// What the value takes in memory, without its origins.
+    weight: usize,
 }
 
 struct Open {
@@ -52,7 +54,15 @@ struct Key {
 
 impl<'a> Builder<'a> {
     pub(super) fn new(input: &'a Input) -> Self {
-        Self { input, table: Table::default(), open: Vec::new(), root: None, repeated_keys: Vec::new(), end: 0 }
+        Self {
+            input,
+            table: Table::default(),
+            open: Vec::new(),
+            root: None,
+            repeated_keys: Vec::new(),
+            end: 0,
+            weight: 0,
+        }
     }
 
     pub(super) fn expects_key(&self) -> bool {
@@ -69,9 +79,11 @@ impl<'a> Builder<'a> {
         let start = range.start;
         let refuse = |cause| Fault::new(start, cause).hint("put it in quotes if it is meant as text");
         if self.expects_key() {
+            self.spend(weight::KEY, start)?;
             self.set_key(Key { name: Some(scalar.into_key().map_err(refuse)?), range });
             return Ok(());
         }
+        self.spend_on_node(weight::VALUE, start)?;
         self.add_node(if plain { Shape::Plain } else { Shape::OtherScalar }, range, 0);
         self.attach(scalar.into_value().map_err(refuse)?)
     }
@@ -79,6 +91,7 @@ impl<'a> Builder<'a> {
     /// Adds a copy of the list or map at `node`, which is `depth` levels deep.
     pub(super) fn copy(&mut self, value: Value, depth: usize, node: usize, alias: Range<usize>) -> Result<(), Fault> {
         self.check_room(depth, alias.start)?;
+        self.spend_on_node(weight_of(&value), alias.start)?;
         self.add_node(Shape::Alias, alias, node);
         self.attach(value)
     }
@@ -89,6 +102,7 @@ impl<'a> Builder<'a> {
             Collection::List => (Shape::List, Content::List(Vec::new())),
             Collection::Map => (Shape::Map, Content::Map { entries: Map::new(), key: None, overwritten: false }),
         };
+        self.spend_on_node(weight::VALUE + if shape == Shape::Map { weight::MAP } else { 0 }, start)?;
         let node = self.add_node(shape, start..start, 0);
         self.open.push(Open { node, content });
         Ok(())
@@ -139,7 +153,26 @@ impl<'a> Builder<'a> {
             value: self.root?,
             origins: Origins::new(Arc::clone(&self.input.source), self.table),
             repeated_keys: self.repeated_keys,
+            weight: self.weight,
         })
+    }
+
+    /// Gives back what a document took that another parser is about to read again.
+    pub(super) fn abandon(&self) {
+        if !self.table.nodes.is_empty() {
+            self.input.memory.refund(self.weight + self.table.nodes.len() * weight::ORIGIN + weight::DOCUMENT);
+        }
+    }
+
+    pub(super) fn spend(&mut self, bytes: usize, offset: usize) -> Result<(), Fault> {
+        self.weight += bytes;
+        self.input.memory.spend(bytes, offset)
+    }
+
+    fn spend_on_node(&mut self, bytes: usize, offset: usize) -> Result<(), Fault> {
+        let document = if self.table.nodes.is_empty() { weight::DOCUMENT } else { 0 };
+        self.input.memory.spend(weight::ORIGIN + document, offset)?;
+        self.spend(bytes, offset)
     }
 
     fn set_key(&mut self, next: Key) {

@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use super::yaml::{self, Until};
-use super::{Input, decode, diagnose, sections};
+use super::{Input, decode, sections};
 use crate::document::{Document, Stream};
 use crate::error::Error;
-use crate::limits::CopyBudget;
-use crate::source::Source;
+use crate::limits::{CopyBudget, MAX_DOCUMENT_BYTES};
 
 /// Reads a values file as Helm does: the first document after each `---`. Empty and null documents are skipped.
 ///
@@ -22,12 +21,12 @@ use crate::source::Source;
 /// As [`read`](crate::read).
 pub fn read_values_file(bytes: &[u8]) -> Result<Stream, Error> {
     let (text, damaged) = decode::decode(bytes)?;
-    let input = Input { source: Arc::new(Source::new(Arc::clone(&text))), damaged };
+    let input = Input::new(Arc::clone(&text), damaged, MAX_DOCUMENT_BYTES);
     let mut budget = CopyBudget::for_input(text.len());
     let mut documents = Vec::new();
     for section in sections::split(&text) {
         let parsed = section.and_then(|section| yaml::parse(&input, section, Until::FirstDocument, &mut budget));
-        documents.extend(parsed.map_err(|fault| diagnose::add_likely_cause(fault, &input).within(&input.source))?);
+        documents.extend(parsed.map_err(|fault| input.error(fault))?);
     }
     documents.retain(|document| !document.value.is_null());
     Ok(Stream { text, documents })
@@ -48,11 +47,11 @@ pub fn read_values_file(bytes: &[u8]) -> Result<Stream, Error> {
 /// As [`read`](crate::read).
 pub fn read_first(text: &str) -> Result<Option<Document>, Error> {
     decode::check_size(text.len())?;
-    let input = Input { source: Arc::new(Source::new(text.into())), damaged: false };
+    let input = Input::new(text.into(), false, MAX_DOCUMENT_BYTES);
     let start = text.len() - text.trim_start_matches(decode::BYTE_ORDER_MARK).len();
     yaml::parse(&input, start..text.len(), Until::FirstDocument, &mut CopyBudget::for_input(text.len()))
         .map(|mut documents| documents.pop())
-        .map_err(|fault| diagnose::add_likely_cause(fault, &input).within(&input.source))
+        .map_err(|fault| input.error(fault))
 }
 
 /// The text for [`read_first`] of a file such as `Chart.yaml`, which may be UTF-16. Invalid bytes become U+FFFD.

@@ -13,7 +13,11 @@ use crate::error::Fault;
 use crate::scalar::Scalar;
 
 /// Reads the objects and arrays at the start of `section`, and returns the rest of it, which is for YAML to judge.
-pub(super) fn parse(input: &Input, section: Range<usize>, into: &mut Vec<Document>) -> Result<Range<usize>, Fault> {
+pub(super) fn parse(
+    input: &Input,
+    section: Range<usize>,
+    found: &mut dyn FnMut(Document),
+) -> Result<Range<usize>, Fault> {
     let text = &input.source.text()[..section.end];
     let mut rest = section.start;
     let mut cursor = Cursor { text, at: rest };
@@ -27,8 +31,11 @@ pub(super) fn parse(input: &Input, section: Range<usize>, into: &mut Vec<Documen
         }
         let mut builder = Builder::new(input);
         match cursor.value(&mut builder) {
-            Ok(()) => into.extend(builder.finish()),
-            Err(Stop::NotJson) => return Ok(rest..section.end),
+            Ok(()) => builder.finish().into_iter().for_each(&mut *found),
+            Err(Stop::NotJson) => {
+                builder.abandon();
+                return Ok(rest..section.end);
+            }
             Err(Stop::Fault(fault)) => return Err(fault),
         }
         rest = cursor.at;

@@ -21,7 +21,7 @@ pub use self::skim::skim;
 use self::yaml::Until;
 use crate::document::{Document, Stream};
 use crate::error::{Error, Fault};
-use crate::limits::CopyBudget;
+use crate::limits::{CopyBudget, MAX_MEMORY_BYTES, MemoryBudget};
 use crate::source::Source;
 
 /// Reads YAML documents and JSON values, in any mixture, from UTF-8 or from UTF-16 with a byte order mark.
@@ -39,17 +39,19 @@ use crate::source::Source;
 /// At the first fault in the input, or where it passes one of the [limits](crate#limits).
 pub fn read(bytes: &[u8]) -> Result<Stream, Error> {
     let mut documents = Vec::new();
-    Ok(Stream { text: read_each(bytes, |document| documents.push(document))?, documents })
+    let source = read_all(bytes, Handed::Kept, &mut |document| documents.push(document))?;
+    documents.retain(|document| !document.value.is_null());
+    Ok(Stream { text: Arc::clone(source.text()), documents })
 }
 
 /// Like [`read`], but hands out each document as soon as its separator is reached, so that they need not all be held
-/// at once. Gives the [text](Stream::text).
+/// at once. A value that is handed out no longer counts as memory in use. Gives the [text](Stream::text).
 ///
 /// # Errors
 ///
 /// As [`read`]. The documents before the fault have been handed out by then.
 pub fn read_each(bytes: &[u8], mut found: impl FnMut(Document)) -> Result<Arc<str>, Error> {
-    let source = read_all(bytes, &mut |document| {
+    let source = read_all(bytes, Handed::Dropped, &mut |document| {
         if !document.value.is_null() {
             found(document);
         }
@@ -69,7 +71,7 @@ pub fn read_each(bytes: &[u8], mut found: impl FnMut(Document)) -> Result<Arc<st
 /// As [`read`], and if there is no document or more than one.
 pub fn read_value(text: &str) -> Result<Value, Error> {
     let mut documents = Vec::new();
-    let source = read_all(text.as_bytes(), &mut |document| documents.push(document))?;
+    let source = read_all(text.as_bytes(), Handed::Kept, &mut |document| documents.push(document))?;
     let mut documents = documents.into_iter();
     let fault = match (documents.next(), documents.next()) {
         (Some(only), None) => return Ok(only.value),
@@ -84,25 +86,51 @@ struct Input {
     source: Arc<Source>,
     /// Whether decoding put U+FFFD in place of invalid bytes.
     damaged: bool,
+    memory: MemoryBudget,
 }
 
-fn read_all(bytes: &[u8], found: &mut dyn FnMut(Document)) -> Result<Arc<Source>, Error> {
+impl Input {
+    fn new(text: Arc<str>, damaged: bool, memory: usize) -> Self {
+        Self { source: Arc::new(Source::new(text)), damaged, memory: MemoryBudget::new(memory) }
+    }
+
+    fn error(&self, fault: Fault) -> Error {
+        if self.memory.is_exhausted() {
+            fault.within(&self.source).for_lack_of_memory()
+        } else {
+            diagnose::add_likely_cause(fault, self).within(&self.source)
+        }
+    }
+}
+
+/// What becomes of the values that are handed out.
+#[derive(Clone, Copy, PartialEq)]
+enum Handed {
+    Kept,
+    Dropped,
+}
+
+fn read_all(bytes: &[u8], handed: Handed, found: &mut dyn FnMut(Document)) -> Result<Arc<Source>, Error> {
     let (text, damaged) = decode::decode(bytes)?;
-    let input = Input { source: Arc::new(Source::new(text)), damaged };
-    parse(&input, found).map_err(|fault| diagnose::add_likely_cause(fault, &input).within(&input.source))?;
+    let input = Input::new(text, damaged, MAX_MEMORY_BYTES);
+    let mut hand_out = |document: Document| {
+        if handed == Handed::Dropped {
+            input.memory.refund(document.weight);
+        }
+        found(document);
+    };
+    parse(&input, &mut hand_out).map_err(|fault| input.error(fault))?;
     Ok(input.source)
 }
 
 fn parse(input: &Input, found: &mut dyn FnMut(Document)) -> Result<(), Fault> {
     let text = input.source.text();
     let mut budget = CopyBudget::for_input(text.len());
-    let mut documents = Vec::new();
     for section in sections::split(text) {
-        let rest = json::parse(input, section?, &mut documents)?;
+        let rest = json::parse(input, section?, found)?;
         if !rest.is_empty() {
-            documents.extend(yaml::parse(input, rest, Until::End, &mut budget)?);
+            yaml::parse(input, rest, Until::End, &mut budget)?.into_iter().for_each(&mut *found);
         }
-        documents.drain(..).for_each(&mut *found);
     }
     Ok(())
 }

@@ -11,7 +11,7 @@ use super::masked::Masked;
 use super::{Input, diagnose, quick};
 use crate::document::Document;
 use crate::error::Fault;
-use crate::limits::{CopyBudget, Size};
+use crate::limits::{CopyBudget, Size, weight_of};
 use crate::scalar::Scalar;
 
 /// How much of a section is read.
@@ -76,7 +76,7 @@ impl<'a> Composer<'a> {
 
     /// `None` if libyaml must read the text, as it must to name any fault.
     fn run_quickly(mut self, text: &str, base: usize) -> Option<Vec<Document>> {
-        quick::parse(text, |event, range| {
+        let parsed = quick::parse(text, |event, range| {
             let range = base + range.start..base + range.end;
             match event {
                 Event::Scalar { text, style, .. } => self.scalar(text, style, None, None, range).ok(),
@@ -85,7 +85,11 @@ impl<'a> Composer<'a> {
                 Event::CollectionEnd => self.close(range).ok(),
                 _ => Some(()),
             }
-        })?;
+        });
+        if parsed.is_none() {
+            self.builder.abandon();
+            return None;
+        }
         Some(Vec::from_iter(self.builder.finish()))
     }
 
@@ -93,7 +97,7 @@ impl<'a> Composer<'a> {
         let mut parser = Parser::new(masked.text());
         let mut documents = Vec::new();
         loop {
-            let (event, range) = parser.next().map_err(Stop::Syntax)?;
+            let (event, range) = parser.next().inspect_err(|_| self.builder.abandon()).map_err(Stop::Syntax)?;
             let range = base + masked.original_offset(range.start)..base + masked.original_offset(range.end);
             match event {
                 Event::Scalar { text, style, tag, anchor } => {
@@ -180,6 +184,7 @@ impl<'a> Composer<'a> {
             // Anchors within anchors multiply without a single alias, so this copy counts too.
             let size = Size::of(&value);
             self.budget.spend(size, bracket.start)?;
+            self.builder.spend(weight_of(&value), bracket.start)?;
             // An anchor of the same name inside the value came later, and wins.
             self.anchors.entry(name).or_insert_with(|| (Anchored::Collection { value: value.clone(), node }, size));
         }

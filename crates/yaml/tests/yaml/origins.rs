@@ -79,3 +79,17 @@ fn items_are_roots_of_their_own() {
     assert_eq!(lines, [2, 3, 2]);
     assert_eq!(list.below(&path("1")).items().count(), 0);
 }
+
+#[test]
+fn wide_maps_and_lists_are_searched_as_narrow_ones_are() {
+    let entries = String::from_iter((0..1000).rev().map(|number| format!("  k{number}: 1\n")));
+    let text =
+        format!("base: &b {{k5: 2, only: 3}}\nmap:\n{entries}  <<: *b\n  k7: 4\nlist:\n{}", "- 1\n".repeat(1000));
+    let documents = rk_yaml::read(text.as_bytes()).unwrap().into_documents();
+    let find = |path: [rk_yaml::Segment; 2]| {
+        Some(documents[0].origins().locate(&path)).filter(|it| it.is_exact()).map(|it| it.value().line())
+    };
+    let lines = ["k999", "k0", "k5", "only", "k7", "none"].map(|key| find(["map".into(), key.into()]));
+    assert_eq!(lines, [Some(3), Some(1002), Some(1), Some(1), Some(1004), None]);
+    assert_eq!([999, 1000].map(|index| find(["list".into(), index.into()])), [Some(2005), None]);
+}

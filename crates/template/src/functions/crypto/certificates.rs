@@ -11,7 +11,7 @@ use super::extensions::{self, Name, Role};
 use super::keys::{Key, encode};
 use super::supply::RsaSupply;
 use crate::engine::Functions;
-use crate::format::{quoted, text_of};
+use crate::error::MASK;
 use crate::function::{Argument, Parameter};
 use crate::functions::encoding::decode_base64;
 use crate::functions::random;
@@ -125,11 +125,11 @@ fn common(name: &[u8], days: i64) -> Result<CertificateParams> {
 fn leaf(ips: &List, hosts: &List) -> Result<Role> {
     let string = |value: Value, doing: &str| match value {
         Value::String(text) => Ok(text.to_string()),
-        other => Err(Error::new(format!("error {doing}: {} is not a string", text_of(&other)))),
+        _ => Err(Error::new(format!("error {doing}: {MASK} is not a string"))),
     };
     let ip = |value| {
         let text = string(value, "parsing ip")?;
-        let address = text.parse::<std::net::IpAddr>().map_err(|_| Error::new(format!("error parsing ip: {text}")))?;
+        let address = text.parse::<std::net::IpAddr>().map_err(|_| Error::new(format!("error parsing ip: {MASK}")))?;
         Ok(Name::Ip(address.to_canonical()))
     };
     let host = |value| {
@@ -137,7 +137,7 @@ fn leaf(ips: &List, hosts: &List) -> Result<Role> {
         if text.is_ascii() {
             Ok(Name::Host(text))
         } else {
-            Err(not_created(format!("x509: {} cannot be encoded as an IA5String", quoted(text))))
+            Err(not_created(format!("x509: {MASK} cannot be encoded as an IA5String")))
         }
     };
     hosts.iter().map(host).chain(ips.iter().map(ip)).collect::<Result<_>>().map(Role::Leaf)

@@ -8,6 +8,7 @@ use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 
 use crate::engine::Functions;
+use crate::error::MASK;
 use crate::functions::encoding::decode_base64;
 use crate::functions::{random, runtime_error};
 use crate::{Error, Result};
@@ -56,6 +57,6 @@ fn decrypt(password: &[u8], encoded: &[u8]) -> Result<Vec<u8>> {
     let padding = usize::from(*data.last().ok_or_else(|| runtime_error("index out of range [-1]"))?);
     match data.len().checked_sub(padding) {
         Some(length) => Ok(data[..length].to_vec()),
-        None => Err(runtime_error(format_args!("slice bounds out of range [:-{}]", padding - data.len()))),
+        None => Err(runtime_error(format_args!("slice bounds out of range {MASK}"))),
     }
 }

@@ -7,6 +7,7 @@ use yasna::Tag;
 
 use super::supply::RsaSupply;
 use crate::engine::Functions;
+use crate::error::MASK;
 use crate::{Error, Result};
 
 pub(super) fn register(functions: &mut Functions) {
@@ -30,9 +31,9 @@ impl Key {
         let label = block.tag();
         let attempt = match label.strip_suffix(" PRIVATE KEY") {
             Some(kind @ ("RSA" | "EC" | "DSA")) => format!("parsing {kind} private key from PEM"),
-            Some(_) => return Err(Error::new(format!("invalid private key type {label}"))),
+            Some(_) => return Err(Error::new(format!("invalid private key type {MASK}"))),
             None if label == "PRIVATE KEY" => "decoding PEM as PKCS#8".to_owned(),
-            None => return Err(Error::new(format!("no private key data in PEM block of type {label}"))),
+            None => return Err(Error::new(format!("no private key data in PEM block of type {MASK}"))),
         };
         let unusable =
             || Error::new(format!("{attempt}: not an RSA key of 2048 bits or more, nor an ECDSA or Ed25519 key"));
