@@ -42,7 +42,8 @@ mod object;
 mod owners;
 mod plan;
 mod prune;
-mod redact;
+#[doc(hidden)]
+pub mod redact;
 mod report;
 mod request;
 mod run;

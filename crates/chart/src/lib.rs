@@ -28,6 +28,7 @@
 
 mod capabilities;
 mod chart;
+mod dependencies;
 mod error;
 mod fields;
 mod go_struct;
@@ -44,6 +45,7 @@ mod resolve;
 mod review;
 mod scaffold;
 mod schema;
+mod search;
 mod stored;
 mod values;
 mod version;
@@ -72,6 +74,7 @@ pub mod internal {
     pub use crate::fields::dotted;
     pub use crate::go_struct::{DEPENDENCY, METADATA, as_struct};
     pub use crate::metadata::on_one_line;
+    pub use crate::search::occurring;
     pub use crate::values::overlay;
 }
 

@@ -22,3 +22,9 @@ pub const SET_INDEX: usize = 65_536;
 
 /// The dots, and the indices, in the key of one assignment.
 pub const SET_DEPTH: usize = 30;
+
+/// The bytes that all templates of one rendering write.
+pub const OUTPUT_BYTES: usize = 128 << 20;
+
+/// The bytes in a text that `fromToml` reads. Its parser cannot be stopped halfway.
+pub const TOML_BYTES: usize = 1 << 20;

@@ -120,7 +120,7 @@ fn save(path: PathBuf, mut draft: NamedTempFile, spent: &str, id_token: &str, re
         }
     }
     draft.write_all(rk_yaml::to_yaml(&kubeconfig).as_bytes())?;
-    draft.as_file().set_permissions(path.metadata()?.permissions())?;
+    // The draft is private, and stays so whatever the old file was, since it holds new tokens.
     draft.as_file().sync_all()?;
     draft.persist(path)?;
     Ok(())

@@ -8,7 +8,10 @@ use rk_yaml::{Bound, Document, Origins};
 
 use super::manifest::Content;
 use super::place::{Origin, Source};
+use super::room::Room;
 use super::{InputError, Manifest, Notice, Selector, check, lists, repeats, secrecy};
+
+pub(super) const SPLIT_IT: &str = "split it into several files";
 
 /// Objects in input order, with Lists flattened.
 ///
@@ -100,7 +103,7 @@ impl Manifests {
 
     fn of_input(name: &str, read: io::Result<Vec<u8>>) -> Result<Self, InputError> {
         let bytes = read.map_err(|error| {
-            let hint = (error.kind() == io::ErrorKind::FileTooLarge).then_some("split it into several files");
+            let hint = (error.kind() == io::ErrorKind::FileTooLarge).then_some(SPLIT_IT);
             InputError::unreadable(name, &error).with_hint(hint)
         })?;
         Self::of_text(name, &bytes, Reading::packed_if_plain)
@@ -108,10 +111,18 @@ impl Manifests {
 
     fn of_text(name: &str, bytes: &[u8], hold: fn(Document) -> Reading) -> Result<Self, InputError> {
         let (mut readings, mut starts) = (Vec::new(), Vec::new());
+        let mut room = Room::default();
         let text = rk_yaml::read_each(bytes, |document| {
-            starts.push((document.bytes().start, secrecy::may_be_secret(document.value(), None)));
-            readings.push(hold(document));
+            if room.admits(&document) {
+                starts.push((document.bytes().start, secrecy::may_be_secret(document.value(), None)));
+                let reading = hold(document);
+                if let Reading::Tree(document) = &reading {
+                    room.keep(document);
+                }
+                readings.push(reading);
+            }
         });
+        room.check().map_err(|error| error.at(Some(Source::start_of(name))))?;
         let text = text.map_err(|error| syntax_error(name, &error))?;
         let confidential = secrecy::confidential_documents(&text, &starts);
         let source = Arc::new(Source { name: name.to_owned(), text, confidential });
@@ -165,7 +176,9 @@ fn syntax_error(name: &str, error: &rk_yaml::Error) -> InputError {
         }
         None => Source::start_of(name),
     };
-    InputError::new(error.to_string()).at(Some(place)).with_hint(error.hint())
+    InputError::new(error.to_string())
+        .at(Some(place))
+        .with_hint(error.hint().or(error.lacks_memory().then_some(SPLIT_IT)))
 }
 
 impl Extend<Manifest> for Manifests {

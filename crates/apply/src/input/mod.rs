@@ -9,6 +9,7 @@ mod manifests;
 mod packed;
 mod place;
 mod repeats;
+mod room;
 mod secrecy;
 mod selector;
 #[cfg(test)]

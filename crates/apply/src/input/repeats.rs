@@ -6,7 +6,7 @@ use rk_yaml::{RepeatedKey, Segment};
 use serde_json::Value;
 
 use super::place::{Source, path_text};
-use super::{InputError, Notice, lists};
+use super::{InputError, Notice, lists, secrecy};
 
 const MOST_NOTICES: usize = 100;
 
@@ -21,15 +21,25 @@ pub(super) fn review(value: &Value, repeats: &[RepeatedKey], source: &Arc<Source
             .at(Some(source.place(repeat.later())))
             .with_hint(Some(hint)));
     }
+    let is_secret = !repeats.is_empty() && secrecy::may_be_secret(value, None);
     let notice = |repeat: &RepeatedKey| Notice {
         message: format!(
             "the key {} is repeated: the value on line {} is ignored",
-            path_text(repeat.path()),
+            path_text(outside_values(repeat.path(), is_secret)),
             repeat.first().line()
         ),
         place: source.place(repeat.later()),
     };
     Ok(repeats.iter().take(MOST_NOTICES).map(notice).collect())
+}
+
+/// A map in place of a Secret's value is an unquoted password in braces, so its keys are not named.
+fn outside_values(path: &[Segment], is_secret: bool) -> &[Segment] {
+    let is_data = |step: &Segment| matches!(step, Segment::Key(key) if key == "data" || key == "stringData");
+    match path.iter().position(is_data) {
+        Some(data) if is_secret => path.get(..data + 2).unwrap_or(path),
+        _ => path,
+    }
 }
 
 /// The first place where an object has both `apiVersion` and `kind` again, and the path of that object.

@@ -1,16 +1,18 @@
 //! The one place that keeps a Secret's values out of errors, warnings and diffs.
 
+mod spellings;
+
 use std::collections::BTreeSet;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
+pub use self::spellings::Spellings;
 use crate::{Entry, Error, json, last_applied};
 
-pub(crate) const MASK: &str = "***";
-/// A shorter value turns up in ordinary words, so it is masked only where it is quoted as a value.
-const SHORTEST_TELLING_VALUE: usize = 4;
+/// What stands for a value.
+pub const MASK: &str = "***";
 
 /// Masks the Secret's values, old and new, wherever the server or a webhook quoted them.
 pub(crate) fn entry(entry: &mut Entry) {
@@ -18,32 +20,47 @@ pub(crate) fn entry(entry: &mut Entry) {
         return;
     }
     let states: Vec<_> = [&entry.before, &entry.after].into_iter().flatten().flat_map(|live| live.value()).collect();
-    let spellings = Spellings::of(states.iter().chain([entry.manifest.value()]));
     let errors = entry.error.iter_mut().flat_map(|error| error.texts_mut());
-    for text in errors.chain(entry.warnings.iter_mut().map(|note| &mut note.message)) {
-        *text = spellings.masked(text);
-    }
+    let texts = errors.chain(entry.warnings.iter_mut().map(|note| &mut note.message));
+    mask_all(texts.collect(), states.iter().chain([entry.manifest.value()]));
 }
 
 /// The same for the refusal of an `object` that no manifest stands behind.
 pub(crate) fn error(mut error: Error, object: &Value) -> Error {
     if object["kind"].as_str().is_none_or(|kind| kind == "Secret") {
-        let spellings = Spellings::of([object].into_iter());
-        error.texts_mut().for_each(|text| *text = spellings.masked(text));
+        mask_all(error.texts_mut().collect(), [object].into_iter());
     }
     error
+}
+
+fn mask_all<'v>(texts: Vec<&mut String>, secrets: impl Iterator<Item = &'v Value>) {
+    let spellings = spellings(secrets, texts.iter().map(|text| text.len()).max().unwrap_or(0));
+    for text in texts {
+        *text = spellings.masked(text);
+    }
+}
+
+/// Masks the values of a Secret that is shown on its own, and gives them.
+pub fn take_values(secret: &mut Value) -> Vec<Value> {
+    let taken = values(secret).into_iter().map(|(_, value)| value.clone()).collect();
+    states(None, Some(secret));
+    taken
 }
 
 /// Masks the values in two states of a Secret, so that a diff still shows which of them change. An annotation that
 /// holds a copy of one is masked whole.
 pub(crate) fn states(mut before: Option<&mut Value>, mut after: Option<&mut Value>) {
     let secrets = || before.as_deref().into_iter().chain(after.as_deref());
-    let spellings = Spellings::of(secrets());
+    let annotations = |secret| json::entries(secret, &["metadata", "annotations"]);
+    let searched = secrets().flat_map(annotations).filter(|(key, _)| *key != last_applied::ANNOTATION);
+    let longest = searched.filter_map(|(_, text)| text.as_str()).map(str::len).max();
+    let spellings = longest.map(|longest| spellings(secrets(), longest));
     let mut places = BTreeSet::new();
     for secret in secrets() {
         places.extend(values(secret).into_iter().map(|(place, _)| place));
-        let copies = json::entries(secret, &["metadata", "annotations"]).filter(|(key, text)| {
-            *key == last_applied::ANNOTATION || text.as_str().is_none_or(|text| spellings.is_copy(text))
+        let copies = annotations(secret).filter(|(key, text)| {
+            *key == last_applied::ANNOTATION
+                || text.as_str().zip(spellings.as_ref()).is_none_or(|(text, it)| is_copy(text, it))
         });
         places.extend(copies.map(|(key, _)| vec!["metadata".into(), "annotations".into(), key.clone()]));
     }
@@ -81,67 +98,26 @@ fn values(secret: &Value) -> Vec<(Vec<String>, &Value)> {
     found
 }
 
-/// The ways in which a Secret's values may turn up in a text, longest first.
-struct Spellings(Vec<String>);
-
-impl Spellings {
-    fn of<'v>(secrets: impl Iterator<Item = &'v Value>) -> Self {
-        let mut spellings = Self(Vec::new());
-        for secret in secrets {
-            let record = last_applied::manifest(secret).ok().flatten().unwrap_or_default();
-            values(secret).into_iter().chain(values(&record)).for_each(|(_, value)| spellings.add(value));
-        }
-        spellings.0.retain(|spelling| !spelling.is_empty());
-        spellings.0.sort_by(|a, b| b.len().cmp(&a.len()).then_with(|| a.cmp(b)));
-        spellings.0.dedup();
-        spellings
+fn spellings<'v>(secrets: impl Iterator<Item = &'v Value>, longest_text: usize) -> Spellings {
+    let mut spellings = Spellings::for_messages_up_to(longest_text);
+    for secret in secrets {
+        let record = last_applied::manifest(secret).ok().flatten().unwrap_or_default();
+        values(secret).into_iter().chain(values(&record)).for_each(|(_, value)| spellings.add(value));
     }
-
-    /// As text and as base64, line by line, and escaped as messages that quote JSON escape it.
-    fn add(&mut self, value: &Value) {
-        let written = match value {
-            Value::Null => return,
-            Value::Object(fields) => return fields.values().for_each(|value| self.add(value)),
-            Value::Array(items) => return items.iter().for_each(|value| self.add(value)),
-            Value::String(text) => text.clone(),
-            _ => value.to_string(),
-        };
-        let decoded = STANDARD.decode(&written).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-        self.0.push(STANDARD.encode(&written));
-        for text in [written].into_iter().chain(decoded) {
-            let once = escaped(&text);
-            self.0.extend(text.lines().map(|line| line.trim().to_owned()));
-            self.0.extend([escaped(&once), once, text]);
-        }
-    }
-
-    fn masked(&self, text: &str) -> String {
-        self.0.iter().fold(text.to_owned(), |text, spelling| {
-            if spelling.len() < SHORTEST_TELLING_VALUE {
-                text.replace(&format!("\"{spelling}\""), MASK)
-            } else {
-                text.replace(spelling, MASK)
-            }
-        })
-    }
-
-    /// Whether an annotation quotes a value, or is some tool's record of the Secret, whose values may be older ones.
-    /// A packed record is not opened.
-    fn is_copy(&self, annotation: &str) -> bool {
-        const GZIP_AND_ZIP: [&str; 2] = ["H4sI", "UEsDB"];
-        let decoded = STANDARD.decode(annotation).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-        let tells = |text: &str| {
-            ["\"data\"", "stringData"].iter().any(|field| text.contains(field))
-                || text.lines().any(|line| line.starts_with("data:"))
-                || self.masked(text) != text
-        };
-        GZIP_AND_ZIP.iter().any(|start| annotation.starts_with(start))
-            || tells(annotation)
-            || decoded.is_some_and(|text| tells(&text))
-    }
+    spellings
 }
 
-fn escaped(text: &str) -> String {
-    let quoted = rk_yaml::to_json(&text.into());
-    quoted.get(1..quoted.len() - 1).unwrap_or_default().to_owned()
+/// Whether an annotation quotes a value, or is some tool's record of the Secret, whose values may be older ones.
+/// A packed record is not opened.
+fn is_copy(annotation: &str, spellings: &Spellings) -> bool {
+    const GZIP_AND_ZIP: [&str; 2] = ["H4sI", "UEsDB"];
+    let decoded = STANDARD.decode(annotation).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+    let tells = |text: &str| {
+        ["\"data\"", "stringData"].iter().any(|field| text.contains(field))
+            || text.lines().any(|line| line.starts_with("data:"))
+            || spellings.masked(text) != text
+    };
+    GZIP_AND_ZIP.iter().any(|start| annotation.starts_with(start))
+        || tells(annotation)
+        || decoded.is_some_and(|text| tells(&text))
 }

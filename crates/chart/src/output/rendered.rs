@@ -1,6 +1,7 @@
 use std::fmt;
 
 use bstr::ByteSlice;
+use rk_template::Draw;
 
 use super::split::split;
 use super::{Definition, Document, Event, Hook, Sorted};
@@ -28,6 +29,7 @@ pub struct Rendered {
     notes: String,
     warnings: Vec<Diagnostic>,
     value_warnings: Vec<Diagnostic>,
+    draws: Vec<Draw>,
 }
 
 /// Which parts of a [`Rendered`] are printed. By default the manifests and all hooks.
@@ -76,6 +78,16 @@ impl Rendered {
         &self.value_warnings
     }
 
+    /// With [`Render::draws`](crate::Render::draws): what the random functions gave.
+    #[doc(hidden)]
+    pub fn draws(&self) -> &[Draw] {
+        &self.draws
+    }
+
+    pub(crate) fn with_draws(self, draws: Vec<Draw>) -> Self {
+        Self { draws, ..self }
+    }
+
     pub(crate) fn with_value_warnings(self, value_warnings: Vec<Diagnostic>) -> Self {
         Self { value_warnings, ..self }
     }
@@ -118,7 +130,7 @@ impl Rendered {
     }
 
     pub(crate) fn new(sorted: Sorted, definitions: Vec<Definition>, notes: String, warnings: Vec<Diagnostic>) -> Self {
-        Self { sorted, definitions, notes, warnings, value_warnings: Vec::new() }
+        Self { sorted, definitions, notes, warnings, value_warnings: Vec::new(), draws: Vec::new() }
     }
 
     fn selected_hooks(&self, selection: &Selection) -> impl Iterator<Item = &Document> {

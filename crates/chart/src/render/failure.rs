@@ -5,13 +5,21 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use rk_template::{ErrorKind as Failure, Location};
 
+use super::discretion::Vocabulary;
 use crate::{Error, ErrorKind};
 
 /// Gives Go's words for the root of the failure. The places take the part of the text that Go wraps around them.
-pub(super) fn explain(cause: &rk_template::Error) -> Error {
+pub(super) fn explain(cause: &rk_template::Error, vocabulary: &Vocabulary) -> Error {
     let words = cause.message().trim().trim_start_matches("template: ");
     let mut message = words.trim_end_matches(r#" associated with template "gotpl""#).to_owned();
     let innermost = cause.frames().rev().find(|frame| frame.location().is_some());
+    let given_text = cause.location().and_then(Location::given_text);
+    let discreet = |words: &str| given_text.map_or_else(|| words.to_owned(), |it| vocabulary.without_text(words, it));
+    if quotes_a_name(&message) && cause.kind() != Failure::Raised {
+        message = vocabulary.without_name(&message);
+    } else if matches!(cause.kind(), Failure::Syntax | Failure::Execution) {
+        message = discreet(&message);
+    }
     if let Some(call) = innermost.filter(|_| cause.kind() == Failure::Function) {
         message = format!("{}: {message}", call.message());
     }
@@ -23,9 +31,15 @@ pub(super) fn explain(cause: &rk_template::Error) -> Error {
         Error::new(if cause.kind() == Failure::Limit { ErrorKind::Limit } else { ErrorKind::Template }, message);
     let field = cause.message().strip_prefix("nil pointer evaluating interface {}");
     match innermost.and_then(|frame| frame.expression()?.split_once(field?)) {
-        Some((parent, _)) if !parent.is_empty() => error.hint(format!("{parent} is not set")),
+        Some((parent, _)) if !parent.is_empty() => error.hint(format!("{} is not set", discreet(parent))),
         _ => error,
     }
+}
+
+/// The errors of `include`, `getHostByName`, `.Values.Table` and `.Values.PathValue`.
+fn quotes_a_name(message: &str) -> bool {
+    ["no template ", "no such host: "].iter().any(|start| message.starts_with(start))
+        || [" is not a table", " is not a value"].iter().any(|end| message.ends_with(end))
 }
 
 /// The part of a location's span that lies on its line. A stretch of plain text may run over many.

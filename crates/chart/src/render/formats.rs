@@ -4,6 +4,7 @@ use rk_template::{Element, Engine, Error, ErrorKind, List, Map, Numbers, Value};
 use serde_json::{Value as Json, json};
 
 use super::toml;
+use crate::limits;
 
 const MAP: &str = "map[string]interface {}";
 const LIST: &str = "[]interface {}";
@@ -21,7 +22,7 @@ pub(super) fn register(engine: &mut Engine) {
         .function("fromYamlArray", |text: &[u8]| or_error_list(from_yaml(text, Vec::<Value>::new().into(), LIST)))
         .function("fromJson", |text: &[u8]| or_error_map(from_json(text, Map::nil().into(), MAP)))
         .function("fromJsonArray", |text: &[u8]| or_error_list(from_json(text, List::nil(Element::Any).into(), LIST)))
-        .function("fromToml", |text: &[u8]| or_error_map(toml::decode(text)));
+        .function("fromToml", |text: &[u8]| or_error_map(from_toml(text)));
 }
 
 pub(super) fn to_yaml(value: &Value) -> Result<String, Error> {
@@ -73,16 +74,34 @@ fn or_nothing<T: Default>(outcome: Result<T, Error>) -> Result<T, Error> {
     outcome.or_else(|error| if error.kind() == ErrorKind::Limit { Err(error) } else { Ok(T::default()) })
 }
 
-fn from_yaml(text: &[u8], for_null: Value, wanted: &str) -> Result<Value, String> {
-    let unreadable = |cause: String| format!("error converting YAML to JSON: {cause}");
-    let text = str::from_utf8(text).map_err(|_| unreadable("yaml: invalid leading UTF-8 octet".into()))?;
-    let document = rk_yaml::read_first(text).map_err(|cause| unreadable(cause.in_go_words()))?;
-    let value = document.map_or(Value::Nil, |document| Value::from_json(document.value(), Numbers::Float64));
-    expect(value, for_null, wanted).map_err(|cause| format!("error unmarshaling JSON: while decoding JSON: {cause}"))
+/// The outer error is a limit, which stops the rendering. The inner one is for the template.
+type Decoded = Result<Result<Value, String>, Error>;
+
+fn from_yaml(text: &[u8], for_null: Value, wanted: &str) -> Decoded {
+    let unreadable = |cause: &str| Ok(Err(format!("error converting YAML to JSON: {cause}")));
+    let Ok(text) = str::from_utf8(text) else { return unreadable("yaml: invalid leading UTF-8 octet") };
+    let value = match rk_yaml::read_first(text) {
+        Ok(document) => document.map_or(Value::Nil, |document| Value::from_json(document.value(), Numbers::Float64)),
+        Err(cause) if cause.lacks_memory() => return Err(Error::limit(format!("cannot read the YAML: {cause}"))),
+        Err(cause) => return unreadable(&cause.in_go_words()),
+    };
+    let misfit = |cause| format!("error unmarshaling JSON: while decoding JSON: {cause}");
+    Ok(expect(value, for_null, wanted).map_err(misfit))
 }
 
-fn from_json(text: &[u8], for_null: Value, wanted: &str) -> Result<Value, String> {
-    expect(Value::decode_json(text).map_err(|cause| cause.message().to_owned())?, for_null, wanted)
+fn from_json(text: &[u8], for_null: Value, wanted: &str) -> Decoded {
+    match Value::decode_json(text) {
+        Ok(value) => Ok(expect(value, for_null, wanted)),
+        Err(cause) if cause.kind() == ErrorKind::Limit => Err(cause),
+        Err(cause) => Ok(Err(cause.message().to_owned())),
+    }
+}
+
+fn from_toml(text: &[u8]) -> Decoded {
+    if text.len() > limits::TOML_BYTES {
+        return Err(Error::limit(format!("the TOML is longer than the limit of {} MiB", limits::TOML_BYTES >> 20)));
+    }
+    Ok(toml::decode(text))
 }
 
 fn expect(value: Value, for_null: Value, wanted: &str) -> Result<Value, String> {
@@ -98,10 +117,10 @@ fn expect(value: Value, for_null: Value, wanted: &str) -> Result<Value, String> 
     Err(format!("json: cannot unmarshal {found} into Go value of type {wanted}"))
 }
 
-fn or_error_map(outcome: Result<Value, String>) -> Value {
-    outcome.unwrap_or_else(|error| Map::from_iter([("Error", error)]).into())
+fn or_error_map(outcome: Decoded) -> Result<Value, Error> {
+    Ok(outcome?.unwrap_or_else(|error| Map::from_iter([("Error", error)]).into()))
 }
 
-fn or_error_list(outcome: Result<Value, String>) -> Value {
-    outcome.unwrap_or_else(|error| vec![Value::from(error)].into())
+fn or_error_list(outcome: Decoded) -> Result<Value, Error> {
+    Ok(outcome?.unwrap_or_else(|error| vec![Value::from(error)].into()))
 }

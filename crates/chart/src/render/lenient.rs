@@ -24,7 +24,7 @@ impl Render<'_> {
         let program = lenient(Program::new(self, &root, &values)?, &log);
         let mut renderer = program.renderer();
         let review = Review::begin(&root, self.values, &values, &mut renderer);
-        let outputs = program.run(&mut renderer);
+        let outputs = program.run(&mut renderer, warnings);
         warnings.extend(log.take());
         let outputs = outputs?;
         let value_warnings = review.map_or_else(Vec::new, |review| review.finish(&program, &mut renderer, &outputs));

@@ -1,9 +1,12 @@
 //! Runs a chart's templates.
 
+mod collisions;
+mod discretion;
 mod failure;
 mod files;
 mod formats;
 mod functions;
+mod inputs;
 mod lenient;
 mod objects;
 mod program;
@@ -12,6 +15,7 @@ mod toml;
 use std::fmt;
 use std::sync::Arc;
 
+use rk_template::Draw;
 use serde_json::Value as Json;
 
 pub use self::functions::Lookup;
@@ -51,6 +55,7 @@ pub struct Render<'a> {
     check_schema: bool,
     review_values: bool,
     subchart_notes: bool,
+    draws: Option<Arc<[Draw]>>,
 }
 
 impl<'a> Render<'a> {
@@ -67,6 +72,7 @@ impl<'a> Render<'a> {
             check_schema: true,
             review_values: false,
             subchart_notes: false,
+            draws: None,
         }
     }
 
@@ -107,6 +113,13 @@ impl<'a> Render<'a> {
         Self { subchart_notes, ..self }
     }
 
+    /// Fills [`Rendered::draws`]. The random functions first give `replayed`, which an earlier rendering recorded.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn draws(self, replayed: Arc<[Draw]>) -> Self {
+        Self { draws: Some(replayed), ..self }
+    }
+
     /// Renders the chart.
     pub fn run(&self) -> Result<Rendered> {
         let metadata = self.chart.metadata();
@@ -124,13 +137,16 @@ impl<'a> Render<'a> {
         let program = Program::new(self, &root, &values)?;
         let mut renderer = program.renderer();
         let review = self.review_values.then(|| Review::begin(&root, self.values, &values, &mut renderer)).flatten();
-        let mut files = program.run(&mut renderer)?;
+        let mut files = program.run(&mut renderer, &mut warnings)?;
+        let draws = renderer.take_draws();
         let value_warnings = review.map_or_else(Vec::new, |review| review.finish(&program, &mut renderer, &files));
         let notes = output::take_notes(&mut files, metadata.name(), self.subchart_notes);
         let sorted = output::sort(&files, &mut warnings).map_err(|(error, spot)| {
             error.at(self.trace(&spot).unwrap_or_default()).with_output(output::unchecked(&files))
         })?;
-        Ok(Rendered::new(sorted, root.definitions(root.name), notes, warnings).with_value_warnings(value_warnings))
+        Ok(Rendered::new(sorted, root.definitions(root.name), notes, warnings)
+            .with_value_warnings(value_warnings)
+            .with_draws(draws))
     }
 
     /// Tells which layers set one value and which lines read it. `key` is spelled as for `--set`.

@@ -2,23 +2,27 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use bstr::ByteSlice;
-use rk_template::{Engine, Location, Map, Renderer, Value};
+use rk_template::{Draw, Engine, Location, Map, Renderer, Value};
 
+use super::collisions::Collisions;
+use super::discretion::Vocabulary;
 use super::functions::{self, NO_VALUE};
 use super::objects::{self, Types};
 use super::{Render, failure};
 use crate::chart::base_name;
 use crate::output::{Outputs, Spot};
 use crate::resolve::{Member, table};
-use crate::{Chart, File, Place, Result};
+use crate::{Chart, Diagnostic, Error, ErrorKind, File, Place, Result, limits};
 
 pub(crate) struct Program<'a> {
     pub(super) engine: Engine,
     types: Types,
     /// By their paths, such as `shop/charts/db/templates/service.yaml`.
     templates: BTreeMap<String, Template<'a>>,
+    draws: Option<Arc<[Draw]>>,
 }
 
 struct Template<'a> {
@@ -32,7 +36,7 @@ impl<'a> Program<'a> {
     pub(super) fn new(render: &Render, root: &Member<'a>, values: &Map) -> Result<Self> {
         let mut engine = Engine::new();
         functions::register(&mut engine, render);
-        let mut program = Self { engine, types: Types::new(), templates: BTreeMap::new() };
+        let mut program = Self { engine, types: Types::new(), templates: BTreeMap::new(), draws: render.draws.clone() };
         let shared = [("Release", render.release.to_value()), ("Capabilities", render.capabilities.to_value())];
         program.add(root, root.name, values, &shared);
         for (path, template) in in_order(&program.templates) {
@@ -65,21 +69,38 @@ impl<'a> Program<'a> {
     }
 
     pub(crate) fn renderer(&self) -> Renderer<'_> {
-        self.engine.renderer()
+        let mut renderer = self.engine.renderer();
+        if let Some(draws) = &self.draws {
+            renderer.record_draws(draws);
+        }
+        renderer
     }
 
-    pub(crate) fn run(&self, renderer: &mut Renderer) -> Result<Outputs> {
-        let mut outputs = Outputs::new();
+    pub(crate) fn run(&self, renderer: &mut Renderer, warnings: &mut Vec<Diagnostic>) -> Result<Outputs> {
+        let (mut outputs, mut written) = (Outputs::new(), 0);
+        let mut collisions = Collisions::possible_in(&self.engine);
+        if collisions.is_some() {
+            renderer.record_calls();
+        }
         for (path, data) in self.calls() {
             let output = renderer.render(path, &data).map_err(|cause| self.explain(&cause))?;
+            written += output.len();
+            if written > limits::OUTPUT_BYTES {
+                let message = format!("the templates write more than the limit of {} MiB", limits::OUTPUT_BYTES >> 20);
+                return Err(Error::new(ErrorKind::Limit, message));
+            }
             outputs.insert(path.to_owned(), functions::without_no_value(output));
+            if let Some(collisions) = &mut collisions {
+                collisions.note(path, renderer.take_calls());
+            }
         }
+        warnings.extend(collisions.and_then(Collisions::warning));
         Ok(outputs)
     }
 
     /// The templates before the one in question run too, since they may change its data.
     pub(super) fn trace(&self, spot: &Spot) -> Result<Vec<Place>> {
-        let mut renderer = self.engine.renderer();
+        let mut renderer = self.renderer();
         for (path, data) in self.calls() {
             if path == spot.path {
                 let trace = renderer.trace(path, &data).map_err(|cause| self.explain(&cause))?;
@@ -101,8 +122,10 @@ impl<'a> Program<'a> {
         })
     }
 
-    fn explain(&self, cause: &rk_template::Error) -> crate::Error {
-        failure::explain(cause).at(self.places(cause.frames().rev().filter_map(rk_template::Frame::location)))
+    pub(super) fn explain(&self, cause: &rk_template::Error) -> Error {
+        let texts = self.templates.iter().flat_map(|(path, template)| [path.as_bytes(), template.file.data()]);
+        failure::explain(cause, &Vocabulary::of(texts))
+            .at(self.places(cause.frames().rev().filter_map(rk_template::Frame::location)))
     }
 
     pub(crate) fn expression(&self, location: &Location) -> &[u8] {

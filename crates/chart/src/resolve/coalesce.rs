@@ -100,5 +100,6 @@ fn remove_nulls(map: &Map) {
             _ => {}
         }
     }
-    nulls.iter().for_each(|key| drop(map.remove(key)));
+    // From the end, so that no removal moves the nulls after it.
+    nulls.iter().rev().for_each(|key| drop(map.remove(key)));
 }

@@ -8,7 +8,7 @@ use rk_template::{Map, Value};
 
 use self::coalesce::Nulls;
 use crate::output::Definition;
-use crate::{Chart, Dependency, Diagnostic, Error, ErrorKind, Result, Values, limits, values, version};
+use crate::{Chart, Dependency, Diagnostic, Error, ErrorKind, Result, Values, limits, values};
 
 /// A chart in one of its places in a rendering. With aliases a chart has several.
 pub(crate) struct Member<'a> {
@@ -118,13 +118,17 @@ impl Chooser<'_> {
 
     fn name_children(&mut self, member: &mut Member) -> Result<()> {
         let (subcharts, declared) = (&member.chart.subcharts, member.chart.metadata.dependencies());
-        let fits = |dependency: &Dependency, chart: &Chart| {
-            dependency.name == chart.metadata.name && version::satisfies(&chart.metadata.version, &dependency.version)
-        };
-        member.children.retain(|child| !declared.iter().any(|dependency| fits(dependency, child.chart)));
+        member.children.retain(|child| !declared.iter().any(|dependency| dependency.is_met_by(child.chart)));
+        let mut warned = Vec::new();
+        for subchart in subcharts {
+            if let Some(missed) = member.chart.missed_range(subchart) {
+                self.warnings.push(out_of_range(member.chart, subchart, missed));
+                warned.push(missed);
+            }
+        }
         for dependency in declared {
-            let Some(chart) = subcharts.iter().find(|chart| fits(dependency, chart)) else {
-                if !dependency.alias.is_empty() {
+            let Some(chart) = subcharts.iter().find(|chart| dependency.is_met_by(chart)) else {
+                if !dependency.alias.is_empty() && !warned.iter().any(|missed| std::ptr::eq(*missed, dependency)) {
                     let Dependency { name, version, alias, .. } = dependency;
                     let message =
                         format!("the alias {alias} is not used: no chart {name} has a version in {version:?}");
@@ -142,6 +146,16 @@ impl Chooser<'_> {
         }
         Ok(())
     }
+}
+
+fn out_of_range(parent: &Chart, subchart: &Chart, missed: &Dependency) -> Diagnostic {
+    let (Dependency { name, version: range, alias, .. }, version) = (missed, subchart.metadata.version());
+    let folder = parent.shown("charts/");
+    let mut message = format!("{folder} has {name} {version}, which is not in the dependency's range {range:?}");
+    if !alias.is_empty() && !parent.subcharts.iter().any(|other| missed.is_met_by(other)) {
+        message += &format!(", so the alias {alias} is not used");
+    }
+    Diagnostic::new(message).with_hint(Some("update the chart's dependencies, or correct the range".into()))
 }
 
 pub(crate) fn check_dependencies(chart: &Chart) -> Result<()> {

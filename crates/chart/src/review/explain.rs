@@ -96,7 +96,7 @@ impl Explanation {
 
         let mut renderer = program.renderer();
         renderer.watch(values).map_err(too_large)?;
-        let failure = program.run(&mut renderer).err().map(|error| error.diagnostic().clone());
+        let failure = program.run(&mut renderer, &mut Vec::new()).err().map(|error| error.diagnostic().clone());
         let actual = Usage::new(root, renderer.reads());
         let possible = Usage::explore(root, values, program, &mut renderer);
         let readers = lines(&actual, &path, program);

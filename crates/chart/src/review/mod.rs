@@ -79,7 +79,7 @@ impl<'a> Review<'a> {
                 warnings = unused::warnings(self.subject, &possible, program, &self.nulls);
             }
         }
-        warnings.extend(self.numbers.iter().filter_map(|it| it.warning(&usage, program, outputs)).take(MAX_WARNINGS));
+        warnings.extend(numbers::warnings(&self.numbers, &usage, program, outputs).take(MAX_WARNINGS));
         warnings.extend(self.nulls.iter().filter_map(|it| it.warning(&usage)).take(MAX_WARNINGS));
         let position = |warning: &Diagnostic| warning.places().first().map(|at| (at.file().to_owned(), at.line()));
         warnings.sort_by_cached_key(position);
@@ -104,7 +104,7 @@ fn joined(path: &[Segment], step: impl Into<Segment>) -> Path {
     path.iter().cloned().chain([step.into()]).collect()
 }
 
-fn json_at<'j>(json: &'j Json, path: &[Segment]) -> Option<&'j Json> {
+pub(crate) fn json_at<'j>(json: &'j Json, path: &[Segment]) -> Option<&'j Json> {
     path.iter().try_fold(json, |json, step| match step {
         Segment::Key(key) => json.get(key),
         Segment::Index(index) => json.get(index),
@@ -114,7 +114,7 @@ fn json_at<'j>(json: &'j Json, path: &[Segment]) -> Option<&'j Json> {
 fn value_at(values: &Map, path: &[Segment]) -> Option<Value> {
     path.iter().try_fold(values.clone().into(), |value: Value, step| match step {
         Segment::Key(key) => value.as_map()?.get(key),
-        Segment::Index(index) => value.as_list()?.iter().nth(*index),
+        Segment::Index(index) => value.as_list()?.get(*index),
     })
 }
 

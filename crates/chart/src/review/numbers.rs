@@ -9,6 +9,7 @@ use super::usage::Usage;
 use super::{Path, Subject, key, value_at, warning};
 use crate::output::Outputs;
 use crate::render::Program;
+use crate::search::occurring;
 use crate::{Diagnostic, Origin};
 
 /// Parts of the names of keys whose values are never shown.
@@ -60,11 +61,25 @@ fn is_file_mode(path: &Path, written: &str) -> bool {
     written.starts_with('0') && (name.to_lowercase().ends_with("defaultmode") || name == "mode" && in_volume)
 }
 
+pub(super) fn warnings(
+    numbers: &[Changed],
+    usage: &Usage,
+    program: &Program,
+    outputs: &Outputs,
+) -> impl Iterator<Item = Diagnostic> {
+    let entries: Vec<_> = numbers.iter().flat_map(Changed::garbled_entries).collect();
+    let found = occurring(&entries, outputs.values().map(|output| &**output));
+    let judge = move |(at, number): (usize, &Changed)| {
+        number.warning(usage, program, outputs, found[2 * at] || found[2 * at + 1])
+    };
+    numbers.iter().enumerate().filter_map(judge)
+}
+
 impl Changed<'_> {
-    pub(super) fn warning(&self, usage: &Usage, program: &Program, outputs: &Outputs) -> Option<Diagnostic> {
+    fn warning(&self, usage: &Usage, program: &Program, outputs: &Outputs, is_garbled: bool) -> Option<Diagnostic> {
         let (read, output) = match usage.first(&self.path, Access::Printed) {
             Some(read) => (read, &self.printed),
-            None => (usage.first(&self.path, Access::Whole).filter(|_| self.is_garbled_in(outputs))?, &self.encoded),
+            None => (usage.first(&self.path, Access::Whole).filter(|_| is_garbled)?, &self.encoded),
         };
         let has_exponent = output.contains('e') && self.written == self.encoded;
         let problem = match (self.is_public(output, outputs), has_exponent) {
@@ -82,17 +97,18 @@ impl Changed<'_> {
     }
 
     /// `toYaml` keeps a number a number, which harms only what was meant as text: a version, or a long identifier.
-    fn is_garbled_in(&self, outputs: &Outputs) -> bool {
+    /// Gives what YAML and JSON would show of that, and nothing for a number that comes to no harm.
+    fn garbled_entries(&self) -> [String; 2] {
         let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
         let was_text = match self.written.split_once('.') {
             Some((whole, fraction)) => whole != "0" && !fraction.starts_with('0') && is_digits(fraction),
             None => is_digits(&self.written) && !self.written.starts_with('0'),
         };
+        if !was_text || self.written == self.encoded {
+            return Default::default();
+        }
         let name = self.path.last().and_then(key).unwrap_or_default();
-        let entries = [format!("{name}: {}", self.encoded), format!("\"{name}\":{}", self.encoded)];
-        was_text
-            && self.written != self.encoded
-            && outputs.values().any(|output| entries.iter().any(|entry| output.contains_str(entry)))
+        [format!("{name}: {}", self.encoded), format!("\"{name}\":{}", self.encoded)]
     }
 
     /// Whether the number may be shown: its key does not sound secret, and it is in a file that has no Secret.

@@ -1,4 +1,4 @@
-//! Checks values against `values.schema.json`. No schema is ever downloaded, and no message quotes a string's value.
+//! Checks values against `values.schema.json`. No schema is ever downloaded, and no message quotes a value.
 
 mod patterns;
 mod plain;
@@ -17,10 +17,13 @@ use crate::{Chart, Error, ErrorKind, Origin, Place, Result, Values};
 
 const FILE: &str = "values.schema.json";
 const URL: &str = "file:///values.schema.json";
+/// Each place costs a pass over its file.
+const MOST_LOCATED: usize = 100;
 
 /// Checks each chart's values against its own schema, and reports all that is wrong at once.
 pub(crate) fn check(root: &Member, values: &Map, given: &Values) -> Result<()> {
-    let mut report = Report { given, patterns: Patterns::default(), lines: String::new(), places: Vec::new() };
+    let mut report =
+        Report { given, patterns: Patterns::default(), lines: String::new(), places: Vec::new(), located: 0 };
     report.check(root, values, &[])?;
     if report.lines.is_empty() {
         return Ok(());
@@ -34,6 +37,7 @@ struct Report<'a> {
     patterns: Patterns,
     lines: String,
     places: Vec<Place>,
+    located: usize,
 }
 
 impl Report<'_> {
@@ -81,10 +85,13 @@ impl Report<'_> {
             if let Broken::AdditionalProperties { got } = &broken.kind {
                 path.extend(got.first().map(|key| Segment::from(key.as_ref())));
             }
-            let origin = self.given.layers().iter().rev().find_map(|layer| layer.origin(&path));
-            match origin.filter(|_| !path.is_empty()) {
-                Some(Origin::File(place)) if !self.places.contains(&place) => self.places.push(place),
-                _ => {}
+            self.located += 1;
+            if self.located <= MOST_LOCATED
+                && !path.is_empty()
+                && let Some(Origin::File(place)) = self.given.layers().iter().rev().find_map(|it| it.origin(&path))
+                && !self.places.contains(&place)
+            {
+                self.places.push(place);
             }
             depth += 1;
         }
@@ -101,6 +108,13 @@ fn problem(broken: &Broken, patterns: &Patterns) -> Option<String> {
         Broken::Pattern { want, .. } => format!("must match the pattern {}", patterns.original(want)),
         Broken::Format { want, .. } => format!("must have the format {want}"),
         Broken::ContentEncoding { want, .. } | Broken::ContentMediaType { want, .. } => format!("must be {want}"),
+        Broken::Minimum { want, .. } => format!("must be at least {want}"),
+        Broken::Maximum { want, .. } => format!("must be at most {want}"),
+        Broken::ExclusiveMinimum { want, .. } => format!("must be more than {want}"),
+        Broken::ExclusiveMaximum { want, .. } => format!("must be less than {want}"),
+        Broken::MultipleOf { want, .. } => format!("must be a multiple of {want}"),
+        Broken::MinLength { want, .. } => format!("must have at least {want} characters"),
+        Broken::MaxLength { want, .. } => format!("must have at most {want} characters"),
         other => other.to_string(),
     })
 }

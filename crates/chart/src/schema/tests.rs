@@ -69,7 +69,7 @@ proptest! {
         if plain::accepts(&schema, &value) {
             let chart = Chart::from_files([("Chart.yaml", "{name: shop, version: 1.0.0}")]).unwrap();
             let given = &Values::new();
-            let mut report = Report { given, patterns: Patterns::default(), lines: String::new(), places: Vec::new() };
+            let mut report = Report { given, patterns: Patterns::default(), lines: String::new(), places: Vec::new(), located: 0 };
             let outcome = report.validate(&chart, schema.clone(), &value, &[]).map_err(|error| error.to_string());
             prop_assert_eq!((outcome, report.lines.as_str()), (Ok(()), ""), "{}", schema);
         }

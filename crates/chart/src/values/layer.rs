@@ -95,8 +95,7 @@ impl Layer {
     /// Whether the value at `path` holds an anchor that the file uses, which may be all that it is there for.
     pub(crate) fn lends_anchor(&self, path: &[Segment]) -> bool {
         let Source::File { text, origins, .. } = &self.source else { return false };
-        let found = origins.locate(path);
-        let entry = found.key().unwrap_or(found.value()).bytes().start..found.value().bytes().end;
+        let entry = origins.below(path).entry_bytes();
         let mut words =
             text.get(entry).unwrap_or_default().split(|it: char| it.is_whitespace() || "[]{},".contains(it));
         words.any(|word| {

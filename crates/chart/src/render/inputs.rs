@@ -1,0 +1,64 @@
+//! The values that go into some of a chart's templates.
+
+use std::collections::HashSet;
+
+use rk_template::{Step, Value};
+use rk_yaml::Segment;
+use serde_json::Value as Json;
+
+use super::{Program, Render};
+use crate::resolve::{Resolved, resolve};
+use crate::{Error, ErrorKind, Result};
+
+impl Render<'_> {
+    /// The strings and numbers in `.Values` that are read while a template at one of `paths` renders, each with its
+    /// path. This renders the chart again.
+    #[doc(hidden)]
+    pub fn values_read_by(&self, paths: &HashSet<&str>) -> Result<Vec<(Vec<Segment>, Json)>> {
+        let too_large = |cause: rk_template::Error| Error::new(ErrorKind::Limit, cause.message());
+        let Resolved { root, values } = resolve(self.chart, self.values, &mut Vec::new())?;
+        // The templates may change the values.
+        let original = Value::from(values.clone()).to_json().map_err(too_large)?;
+        let program = Program::new(self, &root, &values)?;
+        let mut renderer = program.renderer();
+        renderer.watch(&values).map_err(too_large)?;
+
+        let mut read = HashSet::<Vec<Segment>>::new();
+        for (path, data) in program.calls() {
+            renderer.render(path, &data).map_err(|cause| program.explain(&cause))?;
+            let reads = renderer.take_reads();
+            if paths.contains(path) {
+                read.extend(reads.iter().map(|read| read.path().iter().map(segment).collect()));
+            }
+        }
+        let mut found = Vec::new();
+        for mut path in read {
+            if let Some(value) = crate::review::json_at(&original, &path) {
+                add_scalars(value, &mut path, &mut found);
+            }
+        }
+        Ok(found)
+    }
+}
+
+fn segment(step: &Step) -> Segment {
+    match step {
+        Step::Key(key) => Segment::Key(key.to_string()),
+        Step::Index(index) => Segment::Index(*index),
+    }
+}
+
+/// A map's entries have reads of their own, but a list's items do not.
+fn add_scalars(value: &Json, path: &mut Vec<Segment>, found: &mut Vec<(Vec<Segment>, Json)>) {
+    match value {
+        Json::String(_) | Json::Number(_) => found.push((path.clone(), value.clone())),
+        Json::Array(items) => {
+            for (index, item) in items.iter().enumerate() {
+                path.push(index.into());
+                add_scalars(item, path, found);
+                path.pop();
+            }
+        }
+        _ => {}
+    }
+}
