@@ -85,6 +85,11 @@ impl Error {
         Self(Box::new(Parts { kind, headline: headline.into(), others: Vec::new(), output: None }))
     }
 
+    pub(crate) fn map_output(mut self, change: impl FnOnce(&str) -> String) -> Self {
+        self.0.output = self.0.output.as_deref().map(change);
+        self
+    }
+
     pub(crate) fn interrupted() -> Self {
         Self::new(ErrorKind::Interrupted, "interrupted")
     }

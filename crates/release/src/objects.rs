@@ -13,6 +13,7 @@ const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
 const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
 /// Ends the path in the name under which a rendered document is read.
 pub(crate) const RENDERED: &str = " as rendered";
+const NO_SOURCE: &str = "the manifest";
 
 /// One document of a stored manifest.
 #[derive(Clone, Copy)]
@@ -27,6 +28,11 @@ impl<'a> Piece<'a> {
         let mut hasher = DefaultHasher::new();
         self.text.trim_end().hash(&mut hasher);
         format!("{}{RENDERED}{:x}", self.path, hasher.finish())
+    }
+
+    /// Whether a `# Source:` line stands before it.
+    pub(crate) fn has_source(self) -> bool {
+        self.path != NO_SOURCE
     }
 
     pub(crate) fn parse(self) -> Result<Manifests> {
@@ -46,7 +52,7 @@ pub(crate) fn pieces(manifest: &str) -> impl Iterator<Item = Piece<'_>> {
     let documents = manifest.strip_prefix("---\n").unwrap_or(manifest).split("\n---\n");
     documents.filter(|document| !document.is_empty()).map(|document| {
         let sourced = document.strip_prefix("# Source: ").map(|rest| rest.split_once('\n').unwrap_or((rest, "")));
-        let (path, text) = sourced.unwrap_or(("the manifest", document));
+        let (path, text) = sourced.unwrap_or((NO_SOURCE, document));
         Piece { path, text }
     })
 }

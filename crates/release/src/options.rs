@@ -177,7 +177,9 @@ pub struct Deployment {
     pub(crate) check_schema: bool,
     pub(crate) strict_values: bool,
     pub(crate) dns: bool,
-    pub(crate) hide_secrets: bool,
+    /// `None` masks their values.
+    pub(crate) hide_secrets: Option<bool>,
+    pub(crate) regenerate_secrets: bool,
     pub(crate) sharing: Sharing,
     pub(crate) post_renderer: Option<Arc<PostRenderer>>,
     /// When a provider counts as first deployed, which its offer says before it exists.
@@ -205,7 +207,8 @@ impl Deployment {
             check_schema: true,
             strict_values: false,
             dns: false,
-            hide_secrets: false,
+            hide_secrets: None,
+            regenerate_secrets: false,
             sharing: Sharing::default(),
             post_renderer: None,
             since: None,
@@ -241,10 +244,16 @@ impl Deployment {
         strict_values: bool,
         /// Lets `getHostByName` ask the system's resolver.
         dns: bool,
-        /// For a dry run: leaves Secrets out of the manifest that it gives.
-        hide_secrets: bool,
+        /// Draws the random values in Secrets anew. Unless set, a key that is one such value keeps its live one.
+        regenerate_secrets: bool,
         /// Which dependencies are shared with other releases.
         sharing: Sharing,
+    }
+
+    /// For a dry run: leaves Secrets out of the record that it gives, or with `false` shows their values. Unless this
+    /// is called, the values are masked.
+    pub fn hide_secrets(self, hide_secrets: bool) -> Self {
+        Self { hide_secrets: Some(hide_secrets), ..self }
     }
 
     pub(crate) fn effective_rollout(&self) -> Rollout {

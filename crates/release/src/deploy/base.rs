@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rk_apply::DryRun;
 use rk_chart::{Chart, Values};
 
-use super::Intent;
+use super::{Intent, reuse};
 use crate::recovery::{self, Unleased};
 use crate::run::{Locked, Run};
 use crate::store::History;
@@ -69,7 +69,7 @@ pub(super) async fn find(
 }
 
 /// The chart and the values, with what they take over from `base`.
-pub(super) fn reused(deployment: &Deployment, base: Option<&Record>) -> Result<(Arc<Chart>, Values)> {
+pub(super) fn reused(run: &Run, deployment: &Deployment, base: Option<&Record>) -> Result<(Arc<Chart>, Values)> {
     let (mut chart, mut values) = (Arc::clone(&deployment.chart), deployment.values.clone());
     let Some(base) = base else { return Ok((chart, values)) };
     if deployment.reuse == Reuse::All {
@@ -78,6 +78,14 @@ pub(super) fn reused(deployment: &Deployment, base: Option<&Record>) -> Result<(
     let has_none = values.merged().as_object().is_none_or(serde_json::Map::is_empty);
     if matches!(deployment.reuse, Reuse::All | Reuse::Given) || (deployment.reuse == Reuse::Auto && has_none) {
         values.add_beneath(base.given_values()?);
+    }
+    let warning = match deployment.reuse {
+        Reuse::Auto if !has_none => reuse::dropped_values(base, &values),
+        Reuse::All => reuse::hidden_defaults(base, &deployment.chart, &chart, &values),
+        _ => None,
+    };
+    if let Some(warning) = warning {
+        run.warn(warning);
     }
     Ok((chart, values))
 }

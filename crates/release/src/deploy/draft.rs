@@ -4,15 +4,19 @@ use std::sync::Arc;
 
 use rk_apply::DryRun;
 use rk_chart::{Capabilities, Chart, Document, Effective, Release, Render, Rendered, Selection, Values};
+use rk_template::Draw;
+use serde_json::Value;
 
-use super::Tracer;
+use super::generated::Keeper;
 use super::lookup::Lookups;
+use super::{Tracer, mask};
 use crate::change::Verb;
 use crate::definitions::{self, Survey};
+use crate::objects::Owner;
 use crate::record::{Content, SYSTEM_LABELS, numbers, raw, stored_chart};
 use crate::run::Run;
 use crate::sharing::{self, Arrangement};
-use crate::{Deployment, Diagnostic, Error, ErrorKind, Event, Hook, Method, Record, Result, Status, blocking, objects};
+use crate::{Deployment, Diagnostic, Error, ErrorKind, Event, Hook, Method, Record, Result, Status, blocking};
 
 const DRY_RUN: &str = "Dry run complete";
 const CRD_INSTALL: &str = "crd-install";
@@ -27,6 +31,12 @@ pub(super) struct Job {
     is_upgrade: bool,
     capabilities: Capabilities,
     lookups: Option<Arc<Lookups>>,
+    /// The revisions in effect, if the result is to be deployed.
+    earlier: Option<Arc<[Record]>>,
+    /// What the random functions give first.
+    draws: Arc<[Draw]>,
+    /// The dependencies that a provider stands in for.
+    shared: Vec<String>,
 }
 
 pub(super) struct Draft {
@@ -34,6 +44,7 @@ pub(super) struct Draft {
     pub(super) record: Record,
     pub(super) rendered: Rendered,
     pub(super) definitions: Survey,
+    pub(super) tracer: Arc<Tracer>,
 }
 
 /// What `helm install --dry-run=client` gives: the record of an install, rendered without a cluster.
@@ -43,21 +54,20 @@ pub fn dry_run_offline(deployment: &Deployment, namespace: &str, on_event: impl 
         warn("without a cluster there is no provider to find, so this shows a private copy of each dependency".into());
     }
     let job = Job::new(deployment, namespace, Arc::clone(&deployment.chart), deployment.values.clone())?;
-    let rendered = job.post_rendered(job.run(&[], &warn)?)?;
+    let rendered = job.post_rendered(job.run(&warn)?)?;
     let record = job.record(&job.chart.effective(&job.values)?, &rendered, None);
-    Ok(as_dry_run(record, deployment, Verb::Install))
+    as_dry_run(record, &Tracer { job, rendered }, Verb::Install)
 }
 
-pub(super) fn as_dry_run(mut record: Record, deployment: &Deployment, verb: Verb) -> Record {
+/// It blocks.
+pub(super) fn as_dry_run(mut record: Record, Tracer { job, rendered }: &Tracer, verb: Verb) -> Result<Record> {
+    let deployment = &job.deployment;
     let is_described = verb == Verb::Upgrade && !deployment.description.is_empty();
     record.conclude(record.status(), if is_described { &deployment.description } else { DRY_RUN });
-    if deployment.hide_secrets {
-        let Content { chart, config, manifest, metadata, .. } = &*record.content;
-        record.content =
-            Content::new(chart.clone(), config.clone(), objects::without_secrets(manifest), metadata.clone());
-        record.hooks.iter_mut().for_each(Hook::hide_if_secret);
+    if deployment.hide_secrets != Some(false) {
+        mask::record(&mut record, job, rendered.draws(), deployment.hide_secrets == Some(true))?;
     }
-    record
+    Ok(record)
 }
 
 impl Job {
@@ -76,6 +86,9 @@ impl Job {
             is_upgrade: false,
             capabilities,
             lookups: None,
+            earlier: None,
+            draws: Arc::default(),
+            shared: Vec::new(),
         })
     }
 
@@ -83,11 +96,25 @@ impl Job {
         Self { release: self.release.upgrade(is_upgrade).revision(revision), is_upgrade, ..self }
     }
 
+    /// Lets generated passwords keep their live values.
+    pub(super) fn after(self, earlier: Vec<Record>) -> Self {
+        Self { earlier: Some(earlier.into()), ..self }
+    }
+
+    pub(super) fn shared_dependencies(&self) -> &[String] {
+        &self.shared
+    }
+
+    pub(super) fn looked_up_secrets(&self) -> Vec<Value> {
+        self.lookups.as_deref().map(Lookups::secrets).unwrap_or_default()
+    }
+
     pub(super) fn render(&self) -> Render<'_> {
         let render = Render::new(&self.chart, &self.values, self.release.clone())
             .capabilities(self.capabilities.clone())
             .check_schema(self.deployment.check_schema)
             .subchart_notes(self.deployment.subchart_notes)
+            .draws(Arc::clone(&self.draws))
             .dns(self.deployment.dns);
         match self.lookups.clone() {
             Some(lookups) => render.lookup(move |wanted| lookups.answer(wanted)),
@@ -114,30 +141,58 @@ impl Job {
         let outline = shared.map(Arrangement::outline);
         if let Some(shared) = shared {
             shared.put_in_place(&mut job.chart, &mut job.values)?;
+            job.shared = shared.outline().dependencies;
         }
 
         let teller = run.clone();
-        let (record, rendered) = blocking(move || {
-            let unreviewed = outline.as_ref().map_or(&[][..], |outline| &outline.dependencies);
-            let rendered = job.run(unreviewed, &|warning| teller.warn(warning))?;
+        let (record, rendered, tracer) = blocking(move || {
+            let rendered = job.run(&|warning| teller.warn(warning))?;
             let reworked = job.post_rendered(rendered.clone())?;
-            teller.add_tracer(Arc::new(Tracer { job, rendered }));
-            Ok((private.record(&effective, &reworked, outline.as_ref()), reworked))
+            let (tracer, reworked) = match job.with_kept_passwords(&reworked)? {
+                Some(again) => again,
+                None => (Tracer { job, rendered }, reworked),
+            };
+            let tracer = Arc::new(tracer);
+            teller.add_tracer(Arc::clone(&tracer));
+            Ok((private.record(&effective, &reworked, outline.as_ref()), reworked, tracer))
         })
         .await?;
 
         let is_old_style = |it: &&Document| it.annotation("helm.sh/hook").map(str::trim) == Some(CRD_INSTALL);
         let hooks = definitions::parse_hooks(run, server, rendered.unknown_hooks().iter().filter(is_old_style));
         definitions.add_hooks(run, hooks).await?;
-        Ok(Draft { record, rendered, definitions })
+        Ok(Draft { record, rendered, definitions, tracer })
     }
 
-    /// The values below the `unreviewed` keys are a provider's, so it is no fault that no template reads them.
-    fn run(&self, unreviewed: &[String], warn: &dyn Fn(Diagnostic)) -> Result<Rendered> {
+    /// Renders and post-renders again, if `first` would change a generated password.
+    fn with_kept_passwords(&self, first: &Rendered) -> Result<Option<(Tracer, Rendered)>> {
+        let Some(earlier) = &self.earlier else { return Ok(None) };
+        let keeper = Keeper {
+            owner: Owner { name: self.release.name().into(), namespace: self.release.namespace().into() },
+            lookups: self.lookups.as_deref().filter(|_| !self.deployment.regenerate_secrets),
+            earlier,
+            takes_ownership: self.deployment.take_ownership,
+        };
+        keeper.keep(first, |draws| {
+            let job = Self { draws: draws.into(), ..self.clone() };
+            let rendered = job.render().run().map_err(|error| job.failure(error))?;
+            let reworked = job.post_rendered(rendered.clone())?;
+            Ok((Tracer { job, rendered }, reworked))
+        })
+    }
+
+    fn failure(&self, error: rk_chart::Error) -> Error {
+        match self.deployment.hide_secrets {
+            Some(false) => error.into(),
+            _ => Error::from(error).map_output(|output| mask::unchecked_output(output, self)),
+        }
+    }
+
+    fn run(&self, warn: &dyn Fn(Diagnostic)) -> Result<Rendered> {
         if self.chart.metadata().is_deprecated() {
             warn("this chart is deprecated".into());
         }
-        let rendered = self.render().review_values(true).run()?;
+        let rendered = self.render().review_values(true).run().map_err(|error| self.failure(error))?;
         let is_acted_on = |said: &&rk_chart::Diagnostic| said.message().ends_with(&format!("hook {CRD_INSTALL:?}"));
         rendered
             .warnings()
@@ -145,9 +200,10 @@ impl Job {
             .filter(|said| !is_acted_on(said))
             .for_each(|it| warn(Diagnostic::of_chart(it, "also at")));
 
+        // A shared dependency's values are the provider's, so it is no fault that no template reads them.
         let is_reviewed = |said: &&rk_chart::Diagnostic| {
             let key = said.message().split(['.', ' ', '[']).next().unwrap_or_default();
-            unreviewed.iter().all(|other| other != key)
+            self.shared.iter().all(|other| other != key)
         };
         let doubts =
             rendered.value_warnings().iter().filter(is_reviewed).map(|it| Diagnostic::of_chart(it, "printed by"));

@@ -27,29 +27,51 @@ impl Lookups {
     /// It blocks, and so must not be called on a thread of the runtime.
     pub(super) fn answer(&self, lookup: &Lookup<'_>) -> Result<Option<Value>, String> {
         let (namespace, name) = (lookup.namespace().map(Into::into), lookup.name().map(Into::into));
-        let question = (lookup.api_version().to_owned(), lookup.kind().to_owned(), namespace, name);
+        self.cached((lookup.api_version().into(), lookup.kind().into(), namespace, name)).map_err(|it| it.to_string())
+    }
+
+    /// A live Secret. It blocks too.
+    pub(super) fn secret(&self, namespace: &str, name: &str) -> Result<Option<Value>, rk_apply::Error> {
+        self.cached(("v1".into(), "Secret".into(), Some(namespace.into()), Some(name.into())))
+    }
+
+    /// The Secrets that have been read so far, without the records of releases.
+    pub(super) fn secrets(&self) -> Vec<Value> {
+        let (answers, mut secrets) = (self.answers.lock().unwrap_or_else(PoisonError::into_inner), Vec::new());
+        for ((api_version, kind, ..), answer) in answers.iter() {
+            if let Some(answer) = answer
+                && (api_version.as_str(), kind.as_str()) == ("v1", "Secret")
+            {
+                let found = answer["items"].as_array().map_or(std::slice::from_ref(answer), Vec::as_slice);
+                secrets.extend(found.iter().filter(|secret| secret["type"] != "helm.sh/release.v1").cloned());
+            }
+        }
+        secrets
+    }
+
+    fn cached(&self, question: Question) -> Result<Option<Value>, rk_apply::Error> {
         let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(answer) = answers.get(&question) {
             return Ok(answer.clone());
         }
-        let answer = match self.runtime.block_on(self.ask(lookup)) {
+        let answer = match self.runtime.block_on(self.ask(&question)) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
-            answer => answer.map_err(|error| error.to_string())?,
+            answer => answer?,
         };
         answers.insert(question, answer.clone());
         Ok(answer)
     }
 
-    async fn ask(&self, lookup: &Lookup<'_>) -> Result<Option<Value>, rk_apply::Error> {
-        let (api_version, kind) = (lookup.api_version(), lookup.kind());
+    async fn ask(&self, question: &Question) -> Result<Option<Value>, rk_apply::Error> {
+        let (api_version, kind, namespace, name) = question;
         let list = |items: Vec<Value>| {
             Some(json!({"apiVersion": api_version, "kind": format!("{kind}List"), "metadata": {}, "items": items}))
         };
         if self.incoming.contains(&format!("{api_version}/{kind}")) {
-            return Ok(if lookup.name().is_some() { None } else { list(Vec::new()) });
+            return Ok(if name.is_some() { None } else { list(Vec::new()) });
         }
-        let objects = self.cluster.collection(api_version, kind).await?.in_namespace(lookup.namespace());
-        match lookup.name() {
+        let objects = self.cluster.collection(api_version, kind).await?.in_namespace(namespace.as_deref());
+        match name {
             Some(name) => objects.get(name).await,
             None => objects.list("").await.map(list),
         }

@@ -2,9 +2,12 @@
 
 mod base;
 mod draft;
+mod generated;
 mod lookup;
+mod mask;
 mod namespace;
 mod prepared;
+mod reuse;
 mod tracer;
 
 use std::sync::Arc;
@@ -30,7 +33,7 @@ pub(crate) enum Intent {
 
 pub(crate) async fn deploy(run: &Run, deployment: &Deployment, intent: Intent) -> Result<Record> {
     let dry_run = deployment.rollout.dry_run;
-    if deployment.hide_secrets && dry_run == DryRun::None {
+    if deployment.hide_secrets == Some(true) && dry_run == DryRun::None {
         return Err(Error::new(ErrorKind::Input, "hiding Kubernetes secrets requires a dry-run mode"));
     }
     let is_sharing = sharing::is_declared(deployment)?;
@@ -44,7 +47,8 @@ pub(crate) async fn deploy(run: &Run, deployment: &Deployment, intent: Intent) -
         prepared.rehearse(false).await?;
     }
     if dry_run != DryRun::None {
-        return Ok(draft::as_dry_run(prepared.change.record, deployment, prepared.change.verb));
+        return blocking(move || draft::as_dry_run(prepared.change.record, &prepared.tracer, prepared.change.verb))
+            .await;
     }
     if prepared.lacks_namespace {
         namespace::create(run, deployment, prepared.change.record.is_server_side()).await?;
@@ -74,8 +78,10 @@ pub(crate) async fn diff(run: &Run, deployment: &Deployment) -> Result<Vec<Entry
 }
 
 pub(crate) async fn render(run: &Run, deployment: &Deployment, is_upgrade: bool) -> Result<Rendered> {
+    // As `helm template` does, this shows the Secrets.
+    let deployment = &deployment.clone().hide_secrets(false);
     let job = Job::new(deployment, run.namespace(), Arc::clone(&deployment.chart), deployment.values.clone())?;
-    let Draft { record, rendered, definitions } = job.upgrade(is_upgrade, 1).draft(run, None).await?;
+    let Draft { record, rendered, definitions, .. } = job.upgrade(is_upgrade, 1).draft(run, None).await?;
     let change = Change::new(Verb::Install, record, Inventory::default(), deployment.rollout.clone()).await?;
     change.check(run, definitions.to_write(), is_upgrade || deployment.take_ownership).await?;
     Ok(rendered)

@@ -1,10 +1,12 @@
 //! A deployment between its checks and its writes.
 
+use std::sync::Arc;
+
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use rk_apply::{DryRun, Entry, Manifests, Plan};
 
-use super::{Draft, Intent, Job, base, namespace};
+use super::{Draft, Intent, Job, Tracer, base, namespace};
 use crate::change::{Change, Verb};
 use crate::definitions::{self, Survey};
 use crate::inventory::Inventory;
@@ -25,6 +27,7 @@ pub(crate) struct Prepared {
     definitions: Survey,
     offers: Offers,
     arrangement: Arrangement,
+    pub(super) tracer: Arc<Tracer>,
 }
 
 impl Prepared {
@@ -42,11 +45,11 @@ impl Prepared {
         // It will be written again, as superseded.
         base.iter().filter(|_| deployment.rollout.dry_run == DryRun::None).for_each(Record::deflate_meanwhile);
 
-        let (chart, values) = base::reused(deployment, base.as_ref())?;
+        let (chart, values) = base::reused(run, deployment, base.as_ref())?;
         let arrangement = Arrangement::decide(run, deployment, (&chart, &values), &in_effect).await?;
-        let job = Job::new(deployment, run.namespace(), chart, values)?;
+        let job = Job::new(deployment, run.namespace(), chart, values)?.after(in_effect.clone());
         let job = if verb == Verb::Upgrade { job.upgrade(true, history.next_revision()) } else { job };
-        let (Draft { mut record, definitions, .. }, inventory, offers) =
+        let (Draft { mut record, definitions, tracer, .. }, inventory, offers) =
             futures::try_join!(job.draft(run, Some(&arrangement)), Inventory::of(run, in_effect), Offers::here(run))?;
         record.revision = history.next_revision();
         if let Some(base) = &base {
@@ -73,7 +76,7 @@ impl Prepared {
         let only_creates = plan.steps().iter().all(|step| step.intent() == rk_apply::Intent::Create);
         let stands = !lacks_namespace && (only_creates || !has_foundations);
         let (run, deployment, plan) = (run.clone(), deployment.clone(), stands.then_some(plan));
-        Ok(Self { run, deployment, history, change, plan, lacks_namespace, definitions, offers, arrangement })
+        Ok(Self { run, deployment, history, change, plan, lacks_namespace, definitions, offers, arrangement, tracer })
     }
 
     /// Has the server dry-run every write, those of new providers too.

@@ -62,6 +62,7 @@ impl Record {
             object: Value::Null,
             integers: None,
             source: None,
+            masked_values: None,
         })
     }
 

@@ -71,6 +71,10 @@ impl Hook {
         self.manifest = Piece { path: &self.path, text: &self.manifest }.unless_secret().into();
     }
 
+    pub(crate) fn set_manifest(&mut self, manifest: String) {
+        self.manifest = manifest;
+    }
+
     /// Its object's name.
     pub fn name(&self) -> &str {
         &self.name

@@ -50,6 +50,8 @@ pub struct Record {
     pub(crate) integers: Option<String>,
     /// What a revision that was just rendered came from, which unlike the stored chart has the subcharts.
     pub(crate) source: Option<Arc<(Arc<Chart>, Values)>>,
+    /// The computed values of a dry run, if some are masked.
+    pub(crate) masked_values: Option<Arc<Value>>,
     /// Fields that a later Helm may have written.
     unknown: BTreeMap<String, Box<RawValue>>,
 }
@@ -167,6 +169,9 @@ impl Record {
 
     /// Those values over the chart's defaults.
     pub fn computed_values(&self) -> Result<Value> {
+        if let Some(masked) = &self.masked_values {
+            return Ok(Value::clone(masked));
+        }
         if let Some((chart, values)) = self.source.as_deref() {
             return Ok(Render::new(chart, values, Release::new(&self.name, &self.namespace)?).values()?);
         }
@@ -190,6 +195,7 @@ impl Record {
             object: Value::Null,
             integers: None,
             source: None,
+            masked_values: None,
             unknown: BTreeMap::new(),
         }
     }

@@ -1,0 +1,74 @@
+//! Warnings about the values that an upgrade loses by Helm's rules. They name keys, and never values.
+
+use rk_chart::internal::dotted;
+use rk_chart::{Chart, Release, Render, Values};
+use rk_yaml::Segment;
+use serde_json::Value;
+
+use crate::{Diagnostic, Record};
+
+const MOST_NAMED: usize = 20;
+
+/// An upgrade that is given any value takes none from the release.
+pub(super) fn dropped_values(base: &Record, values: &Values) -> Option<Diagnostic> {
+    let mut dropped = Vec::new();
+    compare(&base.values().ok()?, Some(values.merged()), &mut Vec::new(), &mut |path, _, now| {
+        if now.is_none() {
+            dropped.push(dotted(path));
+        }
+    });
+    let message =
+        format!("this upgrade drops values that revision {} was given: {}", base.revision(), listed(&dropped)?);
+    Some(
+        Diagnostic::from(message)
+            .hint("--reset-then-reuse-values keeps them, and --reset-values drops them without this warning"),
+    )
+}
+
+/// `reusing` is the `chart` with the release's values in place of its defaults.
+pub(super) fn hidden_defaults(base: &Record, chart: &Chart, reusing: &Chart, values: &Values) -> Option<Diagnostic> {
+    let release = Release::new(base.name(), base.namespace()).ok()?;
+    let [fresh, reused] = [chart, reusing].map(|chart| Render::new(chart, values, release.clone()).values().ok());
+    let mut hidden = Vec::new();
+    compare(&fresh?, Some(&reused?), &mut Vec::new(), &mut |path, default, used| {
+        // As text, since a record does not tell an integer from a whole float.
+        if !default.is_null() && used.is_none_or(|used| rk_yaml::to_json(used) != rk_yaml::to_json(default)) {
+            hidden.push(dotted(path));
+        }
+    });
+    let message = format!("--reuse-values hides new or changed defaults of the chart: {}", listed(&hidden)?);
+    Some(
+        Diagnostic::from(message)
+            .hint("--reset-then-reuse-values takes the new defaults, and keeps the values that were given"),
+    )
+}
+
+/// Visits each leaf of `ours` with what `theirs` has in its place, or in place of a map above it.
+fn compare(
+    ours: &Value,
+    theirs: Option<&Value>,
+    path: &mut Vec<Segment>,
+    visit: &mut impl FnMut(&[Segment], &Value, Option<&Value>),
+) {
+    // A map of nothing but nulls may be an unquoted password in braces, so its keys are not named.
+    let is_leaf = |value: &Value| value.as_object().is_none_or(|map| map.values().all(Value::is_null));
+    for (key, value) in ours.as_object().into_iter().flatten() {
+        let other = theirs.and_then(|theirs| theirs.get(key));
+        path.push(key.as_str().into());
+        match other {
+            Some(Value::Object(_)) if value.is_object() && is_leaf(value) => {}
+            None | Some(Value::Object(_)) if !is_leaf(value) => compare(value, other, path, visit),
+            _ => visit(path, value, other),
+        }
+        path.pop();
+    }
+}
+
+fn listed(keys: &[String]) -> Option<String> {
+    let (named, others) = keys.split_at(keys.len().min(MOST_NAMED));
+    match (named.len(), others.len()) {
+        (0, _) => None,
+        (_, 0) => Some(named.join(", ")),
+        (_, more) => Some(format!("{} and {more} more", named.join(", "))),
+    }
+}
