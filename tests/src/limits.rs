@@ -68,3 +68,22 @@ fn small_input_that_grows() {
         ],
     );
 }
+
+#[test]
+fn input_whose_values_would_not_fit() {
+    let sandbox = Sandbox::new();
+    write_app(&sandbox);
+    let maps = format!("[{}0]", r#"{"a":0},"#.repeat(1_000_000));
+    sandbox.write("big.json", format!(r#"{{"apiVersion":"v1","kind":"Pod","metadata":{{"name":"a"}},"spec":{maps}}}"#));
+    sandbox.write("many.json", format!("[{}0]\n", r#"{"a":0},"#.repeat(1000)).repeat(1000));
+    assert_refused(&sandbox, &["rk apply -f big.json", "rk apply -f many.json", "rk chart template a app -f big.json"]);
+    for (name, template) in [
+        ("json", r#"{{ printf "{\"a\":[%s0]}" (repeat 3000000 "0,") | fromJson | len }}"#),
+        ("yaml", r#"{{ printf "a: [%s0]" (repeat 1000000 "{a: 0},") | fromYaml | len }}"#),
+        ("output", r#"a: [{{ repeat 1000000 "{a: 0}," }}]"#),
+    ] {
+        sandbox.write(&format!("{name}/Chart.yaml"), "{apiVersion: v2, name: c, version: 1.0.0}");
+        sandbox.write(&format!("{name}/templates/a.yaml"), template);
+        assert_refused(&sandbox, &[&format!("rk chart template a {name}")]);
+    }
+}

@@ -94,7 +94,8 @@ impl Location {
         let starts_at_column = |text: &str, marked: &Range<usize>| {
             text.get(marked.clone()).is_some() && text[..marked.start].chars().count() + 1 == self.column
         };
-        let Some((text, marked)) = self.excerpt.as_ref().filter(|(text, marked)| starts_at_column(text, marked)) else {
+        let can_be_shown = |text: &str, marked| starts_at_column(text, marked) && terminal::harmless(text) == text;
+        let Some((text, marked)) = self.excerpt.as_ref().filter(|(text, marked)| can_be_shown(text, marked)) else {
             return format!("\n {} {file}:{}:{}", for_errors(ARROW, "-->"), self.line, self.column);
         };
         let snippet = Snippet::source(text).line_start(self.line).path(file.as_ref());

@@ -29,6 +29,15 @@ pub(crate) fn print(bytes: impl AsRef<[u8]>) {
     }
 }
 
+/// Prints what a chart or a repository wrote: on a terminal it is made harmless, and elsewhere every byte stays.
+pub(crate) fn print_foreign(bytes: impl AsRef<[u8]>) {
+    if *OUTPUT_IS_TERMINAL {
+        print(harmless(&String::from_utf8_lossy(bytes.as_ref()).replace("\r\n", "\n")).as_bytes());
+    } else {
+        print(bytes);
+    }
+}
+
 /// Prints a line that may hold a server's or a chart's words.
 pub(crate) fn print_line(line: impl AsRef<str>) {
     print(format!("{}\n", for_output(Style::new(), line.as_ref())));

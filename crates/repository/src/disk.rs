@@ -3,6 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use rk_yaml::Bound;
@@ -60,6 +61,12 @@ pub(crate) fn replace(file: &Path, bytes: &[u8]) -> Result<()> {
     written.map_err(|cause| Error::io("write", file, &cause))
 }
 
+/// While this is held, no temporary copy of a file of settings exists. A program that ends at a signal takes it first.
+pub fn no_drafts() -> MutexGuard<'static, ()> {
+    static DRAFTING: Mutex<()> = Mutex::new(());
+    DRAFTING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// The right to change a file of settings, by Helm's rule: `flock` on its name with the extension `.lock`.
 pub(crate) struct Lock {
     file: PathBuf,
@@ -90,8 +97,10 @@ impl Lock {
         }
     }
 
-    /// A new file is private, an old one keeps its owner and permissions, and a link to it stays a link.
-    pub(crate) fn write(&self, bytes: &[u8]) -> Result<()> {
+    /// A new file is private, and so is one with a password. An old one keeps its owner, and otherwise its
+    /// permissions. A link to it stays a link.
+    pub(crate) fn write(&self, bytes: &[u8], has_password: bool) -> Result<()> {
+        let _drafting = no_drafts();
         let file = fs::canonicalize(&self.file).unwrap_or_else(|_| self.file.clone());
         let old = file.metadata().ok();
         if old.as_ref().is_some_and(|old| !old.is_file()) {
@@ -106,13 +115,20 @@ impl Lock {
                     // Only root may do this, and only root would otherwise lock the owner out.
                     let _ = fchown(partial.as_file(), Some(old.uid()), Some(old.gid()));
                 }
-                partial.as_file().set_permissions(old.permissions())?;
+                if !has_password {
+                    partial.as_file().set_permissions(old.permissions())?;
+                }
             }
             partial.write_all(bytes)?;
             partial.as_file().sync_all()?;
             match partial.persist(&file) {
                 // A file that is mounted into a container cannot be renamed over.
-                Err(failure) if failure.error.kind() == io::ErrorKind::ResourceBusy => fs::write(&file, bytes),
+                Err(failure) if failure.error.kind() == io::ErrorKind::ResourceBusy => {
+                    if has_password {
+                        fs::set_permissions(&file, failure.file.as_file().metadata()?.permissions())?;
+                    }
+                    fs::write(&file, bytes)
+                }
                 outcome => outcome.map(drop).map_err(|failure| failure.error),
             }
         });
@@ -129,7 +145,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let special = folder.path().join("special");
         let _socket = std::os::unix::net::UnixListener::bind(&special).unwrap();
-        assert!(Lock::take(&special).unwrap().write(b"{}").is_err());
+        assert!(Lock::take(&special).unwrap().write(b"{}", false).is_err());
         assert!(!special.is_file());
     }
 }

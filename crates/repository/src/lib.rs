@@ -34,6 +34,8 @@ pub use access::Access;
 pub use archive::Archive;
 pub use client::{Client, Event};
 pub use dependencies::{Dependencies, Inventory, Status};
+#[doc(hidden)]
+pub use disk::no_drafts;
 pub use error::{Error, ErrorKind};
 pub use fetch::Wanted;
 pub use index::Indexer;

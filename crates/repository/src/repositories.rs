@@ -60,6 +60,11 @@ impl Repository {
         Self::new(format!("{UNLISTED}{}", Digest::of(url.as_bytes()).hex()), url)
     }
 
+    /// A token may stand as the user's name, or in the URL.
+    fn has_password(&self) -> bool {
+        !self.access.password.is_empty() || !self.access.username.is_empty() || address::shown(&self.url) != self.url
+    }
+
     fn read(entry: &Json) -> Self {
         // Helm matches keys in any case.
         let field = |name: &str| {
@@ -135,8 +140,9 @@ impl List {
     }
 
     fn write(mut self, lock: &Lock) -> Result<()> {
+        let has_password = self.entries.iter().any(|entry| Repository::read(entry).has_password());
         self.rest["repositories"] = self.entries.into();
-        lock.write(rk_yaml::to_yaml(&self.rest).as_bytes())
+        lock.write(rk_yaml::to_yaml(&self.rest).as_bytes(), has_password)
     }
 
     fn position(&self, name: &str) -> Option<usize> {

@@ -88,7 +88,7 @@ fn hide_secret_hides_a_hook_too() {
         "c/templates/a.yaml",
         format!("{{apiVersion: v1, kind: Secret, metadata: {metadata}, stringData: {{k: s3cret}}}}"),
     );
-    sandbox.rk("chart install web c --dry-run").succeeds().stdout_has("s3cret");
+    sandbox.rk("chart install web c --dry-run --hide-secret=false").succeeds().stdout_has("s3cret");
     sandbox.rk("chart install web c --dry-run --hide-secret").succeeds().stdout_has("# HIDDEN").never_says("s3cret");
 }
 

@@ -3,6 +3,7 @@
 mod cluster;
 mod create;
 mod explain;
+mod helm_diff;
 mod lint;
 mod package;
 mod post_renderer;
@@ -79,11 +80,16 @@ pub(crate) fn parser() -> clap::Command {
 
 /// `arguments` are those after the word `chart`.
 pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
-    // For `diff`, 1 means that something differs.
-    let failure_of = |is_diff: bool| ExitCode::from(if is_diff { 2 } else { 1 });
+    // For `diff`, 1 means that something differs. For helm-diff's `diff upgrade`, 2 does.
+    let is_helm_diff = helm_diff::is_spelled(&arguments);
+    let failure_of = |is_diff: bool| ExitCode::from(if is_diff && !is_helm_diff { 2 } else { 1 });
     let starts_with_diff = arguments.first().is_some_and(|verb| verb == "diff");
     let Arguments { command, settings } = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments,
+        Err(usage) if is_helm_diff && usage.use_stderr() => {
+            helm_diff::refusal().print();
+            return ExitCode::FAILURE;
+        }
         Err(usage) if flags::explain_usage(&usage, flags::instead_of_helm) => return failure_of(starts_with_diff),
         Err(_) => return ExitCode::SUCCESS,
     };

@@ -58,7 +58,7 @@ impl Show {
         let chart = subject.source.load(&subject.chart, settings)?;
         let values = chart.file("values.yaml").map(|file| [file.data(), b"\n"].concat());
         let readme = chart.readme().map(|file| [file.data(), b"\n"].concat());
-        terminal::print(match self {
+        terminal::print_foreign(match self {
             Self::All(_) => {
                 let sections: Vec<_> = [Some(metadata(&chart)), values, readme].into_iter().flatten().collect();
                 [sections.join(b"---\n".as_slice()), definitions(&chart)].concat()

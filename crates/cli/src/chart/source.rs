@@ -45,14 +45,19 @@ impl Source {
         self.read(reference, settings).inspect(|chart| self.warn(chart))
     }
 
-    /// For `--dependency-update`: fetches the dependencies of a folder first, if some are missing.
+    /// For `--dependency-update`: fetches the dependencies of a folder first, if some are missing or outside their range.
     pub(super) fn load_updating(&self, reference: &Path, settings: &Settings) -> Result<Chart> {
         let mut chart = self.read(reference, settings)?;
-        let is_there = |name| chart.subcharts().iter().any(|subchart| subchart.metadata().name() == name);
-        let is_complete = chart.metadata().dependencies().iter().all(|dependency| is_there(dependency.name()));
-        if !is_complete && self.repo.is_empty() && reference.is_dir() {
+        if chart.needs_dependency_update() && self.repo.is_empty() && reference.is_dir() {
             Dependencies::of(reference).access(self.access.access()).update(&client(settings)).map_err(explained)?;
             chart = Chart::load(reference)?;
+        }
+        // An update deletes old archives, but no folder, which may hold someone's work.
+        for old in chart.remove_replaced_dependencies() {
+            let (name, version) = (old.metadata().name(), old.metadata().version());
+            Diagnostic::warning(format!("{name} {version} is outside the dependency's range, and is left out"))
+                .hint(format!("delete {}, or a run without --dependency-update renders it too", old.shown("")))
+                .print();
         }
         self.warn(&chart);
         Ok(chart)

@@ -17,11 +17,11 @@ pub(super) enum Format {
 pub(super) fn print_records<const N: usize>(format: Format, keys: [&str; N], rows: &[[&str; N]]) {
     if format == Format::Yaml {
         let record = |row: &[&str; N]| keys.into_iter().zip(*row).collect::<Json>();
-        return terminal::print(rk_yaml::to_yaml(&rows.iter().map(record).collect()));
+        return terminal::print_foreign(rk_yaml::to_yaml(&rows.iter().map(record).collect()));
     }
     let member = |(key, value): (&str, &str)| format!("\"{key}\":{}", rk_yaml::to_json(&value.into()));
     let record = |row: &[&str; N]| format!("{{{}}}", Vec::from_iter(keys.into_iter().zip(*row).map(member)).join(","));
-    terminal::print(format!("[{}]\n", Vec::from_iter(rows.iter().map(record)).join(",")));
+    terminal::print_foreign(format!("[{}]\n", Vec::from_iter(rows.iter().map(record)).join(",")));
 }
 
 /// Pads each cell to its column's width, with a tab between two. `most` limits that width, unless it is 0.

@@ -99,7 +99,7 @@ pub(super) struct Template {
 #[derive(Args)]
 #[command(next_help_heading = None)]
 struct InstallFlags {
-    /// Fetch the chart's dependencies first, if some are missing
+    /// Fetch the chart's dependencies first, if some are missing or outside their range
     #[arg(long)]
     dependency_update: bool,
     #[arg(long, hide = true, short)]
@@ -149,7 +149,7 @@ impl Template {
         let selection = Selection::new().definitions(self.include_crds).hooks(!self.no_hooks).tests(!self.skip_tests);
         match &self.output_dir {
             Some(folder) => self.write(&rendered, &selection, folder, &release)?,
-            None => terminal::print(rendered.print(&selection.only(&self.show_only))?),
+            None => terminal::print_foreign(rendered.print(&selection.only(&self.show_only))?),
         }
         std::mem::forget(rendered);
         Ok(())
@@ -204,7 +204,7 @@ impl Template {
     }
 
     fn failure(&self, error: rk_chart::Error, settings: &Settings) -> anyhow::Error {
-        error.unchecked_output().filter(|_| settings.debug()).into_iter().for_each(terminal::print);
+        error.unchecked_output().filter(|_| settings.debug()).into_iter().for_each(terminal::print_foreign);
         error.into()
     }
 

@@ -1,4 +1,3 @@
-use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
@@ -14,6 +13,7 @@ use super::named::Named;
 use crate::flags::Validating;
 use crate::flags::values::Switch;
 use crate::output::{Lines, Wording};
+use crate::scratch::Scratch;
 use crate::session::Session;
 use crate::terminal;
 
@@ -42,15 +42,16 @@ impl EditLastApplied {
         if records.is_empty() {
             bail!("no objects to edit");
         }
-        let suffix = if self.output == Some(Notation::Json) { ".json" } else { ".yaml" };
-        let mut file = tempfile::Builder::new().prefix("rk-edit-").suffix(suffix).tempfile()?;
-        file.write_all(self.text(&records).as_bytes())?;
-        let path = file.into_temp_path();
+        let name = if self.output == Some(Notation::Json) { "last-applied.json" } else { "last-applied.yaml" };
+        // A whole folder, since an editor puts its swap files and backups beside the file.
+        let folder = Scratch::new("rk-edit-")?;
+        let path = folder.write(name, &self.text(&records))?;
         edit(&path)?;
 
         let ending = self.save(session, &cluster, &path, &objects, &records).await;
         if !matches!(ending, Ok(Ending::Success)) {
-            terminal::say(&format!("A copy of your changes has been stored to {}", path.keep()?.display()));
+            folder.keep();
+            terminal::say(&format!("A copy of your changes has been stored to {}", path.display()));
         }
         ending
     }

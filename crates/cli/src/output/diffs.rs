@@ -6,9 +6,9 @@ use std::process::{Command, Stdio};
 use anstyle::Style;
 use anyhow::{Context, Result, bail};
 use rk_apply::{Entry, Outcome};
-use tempfile::TempDir;
 
 use crate::diagnostic::Diagnostic;
+use crate::scratch::Scratch;
 use crate::terminal::{self, BOLD, CYAN, GREEN, RED, for_output};
 
 const EXTERNAL_DIFF: &str = "KUBECTL_EXTERNAL_DIFF";
@@ -58,15 +58,12 @@ fn quoted(path: &str) -> String {
     if escaped == path && !path.contains(' ') { escaped } else { format!("\"{escaped}\"") }
 }
 
-fn folder<'d>(prefix: &str, files: impl Iterator<Item = (&'d str, &'d str)>) -> Result<TempDir> {
+fn folder<'d>(prefix: &str, files: impl Iterator<Item = (&'d str, &'d str)>) -> Result<Scratch> {
     let write = || {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = builder.prefix(prefix).tempdir()?;
+        let folder = Scratch::new(prefix)?;
         for (name, text) in files {
             // A namespace or kind that the server would refuse must not lead out of the folder.
-            std::fs::write(folder.path().join(name.replace(std::path::is_separator, "_")), text)?;
+            folder.write(&name.replace(std::path::is_separator, "_"), text)?;
         }
         std::io::Result::Ok(folder)
     };

@@ -91,7 +91,9 @@ impl<'a> Logins<'a> {
     fn write(&self, lock: &Lock) -> Result<()> {
         let mut writer = Serializer::with_formatter(Vec::new(), PrettyFormatter::with_indent(b"\t"));
         self.content.serialize(&mut writer).map_err(|cause| broken(self.file, &cause.to_string()))?;
-        lock.write(&writer.into_inner())
+        let mut entries = self.content["auths"].as_object().into_iter().flat_map(|all| all.values());
+        let has_password = entries.any(|entry| entry.as_object().is_some_and(|fields| !fields.is_empty()));
+        lock.write(&writer.into_inner(), has_password)
     }
 }
 

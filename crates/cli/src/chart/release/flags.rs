@@ -150,9 +150,14 @@ pub(super) struct DeployFlags {
     #[arg(long)]
     render_subchart_notes: bool,
 
-    /// In a dry run, leave Secrets out of the manifest
+    /// In a dry run, leave Secrets out of the manifest; with =false, print their values [default: mask them]
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_parser = boolean, value_name = "BOOL")]
+    hide_secret: Option<bool>,
+
+    /// Draw the random values in Secrets anew, in place of keeping the live ones
     #[arg(long)]
-    hide_secret: bool,
+    regenerate_secrets: bool,
 
     /// Do not check the values against values.schema.json
     #[arg(long)]
@@ -170,7 +175,7 @@ pub(super) struct DeployFlags {
     #[arg(long)]
     enable_dns: bool,
 
-    /// Fetch the chart's dependencies first, if some are missing
+    /// Fetch the chart's dependencies first, if some are missing or outside their range
     #[arg(long)]
     dependency_update: bool,
 
@@ -261,11 +266,15 @@ impl DeployFlags {
             .description(self.description.clone())
             .labels(BTreeMap::from_iter(self.labels.clone()))
             .subchart_notes(self.render_subchart_notes)
-            .hide_secrets(self.hide_secret)
+            .regenerate_secrets(self.regenerate_secrets)
             .check_schema(!self.skip_schema_validation)
             .strict_values(self.strict_values)
             .dns(self.enable_dns)
             .sharing(self.sharing()?);
+        let deployment = match self.hide_secret {
+            Some(hide) => deployment.hide_secrets(hide),
+            None => deployment,
+        };
         self.post_renderer.add_to(deployment, settings)
     }
 

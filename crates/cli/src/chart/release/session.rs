@@ -85,7 +85,7 @@ impl<'a> Session<'a> {
     }
 
     pub(super) fn failure(&self, error: rk_release::Error) -> anyhow::Error {
-        error.unchecked_output().filter(|_| self.settings.debug()).into_iter().for_each(terminal::print);
+        error.unchecked_output().filter(|_| self.settings.debug()).into_iter().for_each(terminal::print_foreign);
         error.into()
     }
 }

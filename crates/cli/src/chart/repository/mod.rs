@@ -49,6 +49,10 @@ pub(super) enum Command {
 
 impl Command {
     pub(super) fn run(&self, settings: &Settings) -> Result<()> {
+        if matches!(self, Self::Repo(_) | Self::Registry(_)) {
+            // They write passwords through a temporary file.
+            crate::signals::quit_cleanly();
+        }
         let outcome = match self {
             Self::Repo(repo) => repo.run(settings),
             Self::Search(search) => search.run(settings),

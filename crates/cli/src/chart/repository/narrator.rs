@@ -35,7 +35,7 @@ fn narrated(settings: &Settings, prints: bool) -> Client {
 }
 
 pub(super) fn announce(verb: &str, artifact: &Artifact) {
-    terminal::say(&format!("{verb}: {}\nDigest: {}", artifact.reference(), artifact.digest()));
+    terminal::say(&harmless(&format!("{verb}: {}\nDigest: {}", artifact.reference(), artifact.digest())));
 }
 
 struct Narrator {
