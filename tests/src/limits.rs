@@ -80,6 +80,7 @@ fn input_whose_values_would_not_fit() {
     for (name, template) in [
         ("json", r#"{{ printf "{\"a\":[%s0]}" (repeat 3000000 "0,") | fromJson | len }}"#),
         ("yaml", r#"{{ printf "a: [%s0]" (repeat 1000000 "{a: 0},") | fromYaml | len }}"#),
+        ("documents", r#"{{ repeat 100001 "{}\n---\n" }}"#),
         ("output", r#"a: [{{ repeat 1000000 "{a: 0}," }}]"#),
     ] {
         sandbox.write(&format!("{name}/Chart.yaml"), "{apiVersion: v2, name: c, version: 1.0.0}");

@@ -28,3 +28,6 @@ pub const OUTPUT_BYTES: usize = 128 << 20;
 
 /// The bytes in a text that `fromToml` reads. Its parser cannot be stopped halfway.
 pub const TOML_BYTES: usize = 1 << 20;
+
+/// The documents in what the templates of one rendering write.
+pub const DOCUMENTS: usize = 100_000;

@@ -15,7 +15,7 @@ use serde_json::Value as Json;
 use self::document::Head;
 pub use self::document::{Definition, Document, Event, Hook};
 pub use self::rendered::{Rendered, Selection};
-use crate::{Diagnostic, Error, ErrorKind};
+use crate::{Diagnostic, Error, ErrorKind, limits};
 
 /// What each template wrote, by its path.
 pub(crate) type Outputs = BTreeMap<String, Str>;
@@ -57,6 +57,10 @@ pub(crate) fn sort(outputs: &Outputs, warnings: &mut Vec<Diagnostic>) -> Result<
         let (mut start, mut offset) = (Spot { path: path.clone(), line: 0, column: 0 }, 0);
         for range in split::split(output) {
             (start, offset) = (start.after(&output[offset..range.start]), range.start);
+            if documents.len() == limits::DOCUMENTS {
+                let message = format!("the templates write more than the limit of {} documents", limits::DOCUMENTS);
+                return Err((Error::new(ErrorKind::Limit, message), start));
+            }
             documents.push(read(&output[range], &start)?);
         }
     }

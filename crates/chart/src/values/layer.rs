@@ -1,5 +1,6 @@
+use std::collections::HashSet;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rk_yaml::{Origins, Segment};
 use serde_json::Value as Json;
@@ -23,16 +24,19 @@ use crate::{Error, ErrorKind, Place, Result};
 #[derive(Clone)]
 pub struct Layer {
     pub(super) root: Vec<Segment>,
-    pub(super) value: Json,
+    pub(super) value: Arc<Json>,
     pub(super) source: Source,
 }
 
 #[derive(Clone)]
 pub(super) enum Source {
-    File { name: String, text: Arc<str>, origins: Origins, confidential: bool },
+    File { name: String, text: Arc<str>, origins: Origins, confidential: bool, aliases: Aliases },
     Flag { flag: Set, written: String },
     Program,
 }
+
+/// The names of the anchors that a file uses, found when they are first needed.
+type Aliases = Arc<OnceLock<HashSet<String>>>;
 
 /// Where a value was given.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,7 +63,7 @@ impl Layer {
 
     /// The value that the layer has at `path`, which must be at or below the root.
     pub(crate) fn get(&self, path: &[Segment]) -> Option<&Json> {
-        path.strip_prefix(self.root.as_slice())?.iter().try_fold(&self.value, |value, step| match step {
+        path.strip_prefix(self.root.as_slice())?.iter().try_fold(self.value(), |value, step| match step {
             Segment::Key(key) => value.get(key),
             Segment::Index(index) => value.get(index),
         })
@@ -67,11 +71,11 @@ impl Layer {
 
     /// Where the layer sets `path` or something below it, if it does.
     pub fn origin(&self, path: &[Segment]) -> Option<Origin> {
-        let value = if self.root.starts_with(path) { &self.value } else { self.get(path)? };
+        let value = if self.root.starts_with(path) { self.value() } else { self.get(path)? };
         Some(match &self.source {
             Source::Program => Origin::Program,
             Source::Flag { flag, .. } => Origin::Flag(*flag),
-            Source::File { name, text, origins, confidential } => {
+            Source::File { name, text, origins, confidential, .. } => {
                 let found = origins.locate(path);
                 let (key, whole) = (found.key().unwrap_or(found.value()).bytes(), found.value().bytes());
                 // The value of an alias is found at its anchor, before the key.
@@ -94,18 +98,15 @@ impl Layer {
 
     /// Whether the value at `path` holds an anchor that the file uses, which may be all that it is there for.
     pub(crate) fn lends_anchor(&self, path: &[Segment]) -> bool {
-        let Source::File { text, origins, .. } = &self.source else { return false };
+        let Source::File { text, origins, aliases, .. } = &self.source else { return false };
         let entry = origins.below(path).entry_bytes();
-        let mut words =
-            text.get(entry).unwrap_or_default().split(|it: char| it.is_whitespace() || "[]{},".contains(it));
-        words.any(|word| {
-            word.strip_prefix('&').is_some_and(|name| !name.is_empty() && text.contains(&format!("*{name}")))
-        })
+        let used = aliases.get_or_init(|| names_after('*', text).map(str::to_owned).collect());
+        names_after('&', text.get(entry).unwrap_or_default()).any(|name| used.contains(name))
     }
 
     /// Values that come back from a release record, where every number is a float.
     pub(crate) fn stored(value: Json) -> Self {
-        Self { root: Vec::new(), value: with_floats(value), source: Source::Program }
+        Self { root: Vec::new(), value: with_floats(value).into(), source: Source::Program }
     }
 
     pub(crate) fn read_defaults(name: &str, bytes: &[u8]) -> Result<Vec<Self>> {
@@ -115,6 +116,7 @@ impl Layer {
     pub(super) fn read(name: &str, bytes: &[u8], confidential: bool) -> Result<Vec<Self>> {
         let stream = rk_yaml::read_values_file(bytes).map_err(|cause| Error::yaml(ErrorKind::Values, name, &cause))?;
         let text = Arc::clone(stream.text());
+        let aliases = Aliases::default();
         let layer = |document: rk_yaml::Document| {
             if !document.value().is_object() {
                 return Err(Error::new(ErrorKind::Values, format!("cannot read {name}: values must be a map"))
@@ -122,11 +124,22 @@ impl Layer {
                     .hint("write them as `key: value`, with a space after the colon"));
             }
             let (value, origins, _) = document.into_parts();
-            let source = Source::File { name: name.to_owned(), text: Arc::clone(&text), origins, confidential };
-            Ok(Self { root: Vec::new(), value: with_floats(value), source })
+            let source = Source::File {
+                name: name.to_owned(),
+                text: Arc::clone(&text),
+                origins,
+                confidential,
+                aliases: Arc::clone(&aliases),
+            };
+            Ok(Self { root: Vec::new(), value: with_floats(value).into(), source })
         };
         stream.into_documents().into_iter().map(layer).collect()
     }
+}
+
+fn names_after(sign: char, text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|it: char| it.is_whitespace() || "[]{},".contains(it));
+    words.filter_map(move |word| word.strip_prefix(sign)).filter(|name| !name.is_empty())
 }
 
 impl fmt::Debug for Layer {

@@ -5,6 +5,7 @@ mod grammar;
 mod layer;
 
 use std::fmt;
+use std::sync::Arc;
 
 use rk_template::{Map, Numbers, Value};
 use rk_yaml::{Bound, Segment};
@@ -32,7 +33,8 @@ use crate::{Error, ErrorKind, Result};
 #[derive(Clone)]
 pub struct Values {
     layers: Vec<Layer>,
-    merged: Json,
+    /// Shared, as the layers' values are, since a deployment clones its values many times.
+    merged: Arc<Json>,
     /// The files of `--set-file` that are not UTF-8. JSON cannot hold them, but a template must get them whole.
     binaries: Vec<(Vec<Segment>, Vec<u8>)>,
 }
@@ -40,7 +42,7 @@ pub struct Values {
 impl Values {
     /// No values.
     pub fn new() -> Self {
-        Self { layers: Vec::new(), merged: Json::Object(Default::default()), binaries: Vec::new() }
+        Self { layers: Vec::new(), merged: Arc::new(Json::Object(Default::default())), binaries: Vec::new() }
     }
 
     /// Adds each document of a values file. Messages call it `name`.
@@ -51,14 +53,14 @@ impl Values {
 
     /// Adds values as they are. Templates see an integer as `int64`, where one from a file is a `float64`.
     pub fn add_json(&mut self, values: serde_json::Map<String, Json>) {
-        self.push(Layer { root: Vec::new(), value: values.into(), source: Source::Program });
+        self.push(Layer { root: Vec::new(), value: Arc::new(values.into()), source: Source::Program });
     }
 
     /// Like [`add_json`](Self::add_json), but beneath all others, as an upgrade reuses a release's values. A null above
     /// one of them removes it, so that the chart's default shows again.
     pub fn add_beneath(&mut self, values: serde_json::Map<String, Json>) {
-        let layer = Layer { root: Vec::new(), value: values.into(), source: Source::Program };
-        underlay(&mut self.merged, &layer.value);
+        let layer = Layer { root: Vec::new(), value: Arc::new(values.into()), source: Source::Program };
+        underlay(Arc::make_mut(&mut self.merged), &layer.value);
         self.layers.insert(0, layer);
     }
 
@@ -79,16 +81,16 @@ impl Values {
             let object =
                 serde_json::from_str(assignments).map_err(|cause| malformed(format!("invalid JSON: {cause}")))?;
             let source = Source::Flag { flag, written: assignments.to_owned() };
-            self.push(Layer { root: Vec::new(), value: with_floats(object), source });
+            self.push(Layer { root: Vec::new(), value: with_floats(object).into(), source });
             return Ok(());
         }
         let mut parser = Assignments::new(flag, assignments, read);
         while let Some(assignment) = parser.next().map_err(malformed)? {
-            assign::apply(&mut self.merged, &assignment).map_err(malformed)?;
+            assign::apply(Arc::make_mut(&mut self.merged), &assignment).map_err(malformed)?;
             self.binaries.extend(assignment.binaries);
             if let Some(value) = assignment.value {
                 let source = Source::Flag { flag, written: assignment.written };
-                self.layers.push(Layer { root: assignment.path, value, source });
+                self.layers.push(Layer { root: assignment.path, value: value.into(), source });
             }
         }
         Ok(())
@@ -131,7 +133,7 @@ impl Values {
     }
 
     fn push(&mut self, layer: Layer) {
-        overlay(&mut self.merged, &layer.value);
+        overlay(Arc::make_mut(&mut self.merged), &layer.value);
         self.layers.push(layer);
     }
 }
