@@ -15,7 +15,6 @@ fn folders() -> MutexGuard<'static, Vec<PathBuf>> {
 }
 
 /// Removes every folder. No other is made or filled while the guard is held.
-#[must_use]
 pub(crate) fn remove_all() -> MutexGuard<'static, Vec<PathBuf>> {
     let mut folders = folders();
     folders.drain(..).for_each(|folder| drop(fs::remove_dir_all(folder)));

@@ -86,7 +86,7 @@ impl Spellings {
     fn build(&self) -> Option<AhoCorasick> {
         let patterns = self.all.iter().filter_map(|spelling| match spelling.len() {
             0 => None,
-            ..SHORTEST_TELLING_VALUE => self.masks_quoted.then(|| format!("\"{spelling}\"")),
+            1..SHORTEST_TELLING_VALUE => self.masks_quoted.then(|| format!("\"{spelling}\"")),
             length => (length <= self.longest_text).then(|| spelling.clone()),
         });
         let mut builder = AhoCorasick::builder();

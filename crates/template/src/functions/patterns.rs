@@ -12,6 +12,7 @@ use crate::{Element, Error, List, Result, Str, limits};
 
 /// Bounds the memory of a template that makes a new pattern in each round of a loop.
 const CACHED_PATTERNS: usize = 256;
+const CACHED_LARGE_PATTERNS: usize = 8;
 
 /// By their source, and whether they are for ASCII alone.
 type Cache = HashMap<(Str, bool), Rc<Pattern>>;
@@ -35,6 +36,9 @@ impl Patterns {
         })?);
         if cache.len() == CACHED_PATTERNS {
             cache.clear();
+        }
+        if pattern.is_large && cache.values().filter(|cached| cached.is_large).count() == CACHED_LARGE_PATTERNS {
+            cache.retain(|_, cached| !cached.is_large);
         }
         cache.insert(key, Rc::clone(&pattern));
         Ok(pattern)

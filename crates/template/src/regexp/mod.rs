@@ -28,10 +28,16 @@ fn fail(reason: &str) -> Error {
     Error::new(format!("error parsing regexp: {reason}: {MASK}"))
 }
 
+/// What the compiled form of an ordinary pattern takes, and of any.
+const USUAL_BYTES: usize = 256 << 10;
+const MOST_BYTES: usize = 10 << 20;
+
 pub(crate) struct Pattern {
     regex: Regex,
     /// The name of each group after the whole match; empty if it has none.
     names: Vec<String>,
+    /// Whether it may take up to [`MOST_BYTES`].
+    pub(crate) is_large: bool,
 }
 
 impl Pattern {
@@ -39,10 +45,14 @@ impl Pattern {
     pub(crate) fn compile(source: &[u8], for_ascii: bool) -> Result<Self> {
         let source = source.to_str().map_err(|_| fail("invalid UTF-8"))?;
         let (translated, names) = translate::translate(source).map_err(|(reason, _)| fail(reason))?;
-        let build = |unicode| RegexBuilder::new(&translated).nest_limit(100).unicode(unicode).build().ok();
-        let regex = for_ascii.then(|| build(false)).flatten().or_else(|| build(true));
-        let regex = regex.ok_or_else(|| fail("expression too large"))?;
-        Ok(Self { regex, names })
+        let build = |unicode, bytes| {
+            RegexBuilder::new(&translated).nest_limit(100).unicode(unicode).size_limit(bytes).build().ok()
+        };
+        let within = |bytes| for_ascii.then(|| build(false, bytes)).flatten().or_else(|| build(true, bytes));
+        let usual = within(USUAL_BYTES);
+        let is_large = usual.is_none();
+        let regex = usual.or_else(|| within(MOST_BYTES)).ok_or_else(|| fail("expression too large"))?;
+        Ok(Self { regex, names, is_large })
     }
 
     pub(crate) fn is_empty(&self) -> bool {

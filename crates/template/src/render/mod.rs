@@ -40,6 +40,8 @@ pub struct Renderer<'engine> {
     called: Option<HashSet<Str>>,
     /// While tracing, the calls that have returned and are not yet part of a piece.
     traced: Option<Vec<Trace>>,
+    /// How many pieces the traces have.
+    pieces: usize,
     exploration: Option<explore::Exploration>,
 }
 
@@ -84,6 +86,7 @@ impl<'engine> Renderer<'engine> {
             draws: Draws::default(),
             called: None,
             traced: None,
+            pieces: 0,
             exploration: None,
         }
     }
@@ -252,7 +255,8 @@ impl<'engine> Renderer<'engine> {
     }
 
     fn check_memory(&self) -> Result<()> {
-        self.engine.ceiling.check(size_of_val(self.variables.as_slice()))
+        // The lists of pieces grow by doubling.
+        self.engine.ceiling.check(size_of_val(self.variables.as_slice()) + 2 * self.pieces * size_of::<Piece>())
     }
 
     /// Checks that one more call is allowed.

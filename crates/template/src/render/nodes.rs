@@ -60,6 +60,7 @@ impl Call<'_, '_> {
         }
         if let Some(traced) = &mut self.renderer.traced {
             let calls = traced.split_off(earlier_calls);
+            self.renderer.pieces += 1;
             self.pieces.push(Piece { start, source: Rc::clone(&self.template.source), span, is_text, calls });
         }
         Ok(Flow::Next)

@@ -118,3 +118,11 @@ fn values_that_pile_up_are_stopped_and_those_that_go_are_not() {
     assert_stopped("{{ printf `[%s0]` (repeat 2000000 `0,`) | fromJson }}", "2000000 values");
     assert_eq!(render("{{ range 100 }}{{ $s := repeat 9000000 `a` }}{{ end }}done").unwrap(), "done");
 }
+
+#[test]
+fn a_trace_counts_as_memory() {
+    let mut engine = host::engine();
+    engine.parse("page", "{{ range 9000000 }}a{{ end }}").unwrap();
+    let error = engine.renderer().trace("page", &rk_template::Value::Nil).map(drop).unwrap_err();
+    assert!(error.message().contains("more memory"), "{error}");
+}

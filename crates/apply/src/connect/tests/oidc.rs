@@ -1,3 +1,4 @@
+use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 
 use base64::Engine;
@@ -43,6 +44,7 @@ async fn an_expired_token_is_refreshed_once_and_saved_for_the_next_run() {
     let (server, provider) = (Server::https(|_| Answer::ok()).await, provider().await);
     let home = home(&server, &provider, "good");
     let before = home.read(".kube/config");
+    std::fs::set_permissions(home.path(".kube/config"), PermissionsExt::from_mode(0o644)).unwrap();
     let connection = home.connect();
     try_join_all((0..10).map(|_| get(&connection))).await.unwrap();
     get(&home.connect()).await.unwrap();
@@ -51,6 +53,7 @@ async fn an_expired_token_is_refreshed_once_and_saved_for_the_next_run() {
     assert_eq!(provider.seen().len(), 3, "its metadata, the client in a header, the client in the form");
     let expected = before.replace(&token(PAST), &token(FUTURE)).replace("token: good", "token: next");
     assert_eq!(home.read(".kube/config"), expected);
+    assert_eq!(home.path(".kube/config").metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
 
 #[tokio::test]
