@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use rk_merge::PatchFormat;
 use serde_json::{Value, json};
 
 use crate::api::{self, Address, Api, Fault, Filter, Write};
@@ -50,7 +51,7 @@ impl Cluster {
     pub async fn logs(&self, pod: &str, container: Option<&str>) -> Result<Vec<u8>, Error> {
         let pods = self.collection("v1", "Pod").await?;
         let url = container.into_iter().fold(pods.at(pod).url(Some("log")), |url, name| url.query("container", name));
-        Ok(pods.api.send(Call::get(url).accept("*/*")).await.map_err(failure)?.into())
+        Ok(pods.api.send(&pods.resource, Call::get(url).accept("*/*")).await.map_err(failure)?.into())
     }
 }
 
@@ -74,6 +75,25 @@ impl Collection {
     #[must_use]
     pub fn brief_answers(self) -> Self {
         Self { is_brief: true, ..self }
+    }
+
+    pub(crate) fn of(api: &Api, resource: &Arc<Resource>, namespace: Option<&str>) -> Self {
+        Self { api: api.apart(), resource: Arc::clone(resource), namespace: namespace.map(Into::into), is_brief: false }
+    }
+
+    pub(crate) fn unfenced(self) -> Self {
+        Self { api: Api::new(self.api.connection.fenced(None)), ..self }
+    }
+
+    pub(crate) fn urgent(self) -> Self {
+        Self { api: Api::new(self.api.connection.urgent()), ..self }
+    }
+
+    /// Sends a JSON merge patch, and gives the object as it was stored.
+    pub async fn merge(&self, name: &str, patch: &Value, manager: &str) -> Result<Value, Error> {
+        let (format, body) = (PatchFormat::Merge.content_type(), api::body(patch));
+        let answer = repeated(|| self.api.patch(self.at(name), format, body.clone(), self.write(manager))).await;
+        answer.and_then(|live| live.value()).map_err(|fault| redact::error(failure(fault), patch))
     }
 
     /// The object of this name.
@@ -155,8 +175,9 @@ impl Collection {
     }
 
     async fn tabled(&self, url: Url) -> Result<Value, Error> {
-        let body = self.api.send(Call::get(url.query("includeObject", "None")).accept(TABLE)).await;
-        body.and_then(|body| serde_json::from_slice(&body).map_err(Fault::unreadable)).map_err(failure)
+        let body = self.api.send(&self.resource, Call::get(url.query("includeObject", "None")).accept(TABLE)).await;
+        let table = body.and_then(|body| serde_json::from_slice::<Value>(&body).map_err(Fault::unreadable));
+        table.and_then(|it| if it["kind"].is_string() { Ok(it) } else { Err(Fault::foreign(200)) }).map_err(failure)
     }
 
     /// A conflict after a lost answer may be with the write's own first attempt.

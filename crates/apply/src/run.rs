@@ -6,14 +6,15 @@ use rk_schemas::Schema;
 use serde_json::Value;
 
 use crate::api::{Api, Write};
-use crate::decide::Autoscalers;
+use crate::decide::{Autoscalers, Mutators};
 use crate::discovery::Discovery;
+use crate::gate::PART_OF_LABEL;
 use crate::input::Manifests;
 use crate::plan::Incoming;
-use crate::prune::{Membership, PART_OF_LABEL};
+use crate::prune::Membership;
 use crate::request::Options;
 use crate::target::Target;
-use crate::{DryRun, ObjectId, json};
+use crate::{DryRun, ObjectId, Owner, json};
 
 #[derive(Clone)]
 pub(crate) struct Run {
@@ -22,6 +23,7 @@ pub(crate) struct Run {
     pub(crate) options: Arc<Options>,
     pub(crate) incoming: Arc<Incoming>,
     pub(crate) autoscalers: Arc<Autoscalers>,
+    pub(crate) mutators: Arc<Mutators>,
     /// The ID of the ApplySet that the objects become members of.
     pub(crate) apply_set: Option<Arc<str>>,
     /// While pruning: what an object must still be, to be deleted.
@@ -36,6 +38,7 @@ impl Run {
             options: Arc::new(options),
             incoming: Arc::new(Incoming::of(manifests)),
             autoscalers: Arc::new(Autoscalers::of(manifests)),
+            mutators: Arc::new(Mutators::of(manifests)),
             apply_set: None,
             pruning: None,
         }
@@ -55,6 +58,11 @@ impl Run {
 
     pub(crate) fn is_dry(&self) -> bool {
         self.options.dry_run != DryRun::None
+    }
+
+    /// On whose behalf the run deletes.
+    pub(crate) fn owner(&self) -> Owner {
+        self.apply_set.as_deref().map_or(Owner::Nobody, |id| Owner::ApplySet(id.into()))
     }
 
     pub(crate) fn spares(&self, id: &ObjectId) -> bool {

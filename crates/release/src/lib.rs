@@ -21,12 +21,13 @@
 mod change;
 mod definitions;
 mod deploy;
+mod dropping;
 mod error;
 mod hooks;
 mod inventory;
-mod lease;
 mod objects;
 mod options;
+mod ownership;
 mod record;
 mod recovery;
 mod releases;
@@ -36,8 +37,10 @@ mod run;
 mod served;
 mod sharing;
 mod store;
+mod string_data;
 mod testing;
 mod uninstall;
+mod writable;
 
 pub use deploy::dry_run_offline;
 pub use error::{Diagnostic, Error, ErrorKind, Location};

@@ -1,6 +1,8 @@
 //! The changes of ownership that make a server-side apply do what the manifest means.
 
-use rk_merge::{Handover, ManagerEntry, Operation, Path};
+use std::collections::HashSet;
+
+use rk_merge::{AccountFields, Handover, ManagerEntry, Operation, Path};
 use serde_json::Value;
 
 use super::{Decision, ServerSideWrite};
@@ -20,8 +22,9 @@ pub(super) fn before_apply(
 ) -> Option<Value> {
     let mut handover = Handover::new(&write.schema, live, &write.manager).ok()?;
     take_displaced(&mut handover, write, decision, desired, live);
-    if decision.target.id.is_secret() && !run.options.strategy.keeps_string_data {
-        take_dropped_string_data(&mut handover, desired, live);
+    if decision.target.id.is_secret() {
+        let kept = run.options.strategy.kept_string_data.string_data_keys(run, &decision.target);
+        take_dropped_string_data(&mut handover, desired, live, &kept);
     }
     if write.is_oversize && last_applied::text(live).is_some() {
         handover.take(&last_applied::PATH.into_iter().fold(Path::default(), Path::key));
@@ -38,7 +41,8 @@ fn take_displaced(
     desired: &Value,
     live: &Value,
 ) {
-    for path in rk_merge::displaced_fields(&write.schema, desired, live) {
+    let account = account_leftovers(handover, write, desired, live);
+    for path in rk_merge::displaced_fields(&write.schema, desired, live).into_iter().chain(account) {
         let is_stranger = |owner: &&ManagerEntry| !write.predecessors.iter().any(|it| it == owner.manager());
         let strangers: Vec<_> = handover.other_owners(&path).filter(is_stranger).collect();
         let names = strangers.iter().map(|owner| format!("{:?}", owner.manager())).collect::<Vec<_>>().join(" and ");
@@ -54,9 +58,25 @@ fn take_displaced(
     }
 }
 
+/// The server's copies of a service account that the manifest has dropped or changed.
+fn account_leftovers(handover: &Handover<'_>, write: &ServerSideWrite, desired: &Value, live: &Value) -> Vec<Path> {
+    let Some(fields) = AccountFields::of(&write.schema) else { return Vec::new() };
+    let is_past = |owner: &ManagerEntry| write.predecessors.iter().any(|it| it == owner.manager());
+    let is_only_ours = |path: &Path| {
+        (handover.owns(path) || handover.other_owners(path).any(is_past)) && handover.other_owners(path).all(is_past)
+    };
+    let is_applied_by_another =
+        |path: &Path| handover.other_owners(path).any(|owner| owner.operation() == Operation::Apply);
+    let [name, alias] = fields.paths();
+    // Whoever updated the name last is on record for the copy too, even after another has taken the name over.
+    let was_applied = (is_only_ours(name) && !is_applied_by_another(alias))
+        || (is_only_ours(alias) && handover.other_owners(name).all(is_past));
+    fields.leftovers(desired, live, was_applied)
+}
+
 /// The server records `stringData` as applied but stores `data`, so by itself it never removes such a key.
-fn take_dropped_string_data(handover: &mut Handover<'_>, desired: &Value, live: &Value) {
-    for (key, _) in json::entries(live, &["data"]) {
+fn take_dropped_string_data(handover: &mut Handover<'_>, desired: &Value, live: &Value, kept: &HashSet<String>) {
+    for (key, _) in json::entries(live, &["data"]).filter(|(key, _)| !kept.contains(*key)) {
         let [stored, written] = secret_key(key);
         let is_dropped = handover.owns(&written) && written.find(desired).is_none() && stored.find(desired).is_none();
         if is_dropped && handover.other_owners(&stored).chain(handover.other_owners(&written)).next().is_none() {
@@ -75,16 +95,16 @@ pub(super) fn spare(write: &ServerSideWrite, handover: &mut Handover<'_>, desire
     if write.spares_replicas {
         handover.release(&Path::default().key("spec").key("replicas"));
     }
-    // With its last owner the whole of `data` goes, and with it the keys that others applied as `stringData`.
+    // With its last owner the whole of `data` goes, and with it the keys that were applied as `stringData`.
     let data = Path::default().key("data");
-    let is_foreign = |key: &String| {
+    let must_stay = |key: &String| {
         let [stored, written] = secret_key(key);
-        !handover.owns(&stored) && written.find(desired).is_none() && handover.other_owners(&written).count() > 0
+        !handover.owns(&stored) && written.find(desired).is_none()
     };
     if handover.owns(&data)
         && handover.other_owners(&data).next().is_none()
         && json::entries(desired, &["data"]).next().is_none()
-        && json::entries(live, &["data"]).any(|(key, _)| is_foreign(key))
+        && json::entries(live, &["data"]).any(|(key, _)| must_stay(key))
     {
         handover.hold(&data, DATA_KEEPER);
     }

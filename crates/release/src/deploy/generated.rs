@@ -132,10 +132,12 @@ impl Keeper<'_> {
     /// Helm puts no marks on a hook, so an unmarked Secret is known by the revisions, or by the chart's own labels.
     fn owns(&self, metadata: &Value, namespace: &str, name: &str) -> bool {
         let release = self.owner.name.as_str();
-        if self.owner.rival(metadata).is_some() {
-            return false;
+        let annotations = &metadata["annotations"];
+        if let Some(marked) = annotations["meta.helm.sh/release-name"].as_str() {
+            let home = annotations["meta.helm.sh/release-namespace"].as_str().unwrap_or(namespace);
+            return marked == release && home == self.owner.namespace;
         }
-        if metadata["annotations"]["meta.helm.sh/release-name"] == release || self.takes_ownership {
+        if self.takes_ownership {
             return true;
         }
         let before = self.as_rendered_before(namespace, name);
@@ -145,7 +147,7 @@ impl Keeper<'_> {
             return before.iter().any(|secret| label(&secret.value()["metadata"]) == label(metadata));
         }
         let is_named_after_it = name.strip_prefix(release).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
-        metadata["annotations"]["helm.sh/hook"].is_string()
+        annotations["helm.sh/hook"].is_string()
             && namespace == self.owner.namespace
             && label(metadata).map_or(is_named_after_it, |labelled| labelled == release)
     }
