@@ -45,7 +45,8 @@ mod object_set;
 mod owners;
 mod plan;
 mod prune;
-mod redact;
+#[doc(hidden)]
+pub mod redact;
 mod report;
 mod request;
 mod run;

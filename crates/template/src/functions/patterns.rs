@@ -6,12 +6,13 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use crate::engine::Functions;
-use crate::format::backquoted;
+use crate::error::MASK;
 use crate::regexp::Pattern;
 use crate::{Element, Error, List, Result, Str, limits};
 
 /// Bounds the memory of a template that makes a new pattern in each round of a loop.
 const CACHED_PATTERNS: usize = 256;
+const CACHED_LARGE_PATTERNS: usize = 8;
 
 /// By their source, and whether they are for ASCII alone.
 type Cache = HashMap<(Str, bool), Rc<Pattern>>;
@@ -31,10 +32,13 @@ impl Patterns {
             return Ok(Rc::clone(pattern));
         }
         let pattern = Rc::new(Pattern::compile(source, key.1).map_err(|error| {
-            if self.panics { Error::new(format!("regexp: Compile({}): {error}", backquoted(source))) } else { error }
+            if self.panics { Error::new(format!("regexp: Compile({MASK}): {error}")) } else { error }
         })?);
         if cache.len() == CACHED_PATTERNS {
             cache.clear();
+        }
+        if pattern.is_large && cache.values().filter(|cached| cached.is_large).count() == CACHED_LARGE_PATTERNS {
+            cache.retain(|_, cached| !cached.is_large);
         }
         cache.insert(key, Rc::clone(&pattern));
         Ok(pattern)
