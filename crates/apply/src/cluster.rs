@@ -86,6 +86,19 @@ impl Cluster {
         let run = self.reader().with(|options| options.interrupt = interrupt.clone());
         wait::until(&run, entries, until, timeout, &mut on_event).boxed().await
     }
+
+    /// Waits at most `timeout` until those objects of a run are gone that it found being deleted.
+    pub async fn wait_until_gone(
+        &self,
+        entries: &[Entry],
+        timeout: Duration,
+        interrupt: &Interrupt,
+        mut on_event: impl FnMut(Event<'_>) + Send,
+    ) -> Result<(), Error> {
+        let run = self.reader().with(|options| options.interrupt = interrupt.clone());
+        let leaving = entries.iter().filter(|entry| entry.is_being_deleted()).filter_map(|entry| entry.after.clone());
+        wait::until_gone(&run, leaving.collect(), Some(timeout), &mut on_event).boxed().await
+    }
 }
 
 impl fmt::Debug for Cluster {

@@ -258,7 +258,7 @@ fn ways_around_immutability(id: &rk_apply::ObjectId) -> Vec<String> {
         "StatefulSet" => {
             hints.push(format!("or delete it without its Pods, and run again: {command} --cascade=orphan"))
         }
-        _ => hints.push(format!("or delete it, and run again: {command}")),
+        _ => hints.push(format!("or delete it with all that it owns, and run again: {command}")),
     }
     hints
 }

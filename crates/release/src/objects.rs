@@ -73,6 +73,13 @@ impl Owner {
         ]
     }
 
+    pub(crate) fn mark(&self, object: &mut Value) {
+        for (kind, key, value) in self.marks() {
+            // A manifest's metadata is a map or null, and so are these within it.
+            object["metadata"][format!("{kind}s")][key] = json!(value);
+        }
+    }
+
     /// The objects of `manifest`, as they are to be written.
     pub(crate) fn marked(&self, manifest: &str, is_server_side: bool) -> Result<Manifests> {
         let mark = |object: &mut Value| {
@@ -82,10 +89,7 @@ impl Owner {
                 let values = object["metadata"][field].as_object_mut().into_iter().flat_map(|map| map.values_mut());
                 values.filter(|value| value.is_null()).for_each(|value| *value = json!(""));
             }
-            for (kind, key, value) in self.marks() {
-                // A manifest's metadata is a map or null, and so are these within it.
-                object["metadata"][format!("{kind}s")][key] = json!(value);
-            }
+            self.mark(object);
         };
         let mut marked = Vec::new();
         for piece in pieces(manifest) {

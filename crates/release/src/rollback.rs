@@ -29,22 +29,26 @@ async fn default_target(run: &Run, history: &mut History) -> Result<u32> {
             Ok(revision)
         }
         None if history.heads.len() > 1 => {
-            Err(Error::new(ErrorKind::NotFound, "no earlier revision of the release worked")
+            Err(Error::new(ErrorKind::NotFound, "no earlier revision of the release is known to have worked")
                 .hint("to go back to one all the same, name it"))
         }
         _ => Ok(previous),
     }
 }
 
-/// The last revision before the latest that was deployed.
+/// The last revision before the latest that was deployed. An uninstall wipes out whether its revision was.
 pub(crate) async fn last_that_worked(history: &mut History) -> Option<u32> {
-    let earlier = history.heads.iter().rev().skip(1);
-    let earlier =
-        earlier.filter(|head| matches!(head.status, Status::Deployed | Status::Superseded | Status::Uninstalled));
-    for revision in earlier.map(|head| head.revision).collect::<Vec<_>>() {
-        // A failed revision can be superseded too, and then only its description tells.
-        if !history.record(revision).await.is_ok_and(|record| describes_a_failure(&record)) {
-            return Some(revision);
+    let earlier: Vec<_> = history.heads.iter().rev().skip(1).map(|head| (head.revision, head.status)).collect();
+    for (revision, status) in earlier {
+        match (status, history.record(revision).await) {
+            (Status::Uninstalled, _) => return None,
+            (Status::Superseded, Ok(record)) if record.info.deleted.as_deref().is_some_and(|it| !it.is_empty()) => {
+                return None;
+            }
+            // A failed revision can be superseded too, and then only its description tells.
+            (Status::Superseded, Ok(record)) if describes_a_failure(&record) => {}
+            (Status::Deployed | Status::Superseded, _) => return Some(revision),
+            _ => {}
         }
     }
     None
@@ -52,7 +56,7 @@ pub(crate) async fn last_that_worked(history: &mut History) -> Option<u32> {
 
 fn describes_a_failure(record: &Record) -> bool {
     let says = |verb| record.description().starts_with(&format!("{verb} {:?} failed", record.name));
-    record.status() == Status::Superseded && ["Release", "Upgrade", "Rollback"].into_iter().any(says)
+    ["Release", "Upgrade", "Rollback"].into_iter().any(says)
 }
 
 /// For a run that has opened the release. If it takes back a failed run, `undoes` is what that run created.
@@ -92,7 +96,7 @@ pub(crate) async fn roll_back(
     change.foreign = if undoes.is_some() { Foreign::Skip } else { Foreign::RefuseUnlessHook };
     change.undoes = undoes;
     let plan = change.check(run, Manifests::default()).await?;
-    let plan = change.check_writes(run, plan, Manifests::default()).await?;
+    change.check_writes(run, &plan).await?;
     if rollout.dry_run == DryRun::Server || rollout.check_first {
         change.rehearse(run, Manifests::default(), &[], false).await?;
     } else if rollout.dry_run == DryRun::Client {

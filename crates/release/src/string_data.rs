@@ -5,12 +5,12 @@
 use std::collections::HashSet;
 
 use rk_apply::{Manifest, Manifests, ObjectSet};
-use rk_chart::{Capabilities, Release, Render};
+use rk_chart::{Capabilities, Release, Render, Values};
 use serde_json::Value;
 
 use crate::inventory::Inventory;
 use crate::run::Run;
-use crate::{Record, Result, blocking, objects};
+use crate::{Error, Record, Result, blocking, objects};
 
 /// Secrets whose `stringData` has the keys that must stay, though `next` does not write them.
 pub(crate) async fn install_only(
@@ -28,30 +28,55 @@ pub(crate) async fn install_only(
     if losing.is_empty() {
         return Ok(losing);
     }
+    let installs = || inventory.records.iter().filter(|record| may_be_an_install(record));
     // A stored chart cannot be rendered again, so a rollback keeps all that an install wrote.
     let Some(source) = next.source.clone() else {
-        return Ok(inventory
-            .records
-            .iter()
-            .filter(|it| is_an_install(it))
-            .flat_map(|it| secrets(it.manifest()))
-            .collect());
+        return Ok(installs().flat_map(|record| secrets(record.manifest())).collect());
     };
 
     let (server, release) = (run.server().await?, Release::new(&run.name, namespace)?);
     let capabilities =
         Capabilities::new().server_version(server.version(), server.major_minor()).api_versions(server.apis());
-    let rendered =
-        blocking(move || Ok(Render::new(&source.0, &source.1, release).capabilities(capabilities).run()?)).await;
-    let mut kept = rendered.map(|it| secrets(&it.manifest())).unwrap_or_default();
-    // Where the rendering does not tell, nothing goes.
+    let earlier_values = installs().map(Record::given_values).collect::<Result<Vec<_>>>()?;
+    let home = namespace.to_owned();
+    let rendered = blocking(move || {
+        let render = |values: &Values, release: &Release| {
+            let render = Render::new(&source.0, values, release.clone()).capabilities(capabilities.clone());
+            Ok::<_, Error>(secrets(&render.check_schema(false).run()?.manifest()))
+        };
+        let mut kept = render(&source.1, &release)?;
+        // A first password may have been given to the install alone.
+        for given in earlier_values {
+            let mut values = Values::new();
+            values.add_beneath(given);
+            let upgraded = render(&values, &release.clone().upgrade(true).revision(2))?;
+            let always = keys(upgraded.iter(), &home);
+            for secret in render(&values, &release)? {
+                kept.extend([without(secret, &always, &home)?]);
+            }
+        }
+        Ok(kept)
+    });
+    let mut kept = rendered.await.unwrap_or_default();
+    // Where the renderings do not tell, nothing goes.
     let told = ObjectSet::of(kept.iter(), namespace);
     kept.extend(losing.into_iter().filter(|secret| !told.has_manifest(secret, namespace)));
     Ok(kept)
 }
 
-fn is_an_install(record: &Record) -> bool {
-    record.revision == 1 || record.first_deployed() == record.last_deployed() || record.description() == "Rollback to 1"
+/// A rollback has the manifest of the revision that it went back to.
+fn may_be_an_install(record: &Record) -> bool {
+    let is_rollback = record.description().starts_with("Rollback");
+    record.revision == 1 || record.first_deployed() == record.last_deployed() || is_rollback
+}
+
+fn without(secret: Manifest, keys: &HashSet<[&str; 3]>, namespace: &str) -> Result<Manifest> {
+    let (home, name) = (secret.namespace().unwrap_or(namespace), secret.name().unwrap_or_default());
+    Ok(secret.clone().edited(|value| {
+        if let Some(written) = value.get_mut("stringData").and_then(Value::as_object_mut) {
+            written.retain(|key, _| !keys.contains(&[home, name, key]));
+        }
+    })?)
 }
 
 fn secrets(manifest: &str) -> Manifests {

@@ -25,7 +25,7 @@ enum Mishap {
     Stranger,
 }
 
-const ALL: [Mishap; 18] = [
+const ALL: [Mishap; 19] = [
     Mishap::Status(401),
     Mishap::Status(409),
     Mishap::Status(429),
@@ -38,6 +38,7 @@ const ALL: [Mishap; 18] = [
     Mishap::StalledReply,
     Mishap::ExpiredListToken,
     Mishap::ClosedWatch,
+    Mishap::Signal("HUP"),
     Mishap::Signal("INT"),
     Mishap::Signal("TERM"),
     Mishap::Kill,

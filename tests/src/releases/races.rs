@@ -40,7 +40,9 @@ fn overtaken(meanwhile: impl Fn(&Sandbox) + Send + 'static) -> (Arc<Sandbox<'sta
     sandbox.rk("chart install web shop").succeeds();
     let mut pending = Some((Arc::clone(&sandbox), meanwhile));
     let proxy = Proxy::start(&sandbox, move |request| {
-        if let Some((sandbox, meanwhile)) = pending.take_if(|_| request.is_write() && request.path.ends_with("/main")) {
+        if let Some((sandbox, meanwhile)) = pending
+            .take_if(|_| request.is_write() && request.path.ends_with("/main") && !request.query.contains("dryRun"))
+        {
             meanwhile(&sandbox);
         }
         Fault::Pass

@@ -28,7 +28,7 @@ fn grows_and_shrinks(kind: &str, manifest: fn(&str) -> String, apply: &str) {
     step("a: BULK, d: x", "configured", &["a", "d", "theirs"]);
     step("a: x, e: x", "configured", &["a", "e", "theirs"]);
     step("f: BULK", "configured", &["f", "theirs"]);
-    assert_eq!(sandbox.get(kind, "shop")["metadata"]["annotations"], json!({"theirs": "x"}));
+    assert_eq!(sandbox.get(kind, "shop")["metadata"]["annotations"], json!({"theirs": "x", "apply.rk/oversize": "v1"}));
 }
 
 #[test]

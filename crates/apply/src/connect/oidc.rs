@@ -117,6 +117,9 @@ fn save(path: PathBuf, mut draft: NamedTempFile, spent: &str, id_token: &str, re
     let (mut kubeconfig, mut text) = (read(&bytes)?, String::from_utf8_lossy(&bytes).into_owned());
     for user in kubeconfig.get_mut("users").and_then(Value::as_array_mut).into_iter().flatten() {
         if let Some(config) = user.pointer_mut("/user/auth-provider/config").filter(|it| it["refresh-token"] == spent) {
+            if config.get("id-token").is_none() {
+                text = with_line_beside(&text, spent, &format!("id-token: {}", Value::from(id_token)));
+            }
             for (key, token) in [("refresh-token", refresh_token), ("id-token", id_token)] {
                 if let Some(old) = config[key].as_str().filter(|old| !old.is_empty()) {
                     text = text.replace(old, token);
@@ -125,7 +128,8 @@ fn save(path: PathBuf, mut draft: NamedTempFile, spent: &str, id_token: &str, re
             }
         }
     }
-    // Replacing the tokens in the text keeps the user's comments. It cannot add an id-token where there was none.
+    // Replacing the tokens in the text keeps the user's comments. Where that gives other values, as in JSON that had no
+    // id-token, the file is written anew.
     if read(text.as_bytes()).ok().as_ref() != Some(&kubeconfig) {
         text = rk_yaml::to_yaml(&kubeconfig);
     }
@@ -134,6 +138,18 @@ fn save(path: PathBuf, mut draft: NamedTempFile, spent: &str, id_token: &str, re
     draft.as_file().sync_all()?;
     draft.persist(path)?;
     Ok(())
+}
+
+/// Adds `new` at the same depth before each line that has the refresh token `spent`.
+fn with_line_beside(text: &str, spent: &str, new: &str) -> String {
+    let mut result = String::new();
+    for line in text.split_inclusive('\n') {
+        if line.trim_start().starts_with("refresh-token:") && line.contains(spent) {
+            result.extend([&line[..line.len() - line.trim_start().len()], new, "\n"]);
+        }
+        result += line;
+    }
+    result
 }
 
 fn expiry(token: &str) -> Option<Timestamp> {

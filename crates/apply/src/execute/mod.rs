@@ -1,9 +1,9 @@
 //! From a plan to a report: check, write, wait, prune, and undo if need be.
 
-mod ahead;
 mod attempt;
 mod batch;
 mod conformance;
+mod immutable;
 mod order;
 mod outcome;
 mod preview;

@@ -56,7 +56,8 @@ pub(super) fn succeeded(run: &Run, decision: &Decision, before_cut: Option<&Foun
     if let Some(after) = &written.after {
         entry.id = entry.id.named(&after.meta.name);
         let is_apply = matches!(run.options.strategy.verb, Verb::ClientSide | Verb::Against | Verb::ServerSide);
-        if is_apply && after.meta.deletion_timestamp.is_some() {
+        // A guarded run's caller deals with it.
+        if is_apply && !run.options.guarded && after.meta.deletion_timestamp.is_some() {
             warnings
                 .push(format!("Detected changes to resource {} which is currently being deleted.", after.meta.name));
         }

@@ -13,7 +13,9 @@ use crate::gate::survey;
 use crate::object::Live;
 use crate::run::Run;
 use crate::strategy::ROLLBACK_MANAGER;
-use crate::{DryRun, Entry, Error, Gate, Interrupt, Kept, Note, Occasion, Outcome, explain, json, wait};
+use crate::{
+    Cascade, DryRun, Entry, Error, Gate, Interrupt, Kept, Note, Occasion, Outcome, Reason, explain, json, wait,
+};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 /// Metadata that belongs to one incarnation of an object.
@@ -101,7 +103,13 @@ pub(super) async fn object(run: &Run, decision: &Decision, refusal: Option<&Faul
 
 /// The gate's verdict on deleting `old` in order to create it anew.
 pub(crate) async fn objection(run: &Run, old: &Live) -> Option<Kept> {
-    survey::verdict(&run.api, &Gate::new(Occasion::Recreate, run.owner()), old).await
+    let gate = Gate::new(Occasion::Recreate, run.owner());
+    let orphans = run.options.deletion.cascade == Cascade::Orphan;
+    match survey::verdict(&run.api, &gate, old).await {
+        Some(kept) if orphans && *kept.reason() == Reason::OwnsPvcs => None,
+        None if !orphans => survey::owner_of_pvcs(&run.api, &gate, old).await,
+        verdict => verdict,
+    }
 }
 
 /// A dry run that fails only because the old object is still there has passed admission and validation.

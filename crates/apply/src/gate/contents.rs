@@ -44,7 +44,13 @@ impl Occupant {
         match (self.id.group_kind(), self.id.name()) {
             (("", "ServiceAccount"), "default") | (("", "ConfigMap"), "kube-root-ca.crt") => true,
             (("", "Secret"), name) => name.starts_with("default-token-") && account == "default",
-            (kind, _) => kind == ("", "Endpoints"),
+            // A Service's Endpoints have no owner reference, and the controller's mark depends on its version.
+            (("", "Endpoints"), _) => {
+                let has = |place: &str, key: &str| !self.metadata[place][key].is_null();
+                has("labels", "endpoints.kubernetes.io/managed-by")
+                    || has("annotations", "endpoints.kubernetes.io/last-change-trigger-time")
+            }
+            _ => false,
         }
     }
 }
@@ -62,7 +68,12 @@ pub(super) fn holds_what_stays(gate: &Gate, is_inside: impl Fn(&ObjectId) -> boo
 
 pub(super) fn holds_others(gate: &Gate, container: &ObjectId, contents: &Contents) -> Option<Reason> {
     let by_uid: HashMap<_, _> = contents.all().map(|it| (it.uid(), it)).collect();
-    let is_deleted = |it: &&Occupant| it.is_being_deleted() || gate.going.has(&it.id) || it.id == *container;
+    let is_deleted = |it: &&Occupant| {
+        // The server deletes a Service's Endpoints along with it.
+        let kind = if it.id.group_kind() == ("", "Endpoints") { "Service" } else { it.id.kind() };
+        let cause = ObjectId::new(&it.id.api_version(), kind, it.id.namespace(), it.id.name());
+        it.is_being_deleted() || gate.going.has(&it.id) || gate.going.has(&cause) || it.id == *container
+    };
     let mut going: HashSet<_> = contents.all().filter(is_deleted).map(Occupant::uid).collect();
     // The garbage collector takes an object once all of its owners are gone, and then that object's dependents.
     loop {

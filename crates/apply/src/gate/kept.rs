@@ -33,7 +33,7 @@ pub enum Reason {
     MovedToCrds,
     /// It is a PVC or a volume that is bound.
     Bound,
-    /// It is a StatefulSet that would take its PVCs along.
+    /// The garbage collector would delete PVCs along with it.
     OwnsPvcs,
     /// It is a PVC whose data a later owner takes up.
     HoldsData,
@@ -91,7 +91,7 @@ impl fmt::Display for Reason {
             Self::BecameHook => f.write_str("the chart now has it as a hook"),
             Self::MovedToCrds => f.write_str("the chart now has it in crds/"),
             Self::Bound => f.write_str("it is bound, and its volume may hold data"),
-            Self::OwnsPvcs => f.write_str("its persistentVolumeClaimRetentionPolicy would delete its PVCs with it"),
+            Self::OwnsPvcs => f.write_str("it owns PVCs, which would be deleted with it"),
             Self::HoldsData => f.write_str("it holds a dependency's data"),
             Self::OpensData => f.write_str("it may be needed to open the data in the PVCs that stay"),
             Self::UsedBy(user) => write!(f, "{user} still refers to it"),

@@ -56,16 +56,17 @@ pub(super) fn unread(gate: &Gate, candidate: &Candidate<'_>) -> Option<Reason> {
 }
 
 fn taken(gate: &Gate, Candidate { live, .. }: &Candidate<'_>) -> Option<Reason> {
-    let rival = gate.owner.rival(&live["metadata"])?;
-    // A manifest that was exported from a release brings that release's marks along.
-    let applied = last_applied::manifest(live).ok().flatten().unwrap_or_default();
-    let is_exported = matches!(rival, Owner::Release { .. })
-        && !matches!(gate.owner, Owner::Release { .. })
-        && rival.has_marked(&applied["metadata"]);
-    if !is_exported {
-        return Some(Reason::Taken(rival));
-    }
-    Owner::named_in(&live["metadata"]).find(|owner| *owner != rival && *owner != gate.owner).map(Reason::Taken)
+    let is_rival = |other: &Owner| match (other, &gate.owner) {
+        (other, own) if other == own => false,
+        (_, Owner::Release { .. }) => true,
+        // A manifest that was exported from a release brings that release's marks along.
+        (Owner::Release { .. }, _) => {
+            !other.has_marked(&last_applied::manifest(live).ok().flatten().unwrap_or_default()["metadata"])
+        }
+        // `--force` cannot be given with `--applyset`, so a run without a set is the way to recreate a member.
+        (_, own) => !(gate.occasion == Occasion::Recreate && *own == Owner::Nobody),
+    };
+    Owner::named_in(&live["metadata"]).find(is_rival).map(Reason::Taken)
 }
 
 /// An owner may have made the parent of another set, but a label alone does not say so.
@@ -98,11 +99,14 @@ fn not_created(gate: &Gate, Candidate { id, .. }: &Candidate<'_>) -> Option<Reas
     gate.created.as_ref().is_some_and(|created| !created.has(id)).then_some(Reason::NotCreated)
 }
 
-fn became_hook(gate: &Gate, Candidate { id, live, .. }: &Candidate<'_>) -> Option<Reason> {
+fn became_hook(gate: &Gate, Candidate { id, live, manifest }: &Candidate<'_>) -> Option<Reason> {
     // A Job or Pod has to be new in order to run.
     let runs = matches!(id.group_kind(), ("batch", "Job") | ("", "Pod"));
-    let is_about_to_be_one = gate.occasion == Occasion::BeforeHook && !is_hook(live) && !runs;
-    (gate.hooks.has(id) || is_about_to_be_one).then_some(Reason::BecameHook)
+    // Its marks tell, unless the chart itself puts them on the hook.
+    let is_marked = |object: &Value| gate.owner.has_marked(&object["metadata"]);
+    let was_an_object = is_marked(live) && !(is_hook(live) && is_marked(manifest));
+    (gate.hooks.has(id) || (gate.occasion == Occasion::BeforeHook && was_an_object && !runs))
+        .then_some(Reason::BecameHook)
 }
 
 fn moved_to_crds(gate: &Gate, Candidate { id, .. }: &Candidate<'_>) -> Option<Reason> {

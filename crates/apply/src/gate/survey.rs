@@ -23,6 +23,21 @@ pub(crate) async fn verdict(api: &Api, gate: &Gate, live: &Live) -> Option<Kept>
     }
 }
 
+/// The verdict on an operator's object by the bound PVCs that it owns, directly or through others.
+pub(crate) async fn owner_of_pvcs(api: &Api, gate: &Gate, live: &Live) -> Option<Kept> {
+    let id = live.id();
+    // Of the built-in kinds only a StatefulSet owns lasting PVCs, and its policy tells.
+    if rk_schemas::builtin(&id.api_version(), id.kind()).is_some() || id.namespace().is_none() {
+        return None;
+    }
+    let survey = Survey { api: api.apart(), discovery: Discovery::new(api.connection.clone()), gate, id: &id };
+    let reason = match survey.owns_a_bound_pvc(&live.meta.uid).boxed().await {
+        Ok(owns) => owns.then_some(Reason::OwnsPvcs),
+        Err(fault) => Some(Reason::Unknown(fault.to_string())),
+    };
+    reason.map(|reason| gate.keep(&id, reason))
+}
+
 /// The verdict on a Namespace or CRD by what it holds now. `None` for any other object.
 pub(crate) async fn container(api: &Api, gate: &Gate, live: &Live) -> Option<Kept> {
     let id = live.id();
@@ -77,6 +92,26 @@ impl Survey<'_> {
             }
             contents.owners.extend(owners);
         }
+    }
+
+    async fn owns_a_bound_pvc(&self, uid: &str) -> Result<bool, Fault> {
+        let pvcs = self.discovery.resolve("v1", "PersistentVolumeClaim").await?;
+        let listed = self.api.list(&Filter::all(&pvcs, self.id.namespace())).await?.items;
+        let is_bound = |live: &&Live| live.value().is_ok_and(|pvc| pvc["status"]["phase"] == "Bound");
+        let mut dependents = listed.iter().filter(is_bound).map(occupant).collect::<Result<Vec<_>, _>>()?;
+        let mut seen = HashSet::new();
+        while let Some(dependent) = dependents.pop() {
+            for reference in dependent.owner_references() {
+                if reference["uid"] == uid {
+                    return Ok(true);
+                }
+                // The PVC of an ephemeral volume is meant to go with its Pod.
+                if reference["kind"] != "Pod" && seen.insert(reference["uid"].to_string()) {
+                    dependents.extend(self.owner(&dependent, reference).await?);
+                }
+            }
+        }
+        Ok(false)
     }
 
     async fn in_namespace(&self) -> Result<Vec<Occupant>, Fault> {

@@ -40,7 +40,8 @@ fn annotated(key: &str, value: impl Into<Value>) -> Value {
 }
 
 fn reason(gate: &Gate, id: &ObjectId, live: &Value) -> Option<Reason> {
-    gate.judge(id, Some(live), &Value::Null).map(|kept| kept.reason)
+    let manifest = json!({"metadata": {"annotations": {"meta.helm.sh/release-name": "web", "meta.helm.sh/release-namespace": "shop"}}});
+    gate.judge(id, Some(live), &manifest).map(|kept| kept.reason)
 }
 
 /// One letter for each of `OCCASIONS`: `K` where the object is kept.
@@ -85,6 +86,10 @@ fn what_another_release_or_set_has_taken_is_kept() {
     let member = live(json!({"metadata": {"labels": {"applyset.kubernetes.io/part-of": "one"}}}));
     assert_eq!(reason(&gate(Occasion::Upgrade), &map, &member), Some(Reason::Taken(Owner::ApplySet("one".into()))));
 
+    let forced = Gate::new(Occasion::Recreate, Owner::Nobody);
+    assert_eq!(reason(&forced, &map, &json!({"metadata": {"labels": member["metadata"]["labels"]}})), None);
+    assert_eq!(reason(&forced, &map, &member), Some(Reason::Taken(Owner::release("web", "shop"))));
+
     let of_set = |id: &str| Gate::new(Occasion::Prune, Owner::ApplySet(id.into()));
     assert_eq!(reason(&of_set("one"), &map, &member), Some(Reason::Taken(Owner::release("web", "shop"))));
     let mut exported = member.clone();
@@ -110,6 +115,10 @@ fn a_hook_deletes_only_hooks() {
     assert_eq!(verdicts(&map, &json!({})), "-----KK");
     assert_eq!(reason(&gate(Occasion::BeforeHook), &map, &own), Some(Reason::BecameHook));
     assert_eq!(reason(&gate(Occasion::BeforeHook), &job, &own), None);
+    // It stays the release's own, unless the chart itself puts the marks on its hook.
+    let marked = live(json!({}));
+    assert!(gate(Occasion::BeforeHook).judge(&map, Some(&marked), &Value::Null).is_some());
+    assert!(gate(Occasion::BeforeHook).judge(&map, Some(&marked), &marked).is_none());
 }
 
 #[test]
@@ -180,7 +189,8 @@ fn held(gate: &Gate, objects: Vec<Occupant>, owners: Vec<Occupant>) -> Option<St
 
 #[test]
 fn a_namespace_goes_only_if_all_that_it_holds_is_going() {
-    let going = gate(Occasion::Prune).going(set(&id("v1", "App", "app")));
+    let going =
+        gate(Occasion::Prune).going([&id("v1", "App", "app"), &id("v1", "Service", "web")].into_iter().collect());
     let usual = || {
         vec![
             occupant("ServiceAccount", "default", &[]),
@@ -196,6 +206,8 @@ fn a_namespace_goes_only_if_all_that_it_holds_is_going() {
     assert_eq!(held(&going, usual(), vec![]), None);
     assert_eq!(held(&gate(Occasion::Prune), usual(), vec![]).unwrap(), "app/app");
     assert_eq!(held(&going, with(vec![occupant("Secret", "theirs", &[])]), vec![]).unwrap(), "secret/theirs");
+
+    assert_eq!(held(&going, with(vec![occupant("Endpoints", "manual", &[])]), vec![]).unwrap(), "endpoints/manual");
 
     let shared = || vec![occupant("Secret", "shared", &["app", "far"])];
     assert_eq!(held(&going, with(shared()), vec![occupant("Node", "far", &[])]).unwrap(), "secret/shared");

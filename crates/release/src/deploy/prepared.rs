@@ -70,11 +70,11 @@ impl Prepared {
         let has_foundations = !foundations.is_empty();
         change.foreign = if deployment.take_ownership { Foreign::Adopt } else { Foreign::Refuse };
         let checked = async {
-            let plan = change.check(run, foundations.clone()).await?;
+            let plan = change.check(run, foundations).await?;
             if !deployment.allow_other_chart {
                 refuse_another_chart(run, &change, &plan)?;
             }
-            change.check_writes(run, plan, foundations).await
+            change.check_writes(run, &plan).await.map(|()| plan)
         };
         let checked =
             checked.map(|plan| plan.map_err(|error| error.during(format!("unable to continue with {doing}"))));

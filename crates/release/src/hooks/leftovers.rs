@@ -7,7 +7,7 @@ use crate::run::Run;
 use crate::{Diagnostic, Record};
 
 pub(crate) async fn warn_of_leftovers(run: &Run, records: &[Record]) {
-    let objects = all_objects(records.iter().flat_map(Record::hooks));
+    let objects = all_objects(records.iter().flat_map(Record::hooks).filter(|hook| !hook.was_skipped()));
     // The plan is only read, so nothing is lost if it fails.
     let Ok(plan) = run.plan(deletion(objects, Gate::new(Occasion::AfterHook, run.owner()), None)).await else { return };
     let is_left = |step: &&Step| {

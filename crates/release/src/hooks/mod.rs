@@ -1,6 +1,7 @@
 //! Runs a revision's hooks for one event.
 
 mod leftovers;
+mod provenance;
 mod room;
 
 use std::time::Duration;
@@ -83,16 +84,20 @@ impl Hooks<'_> {
 
     async fn create(&self, history: &mut History, record: &mut Record, at: usize) -> Result<Vec<Entry>> {
         self.run.check().await?;
-        let Room { new, in_place } = room::make(self.run, history, &record.hooks[at], self.timeout).await?;
+        let Room { new, in_place, is_foreign } = room::make(self.run, history, &record.hooks[at], self.timeout).await?;
+        if is_foreign {
+            record.hooks[at].skip();
+        }
         // Only such a hook lasts long enough for anyone to see it running.
         if record.hooks[at].is_awaited() {
             self.run.update(history, record).await?;
         }
-        let applied = |objects| Request::new(objects).strategy(server_side());
         let is_applied = self.is_server_side && new.iter().all(|object| object.name().is_some());
-        let request = if is_applied { applied(new) } else { creation(new) };
+        let request = if is_applied { Request::new(new).strategy(server_side()) } else { creation(new) };
         let mut entries = self.run.carry_out(request).await?.entries().to_vec();
-        entries.extend_from_slice(self.run.carry_out(applied(in_place)).await?.entries());
+        // Helm would have created these anew, so no hand edit may fail the run.
+        let update = Request::new(in_place).strategy(server_side().yield_conflicts(true));
+        entries.extend_from_slice(self.run.carry_out(update).await?.entries());
         await_listed(self.run, &entries, |_| true).await?;
         Ok(entries)
     }

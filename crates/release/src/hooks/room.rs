@@ -2,21 +2,24 @@
 
 use std::time::Duration;
 
-use rk_apply::{Gate, Manifest, Manifests, ObjectId, ObjectSet, Occasion, Readiness, Reason, Step};
+use rk_apply::{Gate, Kept, Manifest, Manifests, ObjectId, ObjectSet, Occasion, Readiness, Reason, Step};
 use serde_json::Value;
 
-use super::{all_objects, deletion, names, objects_of};
+use super::provenance::{Claim, other_release, own_claim};
+use super::{all_objects, deletion, objects_of};
+use crate::objects::Owner;
 use crate::record::Phase;
 use crate::run::{Run, succeeded};
 use crate::store::History;
-use crate::{Diagnostic, Error, ErrorKind, Hook, Record, Result, Status};
+use crate::{Diagnostic, Error, ErrorKind, Hook, Record, Result};
 
 /// The objects of a hook that are to be written.
-#[derive(Default)]
 pub(super) struct Room {
     pub(super) new: Manifests,
     /// The gate kept their predecessors, which are the release's own.
     pub(super) in_place: Manifests,
+    /// An object is left out, since it is someone else's.
+    pub(super) is_foreign: bool,
 }
 
 fn gate(run: &Run) -> Gate {
@@ -46,52 +49,59 @@ pub(super) async fn make(run: &Run, history: &mut History, hook: &Hook, timeout:
     let mut plan = run.plan(deletion(named.iter().cloned().collect(), gate(run), Some(timeout))).await?;
     Error::unless_none(plan.steps().iter().filter_map(refusal))?;
 
-    let mut own = ObjectSet::default();
-    let mut theirs = ObjectSet::default();
-    for step in plan.steps().iter().filter(|step| step.live_uid().is_some()) {
-        if is_own(run, history, step.id()).await {
-            own.extend([step.id()]);
-        } else if let Some(release) = other_release_with(run, history, step.id()).await? {
-            let warning = format!("{} is kept as it is: it is also a hook of the release {release:?}", step.id());
-            run.warn(
-                Diagnostic::from(warning).hint(format!("to delete it all the same: {}", step.id().delete_command())),
-            );
-            theirs.extend([step.id()]);
+    let (mut own, mut theirs, mut untouched) = (ObjectSet::default(), ObjectSet::default(), ObjectSet::default());
+    for step in plan.steps() {
+        let (id, claim) = (step.id(), own_claim(history, step.id()).await);
+        let is_by_policy = hook.is_deleted(Phase::BeforeCreation);
+        let is_stale = !is_by_policy && is_left_by_a_failure(hook, step);
+        let holds_data = matches!(id.kind(), "Secret" | "ConfigMap" | "PersistentVolumeClaim");
+        let other = match step.live_uid().is_some() && claim != Claim::Ran && (holds_data || is_stale) {
+            true => other_release(run, history, id).await?,
+            false => None,
+        };
+        if claim != Claim::None {
+            own.extend([id]);
         }
+        match other {
+            Some(release) if holds_data => {
+                let warning = format!("{id} is kept as it is: it is also a hook of the release {release:?}");
+                run.warn(Diagnostic::from(warning).hint(format!("to delete it all the same: {}", id.delete_command())));
+                theirs.extend([id]);
+            }
+            None if is_by_policy || is_stale || is_a_strangers(step) => continue,
+            _ => {}
+        }
+        untouched.extend([id]);
     }
     let ids: Vec<_> = plan.steps().iter().map(|step| step.id().clone()).collect();
-    plan.spare(|step| theirs.has(step.id()) || !(is_replaced(hook, step) || is_a_strangers(step)));
+    plan.spare(|step| untouched.has(step.id()));
     let report = succeeded(run.execute(plan).await)?;
 
-    let mut room = Room { new: unnamed.into_iter().collect(), ..Room::default() };
+    let owner = Owner { name: run.name.clone(), namespace: run.namespace().into() };
+    let is_foreign = ids.iter().any(|id| theirs.has(id));
+    let mut room = Room { new: unnamed.into_iter().collect(), in_place: Manifests::default(), is_foreign };
     for (object, id) in named.into_iter().zip(&ids).filter(|(_, id)| !theirs.has(id)) {
-        let Some(kept) = report.kept().iter().find(|kept| kept.id() == id) else {
-            room.new.extend([object]);
-            continue;
-        };
-        let is_writable = match kept.reason() {
-            Reason::Taken(_) => false,
-            Reason::NoHook => is_common(id),
-            Reason::BecameHook => true,
-            _ => own.has(id) || is_common(id),
-        };
-        if hook.is_awaited() {
-            run.warn(format!("the hook {} runs under a generated name, since {id} is kept", hook.path()));
-            room.new.extend([with_generated_name(object)?]);
-        } else if is_writable {
-            room.in_place.extend([object]);
-        } else {
-            run.warn(format!("the hook {} is not written, since {id} is kept as it is", hook.path()));
+        match report.kept().iter().find(|kept| kept.id() == id).map(Kept::reason) {
+            None => room.new.extend([object]),
+            Some(_) if hook.is_awaited() => {
+                run.warn(format!("the hook {} runs under a generated name, since {id} is kept", hook.path()));
+                room.new.extend([with_generated_name(object)?]);
+            }
+            // With its marks it goes on being kept, and can become one of the release's objects again.
+            Some(Reason::BecameHook) => room.in_place.extend([object.edited(|it| owner.mark(it))?]),
+            Some(Reason::NoHook) if is_common(id) => room.in_place.extend([object]),
+            Some(Reason::Taken(_) | Reason::NoHook) => room.is_foreign = true,
+            Some(_) if own.has(id) || is_common(id) => room.in_place.extend([object]),
+            Some(_) => run.warn(format!("the hook {} is not written, since {id} is kept as it is", hook.path())),
         }
     }
     Ok(room)
 }
 
-fn is_replaced(hook: &Hook, step: &Step) -> bool {
-    let has_failed = |live: Value| hook.is_awaited() && matches!(Readiness::of(&live), Readiness::Failed(_));
+fn is_left_by_a_failure(hook: &Hook, step: &Step) -> bool {
+    let has_failed = |live: &Value| hook.is_awaited() && matches!(Readiness::of(live), Readiness::Failed(_));
     // A hook that goes when it succeeds is there only because it did not.
-    hook.is_deleted(Phase::BeforeCreation)
-        || step.live().is_some_and(|live| hook.is_deleted(Phase::Succeeded) || has_failed(live))
+    step.live().is_some_and(|live| hook.is_deleted(Phase::Succeeded) || has_failed(&live))
 }
 
 fn is_a_strangers(step: &Step) -> bool {
@@ -105,29 +115,6 @@ fn is_a_strangers(step: &Step) -> bool {
 /// Whether such an object is often there before a chart, which then only adds to it.
 fn is_common(id: &ObjectId) -> bool {
     matches!((id.kind(), id.name()), ("Namespace" | "CustomResourceDefinition", _) | ("ServiceAccount", "default"))
-}
-
-/// Whether an earlier revision in effect has the hook, or this one has run it.
-async fn is_own(run: &Run, history: &mut History, id: &ObjectId) -> bool {
-    for revision in history.in_effect() {
-        let Ok(record) = history.record(revision).await else { continue };
-        let is_it =
-            |hook: &&Hook| hook.name() == id.name() && !(record.status().is_pending() && hook.completed().is_none());
-        if ObjectSet::of(all_objects(record.hooks.iter().filter(is_it)).iter(), run.namespace()).has(id) {
-            return true;
-        }
-    }
-    false
-}
-
-/// A hook carries no mark of its release, so for one that may hold data the namespace's other records are asked.
-async fn other_release_with(run: &Run, history: &History, id: &ObjectId) -> Result<Option<String>> {
-    if !matches!(id.kind(), "Secret" | "ConfigMap" | "PersistentVolumeClaim") {
-        return Ok(None);
-    }
-    let selector = format!("name!={},status notin ({},{})", run.name, Status::Superseded, Status::Uninstalled);
-    let mut records = history.store.read(&selector).await?.into_iter().filter_map(|(_, record)| record.ok());
-    Ok(records.find(|record| names([record], run.namespace()).has(id)).map(|record| record.name))
 }
 
 fn with_generated_name(object: Manifest) -> Result<Manifest> {

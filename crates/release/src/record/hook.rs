@@ -7,6 +7,9 @@ use serde_json::{Map, Value};
 use super::{is_blank, now, time_of};
 use crate::objects::Piece;
 
+/// The only phase of Helm's that claims no result.
+const SKIPPED: &str = "Unknown";
+
 /// A hook or test of a revision, with its last run. `Debug` leaves out its manifest.
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default)]
@@ -110,7 +113,7 @@ impl Hook {
         time_of(&self.last_run.completed_at)
     }
 
-    /// `Running`, `Succeeded` or `Failed`; nothing if it never ran.
+    /// `Running`, `Succeeded`, `Failed`, or `Unknown` if its object was left to someone else; nothing if it never ran.
     pub fn phase(&self) -> &str {
         &self.last_run.phase
     }
@@ -155,9 +158,20 @@ impl Hook {
         self.last_run = LastRun { started_at: Some(now()), phase: "Running".into(), ..LastRun::default() };
     }
 
+    /// Its object is someone else's, so it was not written.
+    pub(crate) fn skip(&mut self) {
+        self.last_run.phase = SKIPPED.into();
+    }
+
+    pub(crate) fn was_skipped(&self) -> bool {
+        self.last_run.phase == SKIPPED
+    }
+
     pub(crate) fn finish(&mut self, has_succeeded: bool) {
         self.last_run.completed_at = Some(now());
-        self.last_run.phase = if has_succeeded { "Succeeded" } else { "Failed" }.into();
+        if !self.was_skipped() {
+            self.last_run.phase = if has_succeeded { "Succeeded" } else { "Failed" }.into();
+        }
     }
 }
 

@@ -6,7 +6,6 @@
 
 mod arrangement;
 mod binding;
-mod claims;
 mod commands;
 mod declaration;
 mod guards;
@@ -21,7 +20,6 @@ use std::sync::Arc;
 
 pub(crate) use self::arrangement::{Arrangement, Outline};
 pub(crate) use self::binding::gives_up_private_copy;
-pub(crate) use self::claims::retain_claims;
 pub use self::commands::{Provided, Terms};
 use self::declaration::Declaration;
 pub use self::declaration::Scope;

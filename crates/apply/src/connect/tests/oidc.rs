@@ -58,6 +58,18 @@ async fn an_expired_token_is_refreshed_once_and_saved_for_the_next_run() {
 }
 
 #[tokio::test]
+async fn a_first_token_is_added_to_the_text() {
+    let (server, provider) = (Server::https(|_| Answer::ok()).await, provider().await);
+    let home = home(&server, &provider, "good");
+    let config = home.read(".kube/config");
+    let lines = config.split_inclusive('\n').filter(|line| !line.contains("id-token"));
+    home.write(".kube/config", &format!("# A comment stays.\n{}", lines.collect::<String>()));
+    get(&home.connect()).await.unwrap();
+    let saved = home.read(".kube/config");
+    assert!(saved.starts_with("# A comment stays.") && saved.contains(&token(FUTURE)), "{saved}");
+}
+
+#[tokio::test]
 async fn a_failed_refresh_says_why_and_leaves_the_file_alone() {
     let (server, provider) = (Server::https(|_| Answer::ok()).await, provider().await);
     for (refresh_token, reason) in [("spent", "answered 400 (invalid_grant)"), ("", "there is no refresh-token")] {

@@ -1,5 +1,7 @@
 //! Deletes the objects that a release no longer has. The engine's gate has the last word on each.
 
+mod pvcs;
+
 use std::collections::HashSet;
 
 use rk_apply::{
@@ -8,7 +10,7 @@ use rk_apply::{
 
 use crate::inventory::Inventory;
 use crate::run::Run;
-use crate::{Record, Result, blocking, hooks, objects, sharing};
+use crate::{Record, Result, blocking, hooks, objects};
 
 const CRD: &str = "CustomResourceDefinition";
 
@@ -33,7 +35,8 @@ pub(crate) struct Dropped {
     objects: Manifests,
     gate: Gate,
     staying_uids: HashSet<String>,
-    keeps_pvcs: bool,
+    /// No StatefulSet takes its PVCs along.
+    retains_pvcs: bool,
 }
 
 impl Dropped {
@@ -69,13 +72,22 @@ impl Dropped {
             }
         }
         let gate = Gate::new(occasion, run.owner()).unproven(inventory.unproven(namespace));
-        Self { objects: objects.into_iter().collect(), gate, staying_uids: HashSet::new(), keeps_pvcs: false }
+        Self {
+            objects: objects.into_iter().collect(),
+            gate,
+            staying_uids: HashSet::new(),
+            retains_pvcs: occasion == Occasion::Upgrade,
+        }
     }
 
     /// Leaves a dependency's data for its next install: the PVCs, and with them the Secrets.
     pub(crate) fn keep_data(self, keeps_pvcs: bool) -> Self {
         let has_pvcs = self.objects.iter().any(|it| it.kind() == "PersistentVolumeClaim" || has_claim_templates(it));
-        Self { gate: self.gate.keep_pvcs(keeps_pvcs).keep_secrets(keeps_pvcs && has_pvcs), keeps_pvcs, ..self }
+        Self {
+            gate: self.gate.keep_pvcs(keeps_pvcs).keep_secrets(keeps_pvcs && has_pvcs),
+            retains_pvcs: self.retains_pvcs || keeps_pvcs,
+            ..self
+        }
     }
 
     /// For the undoing of a run, which passes what that run created.
@@ -123,13 +135,14 @@ impl Dropped {
             let has_moved = step.live_uid().is_some_and(|uid| self.staying_uids.contains(uid));
             has_moved || step.error().is_some_and(|error| error.kind() == rk_apply::ErrorKind::UnknownKind)
         });
-        if self.keeps_pvcs && !is_dry {
+        for (object, step) in self.objects.iter().zip(plan.steps()) {
             // A step that is to fail may be planned again, and delete after all.
-            let is_going =
-                |(object, step): &(&Manifest, &Step)| object.kind() == "StatefulSet" && step.intent() != Intent::Keep;
-            let sets: Vec<_> = self.objects.iter().zip(plan.steps()).filter(is_going).map(|(set, _)| set).collect();
-            for set in sets {
-                sharing::retain_claims(run, set).await?;
+            if self.retains_pvcs
+                && step.id().kind() == "StatefulSet"
+                && step.id().group() == "apps"
+                && step.intent() != Intent::Keep
+            {
+                pvcs::retain(run, object, step.id(), is_dry).await?;
             }
         }
         Ok(run.execute(plan).await)
@@ -144,10 +157,7 @@ pub(crate) fn request(objects: Manifests, gate: Gate) -> Request {
 /// nothing by creating such an object anew.
 pub(crate) fn is_in_the_way(object: &Manifest) -> bool {
     match (objects::group(object.api_version()), object.kind()) {
-        ("apps", "StatefulSet") => {
-            object.value()["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] != "Delete"
-        }
-        ("apps", "Deployment" | "DaemonSet" | "ReplicaSet") | ("batch", _) => true,
+        ("apps", "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet") | ("batch", _) => true,
         ("", "Pod" | "ReplicationController" | "ResourceQuota" | "LimitRange") => true,
         // A webhook or an aggregated API whose workload has gone refuses other requests.
         (group, _) => matches!(group, "admissionregistration.k8s.io" | "apiregistration.k8s.io"),
