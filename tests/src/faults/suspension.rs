@@ -4,7 +4,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::releases::{shorten_leases, shorten_set_locks};
+use crate::releases::{set_in_locks, shorten_leases, shorten_set_locks};
 use crate::support::{Fault, KillSwitch, Outcome, Proxy, Request, Run, Sandbox};
 
 /// Past the time for which a run trusts its last renewal.
@@ -49,6 +49,8 @@ pub(super) fn suspend<T: Send>(
                 shorten_leases(sandbox);
                 shorten_set_locks(sandbox);
                 let result = successor();
+                // A successor with nothing to prune takes no lock, so the takeover is made up for.
+                set_in_locks(sandbox, "holderIdentity", "".into());
                 thread::sleep(ASLEEP.saturating_sub(since.elapsed()));
                 let seen = proxy.requests().len();
                 switch.signal("CONT");

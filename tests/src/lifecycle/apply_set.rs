@@ -34,6 +34,17 @@ fn a_kind_that_another_run_added_meanwhile_stays_in_the_parent() {
 }
 
 #[test]
+fn a_kind_that_another_run_gave_a_new_member_stays_in_the_parent() {
+    let sandbox = Sandbox::new();
+    rk_set(&sandbox, "apply", &[plain("kept"), account("old")]).succeeds();
+    let late = with(account("late"), "metadata.labels", live(&sandbox, &account("old"))["metadata"]["labels"].clone());
+    let (api, accounts) = (sandbox.api().clone(), collection_of(&sandbox, &late));
+    let proxy = before(&sandbox, |it| it.method == "DELETE", move || drop(api.post(&accounts, &late).unwrap()));
+    rk_set(&sandbox, "apply", &[plain("kept")]).through(&proxy).succeeds().never_says("late");
+    rk_set(&sandbox, "apply", &[plain("kept")]).succeeds().stdout_has("serviceaccount/late pruned");
+}
+
+#[test]
 fn a_kind_that_cannot_be_listed_is_reported_and_stays_in_the_parent() {
     let sandbox = Sandbox::new();
     rk_set(&sandbox, "apply", &[plain("kept"), plain("old"), role("hidden")]).succeeds();

@@ -72,12 +72,16 @@ pub(crate) fn shorten_leases(sandbox: &Sandbox) {
 
 /// The same for the lock that a dead run has left on the parent of an ApplySet.
 pub(crate) fn shorten_set_locks(sandbox: &Sandbox) {
+    set_in_locks(sandbox, "leaseDurationSeconds", 0.into());
+}
+
+pub(crate) fn set_in_locks(sandbox: &Sandbox, field: &str, value: Value) {
     const LOCK: &str = "apply.rk/lock.v1";
     for secret in items(&sandbox.api().get(&path(sandbox, "secrets")).unwrap()["items"]) {
         let metadata = &secret["metadata"];
         let Some(text) = metadata["annotations"][LOCK].as_str() else { continue };
         let mut lock: Value = serde_json::from_str(text).unwrap();
-        lock["leaseDurationSeconds"] = 0.into();
+        lock[field] = value.clone();
         let patch = json!({"metadata": {"annotations": {LOCK: lock.to_string()}}});
         let at = format!("{}/{}", path(sandbox, "secrets"), metadata["name"].as_str().unwrap());
         sandbox.api().patch(&at, MERGE_PATCH, &patch).unwrap();

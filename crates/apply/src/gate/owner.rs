@@ -8,7 +8,7 @@ use crate::json;
 
 pub(crate) const PART_OF_LABEL: &str = "applyset.kubernetes.io/part-of";
 pub(crate) const ID_LABEL: &str = "applyset.kubernetes.io/id";
-const RELEASE_NAME: &str = "meta.helm.sh/release-name";
+pub(super) const RELEASE_NAME: &str = "meta.helm.sh/release-name";
 const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
 
 /// The release or ApplySet that objects belong to.

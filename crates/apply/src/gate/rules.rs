@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Gate, ID_LABEL, Occasion, Owner, Reason, marks};
+use super::owner::{ID_LABEL, PART_OF_LABEL, RELEASE_NAME};
+use super::{Gate, Occasion, Owner, Reason, marks};
 use crate::{ObjectId, json, last_applied};
 
 const PVC: (&str, &str) = ("", "PersistentVolumeClaim");
@@ -60,13 +61,21 @@ fn taken(gate: &Gate, Candidate { live, .. }: &Candidate<'_>) -> Option<Reason> 
         (other, own) if other == own => false,
         (_, Owner::Release { .. }) => true,
         // A manifest that was exported from a release brings that release's marks along.
-        (Owner::Release { .. }, _) => {
-            !other.has_marked(&last_applied::manifest(live).ok().flatten().unwrap_or_default()["metadata"])
-        }
+        (Owner::Release { .. }, _) => !was_applied_with_marks_of(other, live),
         // `--force` cannot be given with `--applyset`, so a run without a set is the way to recreate a member.
         (_, own) => !(gate.occasion == Occasion::Recreate && *own == Owner::Nobody),
     };
     Owner::named_in(&live["metadata"]).find(is_rival).map(Reason::Taken)
+}
+
+fn was_applied_with_marks_of(release: &Owner, live: &Value) -> bool {
+    let applied = last_applied::manifest(live).ok().flatten().unwrap_or_default();
+    // Server-side, the manager who made it a member also wrote the marks.
+    let wrote_both = |entry: &Value| {
+        let owns = |place, key| !json::at(entry, &["fieldsV1", "f:metadata", place, &format!("f:{key}")]).is_null();
+        owns("f:labels", PART_OF_LABEL) && owns("f:annotations", RELEASE_NAME)
+    };
+    release.has_marked(&applied["metadata"]) || json::items(live, &["metadata", "managedFields"]).iter().any(wrote_both)
 }
 
 /// An owner may have made the parent of another set, but a label alone does not say so.

@@ -157,6 +157,13 @@ impl Parent {
         Ok(extent)
     }
 
+    /// Whether it was found with kinds or namespaces that `extent` lacks.
+    pub(super) fn covers_more_than(&self, extent: &Extent) -> bool {
+        let Some(found) = &self.found else { return false };
+        let dropped = found.difference(extent);
+        !dropped.kinds.is_empty() || dropped.namespaces.iter().any(|it| Some(it.as_str()) != self.id.namespace())
+    }
+
     /// Makes the parent record `extent`, unless it does already.
     pub(super) async fn record(&mut self, run: &Run, mut extent: Extent) -> Result<(), Error> {
         extent.namespaces.extend(self.id.namespace().map(Into::into));

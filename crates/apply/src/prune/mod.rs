@@ -262,17 +262,29 @@ impl Pruning {
         ended?;
 
         self.is_complete = report.is_success() && self.unlisted.is_empty();
-        let Some(parent) = self.parent.as_mut().filter(|_| self.is_complete) else { return Ok(()) };
+        if self.is_complete { self.narrow(run, applied, &report.kept, dissolves).await } else { Ok(()) }
+    }
+
+    /// Drops the kinds and namespaces that have no member left from the parent.
+    async fn narrow(&mut self, run: &Run, applied: &Applied, kept: &[Kept], dissolves: bool) -> Result<(), Error> {
         let mut extent = Extent::default();
-        applied
-            .ids()
-            .filter(|id| !run.spares(id))
-            .chain(report.kept.iter().map(Kept::id))
-            .for_each(|id| extent.add(id));
-        if dissolves && extent == Extent::default() {
-            parent.delete(run).await
-        } else {
-            parent.record(run, extent).await
+        for id in applied.ids().filter(|id| !run.spares(id)).chain(kept.iter().map(Kept::id)) {
+            extent.add(id);
+        }
+        // Another run may have applied such members since they were listed, and nothing would ever prune those.
+        if self.parent.as_ref().is_some_and(|parent| parent.covers_more_than(&extent)) && !run.is_dry() {
+            self.list(run, applied).await;
+            if let Some((_, error)) = self.unlisted.first() {
+                return Err(error.clone());
+            }
+            for live in self.candidates.iter().filter(|live| live.meta.deletion_timestamp.is_none()) {
+                extent.add(&live.id());
+            }
+        }
+        match &mut self.parent {
+            Some(parent) if dissolves && extent == Extent::default() => parent.delete(run).await,
+            Some(parent) => parent.record(run, extent).await,
+            None => Ok(()),
         }
     }
 

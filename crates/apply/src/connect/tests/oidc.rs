@@ -63,7 +63,7 @@ async fn a_first_token_is_added_to_the_text() {
     let home = home(&server, &provider, "good");
     let config = home.read(".kube/config");
     let lines = config.split_inclusive('\n').filter(|line| !line.contains("id-token"));
-    home.write(".kube/config", &format!("# A comment stays.\n{}", lines.collect::<String>()));
+    home.write(".kube/config", format!("# A comment stays.\n{}", lines.collect::<String>()));
     get(&home.connect()).await.unwrap();
     let saved = home.read(".kube/config");
     assert!(saved.starts_with("# A comment stays.") && saved.contains(&token(FUTURE)), "{saved}");
