@@ -10,6 +10,8 @@ mod apply;
 #[cfg(test)]
 mod cases;
 #[cfg(test)]
+mod certificates;
+#[cfg(test)]
 mod charts;
 #[cfg(test)]
 mod clusters;

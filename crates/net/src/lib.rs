@@ -4,9 +4,13 @@
 //! This crate is internal to rk. It offers nothing to other programs, and any release may change it.
 
 mod proxy;
+mod refusal;
+mod system_roots;
 mod tls;
 
 #[doc(hidden)]
 pub use proxy::ProxyVariables;
 #[doc(hidden)]
-pub use tls::{Identity, IdentityError, Trust, lacks_issuer};
+pub use refusal::{NO_COMMON_GROUND, lacks_issuer, why_untrusted};
+#[doc(hidden)]
+pub use tls::{Identity, IdentityError, Trust};

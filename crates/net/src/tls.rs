@@ -13,9 +13,12 @@ use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, Error, InconsistentKeys, RootCertStore, SignatureScheme,
 };
 
+use crate::refusal::{ShortKey, is_self_issued, lacks_issuer};
+use crate::system_roots;
+
 static PROVIDER: LazyLock<Arc<CryptoProvider>> = LazyLock::new(|| rustls::crypto::aws_lc_rs::default_provider().into());
 /// Reading these takes longer than the rest of start-up, so it waits for the first handshake that needs them.
-static SYSTEM_ROOTS: LazyLock<Roots> = LazyLock::new(|| Roots::new(rustls_native_certs::load_native_certs().certs));
+static SYSTEM_ROOTS: LazyLock<Roots> = LazyLock::new(|| Roots::new(system_roots::load()));
 
 /// Which server certificates to accept.
 #[derive(Clone, Debug)]
@@ -84,7 +87,16 @@ impl ServerCertVerifier for Trust {
         match verify_server_cert_signed_by_trust_anchor(&parsed, &roots.anchors, intermediates, now, algorithms) {
             // A certificate that is itself a root needs no issuer. webpki has checked its dates by then.
             Err(Error::InvalidCertificate(flaw)) if lacks_issuer(&flaw) && roots.certificates.contains(leaf) => {}
+            Err(Error::InvalidCertificate(flaw)) if lacks_issuer(&flaw) && is_self_issued(leaf) => {
+                return Err(CertificateError::UnknownIssuer.into());
+            }
+            Err(error @ Error::InvalidCertificate(CertificateError::BadSignature)) => {
+                return Err(ShortKey::of_issuers(leaf, intermediates, &roots.anchors.roots).map_or(error, Error::from));
+            }
             verdict => verdict?,
+        }
+        if let Some(key) = ShortKey::of_leaf(leaf) {
+            return Err(key.into());
         }
         verify_server_name(&parsed, name)?;
         Ok(ServerCertVerified::assertion())
@@ -117,15 +129,6 @@ impl ServerCertVerifier for Trust {
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
         PROVIDER.signature_verification_algorithms.supported_schemes()
-    }
-}
-
-/// Whether the only complaint is that no trusted authority issued this certificate to a server.
-pub fn lacks_issuer(flaw: &CertificateError) -> bool {
-    match flaw {
-        CertificateError::UnknownIssuer | CertificateError::BadSignature => true,
-        CertificateError::Other(other) => matches!(other.0.downcast_ref(), Some(webpki::Error::CaUsedAsEndEntity)),
-        _ => false,
     }
 }
 

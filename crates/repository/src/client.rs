@@ -8,6 +8,7 @@ use crate::{Artifact, Error, Locations, Repository};
 pub struct Client {
     pub(crate) locations: Locations,
     pub(crate) timeout: Option<Duration>,
+    pub(crate) skips_digest_check: bool,
     listener: Box<dyn Fn(Event<'_>) + Send + Sync>,
 }
 
@@ -70,7 +71,7 @@ pub enum Event<'a> {
 impl Client {
     /// A client that keeps its files in these places.
     pub fn new(locations: Locations) -> Self {
-        Self { locations, timeout: None, listener: Box::new(|_| {}) }
+        Self { locations, timeout: None, skips_digest_check: false, listener: Box::new(|_| {}) }
     }
 
     /// Calls `listener` for each event.
@@ -83,6 +84,12 @@ impl Client {
     #[must_use]
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout: Some(timeout), ..self }
+    }
+
+    /// Takes an archive whatever digest its repository's index gives. A registry's own digests are still checked.
+    #[must_use]
+    pub fn skip_digest_check(self, skip: bool) -> Self {
+        Self { skips_digest_check: skip, ..self }
     }
 
     pub(crate) fn tell(&self, event: Event<'_>) {

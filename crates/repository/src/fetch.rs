@@ -143,8 +143,9 @@ impl Client {
         let chart = format!("chart {:?} version {:?}", entry.name, entry.version.original());
         let unlocated = || Error::new(ErrorKind::NotFound, format!("{chart} has no downloadable URLs"));
         let (location, home) = (entry.urls.first().ok_or_else(unlocated)?, address::parse(&repository.url)?);
-        let digest = Digest::parse(&entry.digest);
-        if digest.is_none() && !entry.digest.is_empty() {
+        let announced = if self.skips_digest_check { "" } else { &entry.digest };
+        let digest = Digest::parse(announced);
+        if digest.is_none() && !announced.is_empty() {
             self.warn(format!("{chart} cannot be checked: its digest in the index is not a SHA-256 sum"));
         }
         if !registry::is_reference(location) {

@@ -17,8 +17,11 @@ pub const TAG_PAGES: usize = 1_000;
 /// The redirects of one request.
 pub const REDIRECTS: usize = 10;
 
-/// How often a request is sent to a server that is busy.
+/// How often a request is sent to a repository that is busy.
 pub const TRIES: u32 = 3;
+
+/// How often a request is sent to a registry that is busy or failing.
+pub const REGISTRY_TRIES: u32 = 6;
 
 /// How long connecting may take.
 pub const CONNECTING: Duration = Duration::from_secs(30);

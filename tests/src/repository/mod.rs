@@ -3,6 +3,7 @@
 mod credentials;
 mod faults;
 mod oci;
+mod quirks;
 mod registry;
 mod routes;
 mod sharing;

@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
 
+use jiff::Timestamp;
 use rk_yaml::Bound;
 use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
@@ -110,13 +111,23 @@ impl Plugin {
             (None, None) => return Err("its status has neither a token nor a certificate".to_owned()),
             _ => return Err("its status has only one of certificate and key".to_owned()),
         };
-        let expires = field("expirationTimestamp").map(str::parse).transpose();
+        let expires = field("expirationTimestamp").map_or(Ok(None), expiry);
         Ok(Credential {
             authorization: field("token").map(bearer).transpose()?,
             identity,
             expires: expires.map_err(|_| "its expirationTimestamp is not an RFC 3339 time")?,
         })
     }
+}
+
+/// `None` is never, which plugins write as Go's zero time or as the end of the year 9999.
+fn expiry(text: &str) -> Result<Option<Timestamp>, jiff::Error> {
+    if text.starts_with("0001-01-01T00:00:00") || text.starts_with("9999-") {
+        return Ok(None);
+    }
+    // Go reads any number of decimals, and jiff only nine.
+    let (seconds, rest) = text.split_once(['.', ',']).unwrap_or((text, ""));
+    format!("{seconds}{}", rest.trim_start_matches(|c: char| c.is_ascii_digit())).parse().map(Some)
 }
 
 fn is_interactive(exec: &Section<'_>, api_version: &str, terminal_is_free: bool) -> Result<bool, ConnectError> {

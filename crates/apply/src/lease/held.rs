@@ -8,9 +8,9 @@ use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 
-use super::{DURATION, Home, holder_of, now};
+use super::{DURATION, Home, holder_of, is_forbidden, now};
 use crate::Error;
-use crate::ErrorKind::{Conflict, Forbidden, NotFound};
+use crate::ErrorKind::{Conflict, NotFound};
 
 const RENEWAL: Duration = Duration::from_secs(2);
 
@@ -74,7 +74,7 @@ impl Lease {
                     Some(current) => home.remove(&current).await,
                     None => Ok(()),
                 },
-                Err(error) if error.kind() == Forbidden => {
+                Err(error) if is_forbidden(&error) => {
                     lease["spec"] = json!({});
                     home.write(&lease).await.map(drop)
                 }
@@ -117,8 +117,8 @@ impl Tenure {
                     None => Ok(None),
                 },
                 // Without the right to renew, the lock is this run's until someone is seen to have taken it.
-                Err(error) if error.kind() == Forbidden => match self.if_ours(&lease).await {
-                    Err(error) if error.kind() == Forbidden => Ok(Some(lease.clone())),
+                Err(error) if is_forbidden(&error) => match self.if_ours(&lease).await {
+                    Err(error) if is_forbidden(&error) => Ok(Some(lease.clone())),
                     current => current,
                 },
                 written => written.map(Some),

@@ -38,7 +38,7 @@ pub enum Acquired {
     Held(Lease),
     /// A run that is alive has it. The text says which, and since when.
     Busy(String),
-    /// The user may not take it, in the server's words.
+    /// The user may not take it, or admission refuses it, in the server's words.
     Forbidden(String),
     /// The namespace or the object that would store it does not exist.
     Nowhere,
@@ -64,6 +64,13 @@ enum Watched {
 
 fn holder_of(lease: &Value) -> &str {
     lease["spec"]["holderIdentity"].as_str().unwrap_or_default()
+}
+
+/// A policy answers 422 unless it says otherwise, and a webhook any code, so only the server's words tell their refusals.
+fn is_forbidden(error: &Error) -> bool {
+    let texts = error.details().iter().map(ToString::to_string).chain([error.to_string()]);
+    let mut denials = texts.filter(|text| text.contains("' denied request") || text.contains("\" denied the request"));
+    error.kind() == Forbidden || denials.next().is_some()
 }
 
 fn now() -> String {
@@ -131,7 +138,7 @@ impl Holder {
         on_wait: impl FnOnce(&str) + Send,
     ) -> Result<Acquired, Error> {
         match self.take(home, claim, &mut Some(on_wait)).await {
-            Err(error) if error.kind() == Forbidden => Ok(Acquired::Forbidden(error.to_string())),
+            Err(error) if is_forbidden(&error) => Ok(Acquired::Forbidden(error.to_string())),
             result => result,
         }
     }
@@ -175,6 +182,7 @@ impl Holder {
                     lock(&self.held).push(Arc::downgrade(&lease.tenure));
                     return Ok(Acquired::Held(lease));
                 }
+                Err(error) if is_forbidden(&error) => return Err(error),
                 Err(error) if error.kind() == NotFound && version.is_none() => return Ok(Acquired::Nowhere),
                 Err(error) if matches!(error.kind(), AlreadyExists | Conflict | NotFound) => {
                     self.watch(home, claim, started, on_wait).await?

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use http::Uri;
 use hyper_util::client::legacy::connect::HttpConnector;
-use rustls::CertificateError;
 use rustls::pki_types::ServerName;
+use rustls::{AlertDescription, CertificateError};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
@@ -133,24 +133,25 @@ fn flaw(error: &io::Error) -> Option<&CertificateError> {
 }
 
 fn explain_handshake(peer: &str, error: &io::Error) -> TransportError {
-    match flaw(error) {
-        Some(flaw) if rk_net::lacks_issuer(flaw) => TransportError::unreachable(format!(
-            "the certificate of {peer} is not trusted: it is signed by an unknown authority"
-        ))
-        .with_hint("check certificate-authority in the kubeconfig: a cluster that was made anew has a new one"),
-        Some(flaw) => {
-            let error = TransportError::unreachable(format!("the certificate of {peer} is not trusted: {flaw}"));
+    let failed = |why: &str| TransportError::unreachable(format!("the TLS handshake with {peer} failed: {why}"));
+    match tls_error(error) {
+        Some(rustls::Error::InvalidCertificate(flaw)) => {
+            let why = rk_net::why_untrusted(flaw);
+            let error = TransportError::unreachable(format!("the certificate of {peer} is not trusted: {why}"));
             match flaw {
-                CertificateError::NotValidForNameContext { .. } => {
-                    error.with_hint("use one of those names for the server, or give it as --tls-server-name")
-                }
+                CertificateError::NotValidForNameContext { .. } => error
+                    .with_hint("use a name that the certificate has for the server, or give it as --tls-server-name"),
+                _ if rk_net::lacks_issuer(flaw) => error.with_hint(
+                    "check certificate-authority in the kubeconfig: a cluster that was made anew has a new one",
+                ),
                 _ => error,
             }
         }
-        None if matches!(tls_error(error), Some(rustls::Error::InvalidMessage(_))) => {
-            TransportError::unreachable(format!("{peer} did not answer in TLS"))
-                .with_hint("if it serves plain HTTP, start its URL with http://")
+        Some(rustls::Error::InvalidMessage(_)) => TransportError::unreachable(format!("{peer} did not answer in TLS"))
+            .with_hint("if it serves plain HTTP, start its URL with http://"),
+        Some(rustls::Error::AlertReceived(AlertDescription::HandshakeFailure | AlertDescription::ProtocolVersion)) => {
+            failed(rk_net::NO_COMMON_GROUND)
         }
-        None => TransportError::unreachable(format!("the TLS handshake with {peer} failed: {error}")),
+        _ => failed(&error.to_string()),
     }
 }

@@ -24,6 +24,9 @@ const PING_AFTER: Duration = Duration::from_secs(30);
 const PING_TIMEOUT: Duration = Duration::from_secs(15);
 /// Shorter than the idle limit of common load balancers: a write on a socket that they just closed cannot be resent.
 const MAX_IDLE: Duration = Duration::from_secs(30);
+/// The server sends each of up to 4 KiB of warnings in a header of its own.
+const MAX_HEADERS: usize = 2_000;
+const MAX_HEADER_BYTES: u32 = 1 << 20;
 
 type Payload = Full<Bytes>;
 
@@ -73,6 +76,9 @@ impl Pool {
         cleared: impl Future<Output = Result<(), TransportError>>,
     ) -> Result<Response<Body>, TransportError> {
         let mut sender = self.sender(identity, queued).await?;
+        // Over HTTP/2, hyper cancels only a request that still waits for a stream. Its head may have left as the
+        // connection closed, but its body has not, and without that the server cannot act on it.
+        let is_unsent_if_cancelled = matches!(sender, Sender::Http2(_)) && !request.body().is_empty();
         let request = self.address(request, &sender)?;
         cleared.await?;
         let outcome = match &mut sender {
@@ -84,7 +90,9 @@ impl Pool {
                 let lease = Lease { sender, identity: identity.cloned(), state: self.state.clone() };
                 Ok(response.map(|body| Body::pooled(body, lease, &self.peer)))
             }
-            Err(error) if error.message().is_some() => Err(TransportError::not_sent(&self.peer)),
+            Err(error) if error.message().is_some() || is_unsent_if_cancelled && error.error().is_canceled() => {
+                Err(TransportError::not_sent(&self.peer))
+            }
             Err(error) => Err(TransportError::unanswered(&self.peer, error.error())),
         }
     }
@@ -164,7 +172,8 @@ impl Pool {
         let stream = TokioIo::new(stream);
         let closed = |_| TransportError::not_sent(&self.peer);
         if protocol == Protocol::Http1 {
-            let (sender, connection) = http1::handshake(stream).await.map_err(closed)?;
+            let (sender, connection) =
+                http1::Builder::new().max_headers(MAX_HEADERS).handshake(stream).await.map_err(closed)?;
             tokio::spawn(connection);
             return Ok(Sender::Http1(sender));
         }
@@ -173,7 +182,7 @@ impl Pool {
             .initial_stream_window_size(STREAM_WINDOW)
             .initial_connection_window_size(CONNECTION_WINDOW)
             .max_frame_size(1 << 20)
-            .max_header_list_size(1 << 20) // The server sends up to 4 KiB of warnings, but each in a header of its own.
+            .max_header_list_size(MAX_HEADER_BYTES)
             .keep_alive_interval(PING_AFTER)
             .keep_alive_timeout(PING_TIMEOUT)
             .keep_alive_while_idle(true)

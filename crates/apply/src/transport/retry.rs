@@ -23,8 +23,11 @@ impl Retries {
         let asked = || reply.retry_after().map(|pause| pause.min(MAX_RETRY_AFTER));
         match reply.status {
             429 => spend(&mut self.throttled, MAX_AFTER_THROTTLING).map(|used| asked().unwrap_or(back_off(used + 1))),
-            // Without the header the fault is a lasting one, such as a dead aggregated API or an oversized object.
-            500.. => spend(&mut self.server_errors, MAX_AFTER_SERVER_ERRORS).and(asked()),
+            // Any other fault without the header is a lasting one, such as a dead aggregated API or an oversized object.
+            500.. => {
+                let used = spend(&mut self.server_errors, MAX_AFTER_SERVER_ERRORS)?;
+                asked().or_else(|| is_etcd_election(reply).then(|| back_off(used + 1)))
+            }
             _ => None,
         }
     }
@@ -39,6 +42,13 @@ impl Retries {
         }
         spend(&mut self.lost_connections, MAX_AFTER_LOST_CONNECTIONS).map(back_off)
     }
+}
+
+/// Whether etcd turned the request down because it was between two leaders. The server sends no `Retry-After` then.
+fn is_etcd_election(reply: &Reply) -> bool {
+    let status: serde_json::Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+    let message = status["message"].as_str().unwrap_or_default();
+    ["etcdserver: leader changed", "raft proposal dropped"].iter().any(|cause| message.ends_with(cause))
 }
 
 /// Takes one retry, and returns how many were used before it.

@@ -24,6 +24,11 @@ pub(super) struct Settings {
     #[arg(value_parser = boolean, value_name = "BOOL")]
     debug: Option<bool>,
 
+    /// Take a chart whatever digest its repository's index gives [default: RK_SKIP_DIGEST_CHECK]
+    #[arg(long, global = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_parser = boolean, value_name = "BOOL")]
+    skip_digest_check: Option<bool>,
+
     /// When to use colour [default: HELM_COLOR, or auto]
     #[arg(long, alias = "colour", global = true, value_name = "WHEN", value_parser = ["auto", "always", "never"])]
     color: Option<String>,
@@ -67,6 +72,10 @@ impl Settings {
 
     pub(super) fn debug(&self) -> bool {
         self.debug.or_else(|| boolean(&variable("HELM_DEBUG")?).ok()).unwrap_or(false)
+    }
+
+    pub(super) fn skip_digest_check(&self) -> bool {
+        self.skip_digest_check.or_else(|| boolean(&variable("RK_SKIP_DIGEST_CHECK")?).ok()).unwrap_or(false)
     }
 
     /// Reads the configuration, and contacts no server yet.

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use rk_template::{Constraint, Version};
-use serde::Deserialize;
+use serde::de::{IgnoredAny, MapAccess};
 use serde_json::Value as Json;
 
 use crate::error::excerpt;
-use crate::json::{items, text};
+use crate::json::{AnyCase, Fields, items, text};
 use crate::{Error, ErrorKind, Result};
 
 pub(crate) struct Index {
@@ -35,20 +35,18 @@ pub(crate) enum Scope<'a> {
     Only(&'a [&'a str]),
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", expecting = "an index")]
+#[derive(Default)]
 struct Written {
-    #[serde(default, alias = "apiversion")]
     api_version: Json,
-    entries: Option<BTreeMap<String, Option<Vec<Option<WrittenEntry>>>>>,
+    entries: Option<BTreeMap<String, Option<WrittenVersions>>>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", expecting = "a chart's version")]
+type WrittenVersions = Vec<Option<AnyCase<WrittenEntry>>>;
+
+#[derive(Default)]
 struct WrittenEntry {
     name: Json,
     version: Json,
-    #[serde(alias = "appversion")]
     app_version: Json,
     description: Json,
     keywords: Json,
@@ -57,8 +55,41 @@ struct WrittenEntry {
     r#type: Json,
 }
 
-const ENTRY_FIELDS: [&str; 9] =
-    ["name", "version", "appVersion", "appversion", "description", "keywords", "urls", "digest", "type"];
+const INDEX_FIELDS: [&str; 2] = ["apiversion", "entries"];
+const ENTRY_FIELDS: [&str; 8] = ["name", "version", "appversion", "description", "keywords", "urls", "digest", "type"];
+
+impl Fields for Written {
+    const WHAT: &str = "an index";
+
+    fn read_field<'de, M: MapAccess<'de>>(&mut self, key: &str, map: &mut M) -> Result<(), M::Error> {
+        match key {
+            "apiversion" => self.api_version = map.next_value()?,
+            "entries" => self.entries = map.next_value()?,
+            _ => _ = map.next_value::<IgnoredAny>()?,
+        }
+        Ok(())
+    }
+}
+
+impl Fields for WrittenEntry {
+    const WHAT: &str = "a chart's version";
+
+    fn read_field<'de, M: MapAccess<'de>>(&mut self, key: &str, map: &mut M) -> Result<(), M::Error> {
+        let field = match key {
+            "name" => &mut self.name,
+            "version" => &mut self.version,
+            "appversion" => &mut self.app_version,
+            "description" => &mut self.description,
+            "keywords" => &mut self.keywords,
+            "urls" => &mut self.urls,
+            "digest" => &mut self.digest,
+            "type" => &mut self.r#type,
+            _ => return map.next_value::<IgnoredAny>().map(drop),
+        };
+        *field = map.next_value()?;
+        Ok(())
+    }
+}
 
 impl Index {
     pub(crate) fn read(bytes: &[u8], scope: Scope) -> Result<Self> {
@@ -69,7 +100,7 @@ impl Index {
         let mut index = Self { charts: BTreeMap::new(), skipped: Vec::new() };
         for (name, versions) in written.entries.into_iter().flatten().filter(|(name, _)| scope.has(name)) {
             let mut entries = Vec::new();
-            for written in versions.into_iter().flatten().map(Option::unwrap_or_default) {
+            for AnyCase(written) in versions.into_iter().flatten().map(Option::unwrap_or_default) {
                 match Entry::read(&written) {
                     Some(entry) => entries.push(entry),
                     None => index.skipped.push(format!("{name:?} {:?}", text(&written.version))),
@@ -107,16 +138,17 @@ impl Written {
             match serde_json::from_slice(bytes) {
                 // It may be YAML all the same.
                 Err(cause) if !cause.is_data() => {}
-                outcome => return outcome.map_err(misshapen),
+                outcome => return outcome.map(|AnyCase(index)| index).map_err(misshapen),
             }
         }
+        let is_among = |fields: &[&str], key: &str| fields.iter().any(|field| field.eq_ignore_ascii_case(key));
         let keep = |path: &[String], key: &str| match path.len() {
-            0 => matches!(key, "apiVersion" | "apiversion" | "entries"),
+            0 => is_among(&INDEX_FIELDS, key),
             1 => scope.has(key),
-            _ => ENTRY_FIELDS.contains(&key),
+            _ => is_among(&ENTRY_FIELDS, key),
         };
         match rk_yaml::skim(bytes, &keep) {
-            Ok(map @ Json::Object(_)) => serde_json::from_value(map).map_err(misshapen),
+            Ok(map @ Json::Object(_)) => serde_json::from_value(map).map(|AnyCase(index)| index).map_err(misshapen),
             Ok(Json::Null) => Err(broken("it is empty")),
             _ if bytes.trim_ascii_start().starts_with(b"<") => Err(broken("it is a web page, not an index")),
             Ok(_) => Err(broken("it is not a map with apiVersion and entries")),

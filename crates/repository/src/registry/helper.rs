@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::logins::Credential;
 use crate::error::excerpt;
-use crate::json::text;
+use crate::json::{field, text};
 use crate::{Error, ErrorKind, Result, disk};
 
 /// The user name that marks the secret as an identity token.
@@ -33,7 +33,7 @@ impl Helper {
     pub(super) fn get(&self, server: &str) -> Result<Option<Credential>> {
         let Some(output) = self.run("get", server, "")? else { return Ok(None) };
         let answer: Json = serde_json::from_slice(&output).map_err(|_| self.failed("its answer is not JSON"))?;
-        Ok(match (text(&answer["Username"]), text(&answer["Secret"])) {
+        Ok(match (text(field(&answer, "Username")), text(field(&answer, "Secret"))) {
             (_, secret) if secret.is_empty() => None,
             (name, secret) if name == TOKEN => Some(Credential { identity_token: secret, ..Credential::default() }),
             (name, secret) => Some(Credential::login(&name, &secret)),

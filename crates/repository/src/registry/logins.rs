@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 
 use super::helper::Helper;
 use crate::disk::{self, Lock};
-use crate::json::text;
+use crate::json::{field, text};
 use crate::{Client, Error, ErrorKind, Result};
 
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -75,15 +75,19 @@ impl<'a> Logins<'a> {
         let Some(all) = self.content["auths"].as_object() else { return Ok(None) };
         let by_host = || all.iter().find(|(key, _)| host_of(key) == host_of(server)).map(|(_, entry)| entry);
         let Some(entry) = all.get(server).or_else(by_host) else { return Ok(None) };
-        let (username, password) = match text(&entry["auth"]).as_str() {
-            "" => (text(&entry["username"]), text(&entry["password"])),
+        let (username, password) = match text(field(entry, "auth")).as_str() {
+            "" => (text(field(entry, "username")), text(field(entry, "password"))),
             encoded => {
-                let pair = STANDARD.decode(encoded).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+                // `base64` wraps its output, and Go passes over line breaks.
+                let pair = STANDARD
+                    .decode(encoded.replace(['\r', '\n'], ""))
+                    .ok()
+                    .and_then(|bytes| String::from_utf8(bytes).ok());
                 let pair = pair.and_then(|it| it.split_once(':').map(|(name, word)| (name.into(), word.into())));
                 pair.ok_or_else(|| broken(self.file, &format!("the auth of {server} is not base64 of NAME:PASSWORD")))?
             }
         };
-        let [identity_token, registry_token] = ["identitytoken", "registrytoken"].map(|key| text(&entry[key]));
+        let [identity_token, registry_token] = ["identitytoken", "registrytoken"].map(|key| text(field(entry, key)));
         let found = Credential { username, password, identity_token, registry_token };
         Ok(Some(found).filter(|found| *found != Credential::default()))
     }
@@ -123,7 +127,8 @@ impl Client {
         } else {
             let entry = &mut logins.content["auths"][server];
             let mut fields = entry.as_object_mut().map(std::mem::take).unwrap_or_default();
-            fields.retain(|key, _| !["username", "password", "identitytoken", "registrytoken"].contains(&key.as_str()));
+            let replaced = ["auth", "username", "password", "identitytoken", "registrytoken"];
+            fields.retain(|key, _| key == "auth" || !replaced.iter().any(|it| it.eq_ignore_ascii_case(key)));
             fields.insert("auth".into(), json!(STANDARD.encode(format!("{}:{}", login.username, login.password))));
             *entry = fields.into();
         }

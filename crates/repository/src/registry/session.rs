@@ -7,8 +7,8 @@ use url::{Url, form_urlencoded};
 use super::Reference;
 use super::logins::Credential;
 use crate::error::excerpt;
-use crate::json::{items, text};
-use crate::web::{self, Answer, Call, Web, address};
+use crate::json::{field, items, text};
+use crate::web::{self, Answer, Call, Retry, Web, address};
 use crate::{Access, Client, Error, ErrorKind, Result};
 
 pub(super) struct Session<'c> {
@@ -29,7 +29,7 @@ impl<'c> Session<'c> {
         let server = if host == "docker.io" { "registry-1.docker.io" } else { host };
         Ok(Self {
             client,
-            web: Web::new(client, &access.clone().pass_credentials(false))?,
+            web: Web::new(client, &access.clone().pass_credentials(false))?.retrying(Retry::Registry),
             host: host.to_owned(),
             root: address::parse(&format!("{scheme}://{server}/v2/"))?,
             credential: access.has_login().then(|| Credential::login(&access.username, &access.password)),
@@ -129,7 +129,8 @@ impl<'c> Session<'c> {
             return Err(refusal(&answer));
         }
         let granted: Json = serde_json::from_slice(&answer.body).unwrap_or_default();
-        let token = ["token", "access_token"].map(|key| text(&granted[key])).into_iter().find(|it| !it.is_empty());
+        let token =
+            ["token", "access_token"].map(|key| text(field(&granted, key))).into_iter().find(|it| !it.is_empty());
         token.ok_or_else(|| Error::new(ErrorKind::Answer, format!("{} gave no token", address::shown(realm.as_str()))))
     }
 }

@@ -1,6 +1,6 @@
 //! URLs, which may hold credentials.
 
-use percent_encoding::percent_decode_str;
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use url::{Position, Url};
 
 use crate::{Error, ErrorKind, Result};
@@ -56,6 +56,20 @@ pub(crate) fn are_same(one: &str, other: &str) -> bool {
 pub(crate) fn is_same_server(home: &Url, target: &Url) -> bool {
     let is_upgrade = (home.scheme(), home.port(), target.scheme(), target.port()) == ("http", None, "https", None);
     home.origin() == target.origin() || is_upgrade && home.host() == target.host()
+}
+
+/// The query of a URL or a relative reference, as it is written.
+pub(super) fn query_of(reference: &str) -> Option<&str> {
+    reference.split('#').next()?.split_once('?').map(|(_, query)| query)
+}
+
+/// What a request names: `url` without its login, and with `query`. Only what a request line cannot hold is escaped.
+pub(super) fn target(url: &Url, query: Option<&str>) -> String {
+    const NOT_IN_PATH: &AsciiSet = &CONTROLS.add(b'|').add(b'^').add(b'`');
+    const NOT_IN_QUERY: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>');
+    let path = utf8_percent_encode(url.path(), NOT_IN_PATH);
+    let query = query.map(|query| format!("?{}", utf8_percent_encode(query, NOT_IN_QUERY))).unwrap_or_default();
+    format!("{}://{}{path}{query}", url.scheme(), &url[Position::BeforeHost..Position::AfterPort])
 }
 
 pub(crate) fn decoded(part: &str) -> String {

@@ -2,10 +2,11 @@
 
 pub(crate) mod address;
 mod proxy;
+mod retry;
 mod tls;
 
+use std::borrow::Cow;
 use std::io::{self, Read};
-use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -14,20 +15,20 @@ use ureq::Agent;
 use ureq::http::{HeaderMap, Method, Request, Response, StatusCode};
 use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::{ConnectProxyConnector, Connector, TcpConnector};
-use url::{Position, Url};
+use url::Url;
 
+pub(crate) use self::retry::Retry;
 use crate::{Access, Client, Error, ErrorKind, Event, Result, limits};
 
 /// Some servers tell a client for charts by the first word.
 const USER_AGENT: &str = concat!("Helm/4.2.0 rk/", env!("CARGO_PKG_VERSION"));
 const MOST_ERROR_BYTES: u64 = 16 << 10;
-const FIRST_PAUSE: Duration = Duration::from_millis(250);
-const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 pub(crate) struct Web<'c> {
     client: &'c Client,
     agent: Agent,
     pass_credentials: bool,
+    retry: Retry,
 }
 
 #[derive(Clone)]
@@ -69,7 +70,11 @@ impl<'c> Web<'c> {
             .build();
         let route = proxy::Detour.chain(ConnectProxyConnector::default()).chain(TcpConnector::default());
         let agent = Agent::with_parts(config, route.chain(tls::Handshake::new(access)?), DefaultResolver::default());
-        Ok(Self { client, agent, pass_credentials: access.pass_credentials })
+        Ok(Self { client, agent, pass_credentials: access.pass_credentials, retry: Retry::Repository })
+    }
+
+    pub(crate) fn retrying(self, retry: Retry) -> Self {
+        Self { retry, ..self }
     }
 
     /// Any status is an answer, except a redirect that can be followed.
@@ -77,24 +82,27 @@ impl<'c> Web<'c> {
         let name = address::shown(call.url.as_str());
         let login = call.authorization.clone().or_else(|| login_within(&call.url));
         let mut hop = Call { authorization: login.clone(), ..call.clone() };
+        let mut query = call.url.query().map(str::to_owned);
         for _ in 0..=limits::REDIRECTS {
-            let answer = self.exchange(&hop, &name)?;
+            let answer = self.exchange(&hop, query.as_deref(), &name)?;
             let Some(next) = answer.redirect(call)? else { return Ok(answer) };
             // Object stores refuse a login beside their signed URLs, so even a passed one stays on its host.
             let is_passed = self.pass_credentials && next.host() == call.url.host();
             let is_home = address::is_same_server(&call.url, &next) || is_passed;
             hop.authorization = login.clone().filter(|_| is_home).or_else(|| login_within(&next));
+            // A CDN signs the query as it is written, and `Url` escapes apostrophes in it.
+            query = answer.location().as_deref().and_then(address::query_of).or(next.query()).map(str::to_owned);
             hop.url = next;
         }
         Err(Error::new(ErrorKind::Limit, format!("{name} redirects more than {} times", limits::REDIRECTS)))
     }
 
-    fn exchange(&self, call: &Call, name: &str) -> Result<Answer> {
+    fn exchange(&self, call: &Call, query: Option<&str>, name: &str) -> Result<Answer> {
         let mut tries = 1;
         let response = loop {
-            let outcome = self.start(call)?;
-            match pause_before_retry(&outcome).filter(|_| tries < limits::TRIES) {
-                Some(pause) => std::thread::sleep(pause.unwrap_or(FIRST_PAUSE * tries).min(LONGEST_PAUSE)),
+            let outcome = self.start(call, query)?;
+            match self.retry.pause(&outcome, tries) {
+                Some(pause) => std::thread::sleep(pause),
                 None => break outcome.map_err(|cause| unreachable(&call.url, cause))?,
             }
             tries += 1;
@@ -132,14 +140,10 @@ impl<'c> Web<'c> {
     }
 
     /// The outer error is one that sending again would not mend.
-    fn start(&self, call: &Call) -> Result<Result<Response<ureq::Body>, ureq::Error>> {
+    fn start(&self, call: &Call, query: Option<&str>) -> Result<Result<Response<ureq::Body>, ureq::Error>> {
         let url = &call.url;
-        // `|` and its like are in real file names, and a request line cannot hold them.
-        const UNSENDABLE: &percent_encoding::AsciiSet = &percent_encoding::CONTROLS.add(b'|').add(b'^').add(b'`');
-        let path = percent_encoding::utf8_percent_encode(&url[Position::BeforePath..Position::AfterQuery], UNSENDABLE);
-        let target = format!("{}://{}{path}", url.scheme(), &url[Position::BeforeHost..Position::AfterPort]);
         let login = call.authorization.as_deref().map(|value| ("authorization", value));
-        let request = Request::builder().method(&call.method).uri(target);
+        let request = Request::builder().method(&call.method).uri(address::target(url, query));
         let request = call.headers.iter().copied().chain(login).fold(request, |all, (key, it)| all.header(key, it));
         let body = match call.method {
             Method::GET | Method::HEAD => ureq::SendBody::none(),
@@ -162,6 +166,11 @@ impl<'c> Web<'c> {
 impl Answer {
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
+    }
+
+    /// Some servers leave letters beyond ASCII unescaped in it.
+    fn location(&self) -> Option<Cow<'_, str>> {
+        self.headers.get("location").map(|value| String::from_utf8_lossy(value.as_bytes()))
     }
 
     /// The URL in a header, which may be relative.
@@ -187,7 +196,7 @@ impl Answer {
     fn redirect(&self, call: &Call) -> Result<Option<Url>> {
         let only_reads = matches!(call.method, Method::GET | Method::HEAD);
         let moves = matches!((self.status.as_u16(), only_reads), (307 | 308, _) | (301..=303, true));
-        let next = self.header("location").filter(|_| moves).map(|location| self.link(location)).transpose()?;
+        let next = self.location().filter(|_| moves).map(|location| self.link(&location)).transpose()?;
         // A form may hold a password.
         Ok(next.filter(|next| call.method != Method::POST || address::is_same_server(&call.url, next)))
     }
@@ -202,22 +211,6 @@ fn login_within(url: &Url) -> Option<String> {
     let (username, password) = (url.username(), url.password().unwrap_or_default());
     (!username.is_empty() || !password.is_empty())
         .then(|| basic(&address::decoded(username), &address::decoded(password)))
-}
-
-/// `Some` if another try may do better, with the pause if the server names one.
-fn pause_before_retry(outcome: &Result<Response<ureq::Body>, ureq::Error>) -> Option<Option<Duration>> {
-    use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
-    match outcome {
-        Ok(response) if matches!(response.status().as_u16(), 429 | 502..=504) => {
-            let seconds = response.headers().get("retry-after").and_then(|it| it.to_str().ok()?.parse().ok());
-            Some(seconds.map(Duration::from_secs))
-        }
-        // A server may close an idle connection just as it is used again.
-        Err(ureq::Error::Io(cause)) if matches!(cause.kind(), BrokenPipe | ConnectionReset | UnexpectedEof) => {
-            Some(Some(Duration::ZERO))
-        }
-        _ => None,
-    }
 }
 
 fn unreachable(url: &Url, cause: ureq::Error) -> Error {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rk_net::{Identity, IdentityError, Trust};
 use rk_yaml::Bound;
 use rustls::pki_types::ServerName;
-use rustls::{ClientConfig, ClientConnection, StreamOwned};
+use rustls::{AlertDescription, ClientConfig, ClientConnection, StreamOwned};
 use ureq::unversioned::transport::{
     Buffers, ConnectionDetails, Connector, Either, LazyBuffers, NextTimeout, Transport, TransportAdapter,
 };
@@ -112,10 +112,12 @@ impl std::fmt::Debug for Encrypted {
 /// The kind and the words for a failure, if it is one of TLS.
 pub(super) fn explain(failure: &io::Error) -> Option<(ErrorKind, String)> {
     Some(match failure.get_ref()?.downcast_ref()? {
-        rustls::Error::InvalidCertificate(flaw) if rk_net::lacks_issuer(flaw) => {
-            (ErrorKind::Certificate, "its certificate is signed by an unknown authority".to_owned())
+        rustls::Error::InvalidCertificate(flaw) => {
+            (ErrorKind::Certificate, format!("its certificate is not trusted: {}", rk_net::why_untrusted(flaw)))
         }
-        flaw @ rustls::Error::InvalidCertificate(_) => (ErrorKind::Certificate, flaw.to_string()),
+        rustls::Error::AlertReceived(AlertDescription::HandshakeFailure | AlertDescription::ProtocolVersion) => {
+            (ErrorKind::Network, rk_net::NO_COMMON_GROUND.to_owned())
+        }
         rustls::Error::InvalidMessage(_) => (ErrorKind::NotTls, "it does not answer in TLS".to_owned()),
         rustls::Error::AlertReceived(alert) => {
             (ErrorKind::Network, format!("it ended the TLS session with {alert:?}, and may need a client certificate"))

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::decode::BYTE_ORDER_MARK;
 use super::libyaml::{Event, Parser, Style};
 use super::quick;
 use crate::error::Error;
@@ -26,7 +27,8 @@ type Keep<'a> = &'a dyn Fn(&[String], &str) -> bool;
 /// As [`read`](crate::read), except that plain UTF-8 without anchors and tags may be of any size.
 #[doc(hidden)]
 pub fn skim(bytes: &[u8], keep: &dyn Fn(&[String], &str) -> bool) -> Result<Value, Error> {
-    let text = str::from_utf8(bytes).ok();
+    // libyaml counts a byte order mark as a column, and would end the first map after its first member.
+    let text = str::from_utf8(bytes).ok().map(|text| text.trim_start_matches(BYTE_ORDER_MARK));
     if let Some(value) = text.and_then(|text| quickly(text, keep).or_else(|| with_libyaml(text, keep))) {
         return Ok(value);
     }
@@ -160,7 +162,7 @@ mod tests {
             "a:\n- drop: {x: [1, {y: 2}], z: []}\n  b: 0x10\n  drop: text\n  1.50: [yes, ~, 'no']\n- drop:\nc: {d: {e: {f: 1}}}\n",
             "---\na: \"\\U0001F600 \\\n  b\"\ndrop: [[]]\nc: 1\n---\nd: 2\n",
             "drop: &one {b: 1}\na: *one\nc: {<<: {d: !!str 2, drop: 3}}\n",
-            "\u{feff}a: 1\r\ndrop: 2\r\n",
+            "\u{feff}a: 1\r\ndrop: 2\r\nb: 3\r\n",
             "---\n---\na: 1\n",
         ] {
             let mut expected = crate::read(text.as_bytes()).unwrap().into_documents().remove(0).value;

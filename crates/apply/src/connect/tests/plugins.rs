@@ -148,3 +148,12 @@ async fn a_token_that_lives_under_a_minute_is_used_until_it_expires() {
     }
     assert_eq!(runs(&home).len(), 1);
 }
+
+#[tokio::test]
+async fn an_expiry_is_read_in_each_form_that_go_reads() {
+    let server = Server::https(|_| Answer::ok()).await;
+    for expires in ["9999-12-31T23:59:59Z", "0001-01-01T00:00:00Z", "2999-01-01T00:00:00.123456789012+02:00"] {
+        let home = home_with(server.cluster(), json!({}), json!({"token": "t", "expirationTimestamp": expires}));
+        assert_eq!(get(&home.connect()).await.unwrap().status, 200, "{expires}");
+    }
+}

@@ -34,6 +34,30 @@ async fn retries_are_bounded_and_server_errors_need_retry_after() {
 }
 
 #[tokio::test]
+async fn a_request_that_met_an_election_in_etcd_is_resent_unless_it_may_have_been_stored() {
+    for (message, requests) in [
+        ("etcdserver: leader changed", 2),
+        ("rpc error: code = Unknown desc = raft proposal dropped", 2),
+        ("etcdserver: request timed out, possibly due to previous leader failure", 1),
+    ] {
+        let failure = move || Answer::status(500).chunk(json!({"kind": "Status", "message": message}).to_string());
+        let server = Server::https(move |seen| if seen.index == 0 { failure() } else { Answer::ok() }).await;
+        assert_eq!(post(&server.connect()).await.unwrap().is_success(), requests == 2);
+        assert_eq!(server.seen().len(), requests, "{message}");
+    }
+}
+
+#[tokio::test]
+async fn hundreds_of_warnings_are_read_in_either_protocol() {
+    for protocol in ["h2", "http/1.1"] {
+        let warn = |answer: Answer, n| answer.header("warning", &format!("299 - \"field {n}\""));
+        let keys = Keys::issue("127.0.0.1");
+        let server = Server::start(Some((&keys, protocol)), move |_| (0..500).fold(Answer::ok(), warn)).await;
+        assert_eq!(post(&server.connect()).await.unwrap().warnings.len(), 500, "{protocol}");
+    }
+}
+
+#[tokio::test]
 async fn a_server_with_three_seats_takes_every_write_and_rejects_few() {
     let server = Server::https(|seen| match seen.in_flight {
         ..=3 => Answer::ok().after_ms(2),
@@ -106,7 +130,13 @@ fn frame(kind: u8, flags: u8, stream: u32, payload: &[u8]) -> Vec<u8> {
     [&[0, 0, payload.len() as u8, kind, flags], &stream.to_be_bytes()[..], payload].concat()
 }
 
-/// An HTTP/2 server that meets the first request with `fault`, closing after a GOAWAY, and all others with 200.
+fn success(stream: u32) -> Vec<u8> {
+    let (end_of_stream_and_headers, status_200) = (5, 0x88);
+    frame(HEADERS, end_of_stream_and_headers, stream, &[status_200])
+}
+
+/// An HTTP/2 server that meets the first request with `fault`, and all others with 200.
+/// It closes after a GOAWAY, and follows new SETTINGS with a GOAWAY a while later.
 async fn frames(fault: Vec<u8>) -> (Connection, Arc<AtomicUsize>) {
     let (keys, (listener, port), requests) = (Keys::issue("127.0.0.1"), listen().await, Arc::new(AtomicUsize::new(0)));
     let (acceptor, counter) = (keys.acceptor("h2"), requests.clone());
@@ -121,11 +151,14 @@ async fn frames(fault: Vec<u8>) -> (Connection, Arc<AtomicUsize>) {
                 if head[3] != HEADERS {
                     continue;
                 }
-                let (end_of_stream_and_headers, status_200) = (5, 0x88);
-                let success = frame(HEADERS, end_of_stream_and_headers, head[8].into(), &[status_200]);
+                let success = success(head[8].into());
                 let answer = if counter.fetch_add(1, SeqCst) == 0 { &fault } else { &success };
                 stream.write_all(answer).await.unwrap();
-                if answer[3] == GOAWAY {
+                if answer[3] == SETTINGS {
+                    tokio::time::sleep(Duration::from_millis(300)).await;
+                    stream.write_all(&frame(GOAWAY, 0, 0, &[0, 0, 0, 1, 0, 0, 0, 0])).await.unwrap();
+                }
+                if matches!(answer[3], GOAWAY | SETTINGS) {
                     stream.shutdown().await.unwrap();
                     let _ = stream.read_to_end(&mut Vec::new()).await;
                 }
@@ -157,4 +190,13 @@ async fn a_write_that_the_server_took_before_it_gave_up_is_not_resent() {
         assert!(post(&connection).await.unwrap_err().may_have_arrived());
         assert_eq!(requests.load(SeqCst), 1);
     }
+}
+
+#[tokio::test]
+async fn a_write_that_still_waited_for_a_stream_at_a_goaway_is_resent() {
+    let no_more_streams = frame(SETTINGS, 0, 0, &[0, 3, 0, 0, 0, 0]);
+    let (connection, requests) = frames([no_more_streams, success(1)].concat()).await;
+    get(&connection).await.unwrap();
+    assert_eq!(post(&connection).await.unwrap().status, 200);
+    assert_eq!(requests.load(SeqCst), 2);
 }

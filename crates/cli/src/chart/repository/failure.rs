@@ -17,7 +17,10 @@ pub(in crate::chart) fn explained(error: Error) -> Diagnostic {
             "check the login of `rk chart repo add`, `rk chart registry login` or --username and --password; \
              a repository's login goes to another host only with --pass-credentials",
         ),
-        ErrorKind::Digest => Some("nothing was saved; if the chart was published anew, run `rk chart repo update`"),
+        ErrorKind::Digest => Some(
+            "nothing was saved; if the chart was published anew, run `rk chart repo update`; if the repository's own \
+             index is stale, --skip-digest-check or RK_SKIP_DIGEST_CHECK=true takes the archive as Helm does",
+        ),
         ErrorKind::OutOfSync => Some("`rk chart dependency update` writes the lock file anew"),
         _ => None,
     };

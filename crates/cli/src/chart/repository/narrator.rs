@@ -31,7 +31,9 @@ pub(in crate::chart) fn quiet_client(settings: &Settings) -> Client {
 fn narrated(settings: &Settings, prints: bool) -> Client {
     let display = std::io::stderr().is_terminal().then(MultiProgress::new);
     let narrator = Narrator { prints, started: Instant::now(), display, bars: Mutex::default() };
-    Client::new(settings.locations.resolve()).on_event(move |event| narrator.tell(event))
+    Client::new(settings.locations.resolve())
+        .skip_digest_check(settings.skip_digest_check())
+        .on_event(move |event| narrator.tell(event))
 }
 
 pub(super) fn announce(verb: &str, artifact: &Artifact) {
