@@ -8,10 +8,6 @@ use std::time::Duration;
 use criterion::Criterion;
 use serde_json::{Value, json};
 
-/// The binary's, since most of this work is allocation.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// The lengths of the keyed list. Ten times the items should take about ten times as long.
 const SIZES: [usize; 2] = [1000, 10_000];
 

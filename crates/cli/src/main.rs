@@ -16,15 +16,6 @@ mod terminal;
 use std::path::Path;
 use std::process::ExitCode;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-/// For work on many threads, whose half-used blocks would each be cleared and backed in full. It is only a wish.
-fn prefer_small_pages() {
-    #[cfg(target_os = "linux")]
-    let _ = rustix::thread::disable_transparent_huge_pages(true);
-}
-
 fn main() -> ExitCode {
     let mut words = std::env::args_os();
     if words.next().is_some_and(|program| Path::new(&program).ends_with("helm")) {

@@ -26,13 +26,6 @@ impl Sources {
         self.filename.iter().any(|name| name == STDIN)
     }
 
-    /// Whether it is one plain file with room for a few objects only.
-    pub(crate) fn is_small(&self) -> bool {
-        const SMALL: u64 = 8 << 10;
-        let is_small = |name| std::fs::metadata(name).is_ok_and(|file| file.is_file() && file.len() <= SMALL);
-        matches!(&self.filename[..], [name] if name != STDIN && is_small(name))
-    }
-
     /// All of the input, so that none is written if any is malformed.
     pub(crate) async fn read(&self) -> Result<Manifests> {
         match &self.kustomize {
@@ -53,8 +46,6 @@ impl Sources {
         for name in &self.filename {
             let read = if is_url(name) {
                 Some(Manifests::parse(&rk_repository::without_credentials(name), &rk_apply::download(name).await?)?)
-            } else if self.is_small() {
-                read_local(name, self.recursive, has_files)?
             } else {
                 let (name, recursive) = (name.clone(), self.recursive);
                 tokio::task::spawn_blocking(move || read_local(&name, recursive, has_files)).await??

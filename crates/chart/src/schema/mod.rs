@@ -1,9 +1,6 @@
 //! Checks values against `values.schema.json`. No schema is ever downloaded, and no message quotes a value.
 
 mod patterns;
-mod plain;
-#[cfg(test)]
-mod tests;
 
 use boon::{CompileError, Compiler, ErrorKind as Broken, InstanceToken, Schemas, UrlLoader, ValidationError};
 use rk_template::{Map, Value};
@@ -44,10 +41,7 @@ impl Report<'_> {
     fn check(&mut self, member: &Member, values: &Map, scope: &[Segment]) -> Result<()> {
         if let Some(file) = member.chart.file(FILE) {
             let schema = serde_json::from_slice(file.data()).map_err(|cause| unusable(member.chart, cause))?;
-            let values = Value::from(values.clone());
-            if !plain::accepts(&schema, &values) {
-                self.validate(member.chart, schema, &values, scope)?;
-            }
+            self.validate(member.chart, schema, &Value::from(values.clone()), scope)?;
         }
         member.children.iter().try_for_each(|child| {
             let values = values.get(child.name).and_then(|found| found.as_map().cloned()).unwrap_or_default();

@@ -97,10 +97,7 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
     let is_diff = matches!(command, Command::Release(release::Command::Diff(_)));
     let mut differs = false;
     let outcome = match command {
-        Command::Release(command) => {
-            crate::prefer_small_pages();
-            command.run(&settings).map(|found| differs = found)
-        }
+        Command::Release(command) => command.run(&settings).map(|found| differs = found),
         Command::Template(template) => template.run(&settings),
         Command::Explain(explain) => explain.run(&settings),
         Command::Show(show) => show.run(&settings),

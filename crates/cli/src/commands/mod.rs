@@ -20,7 +20,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use tokio::runtime::Builder;
 
 use crate::diagnostic::Diagnostic;
-use crate::flags::{self, Global, Running, Sources};
+use crate::flags::{self, Global, Running};
 use crate::output::ReportFile;
 use crate::reference::{Completion, Manual};
 use crate::session::{Session, threads};
@@ -85,7 +85,6 @@ pub(crate) fn parser() -> clap::Command {
 }
 
 pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
-    crate::prefer_small_pages();
     // For `diff`, 1 means that something differs.
     let verb = arguments.iter().find(|word| *word != "instances");
     let failure = ExitCode::from(if verb.is_some_and(|verb| verb == "diff") { 2 } else { 1 });
@@ -96,12 +95,7 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
         }
     };
     logging::start(cli.global.verbosity);
-    // For a few objects, starting and waking other threads costs more than they save.
-    let runtime = match cli.verb.sources().is_some_and(Sources::is_small) {
-        true => Builder::new_current_thread().enable_all().build(),
-        false => Builder::new_multi_thread().worker_threads(threads()).enable_all().build(),
-    };
-    let runtime = match runtime {
+    let runtime = match Builder::new_multi_thread().worker_threads(threads()).enable_all().build() {
         Ok(runtime) => runtime,
         Err(error) => {
             Diagnostic::error(format!("cannot start: {error}")).print();
@@ -154,17 +148,6 @@ async fn run_and_report(cli: &Cli, session: &mut Session<'_>) -> Ending {
 }
 
 impl Verb {
-    fn sources(&self) -> Option<&Sources> {
-        match self {
-            Self::Apply(apply) => Some(&apply.sources),
-            Self::Diff(diff) => Some(&diff.sources),
-            Self::Create(create) => Some(&create.sources),
-            Self::Replace(replace) => Some(&replace.sources),
-            Self::Delete(delete) => Some(&delete.sources),
-            Self::Owners(_) | Self::Instances(_) | Self::Version(_) | Self::Completion(_) | Self::Manual(_) => None,
-        }
-    }
-
     fn running(&self) -> Option<&Running> {
         match self {
             Self::Apply(apply) => Some(&apply.running),
