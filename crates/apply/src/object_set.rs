@@ -31,9 +31,7 @@ impl ObjectSet {
     pub fn of<'m>(manifests: impl IntoIterator<Item = &'m Manifest>, namespace: &str) -> Self {
         let mut set = Self::default();
         for manifest in manifests {
-            let (group, _) = split_api_version(manifest.api_version());
-            let namespace = manifest.namespace().unwrap_or(namespace);
-            set.add(group, manifest.kind(), Some(namespace), manifest.name().unwrap_or_default());
+            set.add_manifest(manifest, namespace);
         }
         set
     }
@@ -42,6 +40,13 @@ impl ObjectSet {
     pub fn add(&mut self, group: &str, kind: &str, namespace: Option<&str>, name: &str) {
         let member = Member { group: group.into(), kind: kind.into(), namespace: namespace.map(Into::into) };
         self.by_name.entry(name.into()).or_default().push(member);
+    }
+
+    /// Adds the object of `manifest`, which is in `namespace` unless it names another.
+    pub fn add_manifest(&mut self, manifest: &Manifest, namespace: &str) {
+        let (group, _) = split_api_version(manifest.api_version());
+        let namespace = manifest.namespace().unwrap_or(namespace);
+        self.add(group, manifest.kind(), Some(namespace), manifest.name().unwrap_or_default());
     }
 
     /// Whether it has the object.

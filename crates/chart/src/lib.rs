@@ -38,6 +38,7 @@ mod load;
 mod metadata;
 mod output;
 mod package;
+mod paths;
 mod pattern;
 mod release;
 mod render;

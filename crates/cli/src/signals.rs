@@ -14,7 +14,7 @@ const HANGUP: SignalKind = SignalKind::hangup();
 const QUIT: SignalKind = SignalKind::quit();
 const ENDING: [SignalKind; 3] = [SignalKind::interrupt(), SignalKind::terminate(), HANGUP];
 
-/// Signals get a thread of their own, since the run's only one may be blocked. Where that fails, or a handler cannot
+/// Signals get a thread of their own, since the run's own may all be blocked. Where that fails, or a handler cannot
 /// be set, a signal ends the process as it does any other.
 static LISTENER: LazyLock<Option<Handle>> = LazyLock::new(|| {
     let runtime = Builder::new_current_thread().enable_io().build().ok()?;

@@ -65,6 +65,10 @@ pub(crate) struct Owner {
 }
 
 impl Owner {
+    pub(crate) fn new(name: &str, namespace: &str) -> Self {
+        Self { name: name.into(), namespace: namespace.into() }
+    }
+
     fn marks(&self) -> [(&str, &str, &str); 3] {
         [
             ("label", MANAGED_BY, "Helm"),

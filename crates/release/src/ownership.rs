@@ -69,7 +69,7 @@ impl Ownership<'_> {
         let Some(metadata) = step.live_metadata() else {
             return Some(format!("{} cannot be read, so it may be someone else's", described(step.id())));
         };
-        let owner = objects::Owner { name: self.run.name.clone(), namespace: self.run.namespace().into() };
+        let owner = objects::Owner::new(&self.run.name, self.run.namespace());
         let missing = owner.missing_marks(&metadata);
         (!missing.is_empty()).then(|| {
             let why = format!("invalid ownership metadata; {}", missing.join("; "));

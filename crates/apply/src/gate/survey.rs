@@ -30,7 +30,7 @@ pub(crate) async fn owner_of_pvcs(api: &Api, gate: &Gate, live: &Live) -> Option
     if rk_schemas::builtin(&id.api_version(), id.kind()).is_some() || id.namespace().is_none() {
         return None;
     }
-    let survey = Survey { api: api.apart(), discovery: Discovery::new(api.connection.clone()), gate, id: &id };
+    let survey = Survey::new(api, gate, &id);
     let reason = match survey.owns_a_bound_pvc(&live.meta.uid).boxed().await {
         Ok(owns) => owns.then_some(Reason::OwnsPvcs),
         Err(fault) => Some(Reason::Unknown(fault.to_string())),
@@ -44,9 +44,7 @@ pub(crate) async fn container(api: &Api, gate: &Gate, live: &Live) -> Option<Kep
     if !id.is_container() || live.meta.deletion_timestamp.is_some() {
         return None;
     }
-    // A discovery of its own, since the run's may be from before someone defined a kind. Warnings about the kinds that
-    // are merely looked at are not the user's concern.
-    let survey = Survey { api: api.apart(), discovery: Discovery::new(api.connection.clone()), gate, id: &id };
+    let survey = Survey::new(api, gate, &id);
     let reason = survey.objection(live).boxed().await.unwrap_or_else(|fault| Some(Reason::Unknown(fault.to_string())));
     reason.map(|reason| gate.keep(&id, reason))
 }
@@ -58,7 +56,13 @@ struct Survey<'a> {
     id: &'a ObjectId,
 }
 
-impl Survey<'_> {
+impl<'a> Survey<'a> {
+    /// It has a discovery of its own, since the run's may be from before someone defined a kind. Warnings about the kinds
+    /// that are merely looked at are not the user's concern.
+    fn new(api: &Api, gate: &'a Gate, id: &'a ObjectId) -> Self {
+        Self { api: api.apart(), discovery: Discovery::new(api.connection.clone()), gate, id }
+    }
+
     async fn objection(&self, live: &Live) -> Result<Option<Reason>, Fault> {
         let object = live.value()?;
         let is_inside = |other: &ObjectId| match self.id.is_namespace() {

@@ -68,9 +68,9 @@ fn holder_of(lease: &Value) -> &str {
 
 /// A policy answers 422 unless it says otherwise, and a webhook any code, so only the server's words tell their refusals.
 fn is_forbidden(error: &Error) -> bool {
-    let texts = error.details().iter().map(ToString::to_string).chain([error.to_string()]);
-    let mut denials = texts.filter(|text| text.contains("' denied request") || text.contains("\" denied the request"));
-    error.kind() == Forbidden || denials.next().is_some()
+    let is_denial = |text: String| text.contains("' denied request") || text.contains("\" denied the request");
+    let mut texts = error.details().iter().map(ToString::to_string).chain([error.to_string()]);
+    error.kind() == Forbidden || texts.any(is_denial)
 }
 
 fn now() -> String {

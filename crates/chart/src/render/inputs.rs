@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use rk_template::{Step, Value};
+use rk_template::Value;
 use rk_yaml::Segment;
 use serde_json::Value as Json;
 
 use super::{Program, Render};
+use crate::paths::{json_at, path_of};
 use crate::resolve::{Resolved, resolve};
 use crate::{Error, ErrorKind, Result};
 
@@ -28,23 +29,16 @@ impl Render<'_> {
             renderer.render(path, &data).map_err(|cause| program.explain(&cause))?;
             let reads = renderer.take_reads();
             if paths.contains(path) {
-                read.extend(reads.iter().map(|read| read.path().iter().map(segment).collect()));
+                read.extend(reads.iter().map(path_of));
             }
         }
         let mut found = Vec::new();
         for mut path in read {
-            if let Some(value) = crate::review::json_at(&original, &path) {
+            if let Some(value) = json_at(&original, &path) {
                 add_scalars(value, &mut path, &mut found);
             }
         }
         Ok(found)
-    }
-}
-
-fn segment(step: &Step) -> Segment {
-    match step {
-        Step::Key(key) => Segment::Key(key.to_string()),
-        Step::Index(index) => Segment::Index(*index),
     }
 }
 

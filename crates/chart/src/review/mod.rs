@@ -104,13 +104,6 @@ fn joined(path: &[Segment], step: impl Into<Segment>) -> Path {
     path.iter().cloned().chain([step.into()]).collect()
 }
 
-pub(crate) fn json_at<'j>(json: &'j Json, path: &[Segment]) -> Option<&'j Json> {
-    path.iter().try_fold(json, |json, step| match step {
-        Segment::Key(key) => json.get(key),
-        Segment::Index(index) => json.get(index),
-    })
-}
-
 fn value_at(values: &Map, path: &[Segment]) -> Option<Value> {
     path.iter().try_fold(values.clone().into(), |value: Value, step| match step {
         Segment::Key(key) => value.as_map()?.get(key),

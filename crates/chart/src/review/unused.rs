@@ -9,7 +9,8 @@ use super::declared::{self, Schemas};
 use super::intent::Vocabulary;
 use super::nulls::Idle;
 use super::usage::Usage;
-use super::{MAX_WARNINGS, Path, Subject, joined, json_at, key, members, owners, split_global, warning};
+use super::{MAX_WARNINGS, Path, Subject, joined, key, members, owners, split_global, warning};
+use crate::paths::json_at;
 use crate::render::Program;
 use crate::{Chart, Diagnostic};
 

@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rk_template::{Access, Map, Read, Renderer, Step};
+use rk_template::{Access, Map, Read, Renderer};
 use rk_yaml::Segment;
 
 use super::{Path, key, members, split_global};
+use crate::paths::path_of;
 use crate::render::Program;
 use crate::resolve::Member;
 
@@ -33,11 +34,7 @@ impl Usage {
     pub(super) fn new(root: &Member, reads: Vec<Read>) -> Self {
         let mut by_path = HashMap::<Path, Vec<Read>>::new();
         for of_one in reads.chunk_by(|a, b| a.path() == b.path()) {
-            let segment = |step: &Step| match step {
-                Step::Key(key) => Segment::Key(key.to_string()),
-                Step::Index(index) => Segment::Index(*index),
-            };
-            let path: Path = of_one[0].path().iter().map(segment).collect();
+            let path = path_of(&of_one[0]);
             if let Some((scope, rest)) = split_global(root, &path) {
                 for depth in 0..scope.len() {
                     by_path.entry([&scope[..depth], rest].concat()).or_default().extend_from_slice(of_one);

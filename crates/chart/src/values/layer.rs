@@ -6,6 +6,7 @@ use rk_yaml::{Origins, Segment};
 use serde_json::Value as Json;
 
 use super::{Set, with_floats};
+use crate::paths::json_at;
 use crate::{Error, ErrorKind, Place, Result};
 
 /// One document of a values file, or one assignment, and where it was written. `Debug` leaves out the values.
@@ -63,10 +64,7 @@ impl Layer {
 
     /// The value that the layer has at `path`, which must be at or below the root.
     pub(crate) fn get(&self, path: &[Segment]) -> Option<&Json> {
-        path.strip_prefix(self.root.as_slice())?.iter().try_fold(self.value(), |value, step| match step {
-            Segment::Key(key) => value.get(key),
-            Segment::Index(index) => value.get(index),
-        })
+        json_at(self.value(), path.strip_prefix(self.root.as_slice())?)
     }
 
     /// Where the layer sets `path` or something below it, if it does.

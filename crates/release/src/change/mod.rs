@@ -67,7 +67,7 @@ impl Change {
         if verb != Verb::Install && !record.is_server_side() && rollout.force_conflicts {
             return refuse("only server-side apply has conflicts to force", "pass --server-side=true");
         }
-        let (owner, content) = (owner(&record), Arc::clone(&record.content));
+        let (owner, content) = (Owner::new(&record.name, &record.namespace), Arc::clone(&record.content));
         let is_server_side = record.is_server_side();
         let desired = blocking(move || owner.marked(&content.manifest, is_server_side)).await?;
         Ok(Self {
@@ -109,8 +109,4 @@ impl Change {
             Validation::Ignore
         })
     }
-}
-
-fn owner(record: &Record) -> Owner {
-    Owner { name: record.name.clone(), namespace: record.namespace.clone() }
 }

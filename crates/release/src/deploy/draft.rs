@@ -168,7 +168,7 @@ impl Job {
     fn with_kept_passwords(&self, first: &Rendered) -> Result<Option<(Tracer, Rendered)>> {
         let Some(earlier) = &self.earlier else { return Ok(None) };
         let keeper = Keeper {
-            owner: Owner { name: self.release.name().into(), namespace: self.release.namespace().into() },
+            owner: Owner::new(self.release.name(), self.release.namespace()),
             lookups: self.lookups.as_deref().filter(|_| !self.deployment.regenerate_secrets),
             earlier,
             takes_ownership: self.deployment.take_ownership,

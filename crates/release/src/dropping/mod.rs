@@ -66,8 +66,7 @@ impl Dropped {
         // The latest manifest of an object has the say on its policy.
         for object in inventory.objects.iter().rev() {
             if !seen.has_manifest(object, namespace) {
-                let (group, home) = (objects::group(object.api_version()), object.namespace().unwrap_or(namespace));
-                seen.add(group, object.kind(), Some(home), object.name().unwrap_or_default());
+                seen.add_manifest(object, namespace);
                 objects.push(object.clone());
             }
         }

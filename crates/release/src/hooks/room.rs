@@ -77,7 +77,7 @@ pub(super) async fn make(run: &Run, history: &mut History, hook: &Hook, timeout:
     plan.spare(|step| untouched.has(step.id()));
     let report = succeeded(run.execute(plan).await)?;
 
-    let owner = Owner { name: run.name.clone(), namespace: run.namespace().into() };
+    let owner = Owner::new(&run.name, run.namespace());
     let is_foreign = ids.iter().any(|id| theirs.has(id));
     let mut room = Room { new: unnamed.into_iter().collect(), in_place: Manifests::default(), is_foreign };
     for (object, id) in named.into_iter().zip(&ids).filter(|(_, id)| !theirs.has(id)) {
