@@ -1,10 +1,11 @@
 use std::fmt;
+use std::sync::Arc;
 
-use crate::ObjectId;
-use crate::input::Place;
+use rk_core::{Diagnostic, Hint, ObjectId, Place};
+use serde::{Deserialize, Serialize};
 
 /// What kind of thing went wrong.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// The request or a manifest cannot be used as it is.
@@ -36,23 +37,30 @@ pub enum ErrorKind {
 }
 
 /// A failure: what happened, where in the manifests, and what to do. It never holds a Secret's values.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Error(Box<Parts>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Parts {
     kind: ErrorKind,
-    message: String,
+    #[serde(flatten)]
+    said: Diagnostic,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     object: Option<ObjectId>,
-    details: Vec<Note>,
-    place: Option<Place>,
-    hints: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    status: Option<u16>,
+    #[serde(skip)]
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self(Box::new(Parts { kind, message, object: None, details: Vec::new(), place: None, hints: Vec::new() }))
+    pub(crate) fn new(kind: ErrorKind, said: impl Into<Diagnostic>) -> Self {
+        Self(Box::new(Parts { kind, said: said.into(), object: None, status: None, source: None }))
+    }
+
+    fn saying(mut self, change: impl FnOnce(Diagnostic) -> Diagnostic) -> Self {
+        self.0.said = change(self.0.said);
+        self
     }
 
     pub(crate) fn about(mut self, object: &ObjectId) -> Self {
@@ -60,29 +68,25 @@ impl Error {
         self
     }
 
-    pub(crate) fn at(mut self, place: Option<Place>) -> Self {
-        self.0.place = place.or(self.0.place);
-        self
+    pub(crate) fn at(self, place: Option<Place>) -> Self {
+        self.saying(|said| said.at(place))
     }
 
-    pub(crate) fn with_details(mut self, details: impl IntoIterator<Item = Note>) -> Self {
-        self.0.details.extend(details);
-        self
+    pub(crate) fn with_details(self, details: impl IntoIterator<Item = Diagnostic>) -> Self {
+        self.saying(|said| said.with_details(details))
     }
 
-    pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
-        self.0.hints.push(hint.into());
-        self
+    pub(crate) fn with_hint(self, hint: impl Into<Hint>) -> Self {
+        self.with_hints([hint])
     }
 
-    pub(crate) fn with_hints(self, hints: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        hints.into_iter().fold(self, Self::with_hint)
+    pub(crate) fn with_hints(self, hints: impl IntoIterator<Item = impl Into<Hint>>) -> Self {
+        self.saying(|said| said.with_hints(hints))
     }
 
     /// Every piece of text in the error, for redaction.
-    pub(crate) fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        let Parts { message, details, hints, .. } = &mut *self.0;
-        [message].into_iter().chain(details.iter_mut().map(|note| &mut note.message)).chain(hints)
+    pub(crate) fn texts_mut(&mut self) -> Vec<&mut String> {
+        self.0.said.texts_mut()
     }
 
     /// Whether no other request can work either.
@@ -95,75 +99,45 @@ impl Error {
         self.0.kind
     }
 
+    /// The HTTP status with which the server refused a request, if that is what happened.
+    pub fn status(&self) -> Option<u16> {
+        self.0.status
+    }
+
     /// The object that it went wrong for, if it is about one.
     pub fn object(&self) -> Option<&ObjectId> {
         self.0.object.as_ref()
     }
 
+    /// All that it says: the message, with its place, details and hints.
+    pub fn diagnostic(&self) -> &Diagnostic {
+        &self.0.said
+    }
+
     /// The line that caused it, or else the start of the object's manifest.
     pub fn place(&self) -> Option<&Place> {
-        self.0.place.as_ref()
+        self.0.said.place()
     }
 
     /// The single fields involved, each with its line.
-    pub fn details(&self) -> &[Note] {
-        &self.0.details
+    pub fn details(&self) -> &[Diagnostic] {
+        self.0.said.details()
     }
 
     /// Likely causes, and ways out.
-    pub fn hints(&self) -> &[String] {
-        &self.0.hints
+    pub fn hints(&self) -> &[Hint] {
+        self.0.said.hints()
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.message)
+        self.0.said.fmt(f)
     }
 }
 
-impl std::error::Error for Error {}
-
-/// A remark with the line that it is about: a warning, or one part of an [`Error`].
-#[derive(Clone, Debug)]
-pub struct Note {
-    pub(crate) message: String,
-    place: Option<Place>,
-    hint: Option<String>,
-    is_from_server: bool,
-}
-
-impl Note {
-    pub(crate) fn new(message: impl Into<String>, place: Option<Place>) -> Self {
-        Self { message: message.into(), place, hint: None, is_from_server: false }
-    }
-
-    pub(crate) fn by_server(message: String, place: Option<Place>) -> Self {
-        Self { message, place, hint: None, is_from_server: true }
-    }
-
-    pub(crate) fn with_hint(self, hint: String) -> Self {
-        Self { hint: Some(hint), ..self }
-    }
-
-    /// What the user can do about it.
-    pub fn hint(&self) -> Option<&str> {
-        self.hint.as_deref()
-    }
-
-    /// Whether it is a warning that the server sent.
-    pub fn is_from_server(&self) -> bool {
-        self.is_from_server
-    }
-
-    /// The line that it is about.
-    pub fn place(&self) -> Option<&Place> {
-        self.place.as_ref()
-    }
-}
-
-impl fmt::Display for Note {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.0.source.as_deref()?)
     }
 }

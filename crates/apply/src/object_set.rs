@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
-use crate::object::split_api_version;
 use crate::{Manifest, ObjectId};
+use rk_core::split_api_version;
 
 /// Objects by name, in whichever API version. It can be filled from manifests, whose scope is not known yet.
 ///

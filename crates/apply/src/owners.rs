@@ -7,7 +7,6 @@ use rk_merge::{FieldPath, Locator, ManagedFields, ManagerEntry, Path};
 use rk_schemas::Schema;
 use serde_json::Value;
 
-use crate::target::source_path;
 use crate::{Error, ErrorKind, ObjectId, json, redact};
 
 /// Who owns which field of one live object. A Secret's values are masked.
@@ -55,7 +54,7 @@ impl Ownership {
         let mut starts = BTreeMap::new();
         for document in stream.into_documents() {
             let line_of = |path: &Path| {
-                let location = document.origins().locate(&source_path(path));
+                let location = document.origins().locate(path.segments());
                 location.key().unwrap_or(location.value()).line()
             };
             mark(schema.root(), &object, Path::default(), &[], &owners, &mut |path, owners| {

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::input::{Manifest, Place};
+use crate::input::Manifest;
 use crate::object::Live;
-use crate::{Error, Kept, Note, ObjectId};
+use crate::{Diagnostic, Error, Kept, ObjectId};
+use rk_core::Place;
 
 /// What happened to one object, or in a dry run what would have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -56,7 +57,7 @@ pub struct Entry {
     pub(crate) manifest: Manifest,
     pub(crate) outcome: Outcome,
     pub(crate) error: Option<Error>,
-    pub(crate) warnings: Vec<Note>,
+    pub(crate) warnings: Vec<Diagnostic>,
     pub(crate) kept: Option<Kept>,
     pub(crate) before: Option<Live>,
     /// For a deleted object, its last known state while it may still linger.
@@ -117,7 +118,7 @@ impl Entry {
     }
 
     /// The server's warnings about it, and rk's own.
-    pub fn warnings(&self) -> &[Note] {
+    pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
     }
 
@@ -174,7 +175,7 @@ pub enum Event<'a> {
         total: usize,
     },
     /// A warning that is not about one object of the input.
-    Warning(&'a Note),
+    Warning(&'a Diagnostic),
     /// These objects are still being waited for. It comes again whenever the list or a reason changes.
     Waiting(&'a [Pending]),
     /// The run as a whole failed. An atomic run goes on to undo its writes.

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use rk_merge::Segment;
 use rk_schemas::Schema;
 use serde_json::json;
 
 use crate::api::Address;
 use crate::discovery::Resource;
-use crate::input::{Manifest, Place};
+use crate::input::Manifest;
 use crate::object::Live;
 use crate::{Error, ErrorKind, ObjectId};
+use rk_core::Place;
 
 #[derive(Clone)]
 pub(crate) struct Target {
@@ -54,14 +54,6 @@ impl Target {
     }
 
     pub(crate) fn place(&self, path: &rk_merge::Path) -> Option<Place> {
-        self.manifest.place(&source_path(path))
+        self.manifest.place(path.segments())
     }
-}
-
-pub(crate) fn source_path(path: &rk_merge::Path) -> Vec<rk_yaml::Segment> {
-    let convert = |segment: &Segment| match segment {
-        Segment::Key(key) => rk_yaml::Segment::Key(key.clone()),
-        Segment::Index(index) => rk_yaml::Segment::Index(*index),
-    };
-    path.segments().iter().map(convert).collect()
 }

@@ -181,6 +181,13 @@ impl Place {
     }
 }
 
+impl From<&Place> for rk_core::Place {
+    fn from(place: &Place) -> Self {
+        let source = rk_core::Source::new(&place.file, place.text.clone().unwrap_or_default());
+        source.place_at(place.line, place.column, place.bytes.clone())
+    }
+}
+
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}:{}", self.file, self.line, self.column)

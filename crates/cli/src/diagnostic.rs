@@ -5,8 +5,10 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
-use rk_apply::{ConnectError, InputError, Note, Place};
+use rk_apply::{ConnectError, InputError};
+use rk_core::{Hint, Place};
 
+use crate::remedies;
 use crate::terminal::{self, BOLD, CYAN, RED, YELLOW, for_errors};
 
 const ARROW: Style = AnsiColor::BrightBlue.on_default().bold();
@@ -15,54 +17,43 @@ const ARROW: Style = AnsiColor::BrightBlue.on_default().bold();
 #[derive(Clone, Debug)]
 pub(crate) struct Diagnostic {
     is_warning: bool,
-    message: String,
-    location: Option<Location>,
-    details: Vec<(String, Option<Location>)>,
-    hints: Vec<String>,
-}
-
-/// A position in a file.
-#[derive(Clone, Debug)]
-pub(crate) struct Location {
-    pub(crate) file: String,
-    pub(crate) line: usize,
-    pub(crate) column: usize,
-    /// The line's text and the bytes of it to underline, unless it must not be shown.
-    pub(crate) excerpt: Option<(String, Range<usize>)>,
-}
-
-impl From<&Place> for Location {
-    fn from(place: &Place) -> Self {
-        let excerpt = place.excerpt().map(|(text, marked)| (text.to_owned(), marked));
-        Self { file: place.file().into(), line: place.line(), column: place.column(), excerpt }
-    }
+    said: rk_core::Diagnostic,
 }
 
 impl Diagnostic {
     pub(crate) fn error(message: impl fmt::Display) -> Self {
-        Self { is_warning: false, message: message.to_string(), location: None, details: Vec::new(), hints: Vec::new() }
+        Self::error_of(&message.to_string().into())
     }
 
     pub(crate) fn warning(message: impl fmt::Display) -> Self {
-        Self { is_warning: true, ..Self::error(message) }
+        Self::warning_of(&message.to_string().into())
     }
 
-    pub(crate) fn at(self, location: Option<impl Into<Location>>) -> Self {
-        Self { location: location.map(Into::into), ..self }
+    /// All that a library said, as an error.
+    pub(crate) fn error_of(said: &rk_core::Diagnostic) -> Self {
+        Self { is_warning: false, said: said.clone() }
     }
 
-    pub(crate) fn detail(mut self, text: impl fmt::Display, location: Option<impl Into<Location>>) -> Self {
-        self.details.push((text.to_string(), location.map(Into::into)));
-        self
+    /// All that a library said, as a warning.
+    pub(crate) fn warning_of(said: &rk_core::Diagnostic) -> Self {
+        Self { is_warning: true, said: said.clone() }
     }
 
-    pub(crate) fn hint(self, hint: impl Into<String>) -> Self {
+    pub(crate) fn at(self, place: Option<impl Into<Place>>) -> Self {
+        Self { said: self.said.at(place.map(Into::into)), ..self }
+    }
+
+    pub(crate) fn detail(self, text: impl fmt::Display, place: Option<impl Into<Place>>) -> Self {
+        let detail = rk_core::Diagnostic::new(text.to_string()).at(place.map(Into::into));
+        Self { said: self.said.with_details([detail]), ..self }
+    }
+
+    pub(crate) fn hint(self, hint: impl Into<Hint>) -> Self {
         self.hints([hint])
     }
 
-    pub(crate) fn hints(mut self, hints: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.hints.extend(hints.into_iter().map(Into::into));
-        self
+    pub(crate) fn hints(self, hints: impl IntoIterator<Item = impl Into<Hint>>) -> Self {
+        Self { said: self.said.with_hints(hints), ..self }
     }
 
     pub(crate) fn print(&self) {
@@ -72,41 +63,40 @@ impl Diagnostic {
     pub(crate) fn render(&self) -> String {
         // Scripts look for these two words as kubectl spells them.
         let (word, style) = if self.is_warning { ("Warning:", YELLOW) } else { ("error:", RED) };
-        let mut text = format!("{} {}", for_errors(style.bold(), word), for_errors(BOLD, &self.message));
+        let mut text = format!("{} {}", for_errors(style.bold(), word), for_errors(BOLD, self.said.message()));
         let level = if self.is_warning { Level::WARNING } else { Level::ERROR };
-        text.extend(self.location.iter().map(|location| location.render(level.clone())));
-        for (detail, location) in &self.details {
-            let _ = write!(text, "\n- {}", for_errors(Style::new(), detail));
-            text.extend(location.iter().map(|location| location.render(level.clone())));
+        text.extend(self.said.place().map(|place| excerpt(place, level.clone())));
+        for detail in self.said.details() {
+            let _ = write!(text, "\n- {}", for_errors(Style::new(), detail.message()));
+            text.extend(detail.place().map(|place| excerpt(place, level.clone())));
         }
-        for hint in &self.hints {
-            let _ = write!(text, "\n{} {}", for_errors(CYAN.bold(), "hint:"), for_errors(Style::new(), hint));
+        for hint in self.said.hints().iter().filter_map(remedies::spell) {
+            let _ = write!(text, "\n{} {}", for_errors(CYAN.bold(), "hint:"), for_errors(Style::new(), &hint));
         }
         text
     }
 }
 
-impl Location {
-    fn render(&self, level: Level<'_>) -> String {
-        let renderer = if terminal::errors_have_colour() { Renderer::styled() } else { Renderer::plain() };
-        let file = terminal::harmless(&self.file);
-        // The renderer counts the column itself, so it cannot be given a line whose start was cut off.
-        let starts_at_column = |text: &str, marked: &Range<usize>| {
-            text.get(marked.clone()).is_some() && text[..marked.start].chars().count() + 1 == self.column
-        };
-        let can_be_shown = |text: &str, marked| starts_at_column(text, marked) && terminal::harmless(text) == text;
-        let Some((text, marked)) = self.excerpt.as_ref().filter(|(text, marked)| can_be_shown(text, marked)) else {
-            return format!("\n {} {file}:{}:{}", for_errors(ARROW, "-->"), self.line, self.column);
-        };
-        let snippet = Snippet::source(text).line_start(self.line).path(file.as_ref());
-        let group = Group::with_level(level).element(snippet.annotation(AnnotationKind::Primary.span(marked.clone())));
-        format!("\n{}", renderer.render(&[group]))
-    }
+fn excerpt(place: &Place, level: Level<'_>) -> String {
+    let renderer = if terminal::errors_have_colour() { Renderer::styled() } else { Renderer::plain() };
+    let file = terminal::harmless(place.file());
+    // The renderer counts the column itself, so it cannot be given a line whose start was cut off.
+    let starts_at_column = |text: &str, marked: &Range<usize>| {
+        text.get(marked.clone()).is_some() && text[..marked.start].chars().count() + 1 == place.column()
+    };
+    let can_be_shown =
+        |text: &str, marked: &Range<usize>| starts_at_column(text, marked) && terminal::harmless(text) == text;
+    let Some((text, marked)) = place.excerpt().filter(|(text, marked)| can_be_shown(text, marked)) else {
+        return format!("\n {} {file}:{}:{}", for_errors(ARROW, "-->"), place.line(), place.column());
+    };
+    let snippet = Snippet::source(text).line_start(place.line()).path(file.as_ref());
+    let group = Group::with_level(level).element(snippet.annotation(AnnotationKind::Primary.span(marked)));
+    format!("\n{}", renderer.render(&[group]))
 }
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        self.said.fmt(f)
     }
 }
 
@@ -114,14 +104,7 @@ impl std::error::Error for Diagnostic {}
 
 impl From<&rk_apply::Error> for Diagnostic {
     fn from(error: &rk_apply::Error) -> Self {
-        let diagnostic = Self::error(error).at(error.place()).hints(error.hints());
-        error.details().iter().fold(diagnostic, |diagnostic, note| diagnostic.detail(note, note.place()))
-    }
-}
-
-impl From<&Note> for Diagnostic {
-    fn from(note: &Note) -> Self {
-        Self::warning(note).at(note.place()).hints(note.hint())
+        Self::error_of(error.diagnostic())
     }
 }
 
@@ -132,7 +115,7 @@ impl From<&anyhow::Error> for Diagnostic {
         } else if let Some(error) = error.downcast_ref::<rk_apply::Error>() {
             error.into()
         } else if let Some(error) = error.downcast_ref::<InputError>() {
-            Self::error(error).at(error.place()).hints(error.hint())
+            Self::error_of(error.diagnostic())
         } else if let Some(error) = error.downcast_ref::<ConnectError>() {
             Self::error(error).hints(error.hint())
         } else {

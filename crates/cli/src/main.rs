@@ -7,6 +7,7 @@ mod flags;
 mod logging;
 mod output;
 mod reference;
+mod remedies;
 mod scratch;
 mod session;
 mod signals;

@@ -48,7 +48,7 @@ impl<'a> Session<'a> {
         let manifests = self.unless_interrupted(sources.read()).await?;
         log::info!("read {} objects in {:.1?}", manifests.len(), started.elapsed());
         for notice in manifests.notices() {
-            Diagnostic::warning(notice.message()).at(Some(notice.place())).print();
+            Diagnostic::warning_of(notice).print();
         }
         Ok(if selector.is_empty() { manifests } else { manifests.select(selector) })
     }

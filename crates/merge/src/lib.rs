@@ -41,11 +41,11 @@ pub use ownership::{
 #[doc(hidden)]
 pub use ownership::{Handover, Locator, give_back};
 pub use patch::{Patch, PatchFormat};
-pub use path::{Path, Segment};
 #[doc(hidden)]
 pub use quantity::amount_of;
 #[doc(hidden)]
 pub use revert::{Reverted, revert};
+pub use rk_core::{Path, Segment};
 pub use rk_schemas::Schema;
 pub use stored::{as_stored, remove_nulls};
 pub use three_way::ThreeWay;

@@ -199,6 +199,13 @@ impl From<&rk_apply::Place> for Location {
     }
 }
 
+impl From<&Location> for rk_core::Place {
+    fn from(at: &Location) -> Self {
+        let (text, marked) = at.excerpt().unwrap_or_default();
+        rk_core::Source::new(&at.file, text).place_at(at.line, at.column, marked)
+    }
+}
+
 impl From<&rk_chart::Place> for Location {
     fn from(place: &rk_chart::Place) -> Self {
         let excerpt = place.excerpt().map(|(text, marked)| line_around(text, marked));
@@ -244,7 +251,7 @@ impl From<&rk_apply::Error> for Error {
         let hints = match error.object() {
             // The engine's way out is `apply --force`, which a release does not have.
             Some(id) if error.kind() == Engine::Immutable => ways_around_immutability(id),
-            _ => error.hints().to_vec(),
+            _ => error.hints().iter().map(ToString::to_string).collect(),
         };
         Self::new(kind, Diagnostic { details, hints, ..said })
     }
@@ -263,10 +270,10 @@ fn ways_around_immutability(id: &rk_apply::ObjectId) -> Vec<String> {
     hints
 }
 
-impl From<&rk_apply::Note> for Diagnostic {
-    fn from(note: &rk_apply::Note) -> Self {
+impl From<&rk_apply::Diagnostic> for Diagnostic {
+    fn from(note: &rk_apply::Diagnostic) -> Self {
         let said = Self::from(note.to_string()).at(note.place());
-        Self { hints: Vec::from_iter(note.hint().map(Into::into)), ..said }
+        Self { hints: note.hints().iter().map(ToString::to_string).collect(), ..said }
     }
 }
 
@@ -279,7 +286,7 @@ impl From<rk_apply::Error> for Error {
 impl From<rk_apply::InputError> for Error {
     fn from(error: rk_apply::InputError) -> Self {
         let said = Diagnostic::from(error.to_string()).at(error.place());
-        Self::new(ErrorKind::Chart, error.hint().into_iter().fold(said, Diagnostic::hint))
+        Self::new(ErrorKind::Chart, error.hint().map(ToString::to_string).into_iter().fold(said, Diagnostic::hint))
     }
 }
 

@@ -4,9 +4,10 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use rk_core::Segment;
 use serde_json::Value;
 
-use crate::origins::{Origins, Segment};
+use crate::origins::Origins;
 use crate::source::{Extent, Source, Span};
 
 /// The documents of one input.

@@ -45,7 +45,8 @@ pub use error::Error;
 #[doc(hidden)]
 pub use limits::weight_of;
 pub use limits::{MAX_DEPTH, MAX_DOCUMENT_BYTES, MAX_INPUT_BYTES, MAX_MEMORY_BYTES};
-pub use origins::{Location, Origins, Segment};
+pub use origins::{Location, Origins};
 pub use read::{read, read_each, read_first, read_value, read_values_file, skim, text_of_file};
+pub use rk_core::Segment;
 pub use source::Span;
 pub use write::{to_json, to_json_indented, to_yaml, to_yaml_pretty};

@@ -5,28 +5,9 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use rk_core::Segment;
+
 use crate::source::{Extent, Source, Span};
-
-/// One step of a path into a value.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Segment {
-    /// An entry of a map.
-    Key(String),
-    /// An item of a list, from 0.
-    Index(usize),
-}
-
-impl From<&str> for Segment {
-    fn from(key: &str) -> Self {
-        Self::Key(key.to_owned())
-    }
-}
-
-impl From<usize> for Segment {
-    fn from(index: usize) -> Self {
-        Self::Index(index)
-    }
-}
 
 /// Where each part of a value was written. Clones share one table.
 ///

@@ -12,10 +12,10 @@ use crate::api::{Address, Fault, Filter};
 use crate::discovery::{DiscoveryError, Resource};
 use crate::input::{Manifest, Manifests};
 use crate::json;
-use crate::object::split_api_version;
 use crate::run::Run;
 use crate::target::Target;
 use crate::transport::lock;
+use rk_core::split_api_version;
 
 const GROUP: &str = "admissionregistration.k8s.io";
 const WEBHOOKS: &str = "MutatingWebhookConfiguration";

@@ -8,10 +8,10 @@ use serde_json::Value;
 
 use super::{Action, Decision, client_side};
 use crate::input::{Manifest, Manifests};
-use crate::object::split_api_version;
 use crate::run::Run;
 use crate::target::Target;
 use crate::{Error, api, json};
+use rk_core::split_api_version;
 
 /// The earlier manifests, by name.
 #[derive(Debug, Default)]

@@ -9,10 +9,10 @@ use tokio::sync::OnceCell;
 use super::Decision;
 use crate::api::{Fault, Filter};
 use crate::input::{Manifest, Manifests};
-use crate::object::split_api_version;
 use crate::run::Run;
 use crate::transport::lock;
 use crate::{ObjectId, json};
+use rk_core::split_api_version;
 
 const REFERENCE: [&str; 2] = ["spec", "scaleTargetRef"];
 

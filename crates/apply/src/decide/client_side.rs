@@ -8,7 +8,7 @@ use super::{Action, Decision, server_side};
 use crate::last_applied::{self, ANNOTATION};
 use crate::run::Run;
 use crate::target::Target;
-use crate::{DryRun, Error, ErrorKind, Note, api, json};
+use crate::{Diagnostic, DryRun, Error, ErrorKind, api, json};
 
 /// Metadata that the server keeps as it is, whatever a patch says.
 const SERVER_METADATA: [&str; 3] = ["creationTimestamp", "generation", "selfLink"];
@@ -164,7 +164,8 @@ pub(super) fn refusal(target: &Target, error: MergeError) -> Error {
     let MergeError::Drifted(paths) = error else {
         return Error::new(ErrorKind::Invalid, format!("{id}: {error}")).about(id).at(target.start());
     };
-    let details = paths.iter().map(|path| Note::new(format!("{path} was changed by someone else"), target.place(path)));
+    let details =
+        paths.iter().map(|path| Diagnostic::new(format!("{path} was changed by someone else")).at(target.place(path)));
     Error::new(ErrorKind::Conflict, format!("{id}: conflict with changes made since the last apply"))
         .about(id)
         .at(target.start())

@@ -24,7 +24,7 @@ use crate::plan::Found;
 use crate::run::Run;
 use crate::strategy::Verb;
 use crate::target::Target;
-use crate::{DryRun, Error, Kept, Note, explain, json, last_applied, prune};
+use crate::{Diagnostic, DryRun, Error, Kept, explain, json, last_applied, prune};
 
 #[derive(Clone)]
 pub(crate) struct Decision {
@@ -33,7 +33,7 @@ pub(crate) struct Decision {
     pub(crate) action: Action,
     /// The gate's verdict, if that is why nothing is sent.
     pub(crate) kept: Option<Kept>,
-    pub(crate) warnings: Vec<Note>,
+    pub(crate) warnings: Vec<Diagnostic>,
 }
 
 #[derive(Clone)]
@@ -79,7 +79,7 @@ impl Decision {
     }
 
     fn warn(&mut self, message: String) {
-        self.warnings.push(Note::new(message, self.target.start()));
+        self.warnings.push(Diagnostic::new(message).at(self.target.start()));
     }
 }
 

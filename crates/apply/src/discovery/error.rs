@@ -23,7 +23,7 @@ impl DiscoveryError {
     pub(super) fn unavailable(group: &str, version: &str) -> Self {
         let service = format!("{version}.{group}");
         let hint = format!("the APIService {service:?} says why; the Pods behind it may be down");
-        Self::Unavailable { api_version: super::resource::api_version(group, version), hint }
+        Self::Unavailable { api_version: rk_core::api_version(group, version), hint }
     }
 
     pub(crate) fn hint(&self) -> Option<&str> {

@@ -24,7 +24,7 @@ use documents::GroupVersion;
 pub(crate) use documents::Listing;
 pub(crate) use error::DiscoveryError;
 use memo::Memo;
-pub(crate) use resource::{Resource, api_version};
+pub(crate) use resource::Resource;
 pub use server::Server;
 
 use crate::transport::{Connection, printable};
@@ -96,7 +96,7 @@ impl Discovery {
             if let Some(served) = catalog.unavailable().find(|it| text.ends_with(&format!(".{}", it.group))) {
                 return DiscoveryError::unavailable(&served.group, &served.version);
             }
-            let down: Vec<_> = catalog.unavailable().map(|it| resource::api_version(&it.group, &it.version)).collect();
+            let down: Vec<_> = catalog.unavailable().map(|it| rk_core::api_version(&it.group, &it.version)).collect();
             let hint = format!("it may belong to an API that is unavailable: {}", down.join(", "));
             DiscoveryError::UnknownName { name: text.to_owned(), hint: (!down.is_empty()).then(|| printable(&hint)) }
         })
@@ -136,7 +136,7 @@ impl Discovery {
             return Ok(resource);
         }
         let hint = self.catalog().await.ok().map(|catalog| catalog.hint(group, kind));
-        Err(not_served(&resource::api_version(group, version), kind, false, hint))
+        Err(not_served(&rk_core::api_version(group, version), kind, false, hint))
     }
 
     async fn group_version(&self, group: &str, version: &str) -> Result<Arc<GroupVersion>, DiscoveryError> {

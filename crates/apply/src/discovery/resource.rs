@@ -15,7 +15,7 @@ pub(crate) struct Resource {
 
 impl Resource {
     pub(crate) fn api_version(&self) -> String {
-        api_version(&self.group, &self.version)
+        rk_core::api_version(&self.group, &self.version)
     }
 
     /// The objects in one namespace, or with `None` in all. A kind without namespaces ignores the argument.
@@ -42,10 +42,6 @@ impl From<&rk_schemas::Kind> for Resource {
             namespaced: kind.is_namespaced(),
         }
     }
-}
-
-pub(crate) fn api_version(group: &str, version: &str) -> String {
-    if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") }
 }
 
 /// Appends `api/VERSION` or `apis/GROUP/VERSION`.

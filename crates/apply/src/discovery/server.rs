@@ -7,8 +7,9 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::documents::{self, GroupVersion};
-use super::{Discovery, DiscoveryError, api_version};
+use super::{Discovery, DiscoveryError};
 use crate::transport::Url;
+use rk_core::api_version;
 
 /// A server's version, and the kinds that it served when it was asked.
 #[derive(Clone)]

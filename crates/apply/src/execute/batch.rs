@@ -116,7 +116,7 @@ impl<'a> Batch<'a> {
             self.writes += 1;
             slot.wrote = self.writes;
             self.run.incoming.note_written(&entry);
-            if entry.id.is_definition() || entry.id.kind() == "APIService" {
+            if entry.id.is_crd() || entry.id.kind() == "APIService" {
                 self.run.discovery.forget();
             }
         }

@@ -20,7 +20,7 @@ pub(crate) use recreate::objection as objection_to_recreating;
 use crate::plan::{Plan, State, Step};
 use crate::prune::Pruning;
 use crate::run::Run;
-use crate::{DryRun, Entry, Error, ErrorKind, Event, Note, ObjectId, Outcome, Report, Until, wait};
+use crate::{Diagnostic, DryRun, Entry, Error, ErrorKind, Event, ObjectId, Outcome, Report, Until, wait};
 
 pub(crate) type Sink<'a> = &'a mut (dyn FnMut(Event<'_>) + Send);
 
@@ -160,7 +160,7 @@ impl Execution<'_> {
     /// The server's warnings about reads, such as that an API version is deprecated.
     fn pass_on_warnings(&mut self) {
         for text in self.run.api.take_warnings() {
-            (self.sink)(Event::Warning(&Note::by_server(text, None)));
+            (self.sink)(Event::Warning(&Diagnostic::from_server(text)));
         }
     }
 }

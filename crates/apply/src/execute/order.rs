@@ -49,7 +49,7 @@ pub(super) fn deletion_turn(id: &ObjectId) -> u8 {
     match id.group_kind() {
         // A webhook that outlived its backend would refuse the other deletes.
         ("admissionregistration.k8s.io", _) => 0,
-        _ if id.is_namespace() || id.is_definition() => 4,
+        _ if id.is_namespace() || id.is_crd() => 4,
         ("rbac.authorization.k8s.io", _) | ("", "ServiceAccount") => 3,
         _ if is_support(id) || is_barrier(id) => 2,
         _ => 1,
@@ -113,7 +113,7 @@ fn rank(step: &Step) -> Rank {
     match step.id.group_kind() {
         // The labels of a namespace that exists decide which Pods it admits.
         ("", "Namespace") if step.intent() == Intent::Update => Rank::Rules,
-        _ if step.id.is_namespace() || step.id.is_definition() => Rank::Foundation,
+        _ if step.id.is_namespace() || step.id.is_crd() => Rank::Foundation,
         ("", "ResourceQuota" | "LimitRange") => Rank::Rules,
         (_, "StorageClass" | "IngressClass" | "PriorityClass") if is_default_class(object()) => Rank::Rules,
         // The control plane deletes a token whose account does not exist.

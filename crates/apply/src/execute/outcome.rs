@@ -5,7 +5,7 @@ use crate::object::Live;
 use crate::plan::Found;
 use crate::run::Run;
 use crate::strategy::Verb;
-use crate::{Entry, Kept, Note, Outcome, json};
+use crate::{Diagnostic, Entry, Kept, Outcome, json};
 
 /// What the server, or a prediction, made of a write.
 pub(super) struct Written {
@@ -62,7 +62,7 @@ pub(super) fn succeeded(run: &Run, decision: &Decision, before_cut: Option<&Foun
                 .push(format!("Detected changes to resource {} which is currently being deleted.", after.meta.name));
         }
     }
-    entry.warnings.extend(warnings.into_iter().map(|text| Note::new(text, None)));
+    entry.warnings.extend(warnings.into_iter().map(Diagnostic::new));
     Entry { after: written.after, ..entry }
 }
 

@@ -14,7 +14,7 @@ use crate::object::Live;
 use crate::run::Run;
 use crate::strategy::ROLLBACK_MANAGER;
 use crate::{
-    Cascade, DryRun, Entry, Error, Gate, Interrupt, Kept, Note, Occasion, Outcome, Reason, explain, json, wait,
+    Cascade, Diagnostic, DryRun, Entry, Error, Gate, Interrupt, Kept, Occasion, Outcome, Reason, explain, json, wait,
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
@@ -43,7 +43,7 @@ pub(super) async fn object(run: &Run, decision: &Decision, refusal: Option<&Faul
         && let Some(kept) = objection(run, old).await
     {
         let error = explain::rejection(run, decision, refusal, false).await;
-        return failed(error.with_details([Note::new(kept.to_string(), None)]).with_hint(kept.hint()));
+        return failed(error.with_details([Diagnostic::new(kept.to_string())]).with_hint(kept.hint()));
     }
 
     let mut checked = check(run, target.address(), &object, old).await;
@@ -63,7 +63,7 @@ pub(super) async fn object(run: &Run, decision: &Decision, refusal: Option<&Faul
     if refusal.is_some() {
         let was = if run.is_dry() { "would be" } else { "was" };
         let warning = format!("{} {was} deleted and recreated, since it cannot take the change in place", target.id);
-        done.warnings.push(Note::new(warning, None));
+        done.warnings.push(Diagnostic::new(warning));
     }
     if run.is_dry() {
         return Entry { after: Live::predicted(&target.resource, &object).ok(), is_predicted: true, ..done };

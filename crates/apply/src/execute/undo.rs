@@ -16,8 +16,8 @@ use crate::run::Run;
 use crate::strategy::ROLLBACK_MANAGER;
 use crate::target::Target;
 use crate::{
-    Deletion, DryRun, Entry, Error, ErrorKind, Event, Gate, Kept, Note, ObjectId, Occasion, Outcome, Validation, json,
-    redact, tasks,
+    Deletion, Diagnostic, DryRun, Entry, Error, ErrorKind, Event, Gate, Kept, ObjectId, Occasion, Outcome, Validation,
+    json, redact, tasks,
 };
 
 /// Managers that react to a write. What they add to a new object goes with it.
@@ -84,7 +84,7 @@ async fn one(run: Run, gate: Arc<Gate>, change: Entry) -> Entry {
 struct Left {
     kind: ErrorKind,
     why: String,
-    fields: Vec<Note>,
+    fields: Vec<Diagnostic>,
     hint: Option<String>,
 }
 
@@ -208,7 +208,7 @@ impl Undo<'_> {
         if reverted.kept().is_empty() {
             return Ok(Outcome::Configured);
         }
-        let stays = |path| Note::new(format!("{path} stays as someone else set it"), self.target.place(path));
+        let stays = |path| Diagnostic::new(format!("{path} stays as someone else set it")).at(self.target.place(path));
         Err(Left {
             fields: reverted.kept().iter().map(stays).collect(),
             ..Left::because("someone else changed some of the same fields meanwhile; the rest is undone")

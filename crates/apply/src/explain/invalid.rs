@@ -10,8 +10,8 @@ use crate::api::{Cause, Status};
 use crate::decide::Decision;
 use crate::run::Run;
 use crate::strategy::Verb;
-use crate::target::{Target, source_path};
-use crate::{Error, ErrorKind, Note, execute, json};
+use crate::target::Target;
+use crate::{Diagnostic, Error, ErrorKind, execute, json};
 
 const MOST_DETAILS: usize = 20;
 /// A rejected value that is longer than this is a dump of a whole struct, and buries the reason.
@@ -55,7 +55,7 @@ pub(super) async fn content(run: &Run, decision: &Decision, status: &Status) -> 
 struct Account<'a> {
     target: &'a Target,
     schema: &'a Schema,
-    notes: Vec<Note>,
+    notes: Vec<Diagnostic>,
     hints: Vec<String>,
     is_immutable: bool,
 }
@@ -72,17 +72,15 @@ impl Account<'_> {
             self.is_immutable = true;
             let changes = immutable::changes(target.id.kind(), &blamed, live, merged);
             // For a Pod, the server goes on with a dump of the whole spec.
-            self.notes.push(Note::new(
-                said.lines().next().unwrap_or_default(),
-                changes.is_empty().then(|| target.place(&in_manifest(&blamed))).flatten(),
-            ));
+            self.notes.push(
+                Diagnostic::new(said.lines().next().unwrap_or_default())
+                    .at(changes.is_empty().then(|| target.place(&in_manifest(&blamed))).flatten()),
+            );
             self.notes.extend(changes.iter().map(|change| {
                 let [from, to] =
                     [change.live, change.wanted].map(|value| shown(&target.id, &change.path.to_string(), value));
-                Note::new(
-                    format!("{} cannot change from {from} to {to}", change.path),
-                    target.place(&in_manifest(&change.path)),
-                )
+                Diagnostic::new(format!("{} cannot change from {from} to {to}", change.path))
+                    .at(target.place(&in_manifest(&change.path)))
             }));
             return;
         }
@@ -97,7 +95,7 @@ impl Account<'_> {
             self.hints
                 .push("all annotations together may hold 256 KiB; a server-side apply needs none of its own".into());
         }
-        self.notes.push(Note::new(said, target.place(&path)));
+        self.notes.push(Diagnostic::new(said).at(target.place(&path)));
     }
 
     fn add_misfits(&mut self, message: &str) {
@@ -119,7 +117,7 @@ impl Account<'_> {
         let message = match fault {
             Misfitting::UnknownField => {
                 self.hints.extend(misfits::likely_intent(self.schema.root(), path));
-                place = manifest.key_place(&source_path(path));
+                place = manifest.key_place(path.segments());
                 format!("unknown field \"{path}\"")
             }
             Misfitting::WrongType(wanted) => {
@@ -143,13 +141,13 @@ impl Account<'_> {
                 format!("{path} is not a quantity")
             }
         };
-        self.notes.push(Note::new(message, place));
+        self.notes.push(Diagnostic::new(message).at(place));
     }
 
     fn hint_at_quotes(&mut self, path: &Path) {
         let manifest = &self.target.manifest;
         let read_as = path.find(manifest.value()).map_or("null", json::type_name);
-        self.hints.push(match manifest.written_as(&source_path(path)) {
+        self.hints.push(match manifest.written_as(path.segments()) {
             Some(text) => format!("YAML reads {text} as a value of type {read_as}; quote it: \"{text}\""),
             None => format!("quote the value of {path}, so that YAML reads it as a string"),
         });
@@ -162,7 +160,7 @@ impl Account<'_> {
         self.hints.dedup();
         let error = match (undecodable, self.notes.as_slice()) {
             // The server's own words say the same as the only note.
-            (Some(message), [only]) if message.contains(&only.message) => {
+            (Some(message), [only]) if message.contains(only.message()) => {
                 Error::new(kind, format!("{id} is invalid: {message}")).at(only.place().cloned())
             }
             (Some(message), _) => Error::new(kind, format!("{id} is invalid: {message}")).with_details(self.notes),

@@ -14,8 +14,8 @@ use crate::discovery::{DiscoveryError, Resource};
 use crate::input::Manifest;
 use crate::redact::MASK;
 use crate::run::Run;
-use crate::target::{Target, source_path};
-use crate::{Error, ErrorKind, Note, ObjectId};
+use crate::target::Target;
+use crate::{Diagnostic, Error, ErrorKind, ObjectId};
 
 const LONGEST_VALUE: usize = 80;
 
@@ -117,13 +117,12 @@ pub(crate) fn not_found(target: &Target) -> Error {
 }
 
 /// A warning of the server's, with the line of the field that it names.
-pub(crate) fn warning(text: String, manifest: &Manifest) -> Note {
+pub(crate) fn warning(text: String, manifest: &Manifest) -> Diagnostic {
     let named = invalid::unknown_fields(&text).next().or_else(|| text.split_once(": ").map(|(field, _)| field));
     let path =
         named.map(|field| fields::parse(field, manifest.value())).filter(|path| path.find(manifest.value()).is_some());
-    let place =
-        path.filter(|path| !path.segments().is_empty()).and_then(|path| manifest.key_place(&source_path(&path)));
-    Note::by_server(text, place)
+    let place = path.filter(|path| !path.segments().is_empty()).and_then(|path| manifest.key_place(path.segments()));
+    Diagnostic::from_server(text).at(place)
 }
 
 /// A value as a message shows it: short, and masked if it is a Secret's.

@@ -10,7 +10,7 @@ use crate::api::{Cause, Fault};
 use crate::decide::{Decision, conflict_with};
 use crate::redact::MASK;
 use crate::run::Run;
-use crate::{Error, ErrorKind, Note};
+use crate::{Diagnostic, Error, ErrorKind};
 
 const WAYS_OUT: [&str; 3] = [
     "to take these fields over, apply with --force-conflicts",
@@ -35,7 +35,7 @@ pub(super) async fn conflicts(run: &Run, decision: &Decision, fault: &Fault) -> 
         };
         let found = owners.get(&cause.field).and_then(|owners| owners.iter().find(|(_, entry)| is_named(entry)));
         let Some((path, owner)) = found else {
-            return Note::new(format!("{}: {}", cause.message, cause.field), target.start());
+            return Diagnostic::new(format!("{}: {}", cause.message, cause.field)).at(target.start());
         };
         let [(_, is), (place, wanted)] = locators.each_mut().map(|(locator, object)| {
             let place = locator.locate(path);
@@ -48,7 +48,7 @@ pub(super) async fn conflicts(run: &Run, decision: &Decision, fault: &Fault) -> 
         let Cause { message, field, .. } = cause;
         let message =
             format!("{message}: {field} is {is} ({}{when}), and the manifest wants {wanted}", owner.operation());
-        Note::new(message, place.and_then(|place| target.place(&place)).or_else(|| target.start()))
+        Diagnostic::new(message).at(place.and_then(|place| target.place(&place)).or_else(|| target.start()))
     };
     // The server lists them in no fixed order.
     let mut causes: Vec<&Cause> = fault.field_conflicts().collect();

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Occasion, Owner};
-use crate::{Note, ObjectId};
+use crate::{Diagnostic, ObjectId};
 
 /// An object that the [`Gate`](crate::Gate) kept from being deleted.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,8 +64,8 @@ impl Kept {
         format!("to delete it all the same: {}", self.id.delete_command())
     }
 
-    pub(crate) fn warning(&self) -> Note {
-        Note::new(self.to_string(), None).with_hint(self.hint())
+    pub(crate) fn warning(&self) -> Diagnostic {
+        Diagnostic::new(self.to_string()).with_hint(self.hint())
     }
 }
 

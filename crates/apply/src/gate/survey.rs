@@ -12,8 +12,9 @@ use super::references::can_be_referred_to;
 use super::{Gate, Kept, Reason, References};
 use crate::api::{Address, Api, Fault, Filter, persistently};
 use crate::discovery::{Discovery, Resource};
-use crate::object::{Live, defined_kind, split_api_version};
+use crate::object::{Live, defined_kind};
 use crate::{ObjectId, json};
+use rk_core::split_api_version;
 
 /// The whole verdict on an object that has no manifest.
 pub(crate) async fn verdict(api: &Api, gate: &Gate, live: &Live) -> Option<Kept> {

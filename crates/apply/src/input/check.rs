@@ -6,7 +6,7 @@ use rk_yaml::Segment;
 use serde_json::Value;
 
 use super::InputError;
-use super::place::{Origin, path_text};
+use super::origin::Origin;
 
 const KUSTOMIZATION: &str = "a kustomization is not a manifest: run `kustomize build` on its folder and use the output";
 
@@ -60,7 +60,7 @@ impl Object<'_> {
         {
             return Some(format!("write `{field}` in place of {key:?}"));
         }
-        let hint = match Path::new(&self.origin?.source.name).file_stem()?.to_str()? {
+        let hint = match Path::new(self.origin?.source.name()).file_stem()?.to_str()? {
             "kustomization" | "Kustomization" => KUSTOMIZATION,
             "Chart" | "values" => "this looks like part of a Helm chart, which has to be rendered first",
             _ => return None,
@@ -121,7 +121,7 @@ impl Object<'_> {
 
     fn wrong_type(&self, path: &[&str], expected: &str) -> InputError {
         let found = type_name(self.at(path));
-        self.error(path, format!("{} must be {expected}, not {found}", path_text(&segments(path))))
+        self.error(path, format!("{:#} must be {expected}, not {found}", rk_core::Path::from_iter(segments(path))))
     }
 
     fn error(&self, path: &[&str], cause: impl Into<String>) -> InputError {

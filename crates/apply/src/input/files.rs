@@ -4,6 +4,8 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use rk_core::{Remedy, hint};
+
 use super::InputError;
 
 const EXTENSIONS: [&str; 3] = [".json", ".yaml", ".yml"];
@@ -31,7 +33,7 @@ pub fn find_files(argument: &str, recursive: bool) -> Result<Vec<PathBuf>, Input
     let roots = match fs::metadata(argument) {
         Ok(_) => vec![PathBuf::from(argument)],
         Err(error) if error.kind() == ErrorKind::NotFound => expand(argument)?,
-        Err(error) => return Err(InputError::unreadable(argument, &error)),
+        Err(error) => return Err(InputError::unreadable(argument, error)),
     };
     let mut search = Search { recursive, files: Vec::new(), skipped_a_folder: false };
     for root in roots {
@@ -43,7 +45,7 @@ pub fn find_files(argument: &str, recursive: bool) -> Result<Vec<PathBuf>, Input
     }
     if search.files.is_empty() {
         let cause = format!("no manifests in {argument:?}: recognized file extensions are {}", EXTENSIONS.join(" "));
-        let hint = search.skipped_a_folder.then_some("add -R to look in its subfolders too");
+        let hint = search.skipped_a_folder.then(|| hint!["add ", Remedy::Recursive, " to look in its subfolders too"]);
         return Err(InputError::empty_folder(cause).with_hint(hint));
     }
     Ok(search.files)
@@ -58,7 +60,7 @@ struct Search {
 impl Search {
     /// Links are not followed, so the longest path that the system allows bounds the recursion.
     fn folder(&mut self, folder: &Path) -> Result<(), InputError> {
-        let unreadable = |error| InputError::unreadable(folder, &error);
+        let unreadable = |error| InputError::unreadable(folder, error);
         let mut entries: Vec<_> = fs::read_dir(folder).and_then(Iterator::collect).map_err(unreadable)?;
         entries.sort_by_cached_key(fs::DirEntry::file_name);
         for entry in entries {
@@ -80,8 +82,9 @@ impl Search {
 fn expand(pattern: &str) -> Result<Vec<PathBuf>, InputError> {
     let matches = glob::glob(&in_glob_syntax(pattern))
         .map_err(|error| InputError::new(format!("the pattern {pattern:?} is not valid: {}", error.msg)))?;
-    let paths =
-        matches.collect::<Result<Vec<_>, _>>().map_err(|error| InputError::unreadable(error.path(), error.error()))?;
+    let paths = matches
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(|error| InputError::unreadable(error.path().to_owned(), error.into()))?;
     if paths.is_empty() {
         return Err(InputError::new(format!("the path {pattern:?} does not exist")));
     }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::InputError;
-use super::place::Origin;
+use super::origin::Origin;
 
 /// kubectl takes anything with `items` for a List, and then never applies the object itself. Here a List also has to
 /// be called one. If it has a name, as only objects do, its kind or its items must settle the doubt.

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
-use rk_yaml::Segment;
+use rk_core::{Diagnostic, Place, Segment};
 use serde_json::Value;
 
+use super::origin::Origin;
 use super::packed::Packed;
-use super::place::Origin;
-use super::{InputError, Notice, Place, check, lists};
+use super::{InputError, check, lists};
 use crate::json;
 
 /// One Kubernetes object with a kind, an API version and well-formed metadata. It may lack a name.
@@ -56,7 +56,7 @@ struct Parts {
     /// For an object that was made from others.
     locate: Option<Arc<Locate>>,
     /// Carried here so that they survive when manifests are collected anew.
-    notices: Vec<Notice>,
+    notices: Vec<Diagnostic>,
 }
 
 impl Manifest {
@@ -87,7 +87,7 @@ impl Manifest {
         Ok(Self(Arc::new(Parts { content, origin: None, locate: Some(Arc::new(locate)), notices: Vec::new() })))
     }
 
-    pub(super) fn new(value: Value, origin: Option<Origin>, notices: Vec<Notice>) -> Result<Self, InputError> {
+    pub(super) fn new(value: Value, origin: Option<Origin>, notices: Vec<Diagnostic>) -> Result<Self, InputError> {
         check::object(&value, origin.as_ref())?;
         Ok(Self(Arc::new(Parts { content: Content::Tree(value), origin, locate: None, notices })))
     }
@@ -186,7 +186,7 @@ impl Manifest {
         self.0.origin.as_ref()?.written_as(path)
     }
 
-    pub(super) fn notices(&self) -> &[Notice] {
+    pub(super) fn notices(&self) -> &[Diagnostic] {
         &self.0.notices
     }
 

@@ -4,12 +4,13 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
+use rk_core::{Diagnostic, Place, Source};
 use rk_yaml::{Bound, Document, Origins};
 
 use super::manifest::Content;
-use super::place::{Origin, Source};
+use super::origin::{Origin, place_of};
 use super::room::Room;
-use super::{InputError, Manifest, Notice, Selector, check, lists, repeats, secrecy};
+use super::{InputError, Manifest, Selector, check, lists, repeats, secrecy};
 
 pub(super) const SPLIT_IT: &str = "split it into several files";
 
@@ -33,7 +34,7 @@ pub(super) const SPLIT_IT: &str = "split it into several files";
 #[derive(Clone, Debug, Default)]
 pub struct Manifests {
     manifests: Vec<Manifest>,
-    notices: Vec<Notice>,
+    notices: Vec<Diagnostic>,
 }
 
 impl Manifests {
@@ -77,7 +78,7 @@ impl Manifests {
     }
 
     /// Warnings about the input, in its order.
-    pub fn notices(&self) -> &[Notice] {
+    pub fn notices(&self) -> &[Diagnostic] {
         &self.notices
     }
 
@@ -104,7 +105,7 @@ impl Manifests {
     fn of_input(name: &str, read: io::Result<Vec<u8>>) -> Result<Self, InputError> {
         let bytes = read.map_err(|error| {
             let hint = (error.kind() == io::ErrorKind::FileTooLarge).then_some(SPLIT_IT);
-            InputError::unreadable(name, &error).with_hint(hint)
+            InputError::unreadable(name, error).with_hint(hint)
         })?;
         Self::of_text(name, &bytes, Reading::packed_if_plain)
     }
@@ -122,24 +123,24 @@ impl Manifests {
                 readings.push(reading);
             }
         });
-        room.check().map_err(|error| error.at(Some(Source::start_of(name))))?;
+        room.check().map_err(|error| error.at(Some(Place::new(name, 1, 1))))?;
         let text = text.map_err(|error| syntax_error(name, &error))?;
         let confidential = secrecy::confidential_documents(&text, &starts);
-        let source = Arc::new(Source { name: name.to_owned(), text, confidential });
+        let source = Source::hiding(name, text, confidential);
 
         let mut all = Self::default();
         for reading in readings {
             let document = match reading {
                 Reading::Tree(document) => document,
                 Reading::Packed(content, fields) => {
-                    all.manifests.push(Manifest::checked(content, Origin { source: Arc::clone(&source), fields }));
+                    all.manifests.push(Manifest::checked(content, Origin { source: source.clone(), fields }));
                     continue;
                 }
             };
             let (value, fields, repeated_keys) = document.into_parts();
             let mut notices = repeats::review(&value, &repeated_keys, &source)?;
             all.notices.extend_from_slice(&notices);
-            lists::flatten(value, Origin { source: Arc::clone(&source), fields }, &mut |object, origin| {
+            lists::flatten(value, Origin { source: source.clone(), fields }, &mut |object, origin| {
                 all.manifests.push(Manifest::new(object, Some(origin), std::mem::take(&mut notices))?);
                 Ok(())
             })?;
@@ -172,9 +173,9 @@ fn syntax_error(name: &str, error: &rk_yaml::Error) -> InputError {
         Some((text, span)) => {
             let everything = secrecy::is_confidential_at(text, span.bytes().start).then_some(0..text.len());
             let confidential = everything.into_iter().collect();
-            Arc::new(Source { name: name.to_owned(), text: Arc::clone(text), confidential }).place(span)
+            place_of(&Source::hiding(name, Arc::clone(text), confidential), span)
         }
-        None => Source::start_of(name),
+        None => Place::new(name, 1, 1),
     };
     InputError::new(error.to_string())
         .at(Some(place))

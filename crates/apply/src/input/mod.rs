@@ -6,8 +6,8 @@ mod files;
 mod lists;
 mod manifest;
 mod manifests;
+mod origin;
 mod packed;
-mod place;
 mod repeats;
 mod room;
 mod secrecy;
@@ -15,9 +15,8 @@ mod selector;
 #[cfg(test)]
 mod tests;
 
-pub use error::{InputError, Notice};
+pub use error::InputError;
 pub use files::find_files;
 pub use manifest::Manifest;
 pub use manifests::Manifests;
-pub use place::Place;
 pub use selector::Selector;

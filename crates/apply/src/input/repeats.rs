@@ -1,16 +1,15 @@
 //! What repeated keys mean: mostly a slip that deserves a warning, sometimes two objects run together.
 
-use std::sync::Arc;
-
-use rk_yaml::{RepeatedKey, Segment};
+use rk_core::{Diagnostic, Path, Segment, Source};
+use rk_yaml::RepeatedKey;
 use serde_json::Value;
 
-use super::place::{Source, path_text};
-use super::{InputError, Notice, lists, secrecy};
+use super::origin::place_of;
+use super::{InputError, lists, secrecy};
 
 const MOST_NOTICES: usize = 100;
 
-pub(super) fn review(value: &Value, repeats: &[RepeatedKey], source: &Arc<Source>) -> Result<Vec<Notice>, InputError> {
+pub(super) fn review(value: &Value, repeats: &[RepeatedKey], source: &Source) -> Result<Vec<Diagnostic>, InputError> {
     if let Some((parent, repeat)) = second_object(value, repeats) {
         let hint = if parent.is_empty() {
             "put a `---` line between the two"
@@ -18,17 +17,14 @@ pub(super) fn review(value: &Value, repeats: &[RepeatedKey], source: &Arc<Source
             "start each item of the list with `- `"
         };
         return Err(InputError::new("a second object starts here, and would replace the one before it")
-            .at(Some(source.place(repeat.later())))
+            .at(Some(place_of(source, repeat.later())))
             .with_hint(Some(hint)));
     }
     let is_secret = !repeats.is_empty() && secrecy::may_be_secret(value, None);
-    let notice = |repeat: &RepeatedKey| Notice {
-        message: format!(
-            "the key {} is repeated: the value on line {} is ignored",
-            path_text(outside_values(repeat.path(), is_secret)),
-            repeat.first().line()
-        ),
-        place: source.place(repeat.later()),
+    let notice = |repeat: &RepeatedKey| {
+        let (key, line) = (Path::from(outside_values(repeat.path(), is_secret)), repeat.first().line());
+        Diagnostic::new(format!("the key {key:#} is repeated: the value on line {line} is ignored"))
+            .at(place_of(source, repeat.later()))
     };
     Ok(repeats.iter().take(MOST_NOTICES).map(notice).collect())
 }

@@ -9,9 +9,10 @@ use serde_json::Value;
 
 use crate::discovery::Resource;
 use crate::input::{Manifest, Manifests};
-use crate::object::{defined_kind, split_api_version};
+use crate::object::defined_kind;
 use crate::transport::lock;
 use crate::{Entry, ObjectId, Outcome, json};
+use rk_core::split_api_version;
 
 /// Kinds whose absence makes admission refuse the objects that name them.
 const PREREQUISITES: [&str; 6] =
@@ -99,7 +100,7 @@ impl Incoming {
     }
 
     pub(crate) fn note_written(&self, entry: &Entry) {
-        if entry.id.is_definition() {
+        if entry.id.is_crd() {
             let (group, kind) = defined_kind(entry.manifest.value());
             lock(&self.defined_at).insert((group.into(), kind.into()), Instant::now());
         } else if entry.outcome == Outcome::Created && PREREQUISITES.contains(&entry.id.kind()) {

@@ -5,10 +5,11 @@ use serde_json::Value;
 
 use super::{Found, read_one};
 use crate::decide::{self, Action, Decision};
-use crate::input::{Manifest, Place};
+use crate::input::Manifest;
 use crate::run::Run;
 use crate::target::Target;
 use crate::{Entry, Error, ErrorKind, Kept, ObjectId, Outcome, explain};
+use rk_core::Place;
 
 /// What a [`Step`] means to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

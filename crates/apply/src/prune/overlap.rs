@@ -13,7 +13,7 @@ use crate::execute::Sink;
 use crate::plan::{Found, read_many};
 use crate::run::Run;
 use crate::target::Target;
-use crate::{Acquired, Claim, Entry, Error, ErrorKind, Event, Holder, Lease, Note, explain};
+use crate::{Acquired, Claim, Diagnostic, Entry, Error, ErrorKind, Event, Holder, Lease, explain};
 
 const PATIENCE: Duration = Duration::from_secs(300);
 const NOTHING_PRUNED: &str = "nothing is pruned";
@@ -41,7 +41,7 @@ impl Turn {
         let Some(parent) = parent else { return confirm(run, applied).await.map(|()| Self::unlocked(run)) };
         let (holder, subject) = (Holder::new("prune"), format!("the ApplySet {}", parent.id));
         let claim = Claim { subject: &subject, patience: PATIENCE, interrupt: &run.options.interrupt };
-        let on_wait = |text: &str| sink(Event::Warning(&Note::new(text, None)));
+        let on_wait = |text: &str| sink(Event::Warning(&Diagnostic::new(text)));
         let refuse = |kind, why: &str| Err(Error::new(kind, format!("{NOTHING_PRUNED}: {why}")).about(&parent.id));
         let lease = match holder.acquire_at(&parent.lock(run), claim, on_wait).await? {
             Acquired::Held(lease) => lease,

@@ -6,13 +6,13 @@ use std::collections::BTreeSet;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use rk_core::Diagnostic;
 use serde_json::Value;
 
 pub use self::spellings::Spellings;
 use crate::{Entry, Error, json, last_applied};
 
-/// What stands for a value.
-pub const MASK: &str = "***";
+pub use rk_core::MASK;
 
 /// Masks the Secret's values, old and new, wherever the server or a webhook quoted them.
 pub(crate) fn entry(entry: &mut Entry) {
@@ -21,14 +21,14 @@ pub(crate) fn entry(entry: &mut Entry) {
     }
     let states: Vec<_> = [&entry.before, &entry.after].into_iter().flatten().flat_map(|live| live.value()).collect();
     let errors = entry.error.iter_mut().flat_map(|error| error.texts_mut());
-    let texts = errors.chain(entry.warnings.iter_mut().map(|note| &mut note.message));
+    let texts = errors.chain(entry.warnings.iter_mut().flat_map(Diagnostic::texts_mut));
     mask_all(texts.collect(), states.iter().chain([entry.manifest.value()]));
 }
 
 /// The same for the refusal of an `object` that no manifest stands behind.
 pub(crate) fn error(mut error: Error, object: &Value) -> Error {
     if object["kind"].as_str().is_none_or(|kind| kind == "Secret") {
-        mask_all(error.texts_mut().collect(), [object].into_iter());
+        mask_all(error.texts_mut(), [object].into_iter());
     }
     error
 }

@@ -21,10 +21,10 @@ use self::follow::{Follower, Sighting};
 use self::leftovers::Leftovers;
 use crate::api::Fault;
 use crate::execute::Sink;
-use crate::input::Place;
 use crate::object::Live;
 use crate::run::Run;
-use crate::{Entry, Error, ErrorKind, Event, Note, Outcome, Pending, json};
+use crate::{Diagnostic, Entry, Error, ErrorKind, Event, Outcome, Pending, json};
+use rk_core::Place;
 
 const TIME_TO_FIND_CAUSES: Duration = Duration::from_secs(3);
 
@@ -93,7 +93,8 @@ pub(crate) async fn until(
     let details = awaited.into_values().map(async |Awaited { live, place, reason, .. }| {
         let causes = tokio::time::timeout(TIME_TO_FIND_CAUSES, causes::behind(run, &live)).await.unwrap_or_default();
         let news = causes.into_iter().filter(|cause| !reason.contains(cause));
-        Note::new(news.fold(format!("{}: {reason}", live.id()), |text, cause| format!("{text}; {cause}")), place)
+        Diagnostic::new(news.fold(format!("{}: {reason}", live.id()), |text, cause| format!("{text}; {cause}")))
+            .at(place)
     });
     Err(Error::new(kind, message).with_details(futures::future::join_all(details).await))
 }
@@ -111,7 +112,7 @@ pub(crate) async fn until_gone(
         End::TimedOut | End::Failed(_) => (ErrorKind::Timeout, "timed out"),
     };
     let message = format!("{what} waiting for {} to be gone", counted(awaited.len()));
-    let details = awaited.into_values().map(|it| Note::new(format!("{}: {}", it.live.id(), it.reason), None));
+    let details = awaited.into_values().map(|it| Diagnostic::new(format!("{}: {}", it.live.id(), it.reason)));
     Err(Error::new(kind, message).with_details(details))
 }
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::json;
-use crate::object::split_api_version;
+use rk_core::split_api_version;
 
 /// How far an object is on its way to what its spec asks for.
 #[derive(Clone, Debug, PartialEq, Eq)]

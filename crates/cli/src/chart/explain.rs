@@ -108,7 +108,7 @@ fn origin(setting: &Setting) -> String {
 }
 
 fn line(place: &Place) -> (String, String) {
-    let text = crate::diagnostic::Location::from(place).excerpt.map(|(text, _)| cut(text.trim(), LINE_WIDTH));
+    let text = rk_core::Place::from(place).excerpt().map(|(text, _)| cut(text.trim(), LINE_WIDTH));
     (format!("{}:{}", place.file(), place.line()), text.unwrap_or_default())
 }
 

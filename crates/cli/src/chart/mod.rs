@@ -27,6 +27,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use self::settings::Settings;
 use crate::diagnostic::Diagnostic;
 use crate::reference::Completion;
+use crate::remedies::{self, Dialect};
 use crate::{flags, terminal};
 
 /// Install, render and publish Helm charts
@@ -80,6 +81,7 @@ pub(crate) fn parser() -> clap::Command {
 
 /// `arguments` are those after the word `chart`.
 pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
+    remedies::speak(Dialect::Helm);
     // For `diff`, 1 means that something differs. For helm-diff's `diff upgrade`, 2 does.
     let is_helm_diff = helm_diff::is_spelled(&arguments);
     let failure_of = |is_diff: bool| ExitCode::from(if is_diff && !is_helm_diff { 2 } else { 1 });

@@ -1,8 +1,8 @@
 //! The chart and release libraries' errors and warnings, for the terminal.
 
-use rk_chart::{ErrorKind, Place};
+use rk_chart::ErrorKind;
 
-use crate::diagnostic::{Diagnostic, Location};
+use crate::diagnostic::Diagnostic;
 
 /// A recursion can make a chain of any length.
 const MAX_FURTHER_PLACES: usize = 12;
@@ -51,17 +51,4 @@ fn complete(diagnostic: Diagnostic, said: &rk_chart::Diagnostic, label: &str) ->
     let mut places = said.places().iter();
     let diagnostic = diagnostic.at(places.next()).hints(said.hint());
     places.take(MAX_FURTHER_PLACES).fold(diagnostic, |diagnostic, place| diagnostic.detail(label, Some(place)))
-}
-
-impl From<&Place> for Location {
-    fn from(place: &Place) -> Self {
-        (&rk_release::Location::from(place)).into()
-    }
-}
-
-impl From<&rk_release::Location> for Location {
-    fn from(at: &rk_release::Location) -> Self {
-        let excerpt = at.excerpt().map(|(text, marked)| (text.to_owned(), marked));
-        Self { file: at.file().into(), line: at.line(), column: at.column(), excerpt }
-    }
 }

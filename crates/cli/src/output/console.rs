@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::{self, IsTerminal};
 use std::time::Duration;
 
-use rk_apply::{Entry, Event, Note, Outcome, Report};
+use rk_apply::{Entry, Event, Outcome, Report};
 
 use super::lines::{self, Lines, Wording};
 use super::progress::Progress;
@@ -55,8 +55,8 @@ impl Console {
         entry.error().into_iter().for_each(|error| self.say(&Diagnostic::from(error).render()));
     }
 
-    fn warn(&mut self, note: &Note) {
-        let text = Diagnostic::from(note).render();
+    fn warn(&mut self, note: &rk_core::Diagnostic) {
+        let text = Diagnostic::warning_of(note).render();
         if !self.shown_warnings.contains(&text) {
             self.say(&text);
             self.server_warnings += usize::from(note.is_from_server());

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use rk_apply::{DryRun, Entry, Error, ErrorKind, InputError, Kept, Note, Place, Report};
+use rk_apply::{Diagnostic, DryRun, Entry, Error, ErrorKind, InputError, Kept, Place, Report};
 use serde_json::{Value, json};
 
 /// Fields may be added under one version. Changing or removing one takes the next.
@@ -86,7 +86,7 @@ fn kept(kept: &Kept) -> Value {
 
 fn error(error: &Error) -> Value {
     let mut described = described(name_of(error.kind()), &error.to_string(), error.place(), error.details());
-    described["hints"] = error.hints().into();
+    described["hints"] = error.hints().iter().filter_map(crate::remedies::spell).collect();
     described
 }
 
@@ -124,11 +124,11 @@ fn outside_the_run(failure: &anyhow::Error, is_interrupted: bool) -> Value {
     described(kind, &format!("{failure:#}"), failure.downcast_ref().and_then(InputError::place), &[])
 }
 
-fn described(kind: &str, message: &str, place: Option<&Place>, details: &[Note]) -> Value {
+fn described(kind: &str, message: &str, place: Option<&Place>, details: &[Diagnostic]) -> Value {
     json!({"kind": kind, "message": message, "source": source(place), "details": notes(details), "hints": []})
 }
 
-fn notes(notes: &[Note]) -> Value {
+fn notes(notes: &[Diagnostic]) -> Value {
     notes.iter().map(|note| json!({"message": note.to_string(), "source": source(note.place())})).collect()
 }
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use rk_core::Segment;
 use serde_json::{Map, Value};
 
 use super::Input;
@@ -11,7 +12,7 @@ use super::decode::SAVE_AS_UTF8;
 use crate::document::{Document, RepeatedKey};
 use crate::error::Fault;
 use crate::limits::{check_depth, weight, weight_of};
-use crate::origins::{KeyForm, Node, Origins, Segment, Shape, Table};
+use crate::origins::{KeyForm, Node, Origins, Shape, Table};
 use crate::scalar::Scalar;
 use crate::source::Extent;
 

@@ -77,7 +77,7 @@ fn finding_nothing_is_an_error() {
         assert!(error.to_string().ends_with(&format!("{absent}\" does not exist")) && !error.is_empty_folder());
     }
     let error = find(&folder, "", false).unwrap_err();
-    assert!(error.is_empty_folder() && error.hint().unwrap().contains("-R"));
+    assert!(error.is_empty_folder() && error.hint().unwrap().to_string().contains("`recursive`"));
     assert!(find_files("", false).is_err());
 }
 

@@ -31,6 +31,11 @@ fn identities(manifests: &Manifests) -> Vec<String> {
 fn assert_refused(text: &str, expected: &str) {
     let error = refusal(text);
     let place = error.place().unwrap();
-    let shown = format!("{}:{} {error} ({})", place.line(), place.column(), error.hint().unwrap_or_default());
+    let shown = format!(
+        "{}:{} {error} ({})",
+        place.line(),
+        place.column(),
+        error.hint().map(ToString::to_string).unwrap_or_default()
+    );
     assert!(shown.starts_with(expected), "{text:?}: {shown}");
 }

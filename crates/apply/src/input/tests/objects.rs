@@ -66,7 +66,7 @@ fn files_of_other_tools_are_recognised() {
         ("pod.yaml", "apiVersion: v1\nkind: {{ .Kind }}", "template"),
     ] {
         let error = Manifests::parse(name, text.as_bytes()).unwrap_err();
-        assert!(error.hint().unwrap().contains(hint), "{error:?}");
+        assert!(error.hint().unwrap().to_string().contains(hint), "{error:?}");
     }
     assert_eq!(parse("apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization").len(), 1);
 }
@@ -85,7 +85,7 @@ fn other_repeated_keys_are_notices_that_survive_collecting() {
     let text = format!("{CONFIG_MAP}kind: Pod\nspec:\n- {{kind: a, kind: b, apiVersion: a, apiVersion: b}}");
     let mut all: Manifests = parse(&text).into_iter().collect();
     all.append(parse("kind: List\nitems: [{}]\nitems: []"));
-    let notices: Vec<_> = all.notices().iter().map(|notice| format!("{} {notice}", notice.place())).collect();
+    let notices: Vec<_> = all.notices().iter().map(|notice| format!("{} {notice}", notice.place().unwrap())).collect();
     assert_eq!(
         notices,
         [

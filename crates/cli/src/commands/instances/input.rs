@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, bail};
 use rk_apply::{Manifest, Place, Selector};
 use rk_instances::{Object, Origin, Problem, Rendered};
 
-use crate::diagnostic::{Diagnostic, Location};
+use crate::diagnostic::Diagnostic;
 use crate::flags::Sources;
 use crate::session::Session;
 
@@ -44,18 +44,12 @@ impl Input {
     /// A manifest whose errors, the server's too, point into the input.
     pub(super) fn manifest(&self, object: &Object) -> Result<Manifest> {
         let (input, source) = (self.clone(), object.clone());
-        Ok(Manifest::generated(object.value().clone(), move |path| {
-            let path = path.iter().fold(rk_merge::Path::default(), |path, segment| match segment {
-                rk_yaml::Segment::Key(key) => path.key(key),
-                rk_yaml::Segment::Index(index) => path.index(*index),
-            });
-            input.place(&source.origin(&path), false)
-        })?)
+        Ok(Manifest::generated(object.value().clone(), move |path| input.place(&source.origin(&path.into()), false))?)
     }
 
     /// Without the source line, so that each warning is short and names its field once.
     pub(super) fn warn(&self, problem: &Problem) {
-        let location = self.place_of(problem).map(|place| Location { excerpt: None, ..Location::from(&place) });
+        let location = self.place_of(problem).map(|place| place.without_excerpt());
         Diagnostic::warning(problem).at(location).hints(problem.hint()).print();
     }
 
@@ -76,12 +70,8 @@ impl Input {
     }
 
     fn place(&self, origin: &Origin, of_key: bool) -> Option<Place> {
-        let convert = |segment: &rk_merge::Segment| match segment {
-            rk_merge::Segment::Key(key) => key.as_str().into(),
-            rk_merge::Segment::Index(index) => rk_yaml::Segment::Index(*index),
-        };
-        let path: Vec<_> = origin.path().segments().iter().map(convert).collect();
+        let path = origin.path().segments();
         let document = self.0.get(origin.document())?;
-        if of_key { document.key_place(&path) } else { document.place(&path) }
+        if of_key { document.key_place(path) } else { document.place(path) }
     }
 }

@@ -1,0 +1,110 @@
+use serde::{Deserialize, Serialize};
+
+macro_rules! remedies {
+    ($($(#[$doc:meta])+ $variant:ident = $name:literal,)+) => {
+        /// A setting or an operation that gets a caller past an error. Libraries name these, and never a flag.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum Remedy {
+            $($(#[$doc])+ $variant,)+
+        }
+
+        impl Remedy {
+            /// Every remedy, so that a program can test that it has a name for each.
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            /// What the libraries call it.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)+
+                }
+            }
+        }
+    };
+}
+
+remedies! {
+    // Connecting
+    /// Name the kubeconfig file.
+    Kubeconfig = "kubeconfig",
+    /// Choose a context of the kubeconfig.
+    Context = "context",
+    /// Choose a cluster of the kubeconfig.
+    Cluster = "cluster",
+    /// Give the API server's URL.
+    Server = "server",
+    /// Give the name to expect in the server's certificate.
+    TlsServerName = "tls_server_name",
+    /// Name the user to act as.
+    Impersonate = "impersonate",
+    /// Set the time limit of one request.
+    RequestTimeout = "request_timeout",
+    /// Choose the namespace.
+    Namespace = "namespace",
+    // Applying
+    /// Read the folders below a folder too.
+    Recursive = "recursive",
+    /// Build a folder as a kustomization.
+    Kustomize = "kustomize",
+    /// Take over fields that other managers own.
+    ForceConflicts = "force_conflicts",
+    /// Leave fields that other managers own as they are.
+    YieldConflicts = "yield_conflicts",
+    /// Refuse to change what others have changed since the last apply.
+    KeepDrift = "overwrite(false)",
+    /// Delete an object that cannot change, and create it anew.
+    Recreate = "recreate",
+    /// Write the last-applied annotation where there is none.
+    CreateAnnotation = "save_config",
+    /// Name the namespace of the ApplySet's parent.
+    ApplySetNamespace = "apply_set_namespace",
+    /// Use server-side apply.
+    ServerSide = "server_side(true)",
+    /// Use client-side apply.
+    ClientSide = "server_side(false)",
+    // Charts
+    /// Render without checking the values against their schema.
+    SkipSchemaValidation = "skip_schema_validation",
+    /// Set a value, with its type guessed.
+    Set = "set",
+    /// Set a value as a string.
+    SetString = "set_string",
+    /// Take an archive whose digest differs from the index's.
+    SkipDigestCheck = "skip_digest_check",
+    // Releases
+    /// Install a release that does not exist yet.
+    Install = "install",
+    /// Reuse the name of an uninstalled or failed release.
+    Replace = "replace",
+    /// Create the release's namespace.
+    CreateNamespace = "create_namespace",
+    /// Run no hooks.
+    NoHooks = "hooks(false)",
+    /// Leave the chart's CRDs alone.
+    SkipCrds = "skip_crds",
+    /// Write the chart's CRDs over the live ones.
+    UpgradeCrds = "upgrade_crds",
+    /// Adopt objects that are not the release's.
+    TakeOwnership = "take_ownership",
+    /// Go on although another run may hold the release.
+    TakeOver = "take_over",
+    /// Upgrade to a chart of another name.
+    AllowOtherChart = "allow_other_chart",
+    /// Replace generated passwords with new ones.
+    RegenerateSecrets = "regenerate_secrets",
+    /// Drop the previous revision's values.
+    ResetValues = "reset_values",
+    /// Take the chart's new defaults, and keep the values that were given.
+    ResetThenReuseValues = "reset_then_reuse_values",
+    // Shared dependencies
+    /// Give a sharing file.
+    Sharing = "sharing",
+    /// Install private copies of shared dependencies.
+    NoSharing = "no_sharing",
+    /// Choose the release that provides a dependency.
+    Provider = "provider",
+    /// Let an app change to another copy of a dependency.
+    MoveDependencies = "move_dependencies",
+    /// Change a provider although its consumers object.
+    IgnoreConsumers = "ignore_consumers",
+}
