@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::json;
 use xtask::cargo::workspace;
 
+use crate::lifecycle::controllers::with_kubelet;
 use crate::repository::{Registry, publish};
 use crate::site::Site;
 use crate::support::{Sandbox, assert_same_text, shared_plane};
@@ -13,22 +14,33 @@ pub(crate) fn read(file: &str) -> String {
     fs::read_to_string(workspace().join(file)).unwrap()
 }
 
-/// A page's block of code in a language, counted from 0.
-pub(crate) fn block(page: &str, language: &str, number: usize) -> String {
-    read(page).split(&format!("```{language}\n")).nth(number + 1).unwrap().split_once("```").unwrap().0.into()
+/// A page's blocks of code, each with its language.
+fn blocks(page: &str) -> Vec<(String, String)> {
+    let text = read(page);
+    let fenced = text.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());
+    fenced.map(|(language, code)| (language.into(), code.into())).collect()
 }
 
-/// Runs each command of a console block, and then `between`. A last line of `...` stands for further output.
+/// A page's block of code in a language, counted from 0.
+pub(crate) fn block(page: &str, language: &str, number: usize) -> String {
+    blocks(page).into_iter().filter(|(its, _)| its == language).nth(number).unwrap().1
+}
+
+/// Runs each command of a console block, and then `between`. A line of `...` stands for any further lines. A command must
+/// exit with 1 if the block shows an error or a diff for it, and otherwise with 0.
 pub(crate) fn replay(sandbox: &Sandbox, console: &str, mut between: impl FnMut()) {
+    let trimmed = |text: &str| String::from_iter(text.trim_end().lines().flat_map(|line| [line.trim_end(), "\n"]));
     for step in format!("\n{console}").split("\n$ ").skip(1) {
         let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
-        let outcome = sandbox.sh(command).exits(command.contains(" diff ").into());
-        let mut printed = outcome.stdout + &outcome.stderr;
-        if let Some(start) = shown.trim_end().strip_suffix("...").filter(|start| printed.starts_with(start)) {
-            printed = format!("{start}...");
+        let shows_a_diff = command.contains(" diff ") && !shown.is_empty();
+        let shows_an_error = shown.lines().any(|line| line.starts_with("error: "));
+        let outcome = sandbox.sh(command).exits((shows_a_diff || shows_an_error).into());
+        let (shown, printed) = (trimmed(shown), trimmed(&(outcome.stdout + &outcome.stderr)));
+        let fits_around_a_gap =
+            shown.split_once("...\n").is_some_and(|(start, end)| printed.starts_with(start) && printed.ends_with(end));
+        if !fits_around_a_gap {
+            assert_same_text(command, &shown, &printed);
         }
-        let trimmed = |text: &str| Vec::from_iter(text.trim_end().lines().map(str::trim_end)).join("\n");
-        assert_same_text(command, &trimmed(shown), &trimmed(&printed));
         between();
     }
 }
@@ -56,10 +68,50 @@ fn the_readme() {
 }
 
 #[test]
+fn the_tutorial_from_a_first_apply_to_a_ci_job() {
+    const PAGE: &str = "docs/tutorial.md";
+    let sandbox = Sandbox::with_controllers();
+    // The tutorial makes a namespace, and the played kubelet looks only at the sandbox's.
+    let here = |code: &str| code.replace("tutorial", sandbox.namespace());
+    sandbox.kubectl(["delete", "namespace", sandbox.namespace()]).succeeds();
+    sandbox.write("manifests/config.yaml", block(PAGE, "yaml", 0));
+    sandbox.write("manifests/web.yaml", block(PAGE, "yaml", 1));
+    let image = || sandbox.get("deployment", "web")["spec"]["template"]["spec"]["containers"][0]["image"].clone();
+    with_kubelet(&sandbox, || {
+        for (language, code) in blocks(PAGE) {
+            match language.as_str() {
+                "console" => replay(&sandbox, &here(&code), || ()),
+                "sh" if code.contains(" diff ") => {
+                    sandbox.sh(&here(&code)).succeeds().stdout_has("+      - image: nginx:1.28");
+                    assert_eq!(image(), "nginx:1.27", "the failed rollout was undone");
+                }
+                "sh" => {
+                    sandbox.sh(&here(&code)).succeeds();
+                    assert_eq!(image(), "nginx:1.28");
+                }
+                _ => {}
+            }
+        }
+    });
+    assert_eq!(sandbox.sh("cat report.json").succeeds().json()["objects"][0]["outcome"], "configured");
+}
+
+#[test]
+fn the_tutorial_on_moving_a_helm_release() {
+    let sandbox = Sandbox::new();
+    for (_, console) in blocks("docs/from-helm.md") {
+        replay(&sandbox, &console, || ());
+    }
+    sandbox.helm("list -n from-helm --short").succeeds().stdout_is("");
+}
+
+#[test]
 fn applying() {
     let sandbox = Sandbox::named(shared_plane(), "shop");
     sandbox.write("manifests/a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: {tier: front}}}");
+    run_script(&sandbox, "docs/diff.md", &[]);
     run_script(&sandbox, "docs/apply.md", &[]);
+    run_script(&sandbox, "docs/server-side.md", &[]);
     run_script(&sandbox, "docs/lifecycle.md", &[]);
     let keys = |object: &serde_json::Value| Vec::from_iter(object.as_object().unwrap().keys().cloned());
     let shown = rk_yaml::read_value(&block("docs/lifecycle.md", "json", 0)).unwrap();
@@ -165,6 +217,30 @@ fn each_difference_names_a_test_that_exists() {
         for name in row.trim_end_matches(" |").rsplit(" | ").next().unwrap().split(", ") {
             let name = name.trim_matches('`');
             assert!(known.contains(&format!("/{name}.case")) || known.contains(&format!("fn {name}(")), "{row}");
+        }
+    }
+}
+
+#[test]
+fn each_link_leads_to_a_file_and_a_heading_that_exist() {
+    let anchor_of = |heading: &str| {
+        let kept = heading.trim_start_matches('#').trim().chars().filter(|c| c.is_alphanumeric() || " -_".contains(*c));
+        String::from_iter(kept).to_lowercase().replace(' ', "-")
+    };
+    let folders = [workspace().to_owned(), workspace().join("docs")];
+    let files = folders.iter().flat_map(|folder| fs::read_dir(folder).unwrap()).map(|entry| entry.unwrap().path());
+    for page in files.filter(|file| file.extension().is_some_and(|extension| extension == "md")) {
+        let text = fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).map(|rest| rest.split_once(')').unwrap().0);
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            assert!(target.exists(), "{} links to {link}", page.display());
+            if !anchor.is_empty() {
+                let target = fs::read_to_string(target).unwrap();
+                let mut headings = target.lines().filter(|line| line.starts_with('#'));
+                assert!(headings.any(|heading| anchor_of(heading) == anchor), "{} links to {link}", page.display());
+            }
         }
     }
 }

@@ -19,7 +19,7 @@ fn pods(sandbox: &Sandbox) -> Vec<Value> {
 }
 
 /// Gives each Pod the status that its image names, for as long as `work` takes.
-fn with_kubelet(sandbox: &Sandbox, work: impl FnOnce() + Send) {
+pub(crate) fn with_kubelet(sandbox: &Sandbox, work: impl FnOnce() + Send) {
     let status_for = |image: &str| match image.split(':').next().unwrap() {
         "missing" => {
             let state = json!({"waiting": {"reason": "ImagePullBackOff", "message": "no such image"}});

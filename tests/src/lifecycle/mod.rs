@@ -2,7 +2,7 @@
 
 mod apply_set;
 mod atomic;
-mod controllers;
+pub(crate) mod controllers;
 mod every_request;
 mod guards;
 mod immutable;
