@@ -62,6 +62,15 @@ remedies! {
     ServerSide = "server_side(true)",
     /// Use client-side apply.
     ClientSide = "server_side(false)",
+    // Instances
+    /// Add a document to the input.
+    MoreInput = "Input::new",
+    /// Apply plain manifests.
+    Apply = "rk_apply",
+    /// List the instances.
+    ListInstances = "Instances::list_in",
+    /// Delete a cluster of instances.
+    DeleteInstances = "Instances::prepare_delete",
     // Charts
     /// Render without checking the values against their schema.
     SkipSchemaValidation = "skip_schema_validation",

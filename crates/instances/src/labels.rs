@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::input::text;
+use crate::json::text;
 
 pub(crate) const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 pub(crate) const MANAGER: &str = "rk";
@@ -21,8 +21,8 @@ pub(crate) fn is_system(key: &str) -> bool {
         || key.starts_with("applyset.kubernetes.io/")
 }
 
-/// Whether a key in a Cluster's metadata is some tool's record of that document. On a Pod, it would only make each new
-/// version of a chart recreate the Pod.
+/// Whether a key in a Cluster's metadata is some tool's bookkeeping about that document. Such keys are not copied to
+/// Pods, since each new version of a chart would then recreate them.
 pub(crate) fn is_bookkeeping(key: &str) -> bool {
     const PREFIXES: [&str; 5] =
         ["helm.sh/", "meta.helm.sh/", "kubectl.kubernetes.io/last-applied", "kubeblocks.io/", "argocd.argoproj.io/"];

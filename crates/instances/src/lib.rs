@@ -1,7 +1,26 @@
 //! Instance templates: single Pods of a workload get their own settings.
 //!
-//! [`render`] turns KubeBlocks' `Cluster` and `ComponentDefinition` documents into StatefulSets and Services. [`Live`]
-//! holds what a namespace has now, and tells what a change does to each instance. Nothing here does I/O.
+//! The input is KubeBlocks' `Cluster` and `ComponentDefinition` documents. [`Instances`] applies them as StatefulSets
+//! and Services, says beforehand what a change does to each Pod, and lists and deletes what it applied. It prints nothing.
+//!
+//! ```no_run
+//! use rk_apply::{Cluster, ConnectOptions, Manifests};
+//! use rk_instances::{Input, Instances, Options};
+//!
+//! # async fn apply() -> Result<(), Box<dyn std::error::Error>> {
+//! let instances = Instances::new(Cluster::connect(&ConnectOptions::default()).await?);
+//! let input = Input::new(Manifests::read_file("database.yaml".as_ref())?)?;
+//! let prepared = instances.prepare_apply(&input, &Options::default(), |_| ()).await?;
+//! for change in prepared.previews().flat_map(|(_, preview)| preview.changes()) {
+//!     println!("{} {}", change.name(), change.action());
+//! }
+//! assert!(prepared.commit(|_| ()).await.is_success());
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! The rules themselves do no I/O, and work on plain JSON. [`render()`] makes the objects, and [`Live`] holds what a
+//! namespace has now and judges a change to it.
 //!
 //! ```
 //! use serde_json::json;
@@ -22,24 +41,20 @@
 //! # Ok::<(), rk_instances::Error>(())
 //! ```
 
-mod component;
+mod apply_set;
+mod deploy;
+mod document;
 mod input;
+mod json;
 mod labels;
 mod live;
-mod names;
-mod object;
-mod ordinals;
-mod pod;
 mod problem;
 mod render;
-mod scheduling;
-mod services;
-mod set;
 mod stateful_set;
-mod variables;
 
+pub use apply_set::{ClusterId, holds_data, selector, set_name};
+pub use deploy::{Event, IfMissing, Instances, Options, Prepared, Report};
+pub use input::{Input, Workloads};
 pub use live::{Action, Change, Instance, Live, Preview};
-pub use object::Object;
-pub use problem::{Error, Origin, Problem};
-pub use render::{Cluster, Rendered, clusters_in, render};
-pub use set::{holds_data, selector, set_name};
+pub use problem::{Error, ErrorKind, Origin, Problem};
+pub use render::{Cluster, Object, Rendered, clusters_in, render};

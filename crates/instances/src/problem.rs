@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rk_merge::Path;
+use rk_core::{Diagnostic, Hint, Path, Place};
 
 /// A field of the input.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,16 +26,15 @@ impl Origin {
 /// One error or warning. `Display` gives the cause, which names things but quotes no setting's value.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
-    message: String,
+    said: Diagnostic,
     origin: Option<Origin>,
     is_about_key: bool,
     rival: Option<Origin>,
-    hint: Option<String>,
 }
 
 impl Problem {
-    pub(crate) fn new(message: impl Into<String>, origin: impl Into<Option<Origin>>) -> Self {
-        Self { message: message.into(), origin: origin.into(), is_about_key: false, rival: None, hint: None }
+    pub(crate) fn new(said: impl Into<Diagnostic>, origin: impl Into<Option<Origin>>) -> Self {
+        Self { said: said.into(), origin: origin.into(), is_about_key: false, rival: None }
     }
 
     pub(crate) fn about_key(self) -> Self {
@@ -46,8 +45,19 @@ impl Problem {
         Self { rival: Some(rival), ..self }
     }
 
-    pub(crate) fn with_hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+    pub(crate) fn with_hint(self, hint: impl Into<Hint>) -> Self {
+        Self { said: self.said.with_hint(hint), ..self }
+    }
+
+    /// Adds the places of its origin and its rival to what it says.
+    pub(crate) fn at(self, place: Option<Place>, rival: Option<Place>) -> Self {
+        let rival = rival.map(|place| Diagnostic::new("the other one").at(place));
+        Self { said: self.said.at(place).with_details(rival), ..self }
+    }
+
+    /// All that it says. It has a place if the documents came from an [`Input`](crate::Input).
+    pub fn diagnostic(&self) -> &Diagnostic {
+        &self.said
     }
 
     /// The field that causes it, unless the cause is in the live objects alone.
@@ -66,35 +76,85 @@ impl Problem {
     }
 
     /// What to do about it.
-    pub fn hint(&self) -> Option<&str> {
-        self.hint.as_deref()
+    pub fn hint(&self) -> Option<&Hint> {
+        self.said.hints().first()
     }
 }
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        self.said.fmt(f)
     }
 }
 
-/// The reasons why nothing may be written.
+/// What kind of thing went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The documents, or a cluster's name, cannot be used.
+    Input,
+    /// The change would collide with live objects or lose data, or a StatefulSet cannot take it.
+    Refused,
+    /// The cluster to delete does not exist.
+    NotFound,
+    /// The dry run before the first write failed.
+    CheckFailed,
+    /// The run was interrupted while it was only reading.
+    Interrupted,
+    /// Reading or planning failed. The error's `source` is the [`rk_apply::Error`].
+    Request,
+}
+
+/// Why a cluster was not rendered, or not written.
 #[derive(Clone, Debug)]
-pub struct Error(Vec<Problem>);
+pub struct Error {
+    kind: ErrorKind,
+    problems: Vec<Problem>,
+    source: Option<rk_apply::Error>,
+}
 
 impl Error {
-    /// Each of them. There is at least one.
+    pub(crate) fn new(kind: ErrorKind, said: impl Into<Diagnostic>) -> Self {
+        Self::of(kind, vec![Problem::new(said, None)])
+    }
+
+    pub(crate) fn of(kind: ErrorKind, problems: Vec<Problem>) -> Self {
+        Self { kind, problems, source: None }
+    }
+
+    pub(crate) fn map_problems(self, change: impl FnMut(Problem) -> Problem) -> Self {
+        Self { problems: self.problems.into_iter().map(change).collect(), ..self }
+    }
+
+    /// What kind of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Each reason. There is at least one.
     pub fn problems(&self) -> &[Problem] {
-        &self.0
+        &self.problems
+    }
+}
+
+impl From<rk_apply::Error> for Error {
+    fn from(error: rk_apply::Error) -> Self {
+        let problems = vec![Problem::new(error.diagnostic().clone(), None)];
+        Self { kind: ErrorKind::Request, problems, source: Some(error) }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.iter().map(|problem| problem.message.as_str()).collect::<Vec<_>>().join("; "))
+        f.write_str(&self.problems.iter().map(|problem| problem.said.message()).collect::<Vec<_>>().join("; "))
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.source.as_ref()?)
+    }
+}
 
 /// Collects problems, each once: a definition is read again for every component that uses it.
 #[derive(Default)]
@@ -103,7 +163,7 @@ pub(crate) struct Findings {
     pub(crate) warnings: Vec<Problem>,
 }
 
-/// More would only bury the first.
+/// A longer list would scroll the first problems, which often cause the rest, off the screen.
 const MOST_PROBLEMS: usize = 100;
 
 impl Findings {
@@ -115,8 +175,8 @@ impl Findings {
         add(&mut self.warnings, problem);
     }
 
-    pub(crate) fn verdict(&self) -> Result<(), Error> {
-        if self.errors.is_empty() { Ok(()) } else { Err(Error(self.errors.clone())) }
+    pub(crate) fn verdict(&self, kind: ErrorKind) -> Result<(), Error> {
+        if self.errors.is_empty() { Ok(()) } else { Err(Error::of(kind, self.errors.clone())) }
     }
 }
 

@@ -1,6 +1,7 @@
 //! `rk instances` with the real controller manager. There is no kubelet, so the tests play it.
 
 mod data;
+mod library;
 mod manual;
 mod refusals;
 mod rollouts;

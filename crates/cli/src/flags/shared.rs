@@ -163,9 +163,12 @@ impl Wait {
         self.wait == Awaited::Readiness
     }
 
+    pub(crate) fn ready_timeout(&self) -> Duration {
+        if self.timeout.is_zero() { DEFAULT_READY_TIMEOUT } else { self.timeout }
+    }
+
     pub(crate) fn configure(&self, request: Request) -> Request {
-        let timeout = if self.timeout.is_zero() { DEFAULT_READY_TIMEOUT } else { self.timeout };
-        if self.is_for_readiness() { request.wait_until_ready(timeout) } else { request }
+        if self.is_for_readiness() { request.wait_until_ready(self.ready_timeout()) } else { request }
     }
 }
 

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::input::{items, text};
-use crate::object::name_of;
+use crate::json::{items, name_of, text};
 
 /// A field of a StatefulSet's `spec` as the server stores it, so that spelling makes no difference.
 pub(super) fn stored(field: &str, value: &Value) -> Value {

@@ -1,15 +1,15 @@
-//! What must be refused before any write: changes that cannot be made, and anything that would cost a claim.
+//! What must be refused before any write: changes that cannot be made, and anything that would delete a PVC.
 
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
 use super::{Live, fields, selects};
-use crate::input::{amount, items, text};
-use crate::object::{name_of, path};
-use crate::problem::Findings;
+use crate::json::{amount, items, name_of, path, text};
+use crate::labels;
+use crate::problem::{Error, ErrorKind, Findings, Problem};
+use crate::render::{Cluster, Object};
 use crate::stateful_set::{claim_names, claim_prefixes, ordinals, pod_name};
-use crate::{Cluster, Error, Object, Problem, labels};
 
 impl Live {
     /// Checks that `cluster` can be applied over what is there.
@@ -27,14 +27,16 @@ impl Live {
                     findings.refuse(taken(object, object.kind(), live));
                 }
                 _ if is_set => {
-                    live.into_iter().for_each(|live| check_in_place(live, object, &mut findings));
+                    if let Some(live) = live {
+                        check_in_place(live, object, &mut findings);
+                    }
                     self.check_new_pods(live, object, &mut findings);
                     self.check_claim_names(cluster.name(), object, &mut findings);
                 }
                 _ => {}
             }
         }
-        findings.verdict()
+        findings.verdict(ErrorKind::Refused)
     }
 
     /// Checks that a cluster may be deleted.
@@ -51,7 +53,7 @@ impl Live {
                 Problem::new(format!("the cluster {cluster:?} has the terminationPolicy DoNotTerminate"), None);
             findings.refuse(problem.with_hint("apply it with another policy first"));
         }
-        findings.verdict()
+        findings.verdict(ErrorKind::Refused)
     }
 
     fn check_new_pods(&self, live: Option<&Value>, set: &Object, findings: &mut Findings) {
@@ -65,7 +67,7 @@ impl Live {
         }
     }
 
-    /// Two instances must never share a claim, nor one start on another cluster's data.
+    /// Two instances must never share a PVC, nor one start on another cluster's data.
     fn check_claim_names(&self, cluster: &str, set: &Object, findings: &mut Findings) {
         let prefixes: Vec<_> = claim_prefixes(set.value()).collect();
         for other in self.sets.values().filter(|other| name_of(other) != set.name()) {
@@ -86,7 +88,7 @@ impl Live {
         }
     }
 
-    /// Refuses to remove StatefulSets and Pods that Kubernetes would delete claims along with.
+    /// Refuses to remove StatefulSets and Pods that Kubernetes would delete PVCs along with.
     pub(super) fn check_claims_survive(&self, removed: &[Value], gone: &HashSet<String>) -> Result<(), Error> {
         let mut findings = Findings::default();
         for set in removed.iter().filter(|set| claim_prefixes(set).next().is_some()) {
@@ -101,7 +103,7 @@ impl Live {
                 findings.refuse(Problem::new(message, None).with_hint(hint));
             }
         }
-        findings.verdict()?;
+        findings.verdict(ErrorKind::Refused)?;
 
         for (name, claim) in self.claims.iter().flatten() {
             let goes = |owner: &&Value| match (text(&owner["kind"]), text(&owner["name"])) {
@@ -118,7 +120,7 @@ impl Live {
                     .refuse(Problem::new(message, None).with_hint("remove its metadata.ownerReferences to keep it"));
             }
         }
-        findings.verdict()
+        findings.verdict(ErrorKind::Refused)
     }
 }
 
@@ -161,7 +163,10 @@ fn check_in_place(live: &Value, set: &Object, findings: &mut Findings) {
     }
     let (old, new) = (claim_templates(old), claim_templates(new));
     let first_changed = items(&new).iter().position(|claim| !items(&old).contains(claim));
-    let place = first_changed.into_iter().fold(path(&["spec", CLAIMS]), rk_merge::Path::index);
+    let place = match first_changed {
+        Some(index) => path(&["spec", CLAIMS]).index(index),
+        None => path(&["spec", CLAIMS]),
+    };
     refuse(
         fields::between(CLAIMS, &old, &new),
         place,
@@ -171,7 +176,8 @@ fn check_in_place(live: &Value, set: &Object, findings: &mut Findings) {
 
 const CLAIMS: &str = "volumeClaimTemplates";
 
-/// Without what the server adds to them. It compares amounts by value, so one that it respells is no change.
+/// A StatefulSet's claim templates in a form that can be compared: without the server's defaults, and with sizes as
+/// numbers, since the server takes `1024Mi` and `1Gi` for the same.
 fn claim_templates(spec: &Value) -> Value {
     let essence = |claim: &Value| {
         let mut spec = labels::merged(&json!({"volumeMode": "Filesystem"}), &claim["spec"]);

@@ -3,13 +3,14 @@
 use serde_json::Value;
 
 use super::{Live, cluster_of_set, is_ready, is_terminating};
-use crate::input::items;
+use crate::json::{items, text};
 use crate::{labels, stateful_set};
 
 /// One instance, whether or not it has a Pod at the moment.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Instance {
     name: String,
+    namespace: String,
     cluster: String,
     component: String,
     template: Option<String>,
@@ -22,6 +23,11 @@ impl Instance {
     /// Its Pod's name.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Its namespace.
+    pub fn namespace(&self) -> &str {
+        &self.namespace
     }
 
     /// Its cluster's name.
@@ -63,6 +69,7 @@ impl Live {
             for name in self.ordinals(set).into_iter().map(|ordinal| stateful_set::pod_name(set, ordinal)) {
                 let pod = self.pod(&name);
                 instances.push(Instance {
+                    namespace: text(&set["metadata"]["namespace"]).into(),
                     cluster: cluster.into(),
                     component: labels::label(set, labels::COMPONENT).into(),
                     template: Some(labels::label(set, labels::TEMPLATE)).filter(|it| !it.is_empty()).map(Into::into),

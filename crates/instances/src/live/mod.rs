@@ -13,8 +13,7 @@ use serde_json::Value;
 pub use instance::Instance;
 pub use preview::{Action, Change, Preview};
 
-use crate::input::items;
-use crate::object::name_of;
+use crate::json::{items, name_of};
 use crate::{labels, stateful_set};
 
 type ByName = BTreeMap<String, Value>;
@@ -93,9 +92,10 @@ impl fmt::Debug for Live {
     }
 }
 
-/// The cluster whose instances a StatefulSet runs. One that was merely applied along has none.
+/// The cluster whose instances a StatefulSet runs. A StatefulSet that was an ordinary object of the input has none.
 fn cluster_of_set(set: &Value) -> Option<&str> {
-    labels::cluster_of(set).filter(|_| set["spec"]["selector"]["matchLabels"][labels::TEMPLATE].is_string())
+    let is_rendered = set["spec"]["selector"]["matchLabels"][labels::TEMPLATE].is_string();
+    if is_rendered { labels::cluster_of(set) } else { None }
 }
 
 fn selects(set: &Value, pod: &Value) -> bool {

@@ -6,10 +6,10 @@ use std::fmt;
 use serde_json::Value;
 
 use super::{Live, cluster_of_set, fields, is_ready, is_terminating, selects};
-use crate::input::items;
-use crate::object::name_of;
+use crate::json::{items, name_of};
+use crate::labels;
+use crate::problem::{Error, Problem};
 use crate::stateful_set::{claim_names, ordinals, pod_name};
-use crate::{Error, Problem, labels};
 
 /// What happens to an instance's Pod.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -19,7 +19,7 @@ pub enum Action {
     Keep,
     /// There is none, and one is made.
     Create,
-    /// It is deleted, and another takes its name and its claims.
+    /// It is deleted, and another takes its name and its PVCs.
     Recreate,
     /// It is deleted.
     Delete,
@@ -75,7 +75,7 @@ impl Preview {
         &self.changes
     }
 
-    /// The volume claims that stay without an instance. If the whole cluster goes, earlier ones are among them.
+    /// The PVCs that are left without an instance. If the whole cluster goes, this includes those of earlier instances.
     pub fn left_behind(&self) -> &[String] {
         &self.left_behind
     }
@@ -99,7 +99,7 @@ impl Live {
     ///
     /// # Errors
     ///
-    /// If Kubernetes would delete a volume claim along with what goes.
+    /// If Kubernetes would delete a PVC along with what goes.
     pub fn preview(&self, cluster: &str, written: &[Value], removed: &[Value]) -> Result<Preview, Error> {
         let is_own = |set: &&Value| cluster_of_set(set) == Some(cluster);
         let mut sets: BTreeMap<&str, Sides<'_>> = BTreeMap::new();
@@ -188,14 +188,16 @@ impl Live {
 
     /// An ordered StatefulSet replaces no Pod while one is not ready, even if the change is what that Pod needs.
     fn blockage(&self, old: Option<&Value>, new: &Value) -> Option<Problem> {
+        if new["spec"]["podManagementPolicy"] == "Parallel" {
+            return None;
+        }
         let is_stuck = |ordinal: &u64| {
             let pod = self.pod(&pod_name(new, *ordinal)).filter(|pod| selects(new, pod));
             pod.is_some_and(|pod| {
                 !is_ready(pod) && !is_terminating(pod) && self.outdated(old, new, Some(pod)).is_some()
             }) && restraint(new, *ordinal).is_none()
         };
-        let pod =
-            pod_name(new, ordinals(new).find(is_stuck).filter(|_| new["spec"]["podManagementPolicy"] != "Parallel")?);
+        let pod = pod_name(new, ordinals(new).find(is_stuck)?);
         let message = format!("the Pod {pod} is not ready, and until it is, {} replaces no Pod", name_of(new));
         let hint = "if it cannot become ready as it is, delete it once the StatefulSet is as it should be";
         Some(Problem::new(message, None).with_hint(hint))

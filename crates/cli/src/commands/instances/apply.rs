@@ -1,10 +1,9 @@
 use anyhow::Result;
 use clap::Args;
-use rk_apply::{Deletion, DryRun, Outcome};
+use rk_apply::{Deletion, Outcome};
+use rk_instances::Options;
 
-use super::input::Input;
-use super::set::{self, Set};
-use super::{Ending, rehearsal};
+use super::{Ending, input, library, options, output};
 use crate::flags::values::Switch;
 use crate::flags::{Printing, Running, ServerSide, Sources, Validating, Wait};
 use crate::output::{Format, Lines, Wording};
@@ -36,50 +35,37 @@ pub(crate) struct Apply {
 
 impl Apply {
     pub(super) async fn run(&self, session: &mut Session<'_>) -> Result<Ending> {
-        let (strategy, mut format) = (self.server_side.strategy()?, Format::new(&self.printing)?);
-        let input = Input::read(session, &self.sources).await?;
-        let server = session.connect(&self.sources).await?;
-        let rendered = input.render(Some(server.namespace()))?;
-        let sets = Set::all(&input, &rendered)?;
-        let request = |set: &Set, is_dry| {
-            self.running.configure(self.validating.configure(set.request(is_dry), strategy.clone()))
-        };
+        let (options, mut format) = (self.options()?, Format::new(&self.printing)?);
+        let input = input::read(session, &self.sources).await?;
+        let instances = library(session, session.connect(&self.sources).await?);
 
-        // Every cluster is checked before the first is written.
-        let dry_run = self.running.dry_run;
-        let check = if dry_run == DryRun::Client { DryRun::Client } else { DryRun::Server };
-        let mut previews = Vec::new();
-        for (set, cluster) in sets.iter().zip(rendered.clusters()) {
-            let live = rehearsal::survey(session, &server, &set.namespace).await?;
-            live.admit(cluster).map_err(|error| input.refusal(&error))?;
-            let report = rehearsal::quietly(session, &server, request(set, true).dry_run(check)).await?;
-            previews.push(rehearsal::preview(&input, &live, set, report.entries())?);
-        }
-
-        let is_dry = dry_run != DryRun::None;
         let wording =
             if self.server_side.server_side { Wording::Always("serverside-applied") } else { Wording::Outcome };
-        let lines = Lines { wording: format.wording(wording), dry_run };
-        let deletion = Deletion::default().wait(self.wait.is_for_deletes());
-        let deletion = if self.wait.timeout.is_zero() { deletion } else { deletion.timeout(self.wait.timeout) };
-        for (set, preview) in sets.iter().zip(&previews) {
-            let request = self.wait.configure(request(set, is_dry).atomic(self.atomic).deletion(deletion.clone()));
-            if !set::run(session, &server, request, &lines).await? {
-                // A rollback restores the StatefulSet, which may then wait forever for the Pod that failed.
-                if self.atomic
-                    && let Ok(live) = rehearsal::survey(session, &server, &set.namespace).await
-                {
-                    rehearsal::preview(&input, &live, set, &[])?;
-                }
-                return Ok(Ending::Failure);
-            }
-            rehearsal::name_left_behind(preview, is_dry);
+        let lines = Lines { wording: format.wording(wording), dry_run: self.running.dry_run };
+        let mut show = |event: rk_instances::Event<'_>| output::show(event, &mut session.console, &lines);
+        let prepared = instances.prepare_apply(&input, &options, &mut show).await.map_err(output::failure)?;
+        let report = prepared.commit(show).await;
+        output::conclude(session, &report)?;
+        if !report.is_success() {
+            return Ok(Ending::Failure);
         }
 
-        let entries = session.report.iter().flat_map(|report| report.entries()).cloned();
+        let entries = report.objects().entries().iter().cloned();
         let (pruned, applied): (Vec<_>, Vec<_>) = entries.partition(|entry| entry.outcome() == Outcome::Pruned);
         format.print_together(&applied)?;
         format.print_each(&pruned)?;
         Ok(Ending::Success)
+    }
+
+    fn options(&self) -> Result<Options> {
+        let mut strategy = self.server_side.strategy()?;
+        if let Some(manager) = &self.validating.field_manager {
+            strategy = strategy.field_manager(manager);
+        }
+        let deletion = Deletion::default().wait(self.wait.is_for_deletes());
+        let deletion = if self.wait.timeout.is_zero() { deletion } else { deletion.timeout(self.wait.timeout) };
+        let options = options(&self.running).strategy(strategy).validation(self.validating.validate);
+        let options = options.atomic(self.atomic).deletion(deletion);
+        Ok(if self.wait.is_for_readiness() { options.wait_until_ready(self.wait.ready_timeout()) } else { options })
     }
 }

@@ -1,77 +1,48 @@
-//! The documents that `-f` names, and the way from a rule's finding back to their lines.
+//! The documents and the clusters that the command line names.
 
-use std::sync::Arc;
+use anyhow::{Result, bail};
+use clap::Args;
+use rk_apply::{Cluster, Selector};
+use rk_instances::{ClusterId, Input};
 
-use anyhow::{Result, anyhow, bail};
-use rk_apply::{Manifest, Place, Selector};
-use rk_instances::{Object, Origin, Problem, Rendered};
-
-use crate::diagnostic::Diagnostic;
+use super::output::failure;
 use crate::flags::Sources;
 use crate::session::Session;
 
-#[derive(Clone, Default)]
-pub(super) struct Input(Arc<[Manifest]>);
+pub(super) async fn read(session: &mut Session<'_>, sources: &Sources) -> Result<Input> {
+    Input::new(session.read(sources, &Selector::default()).await?).map_err(failure)
+}
 
-impl Input {
-    pub(super) async fn read(session: &mut Session<'_>, sources: &Sources) -> Result<Self> {
-        let input = Self(session.read(sources, &Selector::default()).await?.into_iter().collect());
-        if input.clusters().is_empty() {
-            let error = Diagnostic::error("the input has no Cluster of apps.kubeblocks.io");
-            bail!(error.hint("pass its file with another -f; `rk apply` takes plain manifests"));
+/// Clusters by name or by their documents, which need not render.
+#[derive(Args)]
+pub(super) struct Choice {
+    /// Clusters in the current namespace, in place of -f
+    #[arg(value_name = "CLUSTER", conflicts_with_all = ["filename", "kustomize"])]
+    names: Vec<String>,
+    #[command(flatten)]
+    sources: Sources,
+}
+
+impl Choice {
+    pub(super) fn is_empty(&self) -> bool {
+        self.names.is_empty() && self.sources.is_empty()
+    }
+
+    /// Connects, and gives the chosen clusters.
+    pub(super) async fn open(&self, session: &mut Session<'_>) -> Result<(Cluster, Vec<ClusterId>)> {
+        let input = if self.sources.is_empty() { None } else { Some(read(session, &self.sources).await?) };
+        let server = session.connect(&self.sources).await?;
+        let named = self.names.iter().map(|name| (name.as_str(), None));
+        let mut clusters = Vec::new();
+        for (name, namespace) in named.chain(input.iter().flat_map(Input::clusters)) {
+            let namespace = namespace.unwrap_or(server.namespace());
+            clusters.push(ClusterId::new(namespace, name).map_err(failure)?);
+            if let Some(chosen) = session.explicit_namespace()
+                && chosen != namespace
+            {
+                bail!("the cluster {name:?} is in the namespace {namespace:?}, and --namespace says {chosen:?}");
+            }
         }
-        Ok(input)
-    }
-
-    /// The name and namespace of each Cluster.
-    pub(super) fn clusters(&self) -> Vec<(&str, Option<&str>)> {
-        rk_instances::clusters_in(self.0.iter().map(Manifest::value))
-    }
-
-    /// Prints the warnings.
-    pub(super) fn render(&self, namespace: Option<&str>) -> Result<Rendered> {
-        let rendered = rk_instances::render(self.0.iter().map(Manifest::value), namespace);
-        let rendered = rendered.map_err(|error| self.refusal(&error))?;
-        rendered.warnings().iter().for_each(|problem| self.warn(problem));
-        Ok(rendered)
-    }
-
-    /// The objects that are applied along.
-    pub(super) fn others(&self, rendered: &Rendered) -> Vec<Manifest> {
-        rendered.others().iter().filter_map(|position| self.0.get(*position)).cloned().collect()
-    }
-
-    /// A manifest whose errors, the server's too, point into the input.
-    pub(super) fn manifest(&self, object: &Object) -> Result<Manifest> {
-        let (input, source) = (self.clone(), object.clone());
-        Ok(Manifest::generated(object.value().clone(), move |path| input.place(&source.origin(&path.into()), false))?)
-    }
-
-    /// Without the source line, so that each warning is short and names its field once.
-    pub(super) fn warn(&self, problem: &Problem) {
-        let location = self.place_of(problem).map(|place| place.without_excerpt());
-        Diagnostic::warning(problem).at(location).hints(problem.hint()).print();
-    }
-
-    /// Prints all problems but the last, which is the error that ends the command.
-    pub(super) fn refusal(&self, error: &rk_instances::Error) -> anyhow::Error {
-        let diagnostic = |problem: &Problem| {
-            let diagnostic = Diagnostic::error(problem).at(self.place_of(problem).as_ref()).hints(problem.hint());
-            let rival = problem.rival().and_then(|rival| self.place(rival, false));
-            rival.iter().fold(diagnostic, |diagnostic, place| diagnostic.detail("the other one", Some(place)))
-        };
-        let Some((last, earlier)) = error.problems().split_last() else { return anyhow!("{error}") };
-        earlier.iter().for_each(|problem| diagnostic(problem).print());
-        diagnostic(last).into()
-    }
-
-    fn place_of(&self, problem: &Problem) -> Option<Place> {
-        self.place(problem.origin()?, problem.is_about_key())
-    }
-
-    fn place(&self, origin: &Origin, of_key: bool) -> Option<Place> {
-        let path = origin.path().segments();
-        let document = self.0.get(origin.document())?;
-        if of_key { document.key_place(path) } else { document.place(path) }
+        Ok((server, clusters))
     }
 }

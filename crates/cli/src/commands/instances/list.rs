@@ -3,11 +3,11 @@ use std::collections::BTreeSet;
 use anstyle::Style;
 use anyhow::Result;
 use clap::Args;
-use rk_instances::{Instance, Live};
+use rk_instances::{ClusterId, Instance};
 use serde_json::{Value, json};
 
-use super::set::{Choice, Set};
-use super::{Ending, rehearsal, table};
+use super::input::Choice;
+use super::{Ending, library, output, table};
 use crate::session::Session;
 use crate::terminal::{self, BOLD, GREEN, YELLOW};
 
@@ -24,21 +24,14 @@ pub(crate) struct List {
 
 impl List {
     pub(super) async fn run(&self, session: &mut Session<'_>) -> Result<Ending> {
-        let (server, sets) = self.choice.open(session).await?;
-        let everything = sets.is_empty().then(|| server.namespace());
-        let namespaces: BTreeSet<_> = sets.iter().map(|set| set.namespace.as_str()).chain(everything).collect();
-        let mut found = Vec::new();
-        for namespace in namespaces.iter().copied() {
-            let of = |kind| rehearsal::list(&server, namespace, kind);
-            let lists = async { Ok(tokio::try_join!(of(rehearsal::STATEFUL_SETS), of(rehearsal::PODS))?) };
-            let (stateful_sets, pods) = session.unless_interrupted(lists).await?;
-            for instance in Live::new(stateful_sets).pods(pods).instances() {
-                let is_its = |set: &Set| set.namespace == namespace && set.cluster == instance.cluster();
-                if sets.is_empty() || sets.iter().any(is_its) {
-                    found.push((namespace, instance));
-                }
-            }
-        }
+        let (server, clusters) = self.choice.open(session).await?;
+        let instances = library(session, server.clone());
+        let (namespaces, found) = if clusters.is_empty() {
+            (BTreeSet::from([server.namespace()]), instances.list_in(server.namespace()).await)
+        } else {
+            (clusters.iter().map(ClusterId::namespace).collect(), instances.list(&clusters).await)
+        };
+        let found = found.map_err(output::failure)?;
 
         if self.output.is_some() {
             terminal::print(rk_yaml::to_json_indented(&found.iter().map(as_json).collect()));
@@ -57,10 +50,10 @@ impl List {
     }
 }
 
-fn row<'i>((namespace, instance): &'i (&str, Instance)) -> [(Style, &'i str); 8] {
+fn row(instance: &Instance) -> [(Style, &str); 8] {
     let plain = |text| (Style::new(), text);
     [
-        plain(*namespace),
+        plain(instance.namespace()),
         plain(instance.name()),
         plain(instance.cluster()),
         plain(instance.component()),
@@ -71,10 +64,10 @@ fn row<'i>((namespace, instance): &'i (&str, Instance)) -> [(Style, &'i str); 8]
     ]
 }
 
-fn as_json((namespace, instance): &(&str, Instance)) -> Value {
+fn as_json(instance: &Instance) -> Value {
     json!({
         "name": instance.name(),
-        "namespace": namespace,
+        "namespace": instance.namespace(),
         "cluster": instance.cluster(),
         "component": instance.component(),
         "template": instance.template(),

@@ -5,13 +5,14 @@ mod delete;
 mod diff;
 mod input;
 mod list;
-mod rehearsal;
+mod output;
 mod render;
-mod set;
 mod table;
 
 use anyhow::Result;
 use clap::Subcommand;
+use rk_apply::Cluster;
+use rk_instances::Options;
 
 use super::Ending;
 use crate::flags::Running;
@@ -43,5 +44,17 @@ impl Instances {
             Self::List(list) => list.run(session).await,
             Self::Delete(delete) => delete.run(session).await,
         }
+    }
+}
+
+fn library(session: &Session<'_>, server: Cluster) -> rk_instances::Instances {
+    rk_instances::Instances::new(server).interrupt(session.interrupt.clone())
+}
+
+fn options(running: &Running) -> Options {
+    let options = Options::default().dry_run(running.dry_run).check_first(running.check_first);
+    match running.concurrency {
+        Some(requests) => options.concurrency(requests),
+        None => options,
     }
 }

@@ -2,11 +2,9 @@ use anstyle::Style;
 use anyhow::Result;
 use clap::Args;
 use rk_apply::Manifest;
-use rk_instances::{Cluster, Object};
 use serde_json::json;
 
-use super::Ending;
-use super::input::Input;
+use super::{Ending, input, output};
 use crate::flags::Sources;
 use crate::session::Session;
 use crate::terminal;
@@ -25,11 +23,10 @@ pub(crate) struct Render {
 
 impl Render {
     pub(super) async fn run(&self, session: &mut Session<'_>) -> Result<Ending> {
-        let input = Input::read(session, &self.sources).await?;
-        let rendered = input.render(session.explicit_namespace())?;
-        let others = input.others(&rendered);
-        let own = rendered.clusters().iter().flat_map(Cluster::objects).map(Object::value);
-        let objects: Vec<_> = others.iter().map(Manifest::value).chain(own).collect();
+        let input = input::read(session, &self.sources).await?;
+        let workloads = input.render(session.explicit_namespace()).map_err(output::failure)?;
+        workloads.warnings.iter().for_each(output::warn);
+        let objects: Vec<_> = workloads.manifests.iter().map(Manifest::value).collect();
         let text = if self.output == "json" {
             rk_yaml::to_json_indented(&json!({"apiVersion": "v1", "kind": "List", "items": objects}))
         } else {

@@ -2,11 +2,14 @@
 
 use serde_json::{Value, json};
 
-use crate::input::{Field, items};
-use crate::ordinals::{self, Group};
-use crate::pod::{Copied, Pod};
+use super::object::Object;
+use super::ordinals::{self, Group};
+use super::pod::{Copied, Pod};
+use super::variables;
+use crate::document::Field;
+use crate::json::items;
+use crate::labels;
 use crate::problem::Findings;
-use crate::{Object, labels, services, stateful_set, variables};
 
 pub(crate) struct Component<'d> {
     /// The Cluster document.
@@ -40,23 +43,12 @@ impl<'d> Component<'d> {
         self.settings.value["stop"] == true
     }
 
-    /// Its Services, then its StatefulSets.
-    pub(crate) fn objects(&self, findings: &mut Findings) -> Vec<Object> {
+    /// The groups that have instances, sorted by name.
+    pub(crate) fn groups(&self, findings: &mut Findings) -> Vec<Group<'d>> {
         let mut groups = ordinals::groups(&self.full_name(), &self.settings, &self.replicas(findings), findings);
         groups.retain(|group| !group.ordinals.is_empty());
         groups.sort_by(|a, b| a.name.cmp(&b.name));
-        self.warn_of_retention(findings);
-
-        let default = self.default_pod(findings);
-        let mut objects = services::of_component(self, &groups, findings);
-        for (group, held_back) in groups.iter().zip(self.held_back(&groups)) {
-            let mut pod = default.clone();
-            group.template.iter().for_each(|template| pod.overlay_template(template, &self.labels(), findings));
-            let set = stateful_set::build(self, group, held_back, pod, findings);
-            self.check_pod(&set, findings);
-            objects.push(set);
-        }
-        objects
+        groups
     }
 
     fn replicas(&self, findings: &mut Findings) -> Field<'d> {
@@ -65,8 +57,11 @@ impl<'d> Component<'d> {
         let limit = &self.definition.value["replicasLimit"];
         let (least, most) = (limit["minReplicas"].as_u64().unwrap_or(0), limit["maxReplicas"].as_u64());
         let count = replicas.value.as_u64().unwrap_or(1);
-        let bound =
-            if count < least { Some(("least", least)) } else { most.filter(|it| count > *it).map(|it| ("most", it)) };
+        let bound = match most {
+            _ if count < least => Some(("least", least)),
+            Some(most) if count > most => Some(("most", most)),
+            _ => None,
+        };
         if let Some((side, bound)) = bound {
             let message = format!("the definition's replicasLimit allows at {side} {bound} replicas, not {count}");
             findings.refuse(replicas.problem(message));
@@ -74,7 +69,7 @@ impl<'d> Component<'d> {
         replicas
     }
 
-    fn default_pod(&self, findings: &mut Findings) -> Pod {
+    pub(crate) fn default_pod(&self, findings: &mut Findings) -> Pod {
         let system = variables::system(self.cluster_name(), self.settings.name());
         let mut pod = Pod::defined_by(&self.definition, system, findings);
         let size = self.cluster.at(&["spec", "storage", "size"]);
@@ -89,7 +84,7 @@ impl<'d> Component<'d> {
 
     /// For each group, how many of its lowest instances an update leaves alone. The strategy says how many of the
     /// component's instances to update, from the last name down.
-    fn held_back(&self, groups: &[Group<'_>]) -> Vec<u64> {
+    pub(crate) fn held_back(&self, groups: &[Group<'_>]) -> Vec<u64> {
         let strategy = self.settings.get("instanceUpdateStrategy");
         let updated = strategy.at(&["rollingUpdate", "replicas"]).or(strategy.get("partition"));
         let size = |group: &Group<'_>| group.ordinals.end - group.ordinals.start;
@@ -105,7 +100,7 @@ impl<'d> Component<'d> {
         groups.iter().map(size).map(take).collect()
     }
 
-    fn warn_of_retention(&self, findings: &mut Findings) {
+    pub(crate) fn warn_of_retention(&self, findings: &mut Findings) {
         let policy = self.settings.get("persistentVolumeClaimRetentionPolicy");
         if policy.entries().iter().any(|(_, choice)| choice.text() == "Delete") {
             let message = format!("{} is not acted on: rk never deletes a volume claim", policy.origin.path);
@@ -113,7 +108,7 @@ impl<'d> Component<'d> {
         }
     }
 
-    fn check_pod(&self, set: &Object, findings: &mut Findings) {
+    pub(crate) fn check_pod(&self, set: &Object, findings: &mut Findings) {
         let pod = &set.value["spec"]["template"]["spec"];
         for kind in ["containers", "initContainers"] {
             for (container, written) in items(&pod[kind]).iter().zip(self.definition.at(&["runtime", kind]).items()) {

@@ -7,8 +7,10 @@ mod fields;
 use serde_json::Value;
 
 pub(crate) use check::{check, warn_of_unused};
-pub(crate) use field::{Field, items, text};
+pub(crate) use field::Field;
 pub(crate) use fields::{CLUSTER, DEFINITION};
+
+use crate::json::text;
 
 pub(crate) const VERSIONS: [&str; 2] = ["apps.kubeblocks.io/v1alpha1", "apps.kubeblocks.io/v1"];
 
@@ -31,9 +33,4 @@ impl Role {
             _ => Self::Other,
         }
     }
-}
-
-/// The value of a quantity such as `500m` or `8Gi`.
-pub(crate) fn amount(quantity: &Value) -> Option<f64> {
-    quantity.as_str().map_or_else(|| quantity.as_f64(), rk_merge::amount_of)
 }

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use rk_merge::Path;
+use rk_core::Path;
 use serde_json::Value;
 
-use crate::Origin;
-use crate::input::text;
+use crate::json::{name_of, text};
+use crate::problem::Origin;
 
 /// A StatefulSet or a Service. `Debug` shows its identity only.
 #[derive(Clone)]
@@ -47,25 +47,5 @@ impl Object {
 impl fmt::Debug for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Object").field("kind", &self.kind()).field("name", &self.name()).finish_non_exhaustive()
-    }
-}
-
-pub(crate) fn name_of(object: &Value) -> &str {
-    text(&object["metadata"]["name"])
-}
-
-pub(crate) fn path(keys: &[&str]) -> Path {
-    keys.iter().fold(Path::default(), |path, key| path.key(*key))
-}
-
-/// Leaves out those of `keys` that are null or empty.
-pub(crate) fn drop_empty(object: &mut Value, keys: &[&str]) {
-    let is_empty = |value: &Value| match value {
-        Value::Array(items) => items.is_empty(),
-        Value::Object(fields) => fields.is_empty(),
-        other => other.is_null() || other == "",
-    };
-    if let Value::Object(fields) = object {
-        fields.retain(|key, value| !keys.contains(&key.as_str()) || !is_empty(value));
     }
 }

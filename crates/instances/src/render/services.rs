@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::component::Component;
-use crate::input::{Field, items, text};
-use crate::object::{drop_empty, path};
-use crate::ordinals::Group;
-use crate::problem::Findings;
-use crate::{Object, Origin, labels};
+use super::component::Component;
+use super::object::Object;
+use super::ordinals::Group;
+use crate::document::Field;
+use crate::json::{drop_empty, items, path, text};
+use crate::labels;
+use crate::problem::{Findings, Origin};
 
 pub(crate) fn of_component(component: &Component<'_>, groups: &[Group<'_>], findings: &mut Findings) -> Vec<Object> {
     let declared = component.definition.get("services").items();

@@ -1,13 +1,26 @@
 //! From the documents of the input to each cluster's objects.
 
+mod component;
+mod names;
+mod object;
+mod ordinals;
+mod pod;
+mod scheduling;
+mod services;
+mod stateful_set;
+mod variables;
+
+use rk_core::{Remedy, hint};
 use serde_json::Value;
 
-use crate::component::Component;
-use crate::input::{self, Field, Role, items, text};
-use crate::names::{self, Register};
-use crate::object::{name_of, path};
-use crate::problem::Findings;
-use crate::{Error, Object, Problem, labels, services};
+use component::Component;
+use names::Register;
+pub use object::Object;
+
+use crate::document::{self, Field, Role};
+use crate::json::{items, name_of, path, text};
+use crate::labels;
+use crate::problem::{Error, ErrorKind, Findings, Problem};
 
 /// What the input amounts to.
 #[derive(Clone, Debug)]
@@ -73,7 +86,7 @@ fn namespace_of(document: &Value) -> Option<&str> {
 ///
 /// # Errors
 ///
-/// For unknown fields, wrong types, missing definitions, too many replicas, and names that are unfit or collide.
+/// For unknown fields, wrong types, missing definitions, too many replicas, and names that are invalid or collide.
 pub fn render<'d>(documents: impl IntoIterator<Item = &'d Value>, namespace: Option<&str>) -> Result<Rendered, Error> {
     let (mut findings, mut register) = (Findings::default(), Register::default());
     let (mut own, mut others) = (Vec::new(), Vec::new());
@@ -99,15 +112,15 @@ pub fn render<'d>(documents: impl IntoIterator<Item = &'d Value>, namespace: Opt
     };
     let (definitions, documents) = (of_role(Role::Definition), of_role(Role::Cluster));
     for definition in &definitions {
-        input::check(definition, input::DEFINITION, &mut findings);
+        document::check(definition, document::DEFINITION, &mut findings);
         check_identity(definition, None, &mut register, &mut findings);
     }
     for cluster in &documents {
-        input::check(cluster, input::CLUSTER, &mut findings);
+        document::check(cluster, document::CLUSTER, &mut findings);
         check_identity(cluster, namespace_of(cluster.value).or(namespace), &mut register, &mut findings);
     }
     // From here on, every value has its type.
-    findings.verdict()?;
+    findings.verdict(ErrorKind::Input)?;
 
     let clusters: Vec<_> = documents.iter().map(|it| cluster(it, &definitions, namespace, &mut findings)).collect();
     for cluster in &clusters {
@@ -116,7 +129,7 @@ pub fn render<'d>(documents: impl IntoIterator<Item = &'d Value>, namespace: Opt
     for other in &others {
         register.check_other(namespace_of(other.value).or(namespace), other, &mut findings);
     }
-    findings.verdict()?;
+    findings.verdict(ErrorKind::Input)?;
     let others = others.iter().map(|other| other.origin.document).collect();
     Ok(Rendered { clusters, others, warnings: findings.warnings })
 }
@@ -124,9 +137,9 @@ pub fn render<'d>(documents: impl IntoIterator<Item = &'d Value>, namespace: Opt
 fn check_identity(document: &Field<'_>, namespace: Option<&str>, register: &mut Register, findings: &mut Findings) {
     let (version, name) = (document.get("apiVersion"), document.at(&["metadata", "name"]));
     let kind = text(&document.value["kind"]);
-    if !input::VERSIONS.contains(&version.text()) {
+    if !document::VERSIONS.contains(&version.text()) {
         let problem = version.problem(format!("rk does not read this version of {kind}"));
-        findings.refuse(problem.with_hint(format!("it reads {}", input::VERSIONS.join(" and "))));
+        findings.refuse(problem.with_hint(format!("it reads {}", document::VERSIONS.join(" and "))));
     }
     if name.text().is_empty() {
         findings.refuse(name.problem(format!("this {kind} has no name")).with_hint("set metadata.name"));
@@ -143,24 +156,23 @@ fn cluster(
 ) -> Cluster {
     let name = document.at(&["metadata", "name"]);
     names::check_part("cluster", &name, findings);
-    input::warn_of_unused(document, input::CLUSTER, findings);
+    document::warn_of_unused(document, document::CLUSTER, findings);
     let components = document.at(&["spec", "componentSpecs"]);
     if components.items().is_empty() {
         let problem = components.problem(format!("the cluster {:?} has no componentSpecs", name.text()));
-        findings.refuse(problem.with_hint("list its components; to remove them all, use `rk instances delete`"));
+        findings
+            .refuse(problem.with_hint(hint!["list its components; to remove them all, use ", Remedy::DeleteInstances]));
     }
 
     let mut objects = Vec::new();
     for (index, settings) in components.items().into_iter().enumerate() {
         names::check_part("component", &settings.get("name"), findings);
-        settings
-            .get("instances")
-            .items()
-            .iter()
-            .for_each(|it| names::check_part("template", &it.get("name"), findings));
+        for template in settings.get("instances").items() {
+            names::check_part("template", &template.get("name"), findings);
+        }
         if let Some(definition) = definition_of(&settings, definitions, findings) {
             let component = Component { cluster: document.clone(), settings, definition, is_first: index == 0 };
-            objects.extend(component.objects(findings));
+            objects.extend(objects_of(&component, findings));
         }
     }
     objects.extend(services::of_cluster(document, findings));
@@ -185,6 +197,25 @@ fn cluster(
     Cluster { name: name.text().into(), namespace: namespace.map(Into::into), objects }
 }
 
+/// A component's Services, then its StatefulSets.
+fn objects_of(component: &Component<'_>, findings: &mut Findings) -> Vec<Object> {
+    let groups = component.groups(findings);
+    component.warn_of_retention(findings);
+
+    let default = component.default_pod(findings);
+    let mut objects = services::of_component(component, &groups, findings);
+    for (group, held_back) in groups.iter().zip(component.held_back(&groups)) {
+        let mut pod = default.clone();
+        if let Some(template) = &group.template {
+            pod.overlay_template(template, &component.labels(), findings);
+        }
+        let set = stateful_set::build(component, group, held_back, pod, findings);
+        component.check_pod(&set, findings);
+        objects.push(set);
+    }
+    objects
+}
+
 /// The `spec` of a component's definition, if that can make a Pod.
 fn definition_of<'d>(component: &Field<'_>, definitions: &[Field<'d>], findings: &mut Findings) -> Option<Field<'d>> {
     let reference = component.get("componentDef");
@@ -194,13 +225,15 @@ fn definition_of<'d>(component: &Field<'_>, definitions: &[Field<'d>], findings:
             name => format!("the ComponentDefinition {name:?} is missing from the input"),
         };
         let hint = match definitions.iter().map(|it| name_of(it.value)).collect::<Vec<_>>().as_slice() {
-            [] => "pass its file with another -f".to_owned(),
-            known => format!("pass its file with another -f, or give the whole name of one of {}", known.join(", ")),
+            [] => hint!["pass its file with ", Remedy::MoreInput],
+            known => {
+                hint!["pass its file with ", Remedy::MoreInput, ", or give the whole name of one of ", known.join(", ")]
+            }
         };
         findings.refuse(reference.problem(message).with_hint(hint));
         return None;
     };
-    input::warn_of_unused(definition, input::DEFINITION, findings);
+    document::warn_of_unused(definition, document::DEFINITION, findings);
     let containers = definition.at(&["spec", "runtime", "containers"]);
     if items(containers.value).is_empty() {
         let message = format!("the ComponentDefinition {:?} has no spec.runtime.containers", reference.text());

@@ -1,9 +1,10 @@
 //! A value that knows where it stands in the input.
 
-use rk_merge::{Path, Segment};
+use rk_core::{Path, Segment};
 use serde_json::Value;
 
-use crate::{Origin, Problem};
+use crate::json::{items, text};
+use crate::problem::{Origin, Problem};
 
 /// A missing field is null, and so is everything below it.
 #[derive(Clone)]
@@ -58,14 +59,6 @@ impl<'d> Field<'d> {
     }
 
     pub(crate) fn problem(&self, message: impl Into<String>) -> Problem {
-        Problem::new(message, self.origin.clone())
+        Problem::new(message.into(), self.origin.clone())
     }
-}
-
-pub(crate) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-pub(crate) fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::input::{Field, text};
+use crate::document::Field;
+use crate::json::{drop_empty, text};
 use crate::labels;
-use crate::object::drop_empty;
 
 pub(crate) fn is_same_toleration(one: &Value, other: &Value) -> bool {
     // An operator that is left out means Equal.

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use rk_merge::Path;
+use rk_core::Path;
 use serde_json::{Value, json};
 
-use crate::input::{Field, text};
-use crate::object::{drop_empty, path};
-use crate::problem::Findings;
-use crate::{Origin, Problem, labels, scheduling, variables};
+use super::{scheduling, variables};
+use crate::document::Field;
+use crate::json::{drop_empty, path, text};
+use crate::labels;
+use crate::problem::{Findings, Origin, Problem};
 
 /// A value with the place that it came from.
 #[derive(Clone)]
@@ -285,7 +286,7 @@ fn replace_by_name(list: &mut Vec<Copied>, items: &[Field<'_>]) {
 /// The value at `place`, made if need be. The document's types were checked, and every index is a container's.
 fn slot<'v>(template: &'v mut Value, place: &Path) -> &'v mut Value {
     place.segments().iter().fold(template, |value, segment| match segment {
-        rk_merge::Segment::Key(key) => &mut value[key],
-        rk_merge::Segment::Index(index) => &mut value[index],
+        rk_core::Segment::Key(key) => &mut value[key],
+        rk_core::Segment::Index(index) => &mut value[index],
     })
 }

@@ -1,11 +1,12 @@
-//! Names must suit a Pod, and hyphens must not make two things one.
+//! Checks of names. They are joined with hyphens, so `a-b` + `c` and `a` + `b-c` would name the same object.
 
 use std::collections::HashMap;
 
-use crate::input::Field;
-use crate::object::path;
-use crate::problem::Findings;
-use crate::{Object, Origin, Problem, stateful_set};
+use super::object::Object;
+use crate::document::Field;
+use crate::json::path;
+use crate::problem::{Findings, Origin, Problem};
+use crate::stateful_set;
 
 const LONGEST_LABEL: usize = 63;
 /// A Pod's revision label is this name, a hyphen and up to ten characters. The server takes a longer StatefulSet, whose
@@ -66,12 +67,12 @@ impl Register {
         false
     }
 
-    /// An object that is applied along may be in the input twice, but may not take the place of a rendered one.
+    /// An ordinary object may be in the input twice, but may not take the place of a rendered one.
     pub(crate) fn check_other(&self, namespace: Option<&str>, other: &Field<'_>, findings: &mut Findings) {
         let (kind, name) = (other.get("kind").text(), other.at(&["metadata", "name"]));
         let is_builtin = matches!(other.get("apiVersion").text(), "v1" | "apps/v1");
         let key = (namespace.map(Into::into), kind.into(), name.text().into());
-        if let Some(rendered) = self.0.get(&key).filter(|_| is_builtin) {
+        if is_builtin && let Some(rendered) = self.0.get(&key) {
             let problem = name.problem(format!("names collide: a cluster makes the {kind} {} too", name.text()));
             findings.refuse(problem.with_rival(rendered.clone()).with_hint("rename one of them"));
         }

@@ -1,12 +1,13 @@
-//! Holds a document against its table of fields. No server sees these documents, so nothing else would.
+//! Validates a document against its table of fields. These documents never reach a server that would do so.
 
 use std::collections::HashMap;
 
 use rk_schemas::{Node, Shape};
 use serde_json::Value;
 
+use super::field::Field;
 use super::fields::Rule;
-use super::{Field, amount};
+use crate::json::amount;
 use crate::problem::Findings;
 
 /// Refuses unknown fields, values of the wrong type, and names that are missing or repeated.

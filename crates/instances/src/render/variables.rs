@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::input::Field;
+use crate::document::Field;
 use crate::problem::Findings;
 
 const FROM_FIELDS: [(&str, &str); 11] = [

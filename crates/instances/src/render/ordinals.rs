@@ -3,11 +3,9 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use crate::input::Field;
+use crate::document::Field;
 use crate::problem::Findings;
-
-/// Every instance is named, previewed and listed, so their number needs a bound.
-pub(crate) const MOST_REPLICAS: u64 = 10_000;
+use crate::stateful_set::MOST_REPLICAS;
 
 /// The instances of one template, or of the default Pod.
 pub(crate) struct Group<'d> {

@@ -1,0 +1,113 @@
+//! How clusters are written.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use rk_apply::{Deletion, DryRun, Request, Strategy, Validation};
+
+/// How clusters are written. Each setting means what it does on a [`Request`], and holds for one cluster at a time.
+#[derive(Clone, Debug)]
+pub struct Options {
+    strategy: Strategy,
+    validation: Validation,
+    concurrency: Option<NonZeroUsize>,
+    pub(super) dry_run: DryRun,
+    check_first: bool,
+    pub(super) atomic: bool,
+    wait_until_ready: Option<Duration>,
+    deletion: Deletion,
+}
+
+impl Default for Options {
+    /// A client-side apply that does not wait for the Pods.
+    fn default() -> Self {
+        Self {
+            strategy: Strategy::last_applied(),
+            validation: Validation::default(),
+            concurrency: None,
+            dry_run: DryRun::None,
+            check_first: false,
+            atomic: false,
+            wait_until_ready: None,
+            deletion: Deletion::default(),
+        }
+    }
+}
+
+impl Options {
+    /// How the objects are applied: client-side or server-side, and as which field manager.
+    #[must_use]
+    pub fn strategy(self, strategy: Strategy) -> Self {
+        Self { strategy, ..self }
+    }
+
+    /// What the server does about unknown fields.
+    #[must_use]
+    pub fn validation(self, validation: Validation) -> Self {
+        Self { validation, ..self }
+    }
+
+    /// How many requests may be under way at once.
+    #[must_use]
+    pub fn concurrency(self, requests: NonZeroUsize) -> Self {
+        Self { concurrency: Some(requests), ..self }
+    }
+
+    /// Whether to write nothing. With [`DryRun::Client`], the checks and the preview need only the right to read.
+    #[must_use]
+    pub fn dry_run(self, dry_run: DryRun) -> Self {
+        Self { dry_run, ..self }
+    }
+
+    /// Sends a cluster's writes and deletes as dry runs once more, just before the real ones.
+    #[must_use]
+    pub fn check_first(self, check_first: bool) -> Self {
+        Self { check_first, ..self }
+    }
+
+    /// Undoes the writes of a cluster that fails. Those of the clusters before it stay.
+    #[must_use]
+    pub fn atomic(self, atomic: bool) -> Self {
+        Self { atomic, ..self }
+    }
+
+    /// Waits at most `timeout` for a cluster to be ready, before it is pruned and the next one is written.
+    #[must_use]
+    pub fn wait_until_ready(self, timeout: Duration) -> Self {
+        Self { wait_until_ready: Some(timeout), ..self }
+    }
+
+    /// How the objects that a cluster no longer has are deleted.
+    #[must_use]
+    pub fn deletion(self, deletion: Deletion) -> Self {
+        Self { deletion, ..self }
+    }
+
+    /// The server's dry run, unless the caller asked for the client's.
+    pub(super) fn dry_run_for_preview(&self) -> DryRun {
+        if self.dry_run == DryRun::Client { DryRun::Client } else { DryRun::Server }
+    }
+
+    /// Makes `request` the dry run from which a preview is made. It waits for nothing, and has nothing to undo.
+    pub(super) fn configure_preview(&self, request: Request) -> Request {
+        self.configure_writes(request).dry_run(self.dry_run_for_preview())
+    }
+
+    /// Gives `request` all of the settings.
+    pub(super) fn configure(&self, request: Request) -> Request {
+        let request =
+            self.configure_writes(request).dry_run(self.dry_run).atomic(self.atomic).deletion(self.deletion.clone());
+        match self.wait_until_ready {
+            Some(timeout) => request.wait_until_ready(timeout),
+            None => request,
+        }
+    }
+
+    fn configure_writes(&self, request: Request) -> Request {
+        let request = request.strategy(self.strategy.clone()).validation(self.validation).check_first(self.check_first);
+        match self.concurrency {
+            Some(requests) => request.concurrency(requests),
+            None => request,
+        }
+    }
+}
