@@ -2,7 +2,7 @@
 //!
 //! A [`Schema`] describes one kind, and a [`Node`] is a position in it. The kinds that Kubernetes 1.34 serves by
 //! default are compiled in ([`builtin`]). Any other is read from the cluster's OpenAPI ([`Schema::from_openapi`]) or
-//! from its definition ([`Schema::from_custom_resource`]). Nothing here does I/O.
+//! from its CRD ([`Schema::from_custom_resource`]). Nothing here does I/O.
 //!
 //! ```
 //! use rk_schemas::{ListType, builtin};

@@ -47,14 +47,14 @@ pub enum ListType {
 
 /// A type, with the annotations of the field that has it.
 #[derive(Debug, Default)]
-pub(crate) struct Definition {
+pub(crate) struct TypeInfo {
     /// The named type that supplies the shape and the children.
     pub(crate) reference: Option<Reference>,
     pub(crate) shape: Shape,
     /// Sorted by name.
-    pub(crate) fields: Vec<(String, Definition)>,
+    pub(crate) fields: Vec<(String, TypeInfo)>,
     /// A list's item, a map's value, or what a struct's undeclared fields may hold.
-    pub(crate) element: Option<Box<Definition>>,
+    pub(crate) element: Option<Box<TypeInfo>>,
     pub(crate) alternatives: Vec<String>,
     pub(crate) merges_on_patch: bool,
     pub(crate) retains_keys: bool,
@@ -70,16 +70,16 @@ pub(crate) struct Definition {
     pub(crate) omits_zero: bool,
 }
 
-impl Definition {
+impl TypeInfo {
     /// Adds a field, or replaces the one of that name.
-    pub(crate) fn declare(&mut self, name: &str, field: Definition) {
+    pub(crate) fn declare(&mut self, name: &str, field: TypeInfo) {
         match self.position(name) {
             Ok(index) => self.fields[index].1 = field,
             Err(index) => self.fields.insert(index, (name.to_owned(), field)),
         }
     }
 
-    pub(crate) fn field(&self, name: &str) -> Option<&Definition> {
+    pub(crate) fn field(&self, name: &str) -> Option<&TypeInfo> {
         self.position(name).ok().map(|index| &self.fields[index].1)
     }
 
@@ -99,5 +99,5 @@ pub(crate) enum Reference {
 #[derive(Debug)]
 pub(crate) struct Named {
     pub(crate) name: String,
-    pub(crate) definition: Definition,
+    pub(crate) info: TypeInfo,
 }

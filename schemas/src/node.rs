@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use crate::model::{Definition, ListType, Named, Reference, Shape};
+use crate::model::{ListType, Named, Reference, Shape, TypeInfo};
 use crate::table;
 
 /// A position in a [`Schema`](crate::Schema), with the annotations of the field that leads to it.
@@ -23,25 +23,25 @@ use crate::table;
 #[derive(Clone, Copy)]
 pub struct Node<'s> {
     types: &'s [Named],
-    field: &'s Definition,
+    field: &'s TypeInfo,
     /// What the field refers to, or the field itself.
-    target: &'s Definition,
+    target: &'s TypeInfo,
     type_name: Option<&'s str>,
 }
 
 impl Node<'static> {
     /// A position of which nothing is known, nor of anything below it.
     pub fn unknown() -> Self {
-        static FREE_FORM: LazyLock<Definition> = LazyLock::new(Definition::default);
+        static FREE_FORM: LazyLock<TypeInfo> = LazyLock::new(TypeInfo::default);
         Self::new(&[], &FREE_FORM)
     }
 }
 
 impl<'s> Node<'s> {
-    pub(crate) fn new(types: &'s [Named], field: &'s Definition) -> Self {
+    pub(crate) fn new(types: &'s [Named], field: &'s TypeInfo) -> Self {
         let named = field.reference.map(|reference| match reference {
             Reference::Builtin(index) => table::get(index),
-            Reference::Document(index) => (types[index].name.as_str(), &types[index].definition),
+            Reference::Document(index) => (types[index].name.as_str(), &types[index].info),
         });
         Self { types, field, target: named.map_or(field, |(_, target)| target), type_name: named.map(|(name, _)| name) }
     }
@@ -77,7 +77,10 @@ impl<'s> Node<'s> {
 
     /// A list's item. It is unknown if this is no list.
     pub fn item(self) -> Node<'s> {
-        self.element().filter(|_| self.shape() == Shape::List).unwrap_or_else(|| Node::unknown())
+        match self.element() {
+            Some(item) if self.shape() == Shape::List => item,
+            _ => Node::unknown(),
+        }
     }
 
     fn element(self) -> Option<Node<'s>> {

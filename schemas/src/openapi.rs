@@ -1,11 +1,9 @@
-//! The one reader of OpenAPI schemas, for the built-in table, a cluster's documents and definitions alike.
+//! The one reader of OpenAPI schemas, for the built-in table, a cluster's documents and CRDs alike.
 
 use serde_json::Value;
 
-use crate::model::{Definition, ListType, Named, Reference, Shape};
-use crate::table;
+use crate::model::{ListType, Named, Reference, Shape, TypeInfo};
 
-const OBJECT_META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta";
 const QUANTITY: &str = "io.k8s.apimachinery.pkg.api.resource.Quantity";
 const RAW_EXTENSION: &str = "io.k8s.apimachinery.pkg.runtime.RawExtension";
 const GROUP_VERSION_KIND: &str = "x-kubernetes-group-version-kind";
@@ -13,24 +11,30 @@ const GROUP_VERSION_KIND: &str = "x-kubernetes-group-version-kind";
 /// Anything nested deeper is free-form, which bounds the recursion.
 const MAX_DEPTH: usize = 128;
 
-/// Finds a named type.
-type Resolve<'r> = &'r mut dyn FnMut(&str) -> Option<Reference>;
+/// The named types that a schema may refer to.
+pub(crate) struct Names<'r> {
+    /// Finds the target of a `$ref`.
+    pub(crate) resolve: &'r mut dyn FnMut(&str) -> Option<Reference>,
+    /// The type of `metadata`, which every object has whatever its schema says.
+    pub(crate) object_meta: Option<Reference>,
+}
 
 /// Reads the type of a kind, which comes first, and every type that it leads to.
-pub(crate) fn read_document(document: &Value, kind: &Value) -> Option<Vec<Named>> {
+pub(crate) fn read_document(document: &Value, kind: &Value, object_meta: Option<Reference>) -> Option<Vec<Named>> {
     let schemas = document["components"]["schemas"].as_object()?;
     let root = schemas.iter().find(|(_, schema)| items(&schema[GROUP_VERSION_KIND]).contains(kind))?;
     let mut reached = vec![root];
     let mut types = Vec::new();
     while let Some(&(name, schema)) = reached.get(types.len()) {
-        let definition = read_named(name, schema, &mut |wanted| {
+        let resolve = &mut |wanted: &str| {
             let index = reached.iter().position(|(name, _)| *name == wanted).or_else(|| {
                 reached.push(schemas.get_key_value(wanted)?);
                 Some(reached.len() - 1)
             });
             index.map(Reference::Document)
-        });
-        types.push(Named { name: name.clone(), definition });
+        };
+        let info = read_named(name, schema, &mut Names { resolve, object_meta });
+        types.push(Named { name: name.clone(), info });
     }
     Some(types)
 }
@@ -49,52 +53,52 @@ fn patch_operations<'d>(document: &'d Value, kind: &Value) -> impl Iterator<Item
     paths.map(|(path, operations)| (path, &operations["patch"])).filter(|(_, patch)| patch[GROUP_VERSION_KIND] == *kind)
 }
 
-/// Two types mean more to the server than their schemas say.
-pub(crate) fn read_named(name: &str, schema: &Value, resolve: Resolve) -> Definition {
+/// Reads a named type. Quantity and RawExtension mean more to the server than their schemas say.
+pub(crate) fn read_named(name: &str, schema: &Value, names: &mut Names<'_>) -> TypeInfo {
     match name {
-        QUANTITY => Definition { shape: Shape::Quantity, ..Definition::default() },
-        RAW_EXTENSION => Definition { atomic_map: Some(true), ..Definition::default() },
-        _ => read(schema, resolve, 0),
+        QUANTITY => TypeInfo { shape: Shape::Quantity, ..TypeInfo::default() },
+        RAW_EXTENSION => TypeInfo { atomic_map: Some(true), ..TypeInfo::default() },
+        _ => read(schema, names, 0),
     }
 }
 
 /// Reads the schema of a whole object that refers to no other.
-pub(crate) fn read_resource(schema: &Value) -> Definition {
-    let mut resource = read(schema, &mut |_| None, 0);
-    add_object_header(&mut resource);
+pub(crate) fn read_resource(schema: &Value, object_meta: Option<Reference>) -> TypeInfo {
+    let mut resource = read(schema, &mut Names { resolve: &mut |_| None, object_meta }, 0);
+    add_object_header(&mut resource, object_meta);
     resource
 }
 
-fn read(schema: &Value, resolve: Resolve, depth: usize) -> Definition {
+fn read(schema: &Value, names: &mut Names<'_>, depth: usize) -> TypeInfo {
     if depth > MAX_DEPTH {
-        return Definition::default();
+        return TypeInfo::default();
     }
-    let mut definition = read_annotations(schema);
+    let mut info = read_annotations(schema);
     if let Some(target) = schema["$ref"].as_str().or_else(|| schema["allOf"][0]["$ref"].as_str()) {
-        definition.reference = target.rsplit('/').next().and_then(resolve);
-        return definition;
+        info.reference = target.rsplit('/').next().and_then(&mut *names.resolve);
+        return info;
     }
 
     for (name, property) in schema["properties"].as_object().into_iter().flatten() {
         let required = items(&schema["required"]).iter().any(|required| required == name);
-        definition.declare(name, Definition { required, ..read(property, resolve, depth + 1) });
+        info.declare(name, TypeInfo { required, ..read(property, names, depth + 1) });
     }
-    definition.shape = shape_of(schema);
-    definition.alternatives = items(&schema["oneOf"]).iter().filter_map(only_requirement).collect();
-    let element = &schema[if definition.shape == Shape::List { "items" } else { "additionalProperties" }];
+    info.shape = shape_of(schema);
+    info.alternatives = items(&schema["oneOf"]).iter().filter_map(only_requirement).collect();
+    let element = &schema[if info.shape == Shape::List { "items" } else { "additionalProperties" }];
     if element.is_object() || *element == true || schema["x-kubernetes-preserve-unknown-fields"] == true {
-        definition.element = Some(Box::new(read(element, resolve, depth + 1)));
+        info.element = Some(Box::new(read(element, names, depth + 1)));
     }
     if schema["x-kubernetes-embedded-resource"] == true {
-        add_object_header(&mut definition);
+        add_object_header(&mut info, names.object_meta);
     }
-    definition
+    info
 }
 
 /// The field of a schema that says nothing but `required: [field]`.
 fn only_requirement(schema: &Value) -> Option<String> {
     let [field] = items(&schema["required"]) else { return None };
-    field.as_str().filter(|_| schema.as_object().is_some_and(|rules| rules.len() == 1)).map(str::to_owned)
+    if schema.as_object()?.len() == 1 { field.as_str().map(str::to_owned) } else { None }
 }
 
 fn shape_of(schema: &Value) -> Shape {
@@ -115,7 +119,7 @@ fn shape_of(schema: &Value) -> Shape {
     }
 }
 
-fn read_annotations(schema: &Value) -> Definition {
+fn read_annotations(schema: &Value) -> TypeInfo {
     let strategies = schema["x-kubernetes-patch-strategy"].as_str().unwrap_or_default();
     let has_strategy = |name| strategies.split(',').any(|strategy| strategy == name);
     let patch_merge_key = schema["x-kubernetes-patch-merge-key"].as_str().map(str::to_owned);
@@ -129,7 +133,7 @@ fn read_annotations(schema: &Value) -> Definition {
         (None, None) if has_strategy("merge") => (ListType::Set, Vec::new()),
         _ => (ListType::Atomic, Vec::new()),
     };
-    Definition {
+    TypeInfo {
         merges_on_patch: has_strategy("merge"),
         retains_keys: has_strategy("retainKeys"),
         replaces_on_patch: has_strategy("replace"),
@@ -140,20 +144,20 @@ fn read_annotations(schema: &Value) -> Definition {
         default: schema.get("default").cloned(),
         nullable: schema["nullable"] == true,
         omits_zero: schema["x-rk-omits-zero"] == true,
-        ..Definition::default()
+        ..TypeInfo::default()
     }
 }
 
-/// The server gives every object these three fields, whatever its definition says of them.
-fn add_object_header(resource: &mut Definition) {
+/// The server gives every object these three fields, whatever its CRD says of them.
+fn add_object_header(resource: &mut TypeInfo, object_meta: Option<Reference>) {
     if resource.shape == Shape::Unknown {
         resource.element.get_or_insert_default();
     }
     resource.shape = Shape::Struct;
     for name in ["apiVersion", "kind"] {
-        resource.declare(name, Definition { shape: Shape::String, ..Definition::default() });
+        resource.declare(name, TypeInfo { shape: Shape::String, ..TypeInfo::default() });
     }
-    resource.declare("metadata", Definition { reference: table::find(OBJECT_META), ..Definition::default() });
+    resource.declare("metadata", TypeInfo { reference: object_meta, ..TypeInfo::default() });
 }
 
 fn items(list: &Value) -> &[Value] {

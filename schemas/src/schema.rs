@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::{Value, json};
 
-use crate::model::{Definition, Named, Reference};
+use crate::model::{Named, Reference, TypeInfo};
 use crate::{Node, openapi, table};
 
 static UNKNOWN: LazyLock<Schema> = LazyLock::new(|| Schema::from_custom_resource(&Value::Null));
@@ -18,7 +18,7 @@ pub struct Schema {
 }
 
 struct Content {
-    root: Definition,
+    root: TypeInfo,
     types: Vec<Named>,
     strategic: bool,
 }
@@ -29,7 +29,7 @@ impl Schema {
     }
 
     pub(crate) fn builtin(type_name: &str, strategic: bool, status_subresource: bool) -> Self {
-        let root = Definition { reference: table::find(type_name), ..Definition::default() };
+        let root = TypeInfo { reference: table::find(type_name), ..TypeInfo::default() };
         Self::new(Content { root, types: Vec::new(), strategic }).with_status_subresource(status_subresource)
     }
 
@@ -37,8 +37,8 @@ impl Schema {
     pub fn from_openapi(document: &Value, group: &str, version: &str, kind: &str) -> Option<Self> {
         let kind = json!({"group": group, "version": version, "kind": kind});
         let content = Content {
-            root: Definition { reference: Some(Reference::Document(0)), ..Definition::default() },
-            types: openapi::read_document(document, &kind)?,
+            root: TypeInfo { reference: Some(Reference::Document(0)), ..TypeInfo::default() },
+            types: openapi::read_document(document, &kind, table::object_meta())?,
             strategic: openapi::takes_strategic_patch(document, &kind),
         };
         Some(Self::new(content).with_status_subresource(openapi::has_status_subresource(document, &kind)))
@@ -61,7 +61,7 @@ impl Schema {
     /// assert!(schema.root().field("colour").is_none());
     /// ```
     pub fn from_custom_resource(open_api_v3_schema: &Value) -> Self {
-        let root = openapi::read_resource(open_api_v3_schema);
+        let root = openapi::read_resource(open_api_v3_schema, table::object_meta());
         Self::new(Content { root, types: Vec::new(), strategic: false })
     }
 
@@ -80,12 +80,12 @@ impl Schema {
         self.content.strategic
     }
 
-    /// Whether `status` is written only through a subresource. A definition's schema alone does not say.
+    /// Whether `status` is written only through a subresource. A CRD's schema alone does not say.
     pub fn has_status_subresource(&self) -> Option<bool> {
         self.status_subresource
     }
 
-    /// Adds what a definition says beside its schema, in `subresources.status`.
+    /// Adds what a CRD says beside its schema, in `subresources.status`.
     #[must_use]
     pub fn with_status_subresource(self, present: bool) -> Self {
         Self { status_subresource: Some(present), ..self }

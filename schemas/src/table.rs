@@ -7,9 +7,10 @@ use std::sync::{LazyLock, OnceLock};
 
 use serde_json::Value;
 
-use crate::model::{Definition, Reference};
+use crate::model::{Reference, TypeInfo};
 use crate::openapi;
 
+const OBJECT_META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta";
 const TEXT: &str = include_str!("../table/types.txt");
 
 static TYPES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
@@ -18,7 +19,7 @@ static TYPES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     while let Some((line, after)) = rest.split_once('\n') {
         if !line.starts_with([' ', '#']) {
             let name = line.split(' ').next().unwrap_or(line);
-            entries.push(Entry { name, text: rest, definition: OnceLock::new() });
+            entries.push(Entry { name, text: rest, info: OnceLock::new() });
         }
         rest = after;
     }
@@ -29,25 +30,29 @@ struct Entry {
     name: &'static str,
     /// From the type's first line to the end of the table.
     text: &'static str,
-    definition: OnceLock<Box<Definition>>,
+    info: OnceLock<Box<TypeInfo>>,
 }
 
 pub(crate) fn find(name: &str) -> Option<Reference> {
     TYPES.binary_search_by_key(&name, |entry| entry.name).ok().map(Reference::Builtin)
 }
 
-pub(crate) fn get(index: usize) -> (&'static str, &'static Definition) {
-    let entry = &TYPES[index];
-    (entry.name, entry.definition.get_or_init(|| Box::new(parse(entry.text))))
+pub(crate) fn object_meta() -> Option<Reference> {
+    find(OBJECT_META)
 }
 
-fn parse(text: &str) -> Definition {
+pub(crate) fn get(index: usize) -> (&'static str, &'static TypeInfo) {
+    let entry = &TYPES[index];
+    (entry.name, entry.info.get_or_init(|| Box::new(parse(entry.text))))
+}
+
+fn parse(text: &str) -> TypeInfo {
     let mut lines = text.lines();
     let (name, mut schema) = parse_line(lines.next().unwrap_or_default());
     for (field, property) in lines.map_while(|line| line.strip_prefix("  ")).map(parse_line) {
         schema["properties"][field] = property;
     }
-    openapi::read_named(name, &schema, &mut find)
+    openapi::read_named(name, &schema, &mut openapi::Names { resolve: &mut find, object_meta: object_meta() })
 }
 
 fn parse_line(line: &str) -> (&str, Value) {

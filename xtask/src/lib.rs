@@ -5,6 +5,7 @@ pub mod cargo;
 mod control_plane;
 pub mod dist;
 pub mod programs;
+pub mod structure;
 pub mod tether;
 
 pub use control_plane::{Audit, ControlPlane, Options, User};

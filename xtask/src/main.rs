@@ -6,10 +6,11 @@ mod packages;
 mod schemas;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
-use xtask::{Audit, ControlPlane, Options, User, cargo, dist, programs};
+use xtask::{Audit, ControlPlane, Options, User, cargo, dist, programs, structure};
 
 /// Development tasks for rk. Programs that are not on PATH are installed from conda-forge into ~/.cache/rk.
 #[derive(Parser)]
@@ -31,6 +32,12 @@ enum Task {
     Packages,
     /// Hold the dependencies to deny.toml
     Licences,
+    /// Find modules that import each other in a circle, and items that are hidden from the documentation
+    Structure {
+        /// The folders of the crates, such as crates/apply
+        #[arg(required = true)]
+        crates: Vec<PathBuf>,
+    },
     /// Run a throw-away control plane until Ctrl-C, and print the path of its kubeconfig
     Cluster {
         /// Run kube-controller-manager too
@@ -58,6 +65,7 @@ fn main() -> Result<()> {
         }
         Task::Packages => packages::run(),
         Task::Licences => licences(),
+        Task::Structure { crates } => check_structure(&crates),
         Task::Bench(bench) => bench.run(),
         // The arguments as typed, since clap drops a leading `--`.
         Task::Test { .. } => test(std::env::args_os().skip(2)),
@@ -91,6 +99,16 @@ fn licences() -> Result<()> {
     let status =
         deny.args(["--all-features", "check", "licenses", "sources"]).current_dir(cargo::workspace()).status()?;
     ensure!(status.success(), "a dependency is outside the terms of deny.toml");
+    Ok(())
+}
+
+fn check_structure(crates: &[PathBuf]) -> Result<()> {
+    let mut violations = Vec::new();
+    for folder in crates {
+        ensure!(folder.join("src").is_dir(), "{} is not the folder of a crate", folder.display());
+        violations.extend(structure::violations(folder)?);
+    }
+    ensure!(violations.is_empty(), "{}", violations.join("\n"));
     Ok(())
 }
 
