@@ -1,22 +1,30 @@
-//! A Pod's service account, which the server keeps in two fields: `serviceAccountName`, and its old name
-//! `serviceAccount`. It fills either from the other, so a write that clears only one of them changes nothing.
+//! A Pod's service account, which the server keeps in two fields.
 
 use rk_schemas::Schema;
 use serde_json::Value;
 
-use crate::Path;
+use crate::{Path, pod_spec_keys};
 
 const NAME: &str = "serviceAccountName";
 const ALIAS: &str = "serviceAccount";
-/// Where a Pod, a workload, a CronJob and a PodTemplate have their Pod's spec.
-const POD_SPECS: [&[&str]; 4] = [
-    &["spec"],
-    &["spec", "template", "spec"],
-    &["spec", "jobTemplate", "spec", "template", "spec"],
-    &["template", "spec"],
-];
 
-/// The two fields of one kind.
+/// The two fields in which one kind names its Pod's service account: `serviceAccountName` and the deprecated
+/// `serviceAccount`.
+///
+/// The server fills either from the other, so a write that drops the account must clear both.
+/// [`ThreeWay`](crate::ThreeWay) does that by itself. Before a server-side apply, give the
+/// [`leftovers`](Self::leftovers) to [`Handover::take`](crate::Handover::take).
+///
+/// ```
+/// use serde_json::json;
+///
+/// let schema = rk_schemas::builtin("v1", "PodTemplate").expect("a built-in kind").schema();
+/// let fields = rk_merge::AccountFields::of(&schema).expect("a kind with a Pod's spec");
+/// let live = json!({"template": {"spec": {"serviceAccountName": "shop", "serviceAccount": "shop"}}});
+/// let leftovers = fields.leftovers(&json!({"template": {"spec": {}}}), &live, true);
+/// assert_eq!(leftovers[1].to_string(), "template.spec.serviceAccount");
+/// ```
+#[derive(Clone, Debug)]
 pub struct AccountFields {
     spec: &'static [&'static str],
     name: Path,
@@ -26,16 +34,12 @@ pub struct AccountFields {
 impl AccountFields {
     /// `None` for a kind without a Pod's spec, and for a custom resource, which is stored as it is written.
     pub fn of(schema: &Schema) -> Option<Self> {
-        let is_pod_spec = |keys: &&[&str]| {
-            let node = keys.iter().try_fold(schema.root(), |node, key| node.declared_field(key));
-            node.is_some_and(|node| node.type_name() == Some("io.k8s.api.core.v1.PodSpec"))
-        };
-        let spec = POD_SPECS.into_iter().find(is_pod_spec)?;
+        let spec = pod_spec_keys(schema)?;
         let path = spec.iter().copied().fold(Path::default(), Path::key);
         Some(Self { spec, name: path.clone().key(NAME), alias: path.key(ALIAS) })
     }
 
-    /// Both of them.
+    /// The paths of `serviceAccountName` and `serviceAccount`, in that order.
     pub fn paths(&self) -> [&Path; 2] {
         [&self.name, &self.alias]
     }

@@ -1,7 +1,8 @@
 //! How Kubernetes objects merge, as pure functions over JSON.
 //!
 //! [`ThreeWay`] works out the patch that client-side apply sends, and [`Patch`] applies one as the API server would.
-//! [`ServerSide`] foresees a server-side apply from an object's [`ManagedFields`].
+//! [`ServerSide`] predicts a server-side apply from an object's [`ManagedFields`], and [`Handover`] and [`adopt`] edit
+//! those. [`revert()`] and [`give_back`] undo one write's changes to an object's fields and to their owners.
 //!
 //! ```
 //! use rk_merge::ThreeWay;
@@ -25,25 +26,23 @@ mod order;
 mod ownership;
 mod patch;
 mod path;
+mod pod_spec;
 mod quantity;
 mod revert;
 mod stored;
 mod strategic;
 mod three_way;
 
-#[doc(hidden)]
 pub use account::AccountFields;
 pub use error::MergeError;
 pub use exclusive::displaced_fields;
 pub use ownership::{
-    Conflict, FieldPath, FieldSet, ManagedFields, ManagerEntry, Operation, OwnershipError, ServerSide, Verdict, adopt,
+    Conflict, FieldPath, FieldSet, Handover, Locator, ManagedFields, ManagerEntry, Operation, OwnershipError,
+    ServerSide, Verdict, adopt, give_back,
 };
-#[doc(hidden)]
-pub use ownership::{Handover, Locator, give_back};
 pub use patch::{Patch, PatchFormat};
-#[doc(hidden)]
+pub use pod_spec::pod_spec_keys;
 pub use quantity::amount_of;
-#[doc(hidden)]
 pub use revert::{Reverted, revert};
 pub use rk_core::{Path, Segment};
 pub use rk_schemas::Schema;

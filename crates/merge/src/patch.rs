@@ -57,7 +57,8 @@ impl Patch {
             (Value::Object(live), Value::Object(result)) => difference(live, result),
             _ => return Self::new(PatchFormat::Merge, result.clone()),
         };
-        if let Some(version) = live.pointer("/metadata/resourceVersion").filter(|_| !body.is_empty())
+        if !body.is_empty()
+            && let Some(version) = live.pointer("/metadata/resourceVersion")
             && let Value::Object(metadata) = body.entry("metadata").or_insert_with(|| Map::new().into())
         {
             metadata.entry("resourceVersion").or_insert_with(|| version.clone());
@@ -80,9 +81,8 @@ impl Patch {
         self.body.as_object().is_some_and(Map::is_empty)
     }
 
-    /// Whether a list or map that the schema does not declare had to be merged by guess. A patch made with the
-    /// cluster's own schema may then differ.
-    #[doc(hidden)]
+    /// Whether a list or map that the schema does not declare had to be merged by guess, as happens when the cluster
+    /// is newer than the built-in table. Make the patch again with the cluster's own schema, since it may differ.
     pub fn met_undeclared_field(&self) -> bool {
         self.met_undeclared_field
     }

@@ -40,7 +40,13 @@ pub(crate) fn canonical(text: &str) -> Option<String> {
     Some(format!("{sign}{}", spell(nanos, notation)?))
 }
 
-/// The value of a quantity such as `500m` or `8Gi`.
+/// The approximate value of a quantity, for comparing sizes. `None` if the text is not a quantity.
+///
+/// ```
+/// assert_eq!(rk_merge::amount_of("500m"), Some(0.5));
+/// assert_eq!(rk_merge::amount_of("2Ki"), Some(2048.0));
+/// assert_eq!(rk_merge::amount_of("2KB"), None);
+/// ```
 pub fn amount_of(text: &str) -> Option<f64> {
     let binary = BINARY.into_iter().zip((0..).map(|power| 1024f64.powi(power)));
     let decimal = DECIMAL.into_iter().zip((-3..).map(|power| 1000f64.powi(power)));

@@ -28,7 +28,10 @@ impl Reverted {
     }
 }
 
-/// `now`, without the write that turned `before` into `after`.
+/// The object `now`, without the write that turned `before` into `after`. What others have written since stays.
+///
+/// Pass the objects without `status` and the metadata that the server keeps. [`give_back`](crate::give_back) does the
+/// same for the managed fields.
 ///
 /// ```
 /// use serde_json::json;
@@ -74,7 +77,7 @@ fn value(node: Node<'_>, states: [Option<&Value>; 3], trail: &Trail<'_>, kept: &
     now.cloned()
 }
 
-/// `None` if the items cannot be told apart.
+/// Reverts a list item by item. `None` if the items cannot be told apart.
 fn list(node: Node<'_>, states: [&[Value]; 3], trail: &Trail<'_>, kept: &mut Vec<Path>) -> Option<Value> {
     fn identity<'v>(node: Node<'_>, item: &'v Value) -> Vec<&'v Value> {
         if node.list_keys().is_empty() { vec![item] } else { node.list_keys().iter().map(|key| &item[key]).collect() }

@@ -31,7 +31,7 @@ pub(crate) fn merge_map(node: Node<'_>, target: &mut Fields, patch: &Fields) -> 
     }
     for (key, value) in patch {
         if let Some(name) = key.strip_prefix(ELEMENT_ORDER) {
-            // Beside items, the order is followed as they are merged.
+            // An order that comes with items is applied by `merge_field`, as those items are merged.
             if let (Some(Value::Array(live)), None) = (target.get_mut(name), patch.get(name)) {
                 merge_list(child(node, name), live, &[], Some(listed(value, ELEMENT_ORDER)?))?;
             }
@@ -40,7 +40,7 @@ pub(crate) fn merge_map(node: Node<'_>, target: &mut Fields, patch: &Fields) -> 
             merge_field(child(node, key), target, key, value, order.transpose()?)?;
         }
     }
-    // Last, because the scalars that go still count when the others are put in order.
+    // Scalars are deleted last, because the server still counts them when it puts the others in order.
     for (key, value) in patch {
         if let Some(Value::Array(live)) = key.strip_prefix(DELETE_SCALARS).and_then(|name| target.get_mut(name)) {
             let unwanted: HashSet<_> = listed(value, DELETE_SCALARS)?.iter().collect();

@@ -71,11 +71,11 @@ fn compare_items(list: Node<'_>, old: Option<&Value>, new: Option<&Value>) -> Ve
             pairs.entry(parts::item_step(list, item)).or_default()[side].push(item);
         }
     }
-    pairs.into_iter().map(|(step, [old, new])| (step, compare_namesakes(list.item(), &old, &new))).collect()
+    pairs.into_iter().map(|(step, [old, new])| (step, compare_duplicates(list.item(), &old, &new))).collect()
 }
 
 /// Several items with one key count as a single field with nothing inside it.
-fn compare_namesakes(node: Node<'_>, old: &[&Value], new: &[&Value]) -> Changes {
+fn compare_duplicates(node: Node<'_>, old: &[&Value], new: &[&Value]) -> Changes {
     let (old_single, new_single) = (old.first().copied(), new.first().copied());
     match (old.len() > 1, new.len() > 1) {
         (false, false) => compare(node, old_single, new_single),

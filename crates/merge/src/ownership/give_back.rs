@@ -32,7 +32,8 @@ pub fn give_back(before: &Value, after: &Value, now: &Value, undoer: &str) -> Re
         let kept = had.intersection(&fields_of(&now, writer).union(&put_back));
         let lost_to_the_write = had.difference(&fields_of(&after, writer)).difference(&taken_since);
         let time_in = |state| entry_of(state, writer).map(ManagerEntry::time);
-        let latest = entry_of(&now, writer).filter(|_| time_in(&now) != time_in(&after)).unwrap_or(writer);
+        let wrote_since = time_in(&now) != time_in(&after);
+        let latest = if wrote_since { entry_of(&now, writer).unwrap_or(writer) } else { writer };
         ManagerEntry { fields: kept.union(&lost_to_the_write).union(&gained(writer)), ..latest.clone() }
     };
     let entries: Vec<_> = before.0.iter().chain(newcomers).map(restore).filter(|it| !it.fields.is_empty()).collect();

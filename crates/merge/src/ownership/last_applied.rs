@@ -12,17 +12,17 @@ pub(super) const MANAGER: &str = "kubectl";
 const ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
-/// The fields that it may take without force: those that still have the value of the last client-side apply.
+/// The fields that `kubectl` may take without force: those that still have the value of the last client-side apply.
 pub(super) fn exempt_fields(schema: &Schema, live: &Value) -> Option<FieldSet> {
-    let recorded: Value = serde_json::from_str(annotation(live)?).ok()?;
-    if recorded["apiVersion"] != live["apiVersion"]
-        || !recorded["kind"].is_string()
-        || has_namesakes(schema.root(), live)
+    let applied: Value = serde_json::from_str(annotation(live)?).ok()?;
+    if applied["apiVersion"] != live["apiVersion"]
+        || !applied["kind"].is_string()
+        || has_duplicates(schema.root(), live)
     {
         return None;
     }
-    let fields = claim::all_fields(schema, &recorded).ok()?;
-    let drift = Changes::between(schema.root(), &recorded, live);
+    let fields = claim::all_fields(schema, &applied).ok()?;
+    let drift = Changes::between(schema.root(), &applied, live);
     Some(fields.difference(&drift.written).difference(&drift.removed))
 }
 
@@ -32,7 +32,7 @@ pub(super) fn rewrite(merged: &mut Value, manifest: &Value) {
         return;
     }
     let Some(Value::Object(annotations)) = merged.pointer_mut("/metadata/annotations") else { return };
-    annotations.insert(ANNOTATION.to_owned(), record(manifest).into());
+    annotations.insert(ANNOTATION.to_owned(), encode(manifest).into());
     let bytes: usize = annotations.iter().map(|(name, text)| name.len() + text.as_str().map_or(0, str::len)).sum();
     if bytes > MAX_ANNOTATION_BYTES {
         annotations.remove(ANNOTATION);
@@ -44,7 +44,7 @@ fn annotation(object: &Value) -> Option<&str> {
 }
 
 /// The manifest as Go encodes it.
-fn record(manifest: &Value) -> String {
+fn encode(manifest: &Value) -> String {
     let mut manifest = manifest.clone();
     if let Some(Value::Object(metadata)) = manifest.get_mut("metadata") {
         match metadata.get_mut("annotations") {
@@ -57,12 +57,12 @@ fn record(manifest: &Value) -> String {
 }
 
 /// Whether any list holds two items with one key.
-fn has_namesakes(node: Node<'_>, value: &Value) -> bool {
+fn has_duplicates(node: Node<'_>, value: &Value) -> bool {
     match value {
-        Value::Object(fields) => fields.iter().any(|(name, value)| has_namesakes(child(node, name), value)),
+        Value::Object(fields) => fields.iter().any(|(name, value)| has_duplicates(child(node, name), value)),
         Value::Array(items) => {
             (parts::has_owned_items(node) && parts::positions(node, items).len() < items.len())
-                || items.iter().any(|item| has_namesakes(node.item(), item))
+                || items.iter().any(|item| has_duplicates(node.item(), item))
         }
         _ => false,
     }

@@ -12,6 +12,18 @@ use crate::stored::child;
 use crate::{Path, Segment};
 
 /// Finds many fields in one object. It indexes each list once, where [`FieldPath::locate`] would search it each time.
+///
+/// ```
+/// use rk_merge::{FieldSet, Locator};
+///
+/// let schema = rk_schemas::builtin("v1", "Service").expect("a built-in kind").schema();
+/// let service = serde_json::json!({"spec": {"ports": [{"port": 443}, {"port": 80}]}});
+/// let mut locator = Locator::new(&service, &schema);
+/// for field in FieldSet::claimed_by(&schema, &service)?.iter() {
+///     assert!(locator.locate(&field).unwrap().to_string().starts_with("spec.ports["));
+/// }
+/// # Ok::<(), rk_merge::OwnershipError>(())
+/// ```
 pub struct Locator<'a> {
     object: &'a Value,
     schema: &'a Schema,
@@ -28,7 +40,7 @@ struct ListIndex {
 }
 
 impl<'a> Locator<'a> {
-    /// For the fields of `object`.
+    /// A locator for the fields of `object`.
     pub fn new(object: &'a Value, schema: &'a Schema) -> Self {
         Self { object, schema, lists: HashMap::new() }
     }

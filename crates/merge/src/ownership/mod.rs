@@ -3,7 +3,7 @@
 //! An apply is four steps, each in its own module: the manifest stakes a `claim`, it is laid over the live object
 //! (`overlay`), what its manager has dropped is removed (`prune`), and the `changes` are set against the other
 //! managers' fields. The server takes these steps on the manifest as written, and only then decodes and stores the
-//! result (`settle`). So `cpu: 0.5` conflicts with another manager's `500m`, and yet changes nothing when it is ours.
+//! result (`storage`). So `cpu: 0.5` conflicts with another manager's `500m`, and yet changes nothing when it is ours.
 
 mod adopt;
 mod changes;
@@ -20,10 +20,10 @@ mod locator;
 mod overlay;
 mod parts;
 mod prune;
-mod rehearsal;
 mod scope;
 mod server_side;
-mod settle;
+mod simulation;
+mod storage;
 mod verdict;
 mod versions;
 

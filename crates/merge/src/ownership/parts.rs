@@ -9,12 +9,12 @@ use super::field_path::Step;
 
 /// The fields of a struct or map that is not atomic.
 pub(super) fn fields<'v>(node: Node<'_>, value: &'v Value) -> Option<&'v Map<String, Value>> {
-    value.as_object().filter(|_| has_owned_fields(node))
+    if has_owned_fields(node) { value.as_object() } else { None }
 }
 
 /// The items of a list that is not atomic.
 pub(super) fn items<'v>(node: Node<'_>, value: &'v Value) -> Option<&'v Vec<Value>> {
-    value.as_array().filter(|_| has_owned_items(node))
+    if has_owned_items(node) { value.as_array() } else { None }
 }
 
 pub(super) fn has_owned_fields(node: Node<'_>) -> bool {

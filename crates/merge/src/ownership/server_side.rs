@@ -5,9 +5,9 @@ use std::fmt;
 use rk_schemas::Schema;
 use serde_json::Value;
 
-use super::rehearsal::Rehearsal;
 use super::scope::Scope;
-use super::settle::Storage;
+use super::simulation::Simulation;
+use super::storage::Storage;
 use super::{Conflict, Locator, OwnershipError, Verdict};
 use crate::stored::with_string_data_folded;
 
@@ -70,8 +70,8 @@ impl<'a> ServerSide<'a> {
     }
 
     fn check_in(&self, scope: Scope, live: &Value) -> Verdict {
-        let conflicts = match Rehearsal::of(self, live, scope) {
-            Ok(rehearsal) => rehearsal.conflicts(self),
+        let conflicts = match Simulation::of(self, live, scope) {
+            Ok(simulation) => simulation.conflicts(self),
             Err(OwnershipError::OtherVersion { .. }) if self.force => return Verdict::Clear,
             Err(reason) => return Verdict::Unknown(reason),
         };
@@ -101,19 +101,19 @@ impl<'a> ServerSide<'a> {
     }
 
     fn merge_in(&self, scope: Scope, live: &Value) -> Result<Value, OwnershipError> {
-        let rehearsal = Rehearsal::of(self, live, scope)?;
-        let mut contested: Vec<_> = rehearsal.conflicts(self).into_iter().map(|(path, _)| path).collect();
+        let simulation = Simulation::of(self, live, scope)?;
+        let mut contested: Vec<_> = simulation.conflicts(self).into_iter().map(|(path, _)| path).collect();
         contested.dedup();
         if !contested.is_empty() {
             return Err(OwnershipError::Conflicts(contested));
         }
 
         let storage = Storage::of(self.schema);
-        let mut merged = with_string_data_folded(self.schema, &rehearsal.after).into_owned();
+        let mut merged = with_string_data_folded(self.schema, &simulation.after).into_owned();
         storage.respell(&mut merged);
-        storage.restore(&mut merged, &rehearsal.before);
-        let object_changes = merged != rehearsal.before;
-        let entries = rehearsal.into_entries(object_changes);
+        storage.restore(&mut merged, &simulation.before);
+        let object_changes = merged != simulation.before;
+        let entries = simulation.into_entries(object_changes);
         if !entries.entries().is_empty()
             && let Some(object) = merged.as_object_mut()
             && let Value::Object(metadata) = object.entry("metadata").or_insert_with(|| serde_json::json!({}))
@@ -128,9 +128,9 @@ impl<'a> ServerSide<'a> {
     /// The server may still move the time of the manager's entry, as it does for every apply of `stringData`.
     pub fn changes_nothing(&self, live: &Value) -> bool {
         let is_idle = |scope| {
-            Rehearsal::of(self, live, scope).is_ok_and(|rehearsal| {
-                let after = with_string_data_folded(self.schema, &rehearsal.after);
-                !rehearsal.changes_ownership() && Storage::of(self.schema).settles(&after, &rehearsal.before)
+            Simulation::of(self, live, scope).is_ok_and(|simulation| {
+                let after = with_string_data_folded(self.schema, &simulation.after);
+                !simulation.changes_ownership() && Storage::of(self.schema).settles(&after, &simulation.before)
             })
         };
         self.scopes().is_ok_and(|(likely, other)| is_idle(likely) && other.is_none_or(is_idle))

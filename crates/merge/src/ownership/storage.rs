@@ -34,7 +34,7 @@ impl<'s> Storage<'s> {
     }
 
     fn stand_in_for_null(self) -> Option<&'s Value> {
-        self.node.default_value().filter(|_| !self.typed && !self.node.is_nullable())
+        if self.typed || self.node.is_nullable() { None } else { self.node.default_value() }
     }
 
     /// Rewrites a value as it is stored, apart from the defaults of absent fields.

@@ -17,7 +17,7 @@ use crate::Path;
 /// Who is taken to have written an object that has no managed fields.
 const FIRST_OWNER: &str = "before-first-apply";
 
-pub(super) struct Rehearsal {
+pub(super) struct Simulation {
     /// The live object, without its managed fields.
     pub(super) before: Value,
     /// What goes to storage, not yet decoded, and without managed fields.
@@ -31,7 +31,7 @@ pub(super) struct Rehearsal {
     entries_differ: bool,
 }
 
-impl Rehearsal {
+impl Simulation {
     pub(super) fn of(apply: &ServerSide<'_>, live: &Value, scope: Scope) -> Result<Self, OwnershipError> {
         let root = apply.schema.root();
         let claim = scope.ownable(apply.claim_against(live)?);
@@ -84,8 +84,11 @@ impl Rehearsal {
 
     /// The fields that the apply takes from others without the right to, with their owners, sorted by field.
     pub(super) fn conflicts(&self, apply: &ServerSide<'_>) -> Vec<(FieldPath, Arc<ManagerEntry>)> {
+        if apply.force {
+            return Vec::new();
+        }
         let mut conflicts = Vec::new();
-        for entry in self.others.iter().filter(|_| !apply.force) {
+        for entry in &self.others {
             let taken = entry.fields.intersection(&self.changes.written);
             if !taken.is_empty() {
                 let owner = Arc::new(entry.clone());
@@ -111,13 +114,15 @@ impl Rehearsal {
         self.entries_differ || self.others.iter().any(loses)
     }
 
-    /// The entries afterwards, in the server's order. An entry that is written now has no time, and sorts as the latest.
+    /// The entries after the apply, in the server's order. An entry that is written now has no time, and sorts as the latest.
     pub(super) fn into_entries(self, object_changes: bool) -> ManagedFields {
         let Self { mut ours, others: mut entries, changes, .. } = self;
         for entry in &mut entries {
             entry.fields = entry.fields.difference(&changes.written).difference(&changes.removed);
         }
-        ours.time = ours.time.filter(|_| !object_changes);
+        if object_changes {
+            ours.time = None;
+        }
         entries.push(ours);
         entries.retain(|entry| !entry.fields.is_empty());
         entries.sort_by_cached_key(|entry| {
@@ -155,7 +160,8 @@ impl ServerSide<'_> {
     }
 }
 
-/// The name is among them, which is what keeps `metadata` when a manager drops its last label.
+/// Every field that has an owner. The object's name counts too, which is what keeps
+/// `metadata` when a manager drops its last label.
 fn all_owned(ours: &ManagerEntry, others: &[ManagerEntry]) -> FieldSet {
     let name = FieldSet::of_field(&["metadata", "name"]);
     others.iter().fold(ours.fields.union(&name), |all, entry| all.union(&entry.fields))
