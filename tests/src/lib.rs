@@ -47,3 +47,5 @@ mod repository;
 mod server_side;
 #[cfg(test)]
 mod site;
+#[cfg(test)]
+mod stored;
