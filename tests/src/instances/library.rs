@@ -16,6 +16,11 @@ fn input(documents: &[&Value]) -> Input {
     Input::new(Manifests::parse("shop.yaml", text.as_bytes()).unwrap()).unwrap()
 }
 
+/// A controller spawns its work, so these futures have to be `Send`.
+fn sendable<F: Future + Send>(future: F) -> F {
+    future
+}
+
 fn actions(preview: &Preview) -> Vec<(&str, Action)> {
     preview.changes().iter().map(|change| (change.name(), change.action())).collect()
 }
@@ -26,24 +31,25 @@ async fn a_program_previews_applies_lists_and_deletes() {
     let (instances, options) = (connect(&site.0.kubeconfig(User::Admin)).await, Options::default());
     let two = input(&[&definition(), &cluster("replicas: 2, instances: [{name: big}]")]);
 
-    let prepared = instances.prepare_apply(&two, &options, |_| ()).await.unwrap();
+    let prepared = sendable(instances.prepare_apply(&two, &options, |_| ())).await.unwrap();
     let (shop, preview) = prepared.previews().next().unwrap();
     assert_eq!(actions(preview), [("shop-db-0", Action::Create), ("shop-db-big-0", Action::Create)]);
     assert!(site.all("statefulsets").is_empty());
     let shop = [shop.clone()];
-    assert!(tokio::spawn(prepared.commit(|_| ())).await.unwrap().is_success());
+    assert!(sendable(prepared.commit(|_| ())).await.is_success());
     site.settle(true);
-    let listed = instances.list(&shop).await.unwrap();
+    let listed = sendable(instances.list(&shop)).await.unwrap();
     let listed = Vec::from_iter(listed.iter().map(|it| (it.name(), it.template(), it.is_ready())));
     assert_eq!(listed, [("shop-db-0", None, true), ("shop-db-big-0", Some("big"), true)]);
 
-    let diff = instances.diff(&input(&[&definition(), &cluster("replicas: 1")]), &options, |_| ()).await;
+    let one = input(&[&definition(), &cluster("replicas: 1")]);
+    let diff = sendable(instances.diff(&one, &options, |_| ())).await;
     assert_eq!(actions(&diff.previews()[0]), [("shop-db-0", Action::Keep), ("shop-db-big-0", Action::Delete)]);
     assert_eq!(diff.objects().entries().last().unwrap().outcome(), Outcome::Pruned);
     assert_eq!(site.uids("statefulsets").len(), 2);
 
     let mut left_behind = Vec::new();
-    let prepared = instances.prepare_delete(&shop, IfMissing::Fail, &options, |_| ()).await.unwrap();
+    let prepared = sendable(instances.prepare_delete(&shop, IfMissing::Fail, &options, |_| ())).await.unwrap();
     let report = prepared.commit(|event| {
         if let Event::LeftBehind(pvcs) = event {
             left_behind.extend_from_slice(pvcs);

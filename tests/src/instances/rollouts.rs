@@ -3,7 +3,7 @@
 use super::*;
 
 #[test]
-fn a_rollback_names_the_pod_that_blocks_it_and_spares_new_claims() {
+fn a_rollback_names_the_pod_that_blocks_it_and_keeps_new_pvcs() {
     let site = Site::new();
     let good = cluster("replicas: 2, instances: [{name: big}]");
     let bad = cluster("replicas: 3, instances: [{name: big, image: missing}, {name: new}]");
