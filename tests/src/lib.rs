@@ -14,6 +14,8 @@ mod certificates;
 #[cfg(test)]
 mod charts;
 #[cfg(test)]
+mod clients;
+#[cfg(test)]
 mod clusters;
 #[cfg(test)]
 mod diff;

@@ -21,11 +21,23 @@ impl Cluster {
         Ok(Self { connection: Connection::open(options).await? })
     }
 
-    /// Uses a client that the program already has, with that client's own transport and retries. It needs the feature
-    /// `kube`.
-    #[cfg(feature = "kube")]
+    /// Uses a client that the program already has, with its credentials, TLS settings and time limits.
+    ///
+    /// rk's own rules decide what is sent again, so kube's default retries never repeat a write that may have arrived.
     pub fn from_client(client: kube::Client) -> Self {
         Self { connection: Connection::from_client(client) }
+    }
+
+    /// A `kube::Client` on this connection, for typed reads, watches and controllers.
+    ///
+    /// Its requests have rk's credentials, HTTP/2 and retries, and count against the same limit as those of plans.
+    /// Watches and followed logs stream; `exec`, `attach` and `port-forward` are refused.
+    ///
+    /// # Panics
+    ///
+    /// Outside a Tokio runtime, where no `kube::Client` can be made.
+    pub fn client(&self) -> kube::Client {
+        self.connection.client()
     }
 
     /// The namespace of objects whose manifests name none.

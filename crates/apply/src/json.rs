@@ -1,8 +1,5 @@
 //! Small reads and edits of objects, safe on any shape of input.
 
-use std::fmt;
-
-use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::{Map, Value};
 
 /// The text at `path`, or the empty string.
@@ -68,51 +65,4 @@ pub(crate) fn type_name(value: &Value) -> &'static str {
 pub(crate) fn without_status(mut object: Value) -> Value {
     remove(&mut object, &["status"]);
     object
-}
-
-/// Decodes a map, and passes over the field at this path. What leads to the field must be maps.
-pub(crate) struct Without<'p>(pub(crate) &'p [&'p str]);
-
-impl<'de> DeserializeSeed<'de> for Without<'_> {
-    type Value = Value;
-
-    fn deserialize<D: Deserializer<'de>>(self, text: D) -> Result<Value, D::Error> {
-        text.deserialize_map(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Without<'_> {
-    type Value = Value;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a map")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
-        let mut fields = Map::new();
-        while let Some(key) = entries.next_key::<String>()? {
-            let value = match self.0 {
-                [last] if *last == key => {
-                    entries.next_value::<IgnoredAny>()?;
-                    continue;
-                }
-                [first, rest @ ..] if *first == key => entries.next_value_seed(Without(rest))?,
-                _ => entries.next_value()?,
-            };
-            fields.insert(key, value);
-        }
-        Ok(fields.into())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_field_at_the_path_is_passed_over() {
-        let text = r#"{"a": {"b": [{"c": 1}], "c": {"b": 2}}, "b": 3}"#;
-        let decoded = Without(&["a", "b"]).deserialize(&mut serde_json::Deserializer::from_str(text)).unwrap();
-        assert_eq!(decoded, serde_json::json!({"a": {"c": {"b": 2}}, "b": 3}));
-    }
 }

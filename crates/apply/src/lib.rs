@@ -23,13 +23,10 @@
 //! # }
 //! ```
 
-mod api;
 mod cluster;
 mod collection;
-mod connect;
 mod decide;
 mod diff;
-mod discovery;
 mod error;
 mod execute;
 mod explain;
@@ -53,9 +50,11 @@ mod run;
 mod strategy;
 mod target;
 mod tasks;
-mod transport;
 mod wait;
 
+use rk_client::{api, connect, discovery, transport};
+
+pub use api::{Cascade, Validation};
 pub use cluster::Cluster;
 pub use collection::Collection;
 pub use connect::{ConnectError, ConnectOptions};
@@ -72,11 +71,11 @@ pub use owners::Ownership;
 pub use plan::{Intent, Plan, Step};
 pub use prune::Prune;
 pub use report::{Entry, Event, Outcome, Pending, Report};
-pub use request::{DryRun, Request, Validation};
+pub use request::{DryRun, Request};
+pub use rk_client::{DownloadError, download};
 pub use rk_core::{Diagnostic, Hint, ObjectId, Place, Remedy, Segment};
 pub use rk_merge::{FieldPath, ManagerEntry, Operation};
-pub use strategy::{Cascade, Deletion, Strategy};
-pub use transport::{DownloadError, download};
+pub use strategy::{Deletion, Strategy};
 pub use wait::Readiness;
 #[doc(hidden)]
 pub use wait::Until;

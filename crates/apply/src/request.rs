@@ -4,10 +4,10 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::api::Validation;
 use crate::input::Manifests;
+use crate::transport::DEFAULT_CONCURRENCY;
 use crate::{Deletion, Gate, Interrupt, Owner, Prune, Strategy};
-
-pub(crate) const DEFAULT_CONCURRENCY: usize = 32;
 
 /// Manifests, and what to do with them. [`Cluster::plan`](crate::Cluster::plan) turns it into a plan.
 ///
@@ -184,17 +184,4 @@ pub enum DryRun {
     Client,
     /// The server takes each write through defaults, admission and validation, and stores none.
     Server,
-}
-
-/// What the server does about fields that a kind does not have.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Validation {
-    /// It rejects the object.
-    #[default]
-    Strict,
-    /// It drops them, with a warning.
-    Warn,
-    /// It drops them.
-    Ignore,
 }

@@ -2,6 +2,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::Manifests;
+use crate::api::{Cascade, DeleteOptions};
 use crate::decide::Previous;
 
 /// The manager of kubectl's client-side applies.
@@ -241,15 +242,8 @@ impl Deletion {
     }
 }
 
-/// What happens to the dependents of a deleted object, such as a Deployment's Pods.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Cascade {
-    /// They are deleted after it.
-    #[default]
-    Background,
-    /// They are deleted before it.
-    Foreground,
-    /// They stay.
-    Orphan,
+impl From<&Deletion> for DeleteOptions {
+    fn from(deletion: &Deletion) -> Self {
+        Self { cascade: deletion.cascade, grace_period: deletion.grace_period }
+    }
 }

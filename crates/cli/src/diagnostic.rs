@@ -117,9 +117,21 @@ impl From<&anyhow::Error> for Diagnostic {
         } else if let Some(error) = error.downcast_ref::<InputError>() {
             Self::error_of(error.diagnostic())
         } else if let Some(error) = error.downcast_ref::<ConnectError>() {
-            Self::error(error).hints(error.hint())
+            Self::error_of(error.diagnostic())
         } else {
-            Self::error(format!("{error:#}"))
+            Self::error(with_causes(error))
         }
     }
+}
+
+/// The error and its sources, up to the first error whose message has its cause in it already.
+fn with_causes(error: &anyhow::Error) -> String {
+    let mut messages = Vec::new();
+    for cause in error.chain() {
+        messages.push(cause.to_string());
+        if cause.is::<rk_apply::DownloadError>() || cause.is::<rk_repository::Error>() {
+            break;
+        }
+    }
+    messages.join(": ")
 }

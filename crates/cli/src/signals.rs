@@ -77,7 +77,7 @@ fn listen(kind: SignalKind, react: impl Fn(u8) + Send + 'static) {
 }
 
 fn quit(status: u8) -> ! {
-    let _held = (scratch::remove_all(), rk_repository::no_drafts());
+    let _held = (scratch::remove_all(), rk_repository::pause_settings_writes());
     std::process::exit(status.into())
 }
 

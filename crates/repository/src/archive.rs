@@ -73,7 +73,7 @@ impl Archive {
             }
             std::fs::rename(partial, &folder)
         });
-        written.map_err(|cause| Error::io("write", &folder, &cause)).map(|()| folder)
+        written.map_err(|cause| Error::io("write", &folder, cause)).map(|()| folder)
     }
 
     /// Keeps only the last part of `name`.

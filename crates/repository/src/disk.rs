@@ -18,12 +18,12 @@ pub(crate) fn read_optional(file: &Path, bound: Bound) -> Result<Option<Vec<u8>>
     match bound.file(file) {
         Ok(bytes) => Ok(Some(bytes)),
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(cause) => Err(Error::io("read", file, &cause)),
+        Err(cause) => Err(Error::io("read", file, cause)),
     }
 }
 
 pub(crate) fn read(file: &Path, bound: Bound) -> Result<Vec<u8>> {
-    bound.file(file).map_err(|cause| Error::io("read", file, &cause))
+    bound.file(file).map_err(|cause| Error::io("read", file, cause))
 }
 
 /// What is in a folder, sorted. A folder that is missing is empty.
@@ -31,14 +31,14 @@ pub(crate) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     let listed = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut paths: Vec<_> = match listed {
         Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Vec::new(),
-        listed => listed.map_err(|cause| Error::io("read", folder, &cause))?,
+        listed => listed.map_err(|cause| Error::io("read", folder, cause))?,
     };
     paths.sort();
     Ok(paths)
 }
 
 pub(crate) fn make_folder(folder: &Path) -> Result<()> {
-    fs::create_dir_all(folder).map_err(|cause| Error::io("make the folder", folder, &cause))
+    fs::create_dir_all(folder).map_err(|cause| Error::io("make the folder", folder, cause))
 }
 
 pub(crate) fn folder_of(file: &Path) -> &Path {
@@ -58,11 +58,14 @@ pub(crate) fn replace(file: &Path, bytes: &[u8]) -> Result<()> {
         partial.write_all(bytes)?;
         partial.persist(file).map(drop).map_err(|failure| failure.error)
     });
-    written.map_err(|cause| Error::io("write", file, &cause))
+    written.map_err(|cause| Error::io("write", file, cause))
 }
 
-/// While this is held, no temporary copy of a file of settings exists. A program that ends at a signal takes it first.
-pub fn no_drafts() -> MutexGuard<'static, ()> {
+/// Waits for any write of the repository list or the logins to finish, and holds back the next until the guard is dropped.
+///
+/// Those files hold passwords, and are written through a temporary copy. A program that exits on a signal calls this
+/// first, so that no copy is left behind.
+pub fn pause_settings_writes() -> MutexGuard<'static, ()> {
     static DRAFTING: Mutex<()> = Mutex::new(());
     DRAFTING.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -78,7 +81,7 @@ impl Lock {
         const PAUSE: Duration = Duration::from_millis(20);
         make_folder(folder_of(file))?;
         let path = file.with_extension("lock");
-        let failed = |cause| Error::io("lock", &path, &cause);
+        let failed = |cause| Error::io("lock", &path, cause);
         let held = File::options().create(true).append(true).open(&path).or_else(|cause| {
             // Another user's lock file can be locked all the same.
             File::open(&path).map_err(|_| failed(cause))
@@ -100,12 +103,12 @@ impl Lock {
     /// A new file is private, and so is one with a password. An old one keeps its owner, and otherwise its
     /// permissions. A link to it stays a link.
     pub(crate) fn write(&self, bytes: &[u8], has_password: bool) -> Result<()> {
-        let _drafting = no_drafts();
+        let _drafting = pause_settings_writes();
         let file = fs::canonicalize(&self.file).unwrap_or_else(|_| self.file.clone());
         let old = file.metadata().ok();
         if old.as_ref().is_some_and(|old| !old.is_file()) {
             // Scripts name `/dev/null` for no settings, which must never be renamed over.
-            return fs::write(&file, bytes).map_err(|cause| Error::io("write", &self.file, &cause));
+            return fs::write(&file, bytes).map_err(|cause| Error::io("write", &self.file, cause));
         }
         let written = tempfile::NamedTempFile::new_in(folder_of(&file)).and_then(|mut partial| {
             if let Some(old) = old {
@@ -132,7 +135,7 @@ impl Lock {
                 outcome => outcome.map(drop).map_err(|failure| failure.error),
             }
         });
-        written.map_err(|cause| Error::io("write", &self.file, &cause))
+        written.map_err(|cause| Error::io("write", &self.file, cause))
     }
 }
 

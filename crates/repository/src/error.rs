@@ -6,7 +6,8 @@ use std::path::Path;
 pub struct Error {
     kind: ErrorKind,
     message: String,
-    chart: Option<rk_chart::Error>,
+    status: Option<u16>,
+    source: Option<Box<dyn std::error::Error + Send + Sync>>,
 }
 
 /// What an [`Error`] is about.
@@ -55,15 +56,28 @@ impl Error {
 
     /// The fault in a chart behind it, which knows its file and line.
     pub fn chart_error(&self) -> Option<&rk_chart::Error> {
-        self.chart.as_ref()
+        self.source.as_ref()?.downcast_ref()
+    }
+
+    /// The HTTP status, if a server or a proxy refused.
+    pub fn status(&self) -> Option<u16> {
+        self.status
     }
 
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), chart: None }
+        Self { kind, message: message.into(), status: None, source: None }
     }
 
-    pub(crate) fn io(verb: &str, path: &Path, cause: &std::io::Error) -> Self {
-        Self::new(ErrorKind::Io, format!("cannot {verb} {}: {cause}", path.display()))
+    pub(crate) fn caused_by(self, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
+        Self { source: Some(Box::new(cause)), ..self }
+    }
+
+    pub(crate) fn with_status(self, status: impl Into<Option<u16>>) -> Self {
+        Self { status: status.into(), ..self }
+    }
+
+    pub(crate) fn io(verb: &str, path: &Path, cause: std::io::Error) -> Self {
+        Self::new(ErrorKind::Io, format!("cannot {verb} {}: {cause}", path.display())).caused_by(cause)
     }
 
     pub(crate) fn yaml(kind: ErrorKind, cause: &rk_yaml::Error) -> Self {
@@ -82,7 +96,7 @@ impl Error {
 
 impl From<rk_chart::Error> for Error {
     fn from(cause: rk_chart::Error) -> Self {
-        Self { kind: ErrorKind::Chart, message: cause.diagnostic().message().to_owned(), chart: Some(cause) }
+        Self::new(ErrorKind::Chart, cause.diagnostic().message()).caused_by(cause)
     }
 }
 
@@ -92,7 +106,11 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.source.as_deref().map(|cause| cause as _)
+    }
+}
 
 /// A server's words, on one line and cut to a length that a message can hold.
 pub(crate) fn excerpt(text: &str) -> String {

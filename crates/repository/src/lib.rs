@@ -11,7 +11,7 @@
 //! # Ok::<(), rk_repository::Error>(())
 //! ```
 //!
-//! Every call blocks. Nothing is printed: a [`Client`] tells what it does in [`Event`]s.
+//! Every call blocks, and may be made inside or outside an async runtime. Nothing is printed: a [`Client`] tells what it does in [`Event`]s.
 
 mod access;
 mod archive;
@@ -34,8 +34,7 @@ pub use access::Access;
 pub use archive::Archive;
 pub use client::{Client, Event};
 pub use dependencies::{Dependencies, Inventory, Status};
-#[doc(hidden)]
-pub use disk::no_drafts;
+pub use disk::pause_settings_writes;
 pub use error::{Error, ErrorKind};
 pub use fetch::Wanted;
 pub use index::Indexer;
@@ -43,7 +42,5 @@ pub use locations::Locations;
 pub use registry::Artifact;
 pub use repositories::Repository;
 pub use search::{Found, Search};
-#[doc(hidden)]
-pub use web::address::shown as without_credentials;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

@@ -15,7 +15,7 @@ pub const DOCUMENT_BYTES: u64 = 4 << 20;
 pub const TAG_PAGES: usize = 1_000;
 
 /// The redirects of one request.
-pub const REDIRECTS: usize = 10;
+pub const REDIRECTS: usize = rk_http::MAX_REDIRECTS;
 
 /// How often a request is sent to a repository that is busy.
 pub const TRIES: u32 = 3;
@@ -24,7 +24,7 @@ pub const TRIES: u32 = 3;
 pub const REGISTRY_TRIES: u32 = 6;
 
 /// How long connecting may take.
-pub const CONNECTING: Duration = Duration::from_secs(30);
+pub const CONNECTING: Duration = rk_http::CONNECT_TIMEOUT;
 
 /// How long a server may stay silent.
 pub const SILENCE: Duration = Duration::from_secs(120);

@@ -42,7 +42,7 @@ fn conform_to_incoming(run: &Run, decision: &Decision, object: &mut Value) -> Re
     match validation(run, decision) {
         Validation::Strict => invalid.extend(unknown),
         Validation::Warn => warnings.extend(unknown.iter().map(|it| format!("{id}: unknown field \"{}\"", it.path))),
-        Validation::Ignore => {}
+        _ => {}
     }
     if invalid.is_empty() { Ok(warnings) } else { Err(Fault::invalid(invalid.into_iter().map(Into::into).collect())) }
 }

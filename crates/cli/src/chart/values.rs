@@ -61,7 +61,7 @@ impl ValueFlags {
 pub(super) fn shown(name: &str) -> String {
     match name.trim() {
         "-" => "standard input".to_owned(),
-        _ if is_url(name) => rk_repository::without_credentials(name),
+        _ if is_url(name) => rk_http::without_credentials(name),
         _ => name.to_owned(),
     }
 }

@@ -26,7 +26,7 @@ pub(super) struct Lock {
 
 impl<'a> Project<'a> {
     pub(super) fn open(folder: &'a Path) -> Result<Self> {
-        if !folder.metadata().map_err(|cause| Error::io("find", folder, &cause))?.is_dir() {
+        if !folder.metadata().map_err(|cause| Error::io("find", folder, cause))?.is_dir() {
             return Err(Error::new(ErrorKind::Argument, "only unpacked charts can be updated"));
         }
         let mut files = Vec::new();

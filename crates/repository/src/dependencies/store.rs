@@ -56,7 +56,7 @@ pub(super) fn fill(client: &Client, folder: &Path, found: &[(&Need, Choice)]) ->
     for file in disk::list(&charts)?.into_iter().filter(|file| file.is_file() && !is_fresh(file)) {
         match Chart::load(&file) {
             Ok(chart) if vendored.contains(&chart.metadata().name()) => {}
-            Ok(_) => std::fs::remove_file(&file).map_err(|cause| Error::io("remove", &file, &cause))?,
+            Ok(_) => std::fs::remove_file(&file).map_err(|cause| Error::io("remove", &file, cause))?,
             Err(cause) if file.extension().is_some_and(|it| it == "tgz") => {
                 client.warn(format!("kept as it is: {cause}"))
             }

@@ -55,7 +55,7 @@ impl Client {
         // A name that is a path never had anything in the cache.
         for file in ["charts.txt", "index.yaml"].iter().filter_map(|kind| self.cached(repository, kind).ok()) {
             match std::fs::remove_file(&file) {
-                Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => Err(Error::io("remove", &file, &cause)),
+                Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => Err(Error::io("remove", &file, cause)),
                 _ => Ok(()),
             }?;
         }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::SystemTime;
 
+use http::Method;
 use rk_chart::internal::{METADATA, as_struct};
 use rk_chart::{Chart, Maintainer, Metadata};
 use rk_yaml::Bound;
 use serde_json::json;
-use ureq::http::Method;
 
 use super::{Artifact, CHART_LAYER, CONFIG, MANIFEST, PROVENANCE_LAYER, Reference, Session, is_reference};
 use crate::digest::Digest;
@@ -54,7 +54,7 @@ impl Client {
         let mut layers = vec![Blob::new(CHART_LAYER, &archive)];
         layers.extend(provenance.as_deref().map(|bytes| Blob::new(PROVENANCE_LAYER, bytes)));
         layers.sort_by(|one, other| one.digest.cmp(&other.digest));
-        let modified = file.metadata().and_then(|it| it.modified()).map_err(|cause| Error::io("read", file, &cause))?;
+        let modified = file.metadata().and_then(|it| it.modified()).map_err(|cause| Error::io("read", file, cause))?;
         let manifest = format!(
             r#"{{"schemaVersion":2,"config":{},"layers":[{}],"annotations":{}}}"#,
             config.descriptor(),

@@ -1,14 +1,14 @@
 //! Requests to one registry, which says in a challenge how it wants to be logged in to.
 
+use http::{Method, StatusCode};
 use serde_json::Value as Json;
-use ureq::http::{Method, StatusCode};
 use url::{Url, form_urlencoded};
 
 use super::Reference;
 use super::logins::Credential;
 use crate::error::excerpt;
 use crate::json::{field, items, text};
-use crate::web::{self, Answer, Call, Retry, Web, address};
+use crate::web::{self, Answer, Call, Web, address};
 use crate::{Access, Client, Error, ErrorKind, Result};
 
 pub(super) struct Session<'c> {
@@ -29,7 +29,7 @@ impl<'c> Session<'c> {
         let server = if host == "docker.io" { "registry-1.docker.io" } else { host };
         Ok(Self {
             client,
-            web: Web::new(client, &access.clone().pass_credentials(false))?.retrying(Retry::Registry),
+            web: Web::new(client, &access.clone().pass_credentials(false))?.retrying(web::REGISTRY_RETRY),
             host: host.to_owned(),
             root: address::parse(&format!("{scheme}://{server}/v2/"))?,
             credential: access.has_login().then(|| Credential::login(&access.username, &access.password)),
@@ -141,6 +141,7 @@ pub(super) fn refusal(answer: &Answer) -> Error {
     let words = items(&body["errors"]).iter().map(|error| format!(": {}", text(&error["message"])));
     let (url, words) = (address::shown(answer.url.as_str()), excerpt(&words.collect::<String>()));
     Error::new(answer.refusal().kind(), format!("{url} answered {}{words}", answer.status))
+        .with_status(answer.status.as_u16())
 }
 
 /// The parameters of `Bearer realm="...",scope="a,b"`, with their names in lower case.

@@ -1,6 +1,7 @@
 //! URLs, which may hold credentials.
 
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use percent_encoding::percent_decode_str;
+pub(crate) use rk_http::{is_same_server, without_credentials as shown};
 use url::{Position, Url};
 
 use crate::{Error, ErrorKind, Result};
@@ -14,17 +15,6 @@ pub(crate) fn parse(text: &str) -> Result<Url> {
         Some(scheme) => Err(refuse(&format!("could not find protocol handler for: {scheme}"))),
         None => Err(refuse("a URL starts with https:// or http://")),
     }
-}
-
-/// A URL without its login and its query. Text that is no URL stays as it is.
-pub fn shown(text: &str) -> String {
-    let Some((scheme, rest)) = text.split_once("://") else { return text.to_owned() };
-    // A password with an unescaped `/` or `?` makes the URL malformed, and must go all the same.
-    let in_authority = |at: &usize| !rest[..*at].contains(['/', '?', '#']);
-    let is_malformed = || Url::parse(text).is_err();
-    let host = rest.rmatch_indices('@').map(|(at, _)| at).find(|at| in_authority(at) || is_malformed());
-    let rest = &rest[host.map_or(0, |at| at + 1)..];
-    format!("{scheme}://{}", rest.split(['?', '#']).next().unwrap_or_default())
 }
 
 /// What a repository's index means by `reference`. The repository's query, which may be a token, goes along.
@@ -52,26 +42,6 @@ pub(crate) fn are_same(one: &str, other: &str) -> bool {
     one == other || parts(one).is_some_and(|one| Some(one) == parts(other))
 }
 
-/// Whether a login for `home` may go to `target`: the same server, or the encrypted side of it.
-pub(crate) fn is_same_server(home: &Url, target: &Url) -> bool {
-    let is_upgrade = (home.scheme(), home.port(), target.scheme(), target.port()) == ("http", None, "https", None);
-    home.origin() == target.origin() || is_upgrade && home.host() == target.host()
-}
-
-/// The query of a URL or a relative reference, as it is written.
-pub(super) fn query_of(reference: &str) -> Option<&str> {
-    reference.split('#').next()?.split_once('?').map(|(_, query)| query)
-}
-
-/// What a request names: `url` without its login, and with `query`. Only what a request line cannot hold is escaped.
-pub(super) fn target(url: &Url, query: Option<&str>) -> String {
-    const NOT_IN_PATH: &AsciiSet = &CONTROLS.add(b'|').add(b'^').add(b'`');
-    const NOT_IN_QUERY: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>');
-    let path = utf8_percent_encode(url.path(), NOT_IN_PATH);
-    let query = query.map(|query| format!("?{}", utf8_percent_encode(query, NOT_IN_QUERY))).unwrap_or_default();
-    format!("{}://{}{path}{query}", url.scheme(), &url[Position::BeforeHost..Position::AfterPort])
-}
-
 pub(crate) fn decoded(part: &str) -> String {
     percent_decode_str(part).decode_utf8_lossy().into_owned()
 }
@@ -79,19 +49,6 @@ pub(crate) fn decoded(part: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn credentials_are_never_shown() {
-        for (text, expected) in [
-            ("https://me:secret@a.test/x?token=secret", "https://a.test/x"),
-            ("https://me:se/cr@et@a.test/x", "https://a.test/x"),
-            ("oci://me:secret@a.test/x@sha256:12", "oci://a.test/x@sha256:12"),
-            ("oci://a.test/x@sha256:12", "oci://a.test/x@sha256:12"),
-            ("@stable", "@stable"),
-        ] {
-            assert_eq!(shown(text), expected);
-        }
-    }
 
     #[test]
     fn a_repositorys_login_and_query_go_only_to_its_own_server() {
@@ -105,13 +62,5 @@ mod tests {
             assert_eq!(resolve(&repository, reference).unwrap().as_str(), expected);
         }
         assert!(resolve(&repository, "file:///etc/passwd").is_err());
-    }
-
-    #[test]
-    fn a_server_is_its_scheme_host_and_port() {
-        let same = |home, target| is_same_server(&parse(home).unwrap(), &parse(target).unwrap());
-        assert!(same("https://a.test/x", "https://A.test:443/y") && same("http://a.test", "https://a.test"));
-        assert!(!same("https://a.test", "http://a.test") && !same("https://a.test", "https://a.test:8443"));
-        assert!(!same("https://a.test", "https://cdn.a.test"));
     }
 }

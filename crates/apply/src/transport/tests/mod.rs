@@ -1,5 +1,0 @@
-mod downloads;
-mod faults;
-mod proxies;
-mod requests;
-mod tls;
