@@ -41,6 +41,27 @@ remedies! {
     RequestTimeout = "request_timeout",
     /// Choose the namespace.
     Namespace = "namespace",
+    // Repositories and registries
+    /// Add a repository to the list.
+    AddRepository = "Client::add",
+    /// Show the list of repositories.
+    ListRepositories = "Client::repositories",
+    /// Replace a repository of the same name.
+    ReplaceRepository = "replace",
+    /// Download the repositories' indexes again.
+    UpdateRepositories = "Client::refresh",
+    /// Resolve a chart's dependencies anew.
+    UpdateDependencies = "Dependencies::update",
+    /// Log in to a registry.
+    RegistryLogin = "Client::login",
+    /// Give a user name and a password.
+    Login = "Access::login",
+    /// Send a repository's login to other hosts too.
+    PassCredentials = "pass_credentials",
+    /// Name the authorities to trust.
+    CaFile = "ca_file",
+    /// Talk to a registry without TLS.
+    PlainHttp = "plain_http",
     // Applying
     /// Read the folders below a folder too.
     Recursive = "recursive",

@@ -1,4 +1,4 @@
-//! A downloaded chart, and the cache of them.
+//! A downloaded chart.
 
 use std::fmt;
 use std::io::{self, Read};
@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 use flate2::bufread::GzDecoder;
 use rk_chart::Chart;
 
-use crate::digest::Digest;
 use crate::json::text;
-use crate::{Client, Error, ErrorKind, Result, disk, limits};
+use crate::{Error, ErrorKind, Result, disk, limits};
 
 /// A chart's `.tgz` in memory. It is whole, and has the digest that was announced for it.
 #[derive(Clone)]
@@ -94,21 +93,4 @@ pub(crate) fn check_whole(bytes: &[u8], name: &str) -> Result<()> {
     let unpacked = io::copy(&mut GzDecoder::new(bytes).take(limits::ARCHIVE_BYTES), &mut io::sink());
     let damaged = |cause| Error::new(ErrorKind::Answer, format!("{name} is not a whole gzipped archive: {cause}"));
     unpacked.map(drop).map_err(damaged)
-}
-
-impl Client {
-    /// Helm files downloads under a digest that it has not checked, so each is checked here.
-    pub(crate) fn recall(&self, digest: &Digest) -> Option<Vec<u8>> {
-        std::fs::read(self.content_file(digest)).ok().filter(|bytes| Digest::of(bytes) == *digest)
-    }
-
-    pub(crate) fn remember(&self, bytes: &[u8]) {
-        let file = self.content_file(&Digest::of(bytes));
-        // A cache that cannot be written only costs the next download.
-        let _ = disk::make_folder(disk::folder_of(&file)).and_then(|()| disk::replace(&file, bytes));
-    }
-
-    fn content_file(&self, digest: &Digest) -> PathBuf {
-        self.locations.content_cache().join(&digest.hex()[..2]).join(format!("{}.chart", digest.hex()))
-    }
 }

@@ -1,6 +1,8 @@
 use std::fmt;
 use std::path::Path;
 
+use rk_core::{Hint, Remedy, hint};
+
 /// Why a chart could not be found, fetched or published. It never holds a password.
 #[derive(Debug)]
 pub struct Error {
@@ -57,6 +59,32 @@ impl Error {
     /// The fault in a chart behind it, which knows its file and line.
     pub fn chart_error(&self) -> Option<&rk_chart::Error> {
         self.source.as_ref()?.downcast_ref()
+    }
+
+    /// What to do about it, if there is a likely cure.
+    pub fn hint(&self) -> Option<Hint> {
+        use Remedy::*;
+        Some(match self.kind {
+            ErrorKind::UnknownRepository => {
+                hint![AddRepository, " adds a repository, and ", ListRepositories, " shows all"]
+            }
+            ErrorKind::NameTaken => hint![ReplaceRepository, " replaces it"],
+            ErrorKind::StaleIndex => hint![UpdateRepositories, " gets the latest indexes"],
+            ErrorKind::Certificate => hint![CaFile, " names the authority that issued the server's certificate"],
+            ErrorKind::NotTls => {
+                hint!["a registry without TLS needs ", PlainHttp, ", and such a repository an http:// URL"]
+            }
+            ErrorKind::Denied => hint![
+                hint!["check the login of ", AddRepository, ", ", RegistryLogin, " or ", Login],
+                hint!["; a repository's login goes to another host only with ", PassCredentials],
+            ],
+            ErrorKind::Digest => hint![
+                hint!["nothing was saved; if the chart was published anew, run ", UpdateRepositories],
+                hint!["; if the repository's own index is stale, ", SkipDigestCheck, " takes the archive as Helm does"],
+            ],
+            ErrorKind::OutOfSync => hint![UpdateDependencies, " writes the lock file anew"],
+            _ => return None,
+        })
     }
 
     /// The HTTP status, if a server or a proxy refused.

@@ -15,7 +15,9 @@
 
 mod access;
 mod archive;
+mod artifact;
 mod client;
+mod content_cache;
 mod dependencies;
 mod digest;
 mod disk;
@@ -27,20 +29,22 @@ pub mod limits;
 mod locations;
 mod registry;
 mod repositories;
+mod repository;
 mod search;
+mod wanted;
 mod web;
 
 pub use access::Access;
 pub use archive::Archive;
+pub use artifact::Artifact;
 pub use client::{Client, Event};
 pub use dependencies::{Dependencies, Inventory, Status};
 pub use disk::pause_settings_writes;
 pub use error::{Error, ErrorKind};
-pub use fetch::Wanted;
 pub use index::Indexer;
 pub use locations::Locations;
-pub use registry::Artifact;
-pub use repositories::Repository;
+pub use repository::Repository;
 pub use search::{Found, Search};
+pub use wanted::Wanted;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

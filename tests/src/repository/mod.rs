@@ -2,6 +2,7 @@
 
 mod credentials;
 mod faults;
+mod library;
 mod oci;
 mod quirks;
 mod registry;

@@ -10,7 +10,10 @@ use crate::support::Sandbox;
 
 /// Serves `web:1.0.0` as a registry does. Before it gives the manifest, `refusal` may answer.
 fn registry(refusal: impl Fn(Option<&str>) -> Option<u16> + Send + Sync + 'static) -> Site {
-    let site = Site::start();
+    as_registry(Site::start(), refusal)
+}
+
+pub(super) fn as_registry(site: Site, refusal: impl Fn(Option<&str>) -> Option<u16> + Send + Sync + 'static) -> Site {
     let blob = |kind: &str, bytes: Vec<u8>| {
         let (digest, size) = (format!("sha256:{}", sha256(&bytes)), bytes.len());
         site.put(&format!("/v2/web/blobs/{digest}"), bytes);

@@ -9,6 +9,7 @@ use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair}
 use rustls::server::WebPkiClientVerifier;
 use rustls::{RootCertStore, ServerConfig};
 
+use super::quirks::as_registry;
 use super::{BASIC, Site, archive, publish};
 use crate::site::{Seen, listen};
 use crate::support::Sandbox;
@@ -87,6 +88,32 @@ fn a_client_certificate_is_shown_and_saved() {
         .stderr_has("server.key: the client key does not belong");
     add("--cert-file client.pem --key-file client.key").succeeds();
     sandbox.rk("chart template shop/web").succeeds().stdout_has("made: web-1.0.0");
+}
+
+#[test]
+fn a_registry_is_shown_a_client_certificate() {
+    let sandbox = Sandbox::new();
+    let (server, key) = (self_signed(&sandbox), KeyPair::generate().unwrap());
+    sandbox.write("client.pem", CertificateParams::new(["me".into()]).unwrap().signed_by(&key, &server).unwrap().pem());
+    sandbox.write("client.key", key.serialize_pem());
+    let site = as_registry(secure_site(&server, true), |_| None);
+    let pull = format!("chart pull oci://{}/web:1.0.0 --ca-file server.pem", site.host);
+    sandbox.rk(format!("{pull} --cert-file client.pem --key-file client.key")).succeeds();
+}
+
+/// The site closes its connections without TLS's `close_notify`.
+#[test]
+fn an_end_that_could_be_a_cut_is_taken_for_a_chart_but_not_for_manifests() {
+    let sandbox = Sandbox::new();
+    let site = secure_site(&self_signed(&sandbox), false);
+    let map = b"{apiVersion: v1, kind: ConfigMap, metadata: {name: map}}".to_vec();
+    for (path, body) in [("/web.tgz", archive("web", "1.0.0")), ("/map.yaml", map)] {
+        site.on(path, move |_, stream| stream.write_all(&[b"HTTP/1.1 200 OK\r\n\r\n", &body[..]].concat()).unwrap());
+    }
+    let rk = |line: String| sandbox.rk(line).env("SSL_CERT_FILE", "server.pem");
+    rk(format!("chart pull {}/web.tgz", site.url)).succeeds();
+    let refusal = rk(format!("apply -f {}/map.yaml", site.url)).fails();
+    assert_eq!(refusal.stderr.matches("was lost").count(), 1, "{}", refusal.stderr);
 }
 
 #[test]

@@ -18,25 +18,6 @@ const CONFIG: &str = "application/vnd.cncf.helm.config.v1+json";
 const CHART_LAYER: &str = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
 const PROVENANCE_LAYER: &str = "application/vnd.cncf.helm.chart.provenance.v1.prov";
 
-/// A chart in a registry.
-#[derive(Clone, Debug)]
-pub struct Artifact {
-    reference: String,
-    digest: String,
-}
-
-impl Artifact {
-    /// Its host, its path, and its tag or digest. A tag has `_` where the version has `+`.
-    pub fn reference(&self) -> &str {
-        &self.reference
-    }
-
-    /// The digest of its manifest, which pins it.
-    pub fn digest(&self) -> &str {
-        &self.digest
-    }
-}
-
 impl Client {
     /// Tries the login of `access` at a registry, and saves it. A token is a password without a user name.
     pub fn login(&self, host: &str, access: &Access) -> Result<()> {

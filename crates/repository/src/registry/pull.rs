@@ -4,12 +4,12 @@ use rk_template::Version;
 use serde_json::Value as Json;
 
 use super::reference::is_tag;
-use super::{Artifact, CHART_LAYER, CONFIG, PROVENANCE_LAYER, Reference, Session};
+use super::{CHART_LAYER, CONFIG, PROVENANCE_LAYER, Reference, Session};
 use crate::digest::Digest;
 use crate::index::parse_range;
 use crate::json::{items, text};
 use crate::web::Call;
-use crate::{Access, Archive, Client, Error, ErrorKind, Event, Result, Wanted, limits};
+use crate::{Access, Archive, Artifact, Client, Error, ErrorKind, Event, Result, Wanted, limits};
 
 const ACCEPTED: &str = "application/vnd.oci.image.manifest.v1+json, application/vnd.oci.image.index.v1+json, \
                         application/vnd.docker.distribution.manifest.v2+json";

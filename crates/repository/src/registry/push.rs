@@ -10,11 +10,11 @@ use rk_chart::{Chart, Maintainer, Metadata};
 use rk_yaml::Bound;
 use serde_json::json;
 
-use super::{Artifact, CHART_LAYER, CONFIG, MANIFEST, PROVENANCE_LAYER, Reference, Session, is_reference};
+use super::{CHART_LAYER, CONFIG, MANIFEST, PROVENANCE_LAYER, Reference, Session, is_reference};
 use crate::digest::Digest;
 use crate::json::text;
 use crate::web::{Call, address};
-use crate::{Access, Client, Error, ErrorKind, Result, disk, limits};
+use crate::{Access, Artifact, Client, Error, ErrorKind, Result, disk, limits};
 
 struct Blob<'a> {
     digest: Digest,
