@@ -1,8 +1,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::output::Definition;
-use crate::{Diagnostic, Layer, Metadata, Place};
+use rk_core::{Place, Source};
+use serde_json::Value as Json;
+
+use crate::values::merged;
+use crate::{Layer, Metadata, Warning};
 
 /// A chart in memory, with its subcharts.
 ///
@@ -22,7 +25,7 @@ pub struct Chart {
     pub(crate) all_files: Vec<File>,
     pub(crate) defaults: Vec<Layer>,
     pub(crate) subcharts: Vec<Chart>,
-    pub(crate) warnings: Vec<Diagnostic>,
+    pub(crate) warnings: Vec<Warning>,
 }
 
 /// One file of a chart. Clones share its content.
@@ -36,12 +39,6 @@ impl Chart {
     /// What `Chart.yaml` says, and `requirements.yaml` if there is one.
     pub fn metadata(&self) -> &Metadata {
         &self.metadata
-    }
-
-    /// Every file that was loaded, those below `charts/` too.
-    #[doc(hidden)]
-    pub fn all_files(&self) -> &[File] {
-        &self.all_files
     }
 
     /// The file of this name, such as `values.yaml`.
@@ -70,10 +67,9 @@ impl Chart {
         self.files().find(|file| is_readme(&file.name))
     }
 
-    /// The documents of `values.yaml`, the weakest first.
-    #[doc(hidden)]
-    pub fn defaults(&self) -> &[Layer] {
-        &self.defaults
+    /// What its own `values.yaml` says, as one map. Every number in it is a float.
+    pub fn default_values(&self) -> Json {
+        merged(&self.defaults)
     }
 
     /// The charts in `charts/`, whether or not a rendering would use them.
@@ -81,39 +77,20 @@ impl Chart {
         &self.subcharts
     }
 
-    /// The files in `crds/`, of this chart and then of all its subcharts.
-    pub fn definitions(&self) -> Vec<Definition> {
-        self.definitions_below(self.metadata.name())
-    }
-
     /// What was odd about the chart or its subcharts, but did not stop them from loading.
-    pub fn warnings(&self) -> &[Diagnostic] {
+    pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
 
-    fn definitions_below(&self, path: &str) -> Vec<Definition> {
-        let inner = |chart: &Chart| chart.definitions_below(&format!("{path}/charts/{}", chart.metadata.name()));
-        self.own_definitions(path).chain(self.subcharts.iter().flat_map(inner)).collect()
-    }
-
-    pub(crate) fn own_definitions(&self, path: &str) -> impl Iterator<Item = Definition> {
-        let is_manifest = |name: &str| {
-            let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-            ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
-        };
-        self.files()
-            .filter(move |file| file.name.starts_with("crds/") && is_manifest(&file.name))
-            .map(move |file| Definition { path: format!("{path}/{}", file.name), file: file.clone() })
-    }
-
     /// The name of one of its files in a message: the path at which the user would open it.
-    #[doc(hidden)]
-    pub fn shown(&self, name: &str) -> String {
+    ///
+    /// Within an archive, the archive's path stands for a folder.
+    pub fn display_path(&self, name: &str) -> String {
         format!("{}{name}", self.location)
     }
 
     pub(crate) fn place(&self, file: &File, bytes: std::ops::Range<usize>) -> Place {
-        Place::new(&self.shown(&file.name), &file.text(), bytes)
+        Source::new(self.display_path(&file.name), file.text()).place(bytes)
     }
 }
 
@@ -129,6 +106,7 @@ impl File {
     }
 
     pub(crate) fn new(name: String, mut data: Vec<u8>) -> Self {
+        // Helm drops the mark from every file. The rest stays bytes, since `.Files` may be binary.
         const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
         if data.starts_with(BYTE_ORDER_MARK) {
             data.drain(..BYTE_ORDER_MARK.len());
@@ -137,7 +115,7 @@ impl File {
     }
 
     /// The content with `?` for each invalid byte, so that offsets hold.
-    pub(crate) fn text(&self) -> Arc<str> {
+    fn text(&self) -> Arc<str> {
         let mut text = String::with_capacity(self.data.len());
         for chunk in self.data.utf8_chunks() {
             text.push_str(chunk.valid());

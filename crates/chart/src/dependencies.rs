@@ -10,7 +10,6 @@ impl Dependency {
 
 impl Chart {
     /// Whether a dependency is missing, or is there only outside its range and has a repository to be fetched from.
-    #[doc(hidden)]
     pub fn needs_dependency_update(&self) -> bool {
         self.metadata.dependencies().iter().any(|dependency| {
             let is_missing = self.subcharts.iter().all(|chart| chart.metadata.name != dependency.name);
@@ -20,7 +19,6 @@ impl Chart {
     }
 
     /// Takes out the subcharts that are outside their range while another version is inside it.
-    #[doc(hidden)]
     pub fn remove_replaced_dependencies(&mut self) -> Vec<Chart> {
         let is_replaced = |chart: &Chart| {
             self.missed_range(chart).is_some_and(|missed| self.subcharts.iter().any(|it| missed.is_met_by(it)))

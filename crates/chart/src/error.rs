@@ -1,6 +1,9 @@
 use std::fmt;
-use std::ops::Range;
-use std::sync::Arc;
+
+use rk_core::{Diagnostic, Hint, Place, Source};
+
+/// A recursion can make a chain of calls of any length.
+const MAX_FURTHER_PLACES: usize = 12;
 
 /// Why a chart could not be loaded or rendered.
 ///
@@ -9,7 +12,7 @@ use std::sync::Arc;
 ///
 /// let error = Chart::from_files([("Chart.yaml", "name: shop\nversion: new\n")]).unwrap_err();
 /// assert_eq!(error.kind(), ErrorKind::Chart);
-/// assert_eq!(error.diagnostic().places()[0].to_string(), "Chart.yaml:2:10");
+/// assert_eq!(error.diagnostic().place().unwrap().to_string(), "Chart.yaml:2:10");
 /// ```
 pub struct Error(Box<Details>);
 
@@ -17,6 +20,7 @@ struct Details {
     kind: ErrorKind,
     diagnostic: Diagnostic,
     output: Option<String>,
+    source: Option<Box<dyn std::error::Error + Send + Sync>>,
 }
 
 /// What an [`Error`] is about.
@@ -43,67 +47,67 @@ pub enum ErrorKind {
     Limit,
 }
 
-/// What an error or a warning says: what, where, and what to do.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Diagnostic {
-    message: String,
-    places: Vec<Place>,
-    hint: Option<String>,
-}
-
-/// A stretch of a file. It displays as `file:line:column`.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Place {
-    file: String,
-    line: usize,
-    column: usize,
-    bytes: Range<usize>,
-    text: Option<Arc<str>>,
-}
-
 impl Error {
     /// What it is about.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
 
-    /// What it says.
+    /// What it says. For a template, the place is the innermost line, and the details are the calls that led there.
     pub fn diagnostic(&self) -> &Diagnostic {
         &self.0.diagnostic
     }
 
-    /// For [`ErrorKind::Output`], all that the templates wrote, Secrets included, as Helm prints it with `--debug`.
+    /// For [`ErrorKind::Output`], all that the templates wrote, Secrets included.
     pub fn unchecked_output(&self) -> Option<&str> {
         self.0.output.as_deref()
     }
 
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, diagnostic: Diagnostic::new(message), output: None }))
+    pub(crate) fn new(kind: ErrorKind, diagnostic: impl Into<Diagnostic>) -> Self {
+        Self(Box::new(Details { kind, diagnostic: diagnostic.into(), output: None, source: None }))
     }
 
-    pub(crate) fn io(path: &std::path::Path, cause: &std::io::Error) -> Self {
-        Self::new(ErrorKind::Io, format!("cannot read {}: {cause}", path.display()))
+    pub(crate) fn io(path: &std::path::Path, cause: std::io::Error) -> Self {
+        Self::new(ErrorKind::Io, format!("cannot read {}: {cause}", path.display())).caused_by(cause)
     }
 
-    pub(crate) fn yaml(kind: ErrorKind, file: &str, cause: &rk_yaml::Error) -> Self {
-        let place = cause.text().zip(cause.span()).map(|(text, span)| Place::new(file, text, span.bytes()));
-        let mut error = Self::new(kind, format!("cannot read {file}: {cause}")).at(place);
-        error.0.diagnostic.hint = cause.hint().map(str::to_owned);
-        error
+    pub(crate) fn yaml(kind: ErrorKind, file: &str, cause: rk_yaml::Error) -> Self {
+        let place =
+            cause.text().zip(cause.span()).map(|(text, span)| Source::new(file, text.clone()).place(span.bytes()));
+        let diagnostic = Diagnostic::new(format!("cannot read {file}: {cause}")).at(place).with_hints(cause.hint());
+        Self::new(kind, diagnostic).caused_by(cause)
     }
 
-    pub(crate) fn at(mut self, places: impl IntoIterator<Item = Place>) -> Self {
-        self.0.diagnostic.places.extend(places);
+    /// Values that are too large or too deep to convert.
+    pub(crate) fn limit(cause: rk_template::Error) -> Self {
+        Self::new(ErrorKind::Limit, cause.message()).caused_by(cause)
+    }
+
+    pub(crate) fn caused_by(mut self, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.0.source = Some(Box::new(cause));
         self
     }
 
-    pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
-        self.0.diagnostic.hint = Some(hint.into());
-        self
+    /// The first of `places` becomes the error's own, and the others its details.
+    pub(crate) fn at(self, places: impl IntoIterator<Item = Place>) -> Self {
+        let is_call_chain = matches!(self.kind(), ErrorKind::Template | ErrorKind::Output | ErrorKind::Limit);
+        let relation = if is_call_chain { "called from" } else { "also at" };
+        let mut places = places.into_iter();
+        let first = places.next();
+        let further = places.take(MAX_FURTHER_PLACES).map(|place| Diagnostic::new(relation).at(place));
+        self.map_diagnostic(|diagnostic| diagnostic.at(first).with_details(further))
     }
 
+    pub(crate) fn hint(self, hint: impl Into<Hint>) -> Self {
+        self.map_diagnostic(|diagnostic| diagnostic.with_hint(hint))
+    }
+
+    /// Drops the file's text, since a user's values may be secret. The cause holds that text too.
     pub(crate) fn confidential(mut self) -> Self {
-        self.0.diagnostic.places.iter_mut().for_each(|place| place.text = None);
+        for place in self.0.diagnostic.places_mut() {
+            *place = place.without_excerpt();
+        }
+        self.0.source = None;
         self
     }
 
@@ -111,107 +115,24 @@ impl Error {
         self.0.output = Some(output);
         self
     }
-}
 
-impl Diagnostic {
-    /// What is the matter.
-    pub fn message(&self) -> &str {
-        &self.message
-    }
-
-    /// Where it is, and after that, in a template, each call that led there.
-    pub fn places(&self) -> &[Place] {
-        &self.places
-    }
-
-    /// What to do about it.
-    pub fn hint(&self) -> Option<&str> {
-        self.hint.as_deref()
-    }
-
-    pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), places: Vec::new(), hint: None }
-    }
-
-    pub(crate) fn at(mut self, places: impl IntoIterator<Item = Place>) -> Self {
-        self.places.extend(places);
+    fn map_diagnostic(mut self, change: impl FnOnce(Diagnostic) -> Diagnostic) -> Self {
+        self.0.diagnostic = change(self.0.diagnostic);
         self
     }
-
-    pub(crate) fn with_hint(self, hint: Option<String>) -> Self {
-        Self { hint, ..self }
-    }
 }
 
-impl Place {
-    /// The file as the user would open it. Within an archive, the archive's path stands for a folder.
-    pub fn file(&self) -> &str {
-        &self.file
+/// Writes `file:line:column: message`, or the message alone if it has no place.
+pub(crate) fn write_with_place(diagnostic: &Diagnostic, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    if let Some(place) = diagnostic.place() {
+        write!(f, "{place}: ")?;
     }
-
-    /// The line on which the stretch starts, from 1.
-    pub fn line(&self) -> usize {
-        self.line
-    }
-
-    /// The column at which it starts, from 1, in characters.
-    pub fn column(&self) -> usize {
-        self.column
-    }
-
-    /// The file's text and the stretch's bytes in it. A user's values may be secret, so their files give none.
-    pub fn excerpt(&self) -> Option<(&Arc<str>, Range<usize>)> {
-        self.text.as_ref().map(|text| (text, self.bytes.clone()))
-    }
-
-    pub(crate) fn new(file: &str, text: &Arc<str>, bytes: Range<usize>) -> Self {
-        let start = text.floor_char_boundary(bytes.start);
-        let before = &text[..start];
-        Self {
-            file: file.to_owned(),
-            line: before.bytes().filter(|&byte| byte == b'\n').count() + 1,
-            column: before.chars().rev().take_while(|&character| character != '\n').count() + 1,
-            bytes: start..text.floor_char_boundary(bytes.end).max(start),
-            text: Some(Arc::clone(text)),
-        }
-    }
-
-    pub(crate) fn confidential(self) -> Self {
-        Self { text: None, ..self }
-    }
-}
-
-impl From<&Place> for rk_core::Place {
-    fn from(place: &Place) -> Self {
-        let source = rk_core::Source::new(&place.file, place.text.clone().unwrap_or_default());
-        source.place_at(place.line, place.column, place.bytes.clone())
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}", self.file, self.line, self.column)
-    }
-}
-
-impl fmt::Debug for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl fmt::Display for Diagnostic {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.places.first() {
-            Some(place) => write!(f, "{place}: {}", self.message),
-            None => f.write_str(&self.message),
-        }
-    }
+    f.write_str(diagnostic.message())
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.diagnostic().fmt(f)
+        write_with_place(self.diagnostic(), f)
     }
 }
 
@@ -221,4 +142,9 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    /// A template's own error is never given, since it may quote a name that was made of a value.
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.0.source.as_deref()?)
+    }
+}

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use rk_yaml::Segment;
+use rk_core::Segment;
 use serde_json::Value as Json;
+
+use crate::paths::values_key;
 
 /// A part of a document, which may be absent.
 #[derive(Clone)]
@@ -13,7 +15,7 @@ pub(crate) struct Field<'a> {
 }
 
 /// A field that is not what it has to be.
-pub(crate) struct Misfit {
+pub(crate) struct FieldError {
     pub(crate) path: Vec<Segment>,
     pub(crate) message: String,
 }
@@ -27,20 +29,20 @@ impl<'a> Field<'a> {
         self.value
     }
 
-    pub(crate) fn get(&self, name: &str) -> Result<Self, Misfit> {
+    pub(crate) fn get(&self, name: &str) -> Result<Self, FieldError> {
         let found = self.entries()?.rfind(|(key, _)| key.eq_ignore_ascii_case(name));
         Ok(found.map_or_else(|| self.child(name.into(), &Json::Null), |(key, value)| self.child(key.into(), value)))
     }
 
-    pub(crate) fn text(&self) -> Result<String, Misfit> {
+    pub(crate) fn text(&self) -> Result<String, FieldError> {
         scalar_text(self.value).ok_or_else(|| self.must_be("a string"))
     }
 
-    pub(crate) fn flag(&self) -> Result<bool, Misfit> {
+    pub(crate) fn flag(&self) -> Result<bool, FieldError> {
         self.value.as_bool().or(self.value.is_null().then_some(false)).ok_or_else(|| self.must_be("true or false"))
     }
 
-    pub(crate) fn list<T>(&self, item: impl Fn(&Self) -> Result<T, Misfit>) -> Result<Vec<T>, Misfit> {
+    pub(crate) fn list<T>(&self, item: impl Fn(&Self) -> Result<T, FieldError>) -> Result<Vec<T>, FieldError> {
         match self.value {
             Json::Null => Ok(Vec::new()),
             Json::Array(items) => items.iter().enumerate().map(|(at, it)| item(&self.child(at.into(), it))).collect(),
@@ -48,16 +50,16 @@ impl<'a> Field<'a> {
         }
     }
 
-    pub(crate) fn text_map(&self) -> Result<BTreeMap<String, String>, Misfit> {
+    pub(crate) fn text_map(&self) -> Result<BTreeMap<String, String>, FieldError> {
         self.entries()?.map(|(key, value)| Ok((key.to_owned(), self.child(key.into(), value).text()?))).collect()
     }
 
-    pub(crate) fn must_be(&self, wanted: &str) -> Misfit {
-        let name = if self.path.is_empty() { "the document".to_owned() } else { dotted(&self.path) };
-        Misfit { path: self.path.clone(), message: format!("{name} must be {wanted}") }
+    pub(crate) fn must_be(&self, wanted: &str) -> FieldError {
+        let name = if self.path.is_empty() { "the document".to_owned() } else { values_key(&self.path) };
+        FieldError { path: self.path.clone(), message: format!("{name} must be {wanted}") }
     }
 
-    fn entries(&self) -> Result<impl DoubleEndedIterator<Item = (&'a str, &'a Json)> + use<'a>, Misfit> {
+    fn entries(&self) -> Result<impl DoubleEndedIterator<Item = (&'a str, &'a Json)> + use<'a>, FieldError> {
         if !self.value.is_object() && !self.value.is_null() {
             return Err(self.must_be("a map"));
         }
@@ -81,18 +83,4 @@ fn scalar_text(value: &Json) -> Option<String> {
         Json::Bool(_) | Json::Number(_) => Some(value.to_string()),
         Json::Array(_) | Json::Object(_) => None,
     }
-}
-
-/// A path as `--set` spells it.
-pub fn dotted(path: &[Segment]) -> String {
-    let mut text = String::new();
-    for step in path {
-        match step {
-            Segment::Index(index) => text += &format!("[{index}]"),
-            Segment::Key(key) => {
-                text += &format!("{}{}", if text.is_empty() { "" } else { "." }, key.replace('.', "\\."))
-            }
-        }
-    }
-    text
 }

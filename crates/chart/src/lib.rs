@@ -24,14 +24,17 @@
 //!    the templates, and cuts their output into the [`Document`]s of a [`Rendered`].
 //!
 //! [`Render::review_values`] finds the values that do nothing, and [`Render::explain`] tells the story of one. For a
-//! chart's author there are [`scaffold`], [`Lint`] and [`Package`].
+//! chart's author there are [`scaffold`], [`Lint`] and [`Package`]. For an installer there are [`Chart::effective`],
+//! which is what a revision stores of a chart, and [`Render::draws`], which keeps generated passwords.
 
 mod capabilities;
 mod chart;
+mod crds;
 mod dependencies;
+mod effective;
 mod error;
 mod fields;
-mod go_struct;
+pub mod helm_json;
 pub mod limits;
 mod lint;
 mod load;
@@ -40,43 +43,36 @@ mod output;
 mod package;
 mod paths;
 mod pattern;
+mod program;
 mod release;
 mod render;
 mod resolve;
 mod review;
 mod scaffold;
 mod schema;
-mod search;
-mod stored;
 mod values;
 mod version;
+mod warning;
 
 pub use capabilities::{Capabilities, HELM_VERSION};
 pub use chart::{Chart, File};
-pub use error::{Diagnostic, Error, ErrorKind, Place};
+pub use crds::Definition;
+pub use effective::Effective;
+pub use error::{Error, ErrorKind};
 pub use lint::{Finding, Lint, LintReport, Severity};
 pub use load::unpack;
-pub use metadata::{Dependency, Maintainer, Metadata};
-pub use output::{Definition, Document, Event, Hook, Rendered, Selection};
+pub use metadata::{Dependency, Maintainer, Metadata, sanitize_field};
+pub use output::{Document, Event, Hook, Rendered, Selection};
 pub use package::Package;
+pub use paths::values_key;
+pub use program::Lookup;
 pub use release::Release;
-pub use render::{Lookup, Render};
+pub use render::Render;
 pub use review::{Explanation, Setting};
+pub use rk_core::{Diagnostic, Place, Segment};
+pub use rk_template::Draw;
 pub use scaffold::scaffold;
-#[doc(hidden)]
-pub use stored::Effective;
-#[doc(hidden)]
-pub use values::Layer;
-pub use values::{Origin, Set, Values};
-
-/// What rk's other crates share with this one.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::fields::dotted;
-    pub use crate::go_struct::{DEPENDENCY, METADATA, as_struct};
-    pub use crate::metadata::on_one_line;
-    pub use crate::search::occurring;
-    pub use crate::values::overlay;
-}
+pub use values::{Layer, Origin, Set, Values, merge_values};
+pub use warning::{Warning, WarningKind};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

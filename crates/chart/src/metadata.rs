@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde_json::{Value as Json, json};
 use unicode_general_category::{GeneralCategory, get_general_category};
 
-use crate::fields::{Field, Misfit};
+use crate::fields::{Field, FieldError};
 use crate::version;
 
 /// The content of `Chart.yaml`. A text that it lacks is empty.
@@ -99,7 +99,6 @@ impl Metadata {
     }
 
     /// Whether it has a list of dependencies, even an empty one.
-    #[doc(hidden)]
     pub fn lists_dependencies(&self) -> bool {
         self.dependencies.is_some()
     }
@@ -128,7 +127,7 @@ impl Metadata {
         }))
     }
 
-    pub(crate) fn read(root: &Field) -> Result<Self, Misfit> {
+    pub(crate) fn read(root: &Field) -> Result<Self, FieldError> {
         let line = |name| one_line(&root.get(name)?);
         let annotations = root.get("annotations")?;
         let metadata = Self {
@@ -173,7 +172,7 @@ impl Maintainer {
         url,
     }
 
-    fn read(entry: &Field) -> Result<Self, Misfit> {
+    fn read(entry: &Field) -> Result<Self, FieldError> {
         if entry.value().is_null() {
             return Err(entry.must_be("a map"));
         }
@@ -199,7 +198,7 @@ impl Dependency {
         if self.alias.is_empty() { &self.name } else { &self.alias }
     }
 
-    pub(crate) fn read_all(root: &Field) -> Result<Option<Vec<Self>>, Misfit> {
+    pub(crate) fn read_all(root: &Field) -> Result<Option<Vec<Self>>, FieldError> {
         let list = root.get("dependencies")?;
         let all = list.list(Self::read)?;
         let mut keys = HashSet::new();
@@ -209,7 +208,7 @@ impl Dependency {
         Ok((!list.value().is_null()).then_some(all))
     }
 
-    pub(crate) fn read(entry: &Field) -> Result<Self, Misfit> {
+    pub(crate) fn read(entry: &Field) -> Result<Self, FieldError> {
         if entry.value().is_null() {
             return Err(entry.must_be("a map"));
         }
@@ -245,13 +244,16 @@ impl Dependency {
     }
 }
 
-/// The text with a space for each kind of white space, and without what a terminal would not show.
-fn one_line(field: &Field) -> Result<String, Misfit> {
-    Ok(on_one_line(&field.text()?))
+fn one_line(field: &Field) -> Result<String, FieldError> {
+    Ok(sanitize_field(&field.text()?))
 }
 
-/// Any white space becomes a space, and what does not print is dropped.
-pub fn on_one_line(text: &str) -> String {
+/// Cleans a text of a chart's metadata as Helm does: any white space becomes a space, and what does not print is dropped.
+///
+/// ```
+/// assert_eq!(rk_chart::sanitize_field("a\nb\u{7}"), "a b");
+/// ```
+pub fn sanitize_field(text: &str) -> String {
     use GeneralCategory::{Control, Format, PrivateUse, Unassigned};
     let spaced = |character: char| if character.is_whitespace() { ' ' } else { character };
     let shows =

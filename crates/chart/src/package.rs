@@ -7,8 +7,8 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde_json::{Value as Json, json};
 
-use crate::fields::{Field, Misfit};
-use crate::{Chart, Dependency, Error, ErrorKind, File, Metadata, Result, load, resolve};
+use crate::fields::{Field, FieldError};
+use crate::{Chart, Dependency, Error, ErrorKind, File, Metadata, Result, load, resolve, schema};
 
 /// A chart's archive, with the entries that `helm package` writes. The same chart always gives the same bytes.
 ///
@@ -59,22 +59,22 @@ impl<'a> Package<'a> {
     /// The archive. Fails if a dependency is missing, or a schema or a lock file does not parse.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         resolve::check_dependencies(self.chart)?;
-        self.to_bytes_as_it_is()
+        self.to_bytes_unchecked()
     }
 
     /// The archive, even if a dependency is missing, as Helm packs a `file://` dependency.
-    #[doc(hidden)]
-    pub fn to_bytes_as_it_is(&self) -> Result<Vec<u8>> {
+    pub fn to_bytes_unchecked(&self) -> Result<Vec<u8>> {
         let mut entries = Vec::new();
         gather(self.chart, &self.metadata, self.metadata.name(), &mut entries)?;
-        self.pack(&entries).map_err(|cause| Error::new(ErrorKind::Chart, format!("cannot pack the chart: {cause}")))
+        self.pack(&entries)
+            .map_err(|cause| Error::new(ErrorKind::Chart, format!("cannot pack the chart: {cause}")).caused_by(cause))
     }
 
     fn with(self, field: &str, text: &str) -> Result<Self> {
         let mut json = self.metadata.to_json();
         json[field] = text.into();
         let metadata = Metadata::read(&Field::root(&json))
-            .map_err(|misfit| Error::new(ErrorKind::Argument, format!("cannot use {text:?}: {}", misfit.message)))?;
+            .map_err(|invalid| Error::new(ErrorKind::Argument, format!("cannot use {text:?}: {}", invalid.message)))?;
         Ok(Self { metadata, ..self })
     }
 
@@ -98,7 +98,9 @@ impl<'a> Package<'a> {
 fn gather(chart: &Chart, metadata: &Metadata, folder: &str, entries: &mut Vec<File>) -> Result<()> {
     let mut about = metadata.to_json();
     let mut lock = chart.file("Chart.lock");
-    if let Some(fields) = about.as_object_mut().filter(|_| metadata.api_version() == "v1") {
+    if metadata.api_version() == "v1"
+        && let Some(fields) = about.as_object_mut()
+    {
         // They are in requirements.yaml and requirements.lock, which are among the files.
         fields.remove("dependencies");
         lock = None;
@@ -130,7 +132,7 @@ pub(crate) fn content(chart: &Chart) -> impl Iterator<Item = &File> {
     values.chain(chart.templates()).chain(chart.files())
 }
 
-fn read_lock(root: &Field) -> Result<Json, Misfit> {
+fn read_lock(root: &Field) -> Result<Json, FieldError> {
     let dependencies = root.get("dependencies")?.list(|entry| Ok(Dependency::read(entry)?.to_json()))?;
     let generated = Some(root.get("generated")?.text()?).filter(|time| !time.is_empty());
     Ok(json!({
@@ -143,6 +145,6 @@ fn read_lock(root: &Field) -> Result<Json, Misfit> {
 fn check_schema(chart: &Chart) -> Result<()> {
     let Some(file) = chart.file("values.schema.json") else { return Ok(()) };
     let invalid =
-        |cause| Error::new(ErrorKind::Schema, format!("invalid JSON in {}: {cause}", chart.shown(file.name())));
-    serde_json::from_slice::<Json>(file.data()).map(drop).map_err(invalid)
+        |cause| Error::new(ErrorKind::Schema, format!("invalid JSON in {}: {cause}", chart.display_path(file.name())));
+    schema::parse(file).map(drop).map_err(invalid)
 }

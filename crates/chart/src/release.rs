@@ -24,11 +24,6 @@ pub struct Release {
 impl Release {
     /// The first install of a release. Fails on a name that Helm would refuse.
     pub fn new(name: &str, namespace: &str) -> Result<Self> {
-        let is_label = |label: &str| {
-            !label.is_empty()
-                && label.trim_matches('-') == label
-                && label.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-        };
         if name.len() > MAX_NAME_BYTES || !name.split('.').all(is_label) {
             return Err(Error::new(ErrorKind::Argument, format!("invalid release name {name:?}")).hint(format!(
                 "use at most {MAX_NAME_BYTES} lower-case letters, digits, `-` and `.`, with a letter or digit at each end"
@@ -37,7 +32,7 @@ impl Release {
         Ok(Self { name: name.to_owned(), namespace: namespace.to_owned(), revision: 1, upgrade: false })
     }
 
-    /// Like [`new`](Self::new), with the name that a template prints, as for `--name-template`.
+    /// Like [`new`](Self::new), with the name that a template prints.
     pub fn from_name_template(template: &str, namespace: &str) -> Result<Self> {
         let mut engine = Engine::new();
         let name = engine.parse("name", template).and_then(|()| engine.renderer().render("name", &Value::Nil));
@@ -78,4 +73,11 @@ impl Release {
             ("Service", "Helm".into()),
         ]))
     }
+}
+
+/// Whether `label` has the characters of an RFC 1123 label. Its length is not checked.
+pub(crate) fn is_label(label: &str) -> bool {
+    !label.is_empty()
+        && label.trim_matches('-') == label
+        && label.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }

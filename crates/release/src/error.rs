@@ -157,16 +157,17 @@ impl Diagnostic {
         self
     }
 
-    /// `relation` says what each place after the first has to do with it.
-    pub(crate) fn of_chart(said: &rk_chart::Diagnostic, relation: &str) -> Self {
-        /// A recursion can make a chain of any length.
-        const MOST_FURTHER_PLACES: usize = 12;
-        let further = said.places().iter().skip(1).take(MOST_FURTHER_PLACES);
-        Self {
-            details: further.map(|place| (relation.to_owned(), Some(place.into()))).collect(),
-            hints: said.hint().into_iter().map(Into::into).collect(),
-            ..Self::from(said.message()).at(said.places().first())
-        }
+    pub(crate) fn of_chart(said: &rk_chart::Diagnostic) -> Self {
+        let details = said.details().iter().map(|it| (it.message().to_owned(), it.place().map(Into::into)));
+        // Until the command line spells this crate's remedies.
+        let flag = |remedy| match remedy {
+            rk_core::Remedy::Set => Some("--set"),
+            rk_core::Remedy::SetString => Some("--set-string"),
+            rk_core::Remedy::SkipSchemaValidation => Some("--skip-schema-validation"),
+            _ => None,
+        };
+        let hints = said.hints().iter().filter_map(|hint| hint.spell(flag)).collect();
+        Self { details: details.collect(), hints, ..Self::from(said.message()).at(said.place()) }
     }
 }
 
@@ -203,13 +204,6 @@ impl From<&Location> for rk_core::Place {
     fn from(at: &Location) -> Self {
         let (text, marked) = at.excerpt().unwrap_or_default();
         rk_core::Source::new(&at.file, text).place_at(at.line, at.column, marked)
-    }
-}
-
-impl From<&rk_chart::Place> for Location {
-    fn from(place: &rk_chart::Place) -> Self {
-        let excerpt = place.excerpt().map(|(text, marked)| line_around(text, marked));
-        Self { file: place.file().into(), line: place.line(), column: place.column(), excerpt }
     }
 }
 
@@ -292,10 +286,9 @@ impl From<rk_apply::InputError> for Error {
 
 impl From<rk_chart::Error> for Error {
     fn from(error: rk_chart::Error) -> Self {
-        use rk_chart::ErrorKind::{Argument, Limit, Output, Template};
-        let relation = if matches!(error.kind(), Template | Output | Limit) { "called from" } else { "also at" };
+        use rk_chart::ErrorKind::Argument;
         let kind = if error.kind() == Argument { ErrorKind::Input } else { ErrorKind::Chart };
-        let mut converted = Self::new(kind, Diagnostic::of_chart(error.diagnostic(), relation));
+        let mut converted = Self::new(kind, Diagnostic::of_chart(error.diagnostic()));
         converted.0.output = error.unchecked_output().map(Into::into);
         converted
     }

@@ -34,6 +34,7 @@ mod releases;
 mod resources;
 mod rollback;
 mod run;
+mod search;
 mod served;
 mod sharing;
 mod store;

@@ -2,10 +2,9 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::format::quoted;
+use rk_core::MASK;
 
-/// Stands in an error where Go quotes a value, since any value may be a password.
-pub(crate) const MASK: &str = "***";
+use crate::quote::quoted;
 
 /// Why a template could not be parsed or rendered. It displays as Go words it, with `***` where Go quotes a value.
 ///
@@ -58,7 +57,7 @@ pub struct Frame {
     message: String,
 }
 
-/// A place in a template's text.
+/// A place in a template's text, as Go reports it: by the template's name, and with a column that counts bytes from 0.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
     pub(crate) file: String,

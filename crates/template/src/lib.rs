@@ -27,6 +27,9 @@
 //! | learn which keys were read and which numbers printed | [`Renderer::watch`], [`Renderer::reads`] |
 //! | learn what the branches not taken would read | [`Renderer::explore`] |
 //! | learn which line wrote a byte of the output | [`Renderer::trace`] |
+//! | render again with the same random values | [`Renderer::record_draws`] |
+//! | find named templates that collide | [`Engine::replaced_templates`], [`Renderer::record_calls`] |
+//! | use a regular expression in Go's syntax | [`translate_regex`] |
 //! | compare versions as `semverCompare` does | [`Version`], [`Constraint`] |
 //! | write a time in one of Go's layouts | [`format_time`] |
 //! | know where a runaway template is stopped | [`limits`] |
@@ -36,15 +39,14 @@
 //! Values share memory through `Rc`, so an engine and its values stay on one thread. That may be any thread: the stack
 //! grows on the heap when it runs low. A map that a template has made to contain itself is never freed.
 
-mod draws;
 mod engine;
 mod error;
 mod format;
-mod function;
 mod functions;
 mod json;
 pub mod limits;
 mod memory;
+mod quote;
 mod reads;
 mod regexp;
 mod render;
@@ -55,20 +57,14 @@ mod time;
 mod trace;
 mod value;
 
-#[doc(hidden)]
-pub use draws::Draw;
-#[doc(hidden)]
-pub use engine::Definition;
-pub use engine::{Engine, MissingKey};
+pub use engine::{Engine, ReplacedTemplate};
 pub use error::{Error, ErrorKind, Frame, Location};
-pub use function::{Function, IntoFunction};
 pub use json::Numbers;
 pub use reads::{Access, Read, Step};
-#[doc(hidden)]
 pub use regexp::translate_regex;
-pub use render::Renderer;
+pub use render::function::{Function, IntoFunction};
+pub use render::{Draw, MissingKey, Renderer};
 pub use semver::{Constraint, Version};
-#[doc(hidden)]
 pub use time::format_time;
 pub use trace::Trace;
 pub use value::{Element, Float, List, Map, Object, Str, Type, Value};

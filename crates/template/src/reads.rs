@@ -5,7 +5,7 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 
 use crate::syntax::{Source, Span};
-use crate::value::Entry;
+use crate::value::{Entry, Tag};
 use crate::{Location, Map, Result, Str, Value};
 
 /// One way in which one line used one part of the [watched](crate::Renderer::watch) data.
@@ -54,14 +54,6 @@ impl Read {
     pub fn location(&self) -> &Location {
         &self.location
     }
-}
-
-/// Names the parts of the watched data that a value stands for: none, one, or after a merge several.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Tag(u32);
-
-impl Tag {
-    pub(crate) const NONE: Self = Self(u32::MAX);
 }
 
 enum Origin {

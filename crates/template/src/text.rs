@@ -81,7 +81,7 @@ pub(crate) fn to_upper(rune: char) -> char {
         _ => None,
     };
     let mut upper = rune.to_uppercase();
-    upper.next().filter(|_| upper.len() == 0).or(capital).unwrap_or(rune)
+    if upper.len() == 1 { upper.next() } else { capital }.unwrap_or(rune)
 }
 
 pub(crate) fn to_lower(rune: char) -> char {

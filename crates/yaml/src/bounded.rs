@@ -5,7 +5,11 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::process::{Child, ExitStatus};
 
-/// A size in bytes, past which reading fails.
+/// A size in bytes, past which reading fails with [`io::ErrorKind::FileTooLarge`].
+///
+/// ```
+/// assert!(rk_yaml::Bound(1 << 20).read(std::io::repeat(b'a')).is_err());
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Bound(pub usize);
 
@@ -39,9 +43,16 @@ impl Bound {
         self.read_into(bytes, file)
     }
 
-    /// The same, for a file that must be UTF-8.
+    /// A file's content as [text](crate::decode_text).
     pub fn text(self, path: impl AsRef<Path>) -> io::Result<String> {
-        io::read_to_string(&self.file(path)?[..])
+        let bytes = self.file(path)?;
+        let text = crate::decode_text(&bytes).map_err(|cause| {
+            io::Error::new(
+                io::ErrorKind::InvalidData,
+                format!("line {}, column {}: {cause}", cause.line(), cause.column()),
+            )
+        })?;
+        Ok(text.into_owned())
     }
 
     /// How a program ended, and what it printed to its pipe. One that prints too much is killed.

@@ -68,8 +68,7 @@ impl Document {
     }
 
     /// About how many bytes of memory the value takes, beside its text.
-    #[doc(hidden)]
-    pub fn weight(&self) -> usize {
+    pub fn estimated_memory(&self) -> usize {
         self.weight
     }
 

@@ -41,7 +41,7 @@ impl Error {
         self.position.as_ref().map(|(_, span)| *span)
     }
 
-    /// The decoded input, unless it was refused for its size or its encoding.
+    /// The decoded input, unless it was refused for its size.
     pub fn text(&self) -> Option<&Arc<str>> {
         self.position.as_ref().map(|(text, _)| text)
     }
@@ -54,8 +54,7 @@ impl Error {
     /// The error as go-yaml words a syntax error, which a chart's templates can see and print.
     ///
     /// Unlike the other texts, it may quote the name of an anchor.
-    #[doc(hidden)]
-    pub fn in_go_words(&self) -> String {
+    pub fn go_yaml_message(&self) -> String {
         format!("yaml: {}", self.go_words.as_deref().unwrap_or(&self.cause))
     }
 

@@ -4,6 +4,8 @@
 //! where kubectl drops part of a file without a word, it reads that part or returns an error.
 //! [`to_yaml`], [`to_json`] and [`to_json_indented`] print a value in kubectl's layouts.
 //! Helm shares all that, and adds [`read_values_file`], [`read_first`] and [`to_yaml_pretty`].
+//! [`skim`] takes a part of a large document. For files of any format, [`Bound`] limits a read, and [`decode_text`]
+//! turns the bytes into text.
 //!
 //! ```
 //! use rk_yaml::Segment;
@@ -38,15 +40,13 @@ mod scalar;
 mod source;
 mod write;
 
-#[doc(hidden)]
 pub use bounded::Bound;
 pub use document::{Document, RepeatedKey, Stream};
 pub use error::Error;
-#[doc(hidden)]
-pub use limits::weight_of;
+pub use limits::estimated_memory;
 pub use limits::{MAX_DEPTH, MAX_DOCUMENT_BYTES, MAX_INPUT_BYTES, MAX_MEMORY_BYTES};
 pub use origins::{Location, Origins};
-pub use read::{read, read_each, read_first, read_value, read_values_file, skim, text_of_file};
+pub use read::{decode_text, read, read_each, read_first, read_first_of_file, read_value, read_values_file, skim};
 pub use rk_core::Segment;
 pub use source::Span;
 pub use write::{to_json, to_json_indented, to_yaml, to_yaml_pretty};

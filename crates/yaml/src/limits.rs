@@ -71,12 +71,12 @@ impl MemoryBudget {
 }
 
 /// About how many bytes of memory a copy of `value` takes.
-pub fn weight_of(value: &Value) -> usize {
+pub fn estimated_memory(value: &Value) -> usize {
     weight::VALUE
         + match value {
-            Value::Array(items) => items.iter().map(weight_of).sum(),
+            Value::Array(items) => items.iter().map(estimated_memory).sum(),
             Value::Object(map) => {
-                weight::MAP + map.iter().map(|(key, it)| weight::KEY + key.len() + weight_of(it)).sum::<usize>()
+                weight::MAP + map.iter().map(|(key, it)| weight::KEY + key.len() + estimated_memory(it)).sum::<usize>()
             }
             scalar => scalar.as_str().map_or(0, str::len),
         }

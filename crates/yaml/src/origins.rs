@@ -66,7 +66,6 @@ impl Origins {
     }
 
     /// The bytes of the value, from the start of its key if it has one.
-    #[doc(hidden)]
     pub fn entry_bytes(&self) -> Range<usize> {
         let node = &self.table.nodes[self.root];
         let start = if node.key_form == KeyForm::Absent { node.value } else { node.key };

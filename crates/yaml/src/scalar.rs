@@ -187,7 +187,7 @@ fn three_parts(text: &str, separator: char) -> Option<(&str, &str, &str)> {
 
 fn digits(text: &str, fewest: usize, most: usize) -> Option<u32> {
     let fits = (fewest..=most).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit());
-    text.parse().ok().filter(|_| fits)
+    if fits { text.parse().ok() } else { None }
 }
 
 /// Whether `text` is a number in base 60, such as `22:22`. kubectl reads none, but quotes them for parsers that do.

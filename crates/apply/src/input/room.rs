@@ -15,17 +15,17 @@ pub(super) struct Room {
 impl Room {
     /// An object is copied several times on its way, so it has a lower limit than a List.
     pub(super) fn admits(&mut self, document: &Document) -> bool {
-        if document.weight() > MAX_DOCUMENT_BYTES {
+        if document.estimated_memory() > MAX_DOCUMENT_BYTES {
             let value = document.value();
             let items = if lists::is_list(value) { value["items"].as_array() } else { value.as_array() };
             self.has_oversize_object |=
-                items.is_none_or(|items| items.iter().any(|item| rk_yaml::weight_of(item) > MAX_DOCUMENT_BYTES));
+                items.is_none_or(|items| items.iter().any(|item| rk_yaml::estimated_memory(item) > MAX_DOCUMENT_BYTES));
         }
         !self.has_oversize_object && self.kept <= MAX_MEMORY_BYTES
     }
 
     pub(super) fn keep(&mut self, document: &Document) {
-        self.kept += document.weight();
+        self.kept += document.estimated_memory();
     }
 
     pub(super) fn check(&self) -> Result<(), InputError> {

@@ -35,9 +35,11 @@ pub(super) fn is_email(text: &str) -> bool {
 /// The host in what follows `//`, unless its port is not a number.
 fn host(rest: &str) -> Option<&str> {
     let authority = rest.split(['/', '?', '#']).next()?.rsplit('@').next()?;
-    match authority.rsplit_once(':').filter(|_| !authority.ends_with(']')) {
-        Some((host, port)) => port.bytes().all(|byte| byte.is_ascii_digit()).then_some(host),
-        None => Some(authority),
+    match authority.rsplit_once(':') {
+        Some((host, port)) if !authority.ends_with(']') => {
+            port.bytes().all(|byte| byte.is_ascii_digit()).then_some(host)
+        }
+        _ => Some(authority),
     }
 }
 

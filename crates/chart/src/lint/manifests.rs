@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use super::Severity::{Error, Warning};
 use super::{LintReport, deprecations, names};
 use crate::chart::base_name;
-use crate::fields::{Field, Misfit};
+use crate::fields::{Field, FieldError};
 use crate::output::{Outputs, Spot};
 use crate::{Chart, Render};
 
@@ -63,8 +63,8 @@ pub(super) fn check_templates(
     }
 }
 
-pub(super) fn check_definitions(chart: &Chart, report: &mut LintReport) {
-    for file in chart.definitions().into_iter().map(|definition| definition.file) {
+pub(super) fn check_crds(chart: &Chart, report: &mut LintReport) {
+    for file in chart.definitions().into_iter().map(|crd| crd.file) {
         let objects = match objects(file.data()) {
             Ok(objects) => objects,
             Err((cause, line)) => {
@@ -86,12 +86,12 @@ fn objects(text: &[u8]) -> Result<Vec<Object>, Unreadable> {
     let documents = rk_yaml::read(text).map_err(|cause| (cause.to_string(), cause.line()))?.into_documents();
     let each = |document: &rk_yaml::Document| {
         object(document.value())
-            .map_err(|misfit| (misfit.message, document.origins().locate(&misfit.path).value().line()))
+            .map_err(|invalid| (invalid.message, document.origins().locate(&invalid.path).value().line()))
     };
     documents.iter().filter(|document| !document.value().is_null()).map(each).collect()
 }
 
-fn object(json: &Json) -> Result<Object, Misfit> {
+fn object(json: &Json) -> Result<Object, FieldError> {
     let root = Field::root(json);
     let metadata = root.get("metadata")?;
     metadata.get("namespace")?.text()?;

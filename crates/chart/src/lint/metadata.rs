@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::Severity::{Error, Info, Warning};
 use super::{LintReport, Severity, addresses};
-use crate::fields::{Field, Misfit};
+use crate::fields::{Field, FieldError};
 use crate::{ErrorKind, File, Result};
 
 const FILE: &str = "Chart.yaml";
@@ -17,12 +17,13 @@ const DEPENDENCY_KEYS: &str = "alias condition enabled import-values name reposi
 
 pub(super) fn check(file: Result<File>, report: &mut LintReport) {
     let parse = |file: File| {
-        rk_yaml::read_first(&rk_yaml::text_of_file(file.data()))
-            .map_err(|cause| crate::Error::yaml(ErrorKind::Chart, FILE, &cause))
+        rk_yaml::read_first_of_file(file.data())
+            .map(|stream| stream.into_documents().pop())
+            .map_err(|cause| crate::Error::yaml(ErrorKind::Chart, FILE, cause))
     };
     let judged = file.and_then(parse).map_err(|error| error.to_string()).and_then(|document| {
         let found =
-            problems(document.as_ref().map_or(&Json::Null, Document::value)).map_err(|misfit| misfit.message)?;
+            problems(document.as_ref().map_or(&Json::Null, Document::value)).map_err(|invalid| invalid.message)?;
         Ok((document.as_ref().and_then(sloppiness), found))
     });
     match judged {
@@ -44,7 +45,7 @@ fn sloppiness(document: &Document) -> Option<String> {
         return Some(format!(
             "line {}: {} is already set",
             repeated.later().line(),
-            crate::fields::dotted(repeated.path())
+            crate::paths::values_key(repeated.path())
         ));
     }
     let root = document.value();
@@ -54,7 +55,7 @@ fn sloppiness(document: &Document) -> Option<String> {
     key.map(|key| format!("unknown field {key:?}"))
 }
 
-fn problems(json: &Json) -> Result<Vec<(Severity, Option<String>)>, Misfit> {
+fn problems(json: &Json) -> Result<Vec<(Severity, Option<String>)>, FieldError> {
     let root = Field::root(json);
     let text = |name| root.get(name)?.text();
     let (api_version, version, icon) = (text("apiVersion")?, text("version")?, text("icon")?);
@@ -119,7 +120,7 @@ fn version_number(written: &str) -> Option<String> {
     }
 }
 
-fn maintainer(entry: &Field) -> Result<Option<String>, Misfit> {
+fn maintainer(entry: &Field) -> Result<Option<String>, FieldError> {
     let (name, email, url) = (entry.get("name")?.text()?, entry.get("email")?.text()?, entry.get("url")?.text()?);
     Ok(if entry.value().is_null() {
         Some("a maintainer entry is empty".to_owned())

@@ -73,7 +73,7 @@ impl<'a> Lint<'a> {
             Err(error) => report.add(Severity::Error, "", format!("unable to load chart\n\t{error}")),
         }
         if let Some(chart) = usable(&tree, "crds/", &loaded, &mut report) {
-            manifests::check_definitions(chart, &mut report);
+            manifests::check_crds(chart, &mut report);
         }
         Ok(report)
     }

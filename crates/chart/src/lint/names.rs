@@ -1,5 +1,7 @@
 //! The names that Kubernetes allows for each kind, with the API server's words for the others.
 
+use crate::release::is_label;
+
 const LABEL_LENGTH: usize = 63;
 const SUBDOMAIN_LENGTH: usize = 253;
 
@@ -44,10 +46,4 @@ fn reasons(kind: &str, name: &str) -> [Option<String>; 2] {
         }
         _ => [longer_than(SUBDOMAIN_LENGTH), unless(is_subdomain, NOT_A_SUBDOMAIN)],
     }
-}
-
-fn is_label(label: &str) -> bool {
-    !label.is_empty()
-        && label.trim_matches('-') == label
-        && label.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }

@@ -1,13 +1,13 @@
 use std::fmt;
 
-use crate::Diagnostic;
+use crate::Warning;
 
 /// What a [`Lint`](crate::Lint) found in one chart.
 #[derive(Clone, Debug, Default)]
 pub struct LintReport {
     findings: Vec<Finding>,
-    pub(super) warnings: Vec<Diagnostic>,
-    pub(super) value_warnings: Vec<Diagnostic>,
+    pub(super) warnings: Vec<Warning>,
+    pub(super) value_warnings: Vec<Warning>,
 }
 
 /// One broken rule. It displays as Helm prints it.
@@ -42,12 +42,12 @@ impl LintReport {
     }
 
     /// What was odd but breaks no rule, such as each `required` and `fail` that would have stopped an install.
-    pub fn warnings(&self) -> &[Diagnostic] {
+    pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
 
     /// The same as [`Rendered::value_warnings`](crate::Rendered::value_warnings).
-    pub fn value_warnings(&self) -> &[Diagnostic] {
+    pub fn value_warnings(&self) -> &[Warning] {
         &self.value_warnings
     }
 

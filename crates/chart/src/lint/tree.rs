@@ -46,14 +46,17 @@ impl Tree {
             Self::Folder(root) => {
                 let path = root.join(name);
                 path.metadata().ok().filter(|it| it.is_file() && it.len() <= limits::FILE_BYTES).ok_or_else(unfit)?;
-                Ok(File::new(name.to_owned(), std::fs::read(&path).map_err(|cause| Error::io(&path, &cause))?))
+                Ok(File::new(name.to_owned(), std::fs::read(&path).map_err(|cause| Error::io(&path, cause))?))
             }
         }
     }
 
     /// Helm names a folder by its absolute path.
     pub(super) fn shown(&self, path: &Path) -> String {
-        let absolute = std::path::absolute(path).ok().filter(|_| matches!(self, Self::Folder(_)));
+        let absolute = match self {
+            Self::Folder(_) => std::path::absolute(path).ok(),
+            Self::Archive(_) => None,
+        };
         absolute.as_deref().unwrap_or(path).components().collect::<PathBuf>().display().to_string()
     }
 }

@@ -11,7 +11,7 @@ const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 pub(super) fn read(name: &str, packed: impl Read, budget: &mut Budget) -> Result<Vec<File>> {
     let mut packed = BufReader::new(packed);
-    if !packed.fill_buf().map_err(|cause| Error::io(name.as_ref(), &cause))?.starts_with(&GZIP_MAGIC) {
+    if !packed.fill_buf().map_err(|cause| Error::io(name.as_ref(), cause))?.starts_with(&GZIP_MAGIC) {
         return Err(Error::new(ErrorKind::Chart, format!("{name} is not a gzipped archive"))
             .hint("a chart is a folder with a Chart.yaml, or a .tgz of such a folder"));
     }
@@ -28,7 +28,9 @@ pub(super) fn read(name: &str, packed: impl Read, budget: &mut Budget) -> Result
 }
 
 fn entries(name: &str, archive: &mut tar::Archive<impl Read>, budget: &mut Budget) -> Result<Vec<File>> {
-    let damaged = |cause: io::Error| Error::new(ErrorKind::Chart, format!("the archive {name} is damaged: {cause}"));
+    let damaged = |cause: io::Error| {
+        Error::new(ErrorKind::Chart, format!("the archive {name} is damaged: {cause}")).caused_by(cause)
+    };
     let mut files = Vec::new();
     for entry in archive.entries().map_err(damaged)? {
         let mut entry = entry.map_err(damaged)?;

@@ -6,16 +6,18 @@ use std::path::Path;
 
 use super::budget::Budget;
 use super::ignore::Ignore;
-use crate::{Diagnostic, Error, ErrorKind, File, Result};
+use crate::{Error, ErrorKind, File, Result, Warning, WarningKind};
 
-pub(super) fn read(root: &Path, budget: &mut Budget, warnings: &mut Vec<Diagnostic>) -> Result<Vec<File>> {
+pub(super) fn read(root: &Path, budget: &mut Budget, warnings: &mut Vec<Warning>) -> Result<Vec<File>> {
     // Checked first, so that a mistaken path does not load some large tree.
     if !root.join("Chart.yaml").exists() {
         return Err(super::no_chart(&root.display().to_string()));
     }
     let ignore_file = root.join(".helmignore");
     let rules = if ignore_file.exists() { read_file(&ignore_file, budget)? } else { Vec::new() };
-    let ignore = Ignore::parse(&ignore_file.display().to_string(), &File::new(String::new(), rules).text())?;
+    // An invalid byte becomes U+FFFD, as it does in the names that the patterns are matched against.
+    let (rules, ..) = encoding_rs::UTF_8.decode(&rules);
+    let ignore = Ignore::parse(&ignore_file.display().to_string(), &rules)?;
     let mut walk = Walk { root, ignore, budget, warnings, files: Vec::new() };
     walk.folder(root, "")?;
     Ok(walk.files)
@@ -25,7 +27,7 @@ struct Walk<'a> {
     root: &'a Path,
     ignore: Ignore,
     budget: &'a mut Budget,
-    warnings: &'a mut Vec<Diagnostic>,
+    warnings: &'a mut Vec<Warning>,
     files: Vec<File>,
 }
 
@@ -35,7 +37,7 @@ impl Walk<'_> {
         let listed = fs::read_dir(folder).and_then(|entries| {
             entries.map(|entry| entry.and_then(|it| Ok((it.file_name(), it.file_type()?)))).collect::<io::Result<_>>()
         });
-        let mut entries: Vec<_> = listed.map_err(|cause| Error::io(folder, &cause))?;
+        let mut entries: Vec<_> = listed.map_err(|cause| Error::io(folder, cause))?;
         entries.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
         for (entry, kind) in entries {
             let (path, name) = (folder.join(&entry), format!("{prefix}{}", entry.to_string_lossy()));
@@ -62,14 +64,14 @@ impl Walk<'_> {
             && !target.starts_with(root)
         {
             let message = format!("{} is a link that leaves the chart: using {}", link.display(), target.display());
-            self.warnings.push(Diagnostic::new(message));
+            self.warnings.push(Warning::new(WarningKind::LinkLeavesChart, message));
         }
     }
 }
 
 fn read_file(path: &Path, budget: &mut Budget) -> Result<Vec<u8>> {
     // Before opening it, which for a pipe would never return.
-    let metadata = fs::metadata(path).map_err(|cause| Error::io(path, &cause))?;
+    let metadata = fs::metadata(path).map_err(|cause| Error::io(path, cause))?;
     if !metadata.is_file() {
         return Err(Error::new(ErrorKind::Chart, format!("{} is not a regular file", path.display()))
             .hint("remove it from the chart, or add it to .helmignore"));
@@ -77,6 +79,6 @@ fn read_file(path: &Path, budget: &mut Budget) -> Result<Vec<u8>> {
     budget.admit(&path.display(), metadata.len())?;
     let mut data = Vec::with_capacity(metadata.len() as usize);
     let read = fs::File::open(path).and_then(|file| file.take(metadata.len()).read_to_end(&mut data));
-    read.map_err(|cause| Error::io(path, &cause))?;
+    read.map_err(|cause| Error::io(path, cause))?;
     Ok(data)
 }

@@ -1,10 +1,10 @@
 //! `.helmignore`.
 
-use std::sync::Arc;
+use rk_core::Source;
 
 use crate::chart::base_name;
 use crate::pattern::Pattern;
-use crate::{Error, ErrorKind, Place, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// Editors leave hidden files beside the templates.
 const ALWAYS: &str = "templates/.?*";
@@ -20,7 +20,7 @@ struct Rule {
 }
 
 impl Ignore {
-    pub(super) fn parse(file: &str, text: &Arc<str>) -> Result<Self> {
+    pub(super) fn parse(file: &str, text: &str) -> Result<Self> {
         let mut rules = Vec::from_iter(Rule::parse(ALWAYS));
         let mut end = 0;
         for line in text.split_inclusive('\n') {
@@ -31,7 +31,7 @@ impl Ignore {
             }
             rules.push(Rule::parse(rule).ok_or_else(|| {
                 Error::new(ErrorKind::Chart, "this pattern is not valid in .helmignore")
-                    .at([Place::new(file, text, end - line.len()..end - line.len() + line.trim_end().len())])
+                    .at([Source::new(file, text).place(end - line.len()..end - line.len() + line.trim_end().len())])
                     .hint("a pattern may have `*`, `?` and `[a-z]`, but not `**`")
             })?);
         }
@@ -49,10 +49,13 @@ impl Ignore {
 
 impl Rule {
     fn parse(line: &str) -> Option<Self> {
+        if line.contains("**") {
+            return None;
+        }
         let positive = line.strip_prefix('!').unwrap_or(line);
         let path = positive.strip_suffix('/').unwrap_or(positive);
         Some(Self {
-            pattern: Pattern::simple(path.strip_prefix('/').unwrap_or(path)).filter(|_| !line.contains("**"))?,
+            pattern: Pattern::simple(path.strip_prefix('/').unwrap_or(path))?,
             whole_path: path.contains('/'),
             folders_only: positive.ends_with('/'),
             negated: line.starts_with('!'),

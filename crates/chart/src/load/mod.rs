@@ -9,11 +9,12 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 
+use rk_core::Source;
 use serde_json::Value as Json;
 
 use self::budget::Budget;
-use crate::fields::{Field, Misfit};
-use crate::{Chart, Dependency, Diagnostic, Error, ErrorKind, File, Layer, Metadata, Place, Result, limits};
+use crate::fields::{Field, FieldError};
+use crate::{Chart, Dependency, Error, ErrorKind, File, Layer, Metadata, Result, Warning, WarningKind, limits};
 
 impl Chart {
     /// Loads a folder, less what its `.helmignore` names, or a `.tgz`.
@@ -21,7 +22,7 @@ impl Chart {
         let path = path.as_ref();
         let shown = path.display().to_string();
         if !path.is_dir() {
-            return Self::from_archive(&shown, std::fs::File::open(path).map_err(|cause| Error::io(path, &cause))?);
+            return Self::from_archive(&shown, std::fs::File::open(path).map_err(|cause| Error::io(path, cause))?);
         }
         let mut loader = Loader::default();
         let files = folder::read(path, &mut loader.budget, &mut loader.warnings)?;
@@ -50,7 +51,7 @@ impl Chart {
 #[derive(Default)]
 struct Loader {
     budget: Budget,
-    warnings: Vec<Diagnostic>,
+    warnings: Vec<Warning>,
 }
 
 impl Loader {
@@ -58,7 +59,7 @@ impl Loader {
         let chart = self.assemble(location.to_owned(), files, 0)?;
         let api_version = chart.metadata.api_version();
         if !matches!(api_version, "v1" | "v2") {
-            let message = format!("{} has the apiVersion {api_version:?}", chart.shown("Chart.yaml"));
+            let message = format!("{} has the apiVersion {api_version:?}", chart.display_path("Chart.yaml"));
             return Err(Error::new(ErrorKind::Chart, message).hint("the versions of the format are v1 and v2"));
         }
         Ok(Chart { warnings: self.warnings, ..chart })
@@ -73,7 +74,7 @@ impl Loader {
         let mut chart = Chart { location, metadata: Metadata::default(), all_files, defaults, subcharts, warnings };
         chart.metadata = self.metadata(&chart)?;
         if let Some(file) = chart.file("values.yaml") {
-            chart.defaults = Layer::read_defaults(&chart.shown(&file.name), file.data())?;
+            chart.defaults = Layer::read_defaults(&chart.display_path(&file.name), file.data())?;
         }
         chart.subcharts = self.subcharts(&chart, depth)?;
         Ok(chart)
@@ -84,9 +85,9 @@ impl Loader {
         let mut metadata = decode(chart, main, Metadata::read)?;
         if let Some(file) = chart.file("requirements.yaml") {
             if metadata.api_version() != "v1" {
-                let name = chart.shown(&file.name);
-                self.warnings
-                    .push(Diagnostic::new(format!("{name}: since apiVersion v2, dependencies go in Chart.yaml")));
+                let message =
+                    format!("{}: since apiVersion v2, dependencies go in Chart.yaml", chart.display_path(&file.name));
+                self.warnings.push(Warning::new(WarningKind::RequirementsFile, message));
             }
             metadata.dependencies = decode(chart, file, Dependency::read_all)?.or(metadata.dependencies);
         }
@@ -103,7 +104,7 @@ impl Loader {
             entries.entry(entry).or_default().push(File { name: name.to_owned(), data: file.data.clone() });
         }
         let load = |(entry, mut files): (&str, Vec<File>)| {
-            let location = parent.shown(&format!("charts/{entry}"));
+            let location = parent.display_path(&format!("charts/{entry}"));
             if let Some(packed) = files.first().filter(|file| file.name.is_empty() && entry.ends_with(".tgz")) {
                 files = archive::read(&location, packed.data(), &mut self.budget)?;
             }
@@ -118,13 +119,16 @@ pub fn unpack(name: &str, packed: impl Read) -> Result<Vec<File>> {
     archive::read(name, packed, &mut Budget::default())
 }
 
-pub(crate) fn decode<T>(chart: &Chart, file: &File, read: fn(&Field) -> Result<T, Misfit>) -> Result<T> {
-    let (name, text) = (chart.shown(&file.name), rk_yaml::text_of_file(file.data()));
-    let document = rk_yaml::read_first(&text).map_err(|cause| Error::yaml(ErrorKind::Chart, &name, &cause))?;
-    read(&Field::root(document.as_ref().map_or(&Json::Null, rk_yaml::Document::value))).map_err(|misfit| {
-        let found = document.as_ref().map(|it| it.origins().locate(&misfit.path)).filter(rk_yaml::Location::is_exact);
-        let place = found.map(|found| Place::new(&name, &text, found.value().bytes()));
-        Error::new(ErrorKind::Chart, format!("{name} is not valid: {}", misfit.message)).at(place)
+pub(crate) fn decode<T>(chart: &Chart, file: &File, read: fn(&Field) -> Result<T, FieldError>) -> Result<T> {
+    let name = chart.display_path(&file.name);
+    let stream =
+        rk_yaml::read_first_of_file(file.data()).map_err(|cause| Error::yaml(ErrorKind::Chart, &name, cause))?;
+    let source = Source::new(&name, stream.text().clone());
+    let document = stream.into_documents().pop();
+    read(&Field::root(document.as_ref().map_or(&Json::Null, rk_yaml::Document::value))).map_err(|invalid| {
+        let found = document.as_ref().map(|it| it.origins().locate(&invalid.path)).filter(rk_yaml::Location::is_exact);
+        let place = found.map(|found| source.place(found.value().bytes()));
+        Error::new(ErrorKind::Chart, format!("{name} is not valid: {}", invalid.message)).at(place)
     })
 }
 

@@ -4,8 +4,7 @@ use std::fmt;
 use serde_json::Value as Json;
 
 use super::Spot;
-use crate::File;
-use crate::fields::{Field, Misfit};
+use crate::fields::{Field, FieldError};
 
 /// One YAML document that a template wrote. `Debug` leaves out the text.
 #[derive(Clone)]
@@ -55,13 +54,6 @@ pub enum Event {
     Test,
 }
 
-/// A file in a chart's `crds/`. It is not a template.
-#[derive(Clone, Debug)]
-pub struct Definition {
-    pub(crate) path: String,
-    pub(crate) file: File,
-}
-
 impl Document {
     /// Its template, as `# Source:` names it: `shop/charts/db/templates/service.yaml`.
     pub fn path(&self) -> &str {
@@ -99,7 +91,7 @@ impl Document {
 }
 
 impl Head {
-    pub(super) fn read(document: &Json) -> Result<Self, Misfit> {
+    pub(super) fn read(document: &Json) -> Result<Self, FieldError> {
         let root = Field::root(document);
         let metadata = root.get("metadata")?;
         Ok(Self {
@@ -137,18 +129,6 @@ impl Event {
             "test" | "test-success" => Self::Test,
             _ => return None,
         })
-    }
-}
-
-impl Definition {
-    /// Its path from the root chart's name on: `shop/charts/db/crds/backup.yaml`.
-    pub fn path(&self) -> &str {
-        &self.path
-    }
-
-    /// Its content.
-    pub fn data(&self) -> &[u8] {
-        self.file.data()
     }
 }
 

@@ -2,8 +2,8 @@
 
 mod document;
 mod order;
+mod post_rendered;
 mod rendered;
-mod reworked;
 mod split;
 
 use std::collections::BTreeMap;
@@ -13,9 +13,9 @@ use rk_template::Str;
 use serde_json::Value as Json;
 
 use self::document::Head;
-pub use self::document::{Definition, Document, Event, Hook};
+pub use self::document::{Document, Event, Hook};
 pub use self::rendered::{Rendered, Selection};
-use crate::{Diagnostic, Error, ErrorKind, limits};
+use crate::{Error, ErrorKind, Warning, WarningKind, limits};
 
 /// What each template wrote, by its path.
 pub(crate) type Outputs = BTreeMap<String, Str>;
@@ -51,7 +51,7 @@ pub(crate) fn take_notes(outputs: &mut Outputs, chart: &str, of_subcharts: bool)
 }
 
 /// Checks each document, and orders them by kind, then by path, then as they were written.
-pub(crate) fn sort(outputs: &Outputs, warnings: &mut Vec<Diagnostic>) -> Result<Sorted, (Error, Spot)> {
+pub(crate) fn sort(outputs: &Outputs, warnings: &mut Vec<Warning>) -> Result<Sorted, (Error, Spot)> {
     let mut documents = Vec::new();
     for (path, output) in outputs {
         let (mut start, mut offset) = (Spot { path: path.clone(), line: 0, column: 0 }, 0);
@@ -75,7 +75,8 @@ pub(crate) fn sort(outputs: &Outputs, warnings: &mut Vec<Diagnostic>) -> Result<
         if let Some(events) = names.split(',').map(Event::parse).collect() {
             sorted.hooks.push(Hook { document, events });
         } else {
-            warnings.push(Diagnostic::new(format!("{}: skipping the unknown hook {names:?}", document.path())));
+            let message = format!("{}: skipping the unknown hook {names:?}", document.path());
+            warnings.push(Warning::new(WarningKind::UnknownHook(names.trim().to_owned()), message));
             sorted.unknown_hooks.push(document);
         }
     }
@@ -98,9 +99,9 @@ fn read(bytes: &[u8], start: &Spot) -> Result<Document, (Error, Spot)> {
             cause.hint(),
         )
     })?;
-    let head = Head::read(parsed.as_ref().map_or(&Json::Null, rk_yaml::Document::value)).map_err(|misfit| {
-        let offset = parsed.as_ref().map_or(0, |it| it.origins().locate(&misfit.path).value().bytes().start);
-        broken(offset, &misfit.message, None)
+    let head = Head::read(parsed.as_ref().map_or(&Json::Null, rk_yaml::Document::value)).map_err(|invalid| {
+        let offset = parsed.as_ref().map_or(0, |it| it.origins().locate(&invalid.path).value().bytes().start);
+        broken(offset, &invalid.message, None)
     })?;
     Ok(Document { start: start.clone(), text: text.to_owned(), head })
 }

@@ -4,9 +4,9 @@ use bstr::ByteSlice;
 use rk_template::Draw;
 
 use super::split::split;
-use super::{Definition, Document, Event, Hook, Sorted};
+use super::{Document, Event, Hook, Sorted};
 use crate::pattern::Pattern;
-use crate::{Diagnostic, Error, ErrorKind, Result};
+use crate::{Definition, Error, ErrorKind, Result, Warning};
 
 /// What a chart rendered to. `Debug` leaves out all text.
 ///
@@ -27,8 +27,8 @@ pub struct Rendered {
     sorted: Sorted,
     definitions: Vec<Definition>,
     notes: String,
-    warnings: Vec<Diagnostic>,
-    value_warnings: Vec<Diagnostic>,
+    warnings: Vec<Warning>,
+    value_warnings: Vec<Warning>,
     draws: Vec<Draw>,
 }
 
@@ -68,18 +68,17 @@ impl Rendered {
     }
 
     /// What was odd, but did not stop the rendering.
-    pub fn warnings(&self) -> &[Diagnostic] {
+    pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
 
     /// With [`Render::review_values`](crate::Render::review_values): the values that do nothing, the numbers that are
     /// printed otherwise than they were written, and the nulls that delete nothing.
-    pub fn value_warnings(&self) -> &[Diagnostic] {
+    pub fn value_warnings(&self) -> &[Warning] {
         &self.value_warnings
     }
 
     /// With [`Render::draws`](crate::Render::draws): what the random functions gave.
-    #[doc(hidden)]
     pub fn draws(&self) -> &[Draw] {
         &self.draws
     }
@@ -88,7 +87,7 @@ impl Rendered {
         Self { draws, ..self }
     }
 
-    pub(crate) fn with_value_warnings(self, value_warnings: Vec<Diagnostic>) -> Self {
+    pub(crate) fn with_value_warnings(self, value_warnings: Vec<Warning>) -> Self {
         Self { value_warnings, ..self }
     }
 
@@ -106,8 +105,8 @@ impl Rendered {
     /// What `helm template` prints. Fails if a pattern of [`Selection::only`] matches no document.
     pub fn print(&self, selection: &Selection) -> Result<Vec<u8>> {
         let mut stream = Vec::new();
-        for definition in self.definitions.iter().filter(|_| selection.definitions) {
-            append(&mut stream, definition.path(), definition.data());
+        for crd in self.selected_crds(selection) {
+            append(&mut stream, crd.path(), crd.data());
         }
         self.manifests().iter().for_each(|document| append(&mut stream, document.path(), document.text().as_bytes()));
         stream.truncate(stream.trim_end_with(char::is_whitespace).len());
@@ -118,19 +117,23 @@ impl Rendered {
 
     /// What `helm template --output-dir` writes: each selected document's path, and its part of that file.
     ///
-    /// The definitions come first. [`Selection::only`] plays no part.
+    /// The CRDs come first. [`Selection::only`] plays no part.
     pub fn parts<'a>(&'a self, selection: &'a Selection) -> impl Iterator<Item = (&'a str, Vec<u8>)> {
-        let definitions = self.definitions.iter().filter(|_| selection.definitions).map(|it| (it.path(), it.data()));
+        let crds = self.selected_crds(selection).iter().map(|it| (it.path(), it.data()));
         let documents = self.manifests().iter().chain(self.selected_hooks(selection));
-        definitions.chain(documents.map(|it| (it.path(), it.text().as_bytes()))).map(|(path, text)| {
+        crds.chain(documents.map(|it| (it.path(), it.text().as_bytes()))).map(|(path, text)| {
             let mut part = Vec::new();
             append(&mut part, path, text);
             (path, part)
         })
     }
 
-    pub(crate) fn new(sorted: Sorted, definitions: Vec<Definition>, notes: String, warnings: Vec<Diagnostic>) -> Self {
+    pub(crate) fn new(sorted: Sorted, definitions: Vec<Definition>, notes: String, warnings: Vec<Warning>) -> Self {
         Self { sorted, definitions, notes, warnings, value_warnings: Vec::new(), draws: Vec::new() }
+    }
+
+    fn selected_crds(&self, selection: &Selection) -> &[Definition] {
+        if selection.definitions { &self.definitions } else { &[] }
     }
 
     fn selected_hooks(&self, selection: &Selection) -> impl Iterator<Item = &Document> {

@@ -2,27 +2,26 @@
 
 use std::collections::HashSet;
 
+use rk_core::Segment;
 use rk_template::Value;
-use rk_yaml::Segment;
 use serde_json::Value as Json;
 
-use super::{Program, Render};
+use super::Render;
 use crate::paths::{json_at, path_of};
+use crate::program::Program;
 use crate::resolve::{Resolved, resolve};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 impl Render<'_> {
     /// The strings and numbers in `.Values` that are read while a template at one of `paths` renders, each with its
-    /// path. This renders the chart again.
-    #[doc(hidden)]
+    /// path. A caller can learn from them which values went into a Secret. This renders the chart again.
     pub fn values_read_by(&self, paths: &HashSet<&str>) -> Result<Vec<(Vec<Segment>, Json)>> {
-        let too_large = |cause: rk_template::Error| Error::new(ErrorKind::Limit, cause.message());
         let Resolved { root, values } = resolve(self.chart, self.values, &mut Vec::new())?;
         // The templates may change the values.
-        let original = Value::from(values.clone()).to_json().map_err(too_large)?;
-        let program = Program::new(self, &root, &values)?;
+        let original = Value::from(values.clone()).to_json().map_err(Error::limit)?;
+        let program = Program::new(&self.context, &root, &values)?;
         let mut renderer = program.renderer();
-        renderer.watch(&values).map_err(too_large)?;
+        renderer.watch(&values).map_err(Error::limit)?;
 
         let mut read = HashSet::<Vec<Segment>>::new();
         for (path, data) in program.calls() {

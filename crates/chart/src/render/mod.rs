@@ -1,16 +1,7 @@
 //! Runs a chart's templates.
 
-mod collisions;
-mod discretion;
-mod failure;
-mod files;
-mod formats;
-mod functions;
 mod inputs;
 mod lenient;
-mod objects;
-mod program;
-mod toml;
 
 use std::fmt;
 use std::sync::Arc;
@@ -18,16 +9,14 @@ use std::sync::Arc;
 use rk_template::Draw;
 use serde_json::Value as Json;
 
-pub use self::functions::Lookup;
-pub(crate) use self::program::Program;
 use crate::output::{self, Spot};
+use crate::program::{Context, Program};
 use crate::resolve::{Resolved, resolve};
 use crate::review::Review;
 use crate::{
-    Capabilities, Chart, Document, Error, ErrorKind, Explanation, Place, Release, Rendered, Result, Values, schema,
+    Capabilities, Chart, Document, Error, ErrorKind, Explanation, Lookup, Place, Release, Rendered, Result, Values,
+    schema,
 };
-
-type LookupFn = dyn Fn(&Lookup<'_>) -> Result<Option<Json>, String> + Send + Sync;
 
 /// A rendering of a chart, ready to [`run`](Self::run).
 ///
@@ -48,51 +37,36 @@ type LookupFn = dyn Fn(&Lookup<'_>) -> Result<Option<Json>, String> + Send + Syn
 pub struct Render<'a> {
     chart: &'a Chart,
     values: &'a Values,
-    release: Release,
-    capabilities: Capabilities,
-    lookup: Option<Arc<LookupFn>>,
-    dns: bool,
+    context: Context,
     check_schema: bool,
     review_values: bool,
     subchart_notes: bool,
-    draws: Option<Arc<[Draw]>>,
 }
 
 impl<'a> Render<'a> {
     /// A rendering without a cluster.
     pub fn new(chart: &'a Chart, values: &'a Values, release: Release) -> Self {
-        let capabilities = Capabilities::new();
-        Self {
-            chart,
-            values,
-            release,
-            capabilities,
-            lookup: None,
-            dns: false,
-            check_schema: true,
-            review_values: false,
-            subchart_notes: false,
-            draws: None,
-        }
+        let context = Context { release, capabilities: Capabilities::new(), lookup: None, dns: false, draws: None };
+        Self { chart, values, context, check_schema: true, review_values: false, subchart_notes: false }
     }
 
     /// Sets what templates see of the cluster's version and APIs.
     #[must_use]
     pub fn capabilities(self, capabilities: Capabilities) -> Self {
-        Self { capabilities, ..self }
+        Self { context: Context { capabilities, ..self.context }, ..self }
     }
 
     /// Answers the template function `lookup` with an object or a list, with `None` if there is none, or with a
     /// message that fails the rendering. Without this, nothing is ever found.
     #[must_use]
     pub fn lookup(self, lookup: impl Fn(&Lookup<'_>) -> Result<Option<Json>, String> + Send + Sync + 'static) -> Self {
-        Self { lookup: Some(Arc::new(lookup)), ..self }
+        Self { context: Context { lookup: Some(Arc::new(lookup)), ..self.context }, ..self }
     }
 
     /// Lets `getHostByName` ask the system's resolver. By default it returns nothing, so a chart can leak nothing.
     #[must_use]
     pub fn dns(self, dns: bool) -> Self {
-        Self { dns, ..self }
+        Self { context: Context { dns, ..self.context }, ..self }
     }
 
     /// Whether the values are checked against each `values.schema.json`, as they are by default.
@@ -114,10 +88,11 @@ impl<'a> Render<'a> {
     }
 
     /// Fills [`Rendered::draws`]. The random functions first give `replayed`, which an earlier rendering recorded.
+    ///
+    /// With a live password put in place of its draw, every use of that draw follows, a checksum too.
     #[must_use]
-    #[doc(hidden)]
     pub fn draws(self, replayed: Arc<[Draw]>) -> Self {
-        Self { draws: Some(replayed), ..self }
+        Self { context: Context { draws: Some(replayed), ..self.context }, ..self }
     }
 
     /// Renders the chart.
@@ -132,11 +107,11 @@ impl<'a> Render<'a> {
         if self.check_schema {
             schema::check(&root, &values, self.values)?;
         }
-        self.capabilities.check(metadata)?;
+        self.context.capabilities.check(metadata)?;
 
-        let program = Program::new(self, &root, &values)?;
+        let program = Program::new(&self.context, &root, &values)?;
         let mut renderer = program.renderer();
-        let review = self.review_values.then(|| Review::begin(&root, self.values, &values, &mut renderer)).flatten();
+        let review = if self.review_values { Review::begin(&root, self.values, &values, &mut renderer) } else { None };
         let mut files = program.run(&mut renderer, &mut warnings)?;
         let draws = renderer.take_draws();
         let value_warnings = review.map_or_else(Vec::new, |review| review.finish(&program, &mut renderer, &files));
@@ -144,23 +119,23 @@ impl<'a> Render<'a> {
         let sorted = output::sort(&files, &mut warnings).map_err(|(error, spot)| {
             error.at(self.trace(&spot).unwrap_or_default()).with_output(output::unchecked(&files))
         })?;
-        Ok(Rendered::new(sorted, root.definitions(root.name), notes, warnings)
+        Ok(Rendered::new(sorted, root.crds(root.name), notes, warnings)
             .with_value_warnings(value_warnings)
             .with_draws(draws))
     }
 
-    /// Tells which layers set one value and which lines read it. `key` is spelled as for `--set`.
+    /// Tells which layers set one value and which lines read it. `key` is spelled as for [`Values::set`].
     ///
     /// The values need not meet the schema, and the templates may fail.
     pub fn explain(&self, key: &str) -> Result<Explanation> {
         let Resolved { root, values } = resolve(self.chart, self.values, &mut Vec::new())?;
-        Explanation::new(&root, self.values, &values, &Program::new(self, &root, &values)?, key)
+        Explanation::new(&root, self.values, &values, &Program::new(&self.context, &root, &values)?, key)
     }
 
     /// What the templates start from as `.Values`: the given values over the defaults of the charts that take part.
     pub fn values(&self) -> Result<Json> {
         let values = rk_template::Value::from(resolve(self.chart, self.values, &mut Vec::new())?.values);
-        values.to_json().map_err(|cause| Error::new(ErrorKind::Limit, cause.message()))
+        values.to_json().map_err(Error::limit)
     }
 
     /// The place in a template that wrote the byte at `offset` of a document's text, and then each call that led there.
@@ -172,12 +147,15 @@ impl<'a> Render<'a> {
 
     fn trace(&self, spot: &Spot) -> Result<Vec<Place>> {
         let Resolved { root, values } = resolve(self.chart, self.values, &mut Vec::new())?;
-        Program::new(self, &root, &values)?.trace(spot)
+        Program::new(&self.context, &root, &values)?.trace(spot)
     }
 }
 
 impl fmt::Debug for Render<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Render").field("chart", self.chart).field("release", &self.release).finish_non_exhaustive()
+        f.debug_struct("Render")
+            .field("chart", self.chart)
+            .field("release", &self.context.release)
+            .finish_non_exhaustive()
     }
 }

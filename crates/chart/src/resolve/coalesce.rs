@@ -6,7 +6,7 @@
 use rk_template::{Map, Value};
 
 use super::Member;
-use crate::{Diagnostic, Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, Warning, WarningKind};
 
 /// What a null does to the default beneath it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,7 +18,7 @@ pub(super) enum Nulls {
 }
 
 /// Completes `values` with the defaults of `member` and of all below it.
-pub(super) fn fill(member: &Member, values: &Map, nulls: Nulls, warnings: &mut Vec<Diagnostic>) -> Result<()> {
+pub(super) fn fill(member: &Member, values: &Map, nulls: Nulls, warnings: &mut Vec<Warning>) -> Result<()> {
     for (key, default) in member.defaults().iter() {
         let is_subchart = || member.children.iter().any(|child| key == child.name);
         match (values.get(&key), &default) {
@@ -38,7 +38,8 @@ pub(super) fn fill(member: &Member, values: &Map, nulls: Nulls, warnings: &mut V
             }
             (Some(Value::Map(_)), Value::Nil) => {}
             (Some(Value::Map(_)), _) => {
-                warnings.push(Diagnostic::new(format!("{key} is a map, but its default in {} is not", member.name)));
+                let message = format!("{key} is a map, but its default in {} is not", member.name);
+                warnings.push(Warning::new(WarningKind::TypeMismatch, message));
             }
             (Some(_), _) => {}
         }

@@ -5,10 +5,10 @@ use serde_json::{Value as Json, json};
 
 use super::coalesce::{self, Nulls};
 use super::{Member, deep_copy, table};
-use crate::{Diagnostic, Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, Warning, WarningKind};
 
 /// Gathers each member's defaults, from the leaves up. The user's values play no part in what is imported.
-pub(super) fn gather(member: &mut Member, warnings: &mut Vec<Diagnostic>) -> Result<()> {
+pub(super) fn gather(member: &mut Member, warnings: &mut Vec<Warning>) -> Result<()> {
     member.children.iter_mut().try_for_each(|child| gather(child, warnings))?;
     if member.dependencies.is_empty() {
         return Ok(());
@@ -22,7 +22,8 @@ pub(super) fn gather(member: &mut Member, warnings: &mut Vec<Diagnostic>) -> Res
             match table(&defaults, &format!("{}.{child}", dependency.name)) {
                 Some(found) => import(&imported, &nested(parent, found))?,
                 None => {
-                    warnings.push(Diagnostic::new(format!("import-values: {} has no map {child}", dependency.name)))
+                    let message = format!("import-values: {} has no map {child}", dependency.name);
+                    warnings.push(Warning::new(WarningKind::MissingImport, message));
                 }
             }
         }

@@ -7,8 +7,9 @@ mod switches;
 use rk_template::{Map, Value};
 
 use self::coalesce::Nulls;
-use crate::output::Definition;
-use crate::{Chart, Dependency, Diagnostic, Error, ErrorKind, Result, Values, limits, values};
+use crate::{
+    Chart, Definition, Dependency, Diagnostic, Error, ErrorKind, Result, Values, Warning, WarningKind, limits, values,
+};
 
 /// A chart in one of its places in a rendering. With aliases a chart has several.
 pub(crate) struct Member<'a> {
@@ -29,7 +30,7 @@ pub(crate) struct Resolved<'a> {
     pub(crate) values: Map,
 }
 
-pub(crate) fn resolve<'a>(chart: &'a Chart, given: &Values, warnings: &mut Vec<Diagnostic>) -> Result<Resolved<'a>> {
+pub(crate) fn resolve<'a>(chart: &'a Chart, given: &Values, warnings: &mut Vec<Warning>) -> Result<Resolved<'a>> {
     check_dependencies(chart)?;
     resolve_present(chart, given, warnings)
 }
@@ -54,7 +55,7 @@ pub(crate) fn over_defaults(given: &Values, defaults: Map) -> Result<Map> {
 pub(crate) fn resolve_present<'a>(
     chart: &'a Chart,
     given: &Values,
-    warnings: &mut Vec<Diagnostic>,
+    warnings: &mut Vec<Warning>,
 ) -> Result<Resolved<'a>> {
     let mut root = Member::new(chart, chart.metadata.name());
     Chooser { warnings, members: 0 }.choose(&mut root, &given.to_map(), "")?;
@@ -80,14 +81,14 @@ impl<'a> Member<'a> {
     }
 
     /// The files in `crds/`, here and below. `path` is the member's own.
-    pub(crate) fn definitions(&self, path: &str) -> Vec<Definition> {
-        let inner = |child: &Self| child.definitions(&format!("{path}/charts/{}", child.name));
-        self.chart.own_definitions(path).chain(self.children.iter().flat_map(inner)).collect()
+    pub(crate) fn crds(&self, path: &str) -> Vec<Definition> {
+        let inner = |child: &Self| child.crds(&format!("{path}/charts/{}", child.name));
+        self.chart.own_crds(path).chain(self.children.iter().flat_map(inner)).collect()
     }
 }
 
 struct Chooser<'w> {
-    warnings: &'w mut Vec<Diagnostic>,
+    warnings: &'w mut Vec<Warning>,
     members: usize,
 }
 
@@ -132,7 +133,7 @@ impl Chooser<'_> {
                     let Dependency { name, version, alias, .. } = dependency;
                     let message =
                         format!("the alias {alias} is not used: no chart {name} has a version in {version:?}");
-                    self.warnings.push(Diagnostic::new(message));
+                    self.warnings.push(Warning::new(WarningKind::DependencyOutOfRange, message));
                 }
                 continue;
             };
@@ -148,14 +149,15 @@ impl Chooser<'_> {
     }
 }
 
-fn out_of_range(parent: &Chart, subchart: &Chart, missed: &Dependency) -> Diagnostic {
+fn out_of_range(parent: &Chart, subchart: &Chart, missed: &Dependency) -> Warning {
     let (Dependency { name, version: range, alias, .. }, version) = (missed, subchart.metadata.version());
-    let folder = parent.shown("charts/");
+    let folder = parent.display_path("charts/");
     let mut message = format!("{folder} has {name} {version}, which is not in the dependency's range {range:?}");
     if !alias.is_empty() && !parent.subcharts.iter().any(|other| missed.is_met_by(other)) {
         message += &format!(", so the alias {alias} is not used");
     }
-    Diagnostic::new(message).with_hint(Some("update the chart's dependencies, or correct the range".into()))
+    let diagnostic = Diagnostic::new(message).with_hint("update the chart's dependencies, or correct the range");
+    Warning::new(WarningKind::DependencyOutOfRange, diagnostic)
 }
 
 pub(crate) fn check_dependencies(chart: &Chart) -> Result<()> {
@@ -164,8 +166,11 @@ pub(crate) fn check_dependencies(chart: &Chart) -> Result<()> {
     if missing.is_empty() {
         return Ok(());
     }
-    let message =
-        format!("found in Chart.yaml, but missing in {} directory: {}", chart.shown("charts/"), missing.join(", "));
+    let message = format!(
+        "found in Chart.yaml, but missing in {} directory: {}",
+        chart.display_path("charts/"),
+        missing.join(", ")
+    );
     Err(Error::new(ErrorKind::MissingDependency, message).hint("put each dependency there, as a folder or a .tgz"))
 }
 

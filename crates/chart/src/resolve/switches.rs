@@ -3,16 +3,16 @@
 use rk_template::{Map, Value};
 
 use super::table;
-use crate::{Dependency, Diagnostic};
+use crate::{Dependency, Warning, WarningKind};
 
 /// The first condition that exists decides. Without one, a dependency is off if a tag is off and none is on.
-pub(super) fn is_on(dependency: &Dependency, values: &Map, prefix: &str, warnings: &mut Vec<Diagnostic>) -> bool {
+pub(super) fn is_on(dependency: &Dependency, values: &Map, prefix: &str, warnings: &mut Vec<Warning>) -> bool {
     let mut switch = |path: String, value: Option<Value>| match value? {
         Value::Bool(on) => Some(on),
         Value::Map(_) => None,
         _ => {
             let message = format!("{path} is not true or false, so it does not switch {} on or off", dependency.name);
-            warnings.push(Diagnostic::new(message));
+            warnings.push(Warning::new(WarningKind::InvalidCondition, message));
             None
         }
     };

@@ -2,12 +2,12 @@
 
 use std::cell::OnceCell;
 
-use rk_yaml::Segment;
+use rk_core::Segment;
 use serde_json::Value as Json;
 
 use super::{GLOBAL, Path, key, members, owners, split_global, value_at};
 use crate::resolve::Member;
-use crate::{Chart, Dependency};
+use crate::{Chart, Dependency, schema};
 
 /// Whether `path` has a default, names a subchart, switches one, or belongs to one that is switched off.
 pub(super) fn by_charts(root: &Member, path: &[Segment]) -> bool {
@@ -87,7 +87,7 @@ impl<'a> Schemas<'a> {
         for (scope, chart, parsed) in &self.0 {
             let Some(path) = path.strip_prefix(scope.as_slice()).or(is_global.then_some(path)) else { continue };
             let Some(file) = chart.file("values.schema.json") else { continue };
-            let whole = parsed.get_or_init(|| serde_json::from_slice(file.data()).unwrap_or_default());
+            let whole = parsed.get_or_init(|| schema::parse(file).unwrap_or_default());
             let step_in = |schemas: Vec<_>, step| {
                 with_alternatives(whole, schemas.into_iter().flat_map(|schema| inner(schema, step)).collect())
             };

@@ -2,16 +2,16 @@
 
 use std::fmt;
 
+use rk_core::{Remedy, Segment, hint};
 use rk_template::{Location, Map};
-use rk_yaml::Segment;
 use serde_json::Value as Json;
 
-use super::intent::Vocabulary;
-use super::sources::Source;
+use super::intent::KnownKeys;
+use super::sources::Candidate;
 use super::usage::Usage;
 use super::{Subject, joined, value_at};
-use crate::fields::dotted;
-use crate::render::Program;
+use crate::paths::values_key;
+use crate::program::Program;
 use crate::resolve::Member;
 use crate::{Error, ErrorKind, Origin, Place, Result, Set, Values};
 
@@ -91,11 +91,10 @@ impl Explanation {
 
     pub(crate) fn new(root: &Member, given: &Values, values: &Map, program: &Program, key: &str) -> Result<Self> {
         let (subject, path) = (Subject { root, given }, parse(key)?);
-        let too_large = |cause: rk_template::Error| Error::new(ErrorKind::Limit, cause.message());
-        let value = value_at(values, &path).map(|value| value.to_json()).transpose().map_err(too_large)?;
+        let value = value_at(values, &path).map(|value| value.to_json()).transpose().map_err(Error::limit)?;
 
         let mut renderer = program.renderer();
-        renderer.watch(values).map_err(too_large)?;
+        renderer.watch(values).map_err(Error::limit)?;
         let failure = program.run(&mut renderer, &mut Vec::new()).err().map(|error| error.diagnostic().clone());
         let actual = Usage::new(root, renderer.reads());
         let possible = Usage::explore(root, values, program, &mut renderer);
@@ -105,8 +104,8 @@ impl Explanation {
 
         let switched = switched(root, &path);
         let hint = (readers.is_empty() && dormant_readers.is_empty() && switched.is_empty()).then(|| {
-            let vocabulary = Vocabulary::new(root, possible.as_ref().unwrap_or(&actual));
-            let guess = || vocabulary.intent(&path, value.as_ref().unwrap_or(&Json::Null));
+            let known_keys = KnownKeys::new(root, possible.as_ref().unwrap_or(&actual));
+            let guess = || known_keys.intent(&path, value.as_ref().unwrap_or(&Json::Null));
             super::declared::absent_owner(root, &path)
                 .map(|name| format!("the subchart {name} is switched off"))
                 .or_else(guess)
@@ -138,8 +137,8 @@ impl Setting {
         &self.origin
     }
 
-    fn new(source: &Source) -> Option<Self> {
-        let Source { layer, path, .. } = source;
+    fn new(source: &Candidate) -> Option<Self> {
+        let Candidate { layer, path, .. } = source;
         let path = if layer.root().starts_with(path) {
             layer.root()
         } else {
@@ -148,10 +147,10 @@ impl Setting {
             // Maps merge, and anything else that the user gives hides what is beneath it.
             (deepest == path || !source.is_default && !value.is_object()).then_some(deepest)?
         };
-        let source = Source { path: path.to_vec(), ..source.clone() };
+        let source = Candidate { path: path.to_vec(), ..source.clone() };
         let value = source.value()?.clone();
-        let written = source.word().filter(|_| value.is_number() || value.is_boolean()).map(str::to_owned);
-        Some(Self { key: dotted(path), value, written, origin: source.origin()? })
+        let written = if value.is_number() || value.is_boolean() { source.word().map(str::to_owned) } else { None };
+        Some(Self { key: values_key(path), value, written, origin: source.origin()? })
     }
 }
 
@@ -160,8 +159,11 @@ fn parse(key: &str) -> Result<Vec<Segment>> {
     let parsed = probe.set(Set::String, &format!("{}=", key.strip_prefix(".Values.").unwrap_or(key)));
     match probe.layers() {
         [only] if parsed.is_ok() && !key.contains('=') && !only.root().contains(&"".into()) => Ok(only.root().to_vec()),
-        _ => Err(Error::new(ErrorKind::Argument, "the key is malformed")
-            .hint(r"write it as for --set, without a value: image.tag, hosts[0].name, labels.example\.com/team")),
+        _ => Err(Error::new(ErrorKind::Argument, "the key is malformed").hint(hint![
+            "write it as for ",
+            Remedy::Set,
+            r", without a value: image.tag, hosts[0].name, labels.example\.com/team"
+        ])),
     }
 }
 
@@ -192,7 +194,7 @@ fn switched(root: &Member, path: &[Segment]) -> Vec<String> {
                 _ => path.strip_prefix(scope.as_slice()) == Some(&switch),
             };
             if super::declared::switches(dependency).any(is_this) {
-                names.push(dotted(&joined(&scope, dependency.key())));
+                names.push(values_key(&joined(&scope, dependency.key())));
             }
         }
     }

@@ -2,27 +2,27 @@
 
 use std::collections::HashSet;
 
-use rk_yaml::Segment;
+use rk_core::Segment;
 use serde_json::Value as Json;
 
 use super::declared::{self, Schemas};
 use super::usage::Usage;
 use super::{Path, find, joined, key, members, owners, split_global};
-use crate::fields::dotted;
+use crate::paths::values_key;
 use crate::resolve::Member;
 
 /// More guesses than this help nobody.
 const MAX_GUESSES: usize = 3;
 
 /// The paths that the charts have defaults for or ask for by name. Index 0 stands for every item of a list.
-pub(super) struct Vocabulary<'a> {
+pub(super) struct KnownKeys<'a> {
     root: &'a Member<'a>,
     paths: HashSet<Path>,
     parents: HashSet<Path>,
     schemas: Schemas<'a>,
 }
 
-impl<'a> Vocabulary<'a> {
+impl<'a> KnownKeys<'a> {
     pub(super) fn new(root: &'a Member<'a>, usage: &Usage) -> Self {
         let mut paths: HashSet<_> = usage.named().map(|(path, _)| general(path)).collect();
         for (scope, member) in members(root) {
@@ -74,7 +74,7 @@ impl<'a> Vocabulary<'a> {
     fn with_dots(&self, parent: &[Segment], name: &str) -> Option<String> {
         let nested: Path = parent.iter().cloned().chain(name.split('.').map(Segment::from)).collect();
         (name.contains('.') && self.has(&nested)).then(|| {
-            format!("a dot in a key does not nest: did you mean {}, with a map for each level?", dotted(&nested))
+            format!("a dot in a key does not nest: did you mean {}, with a map for each level?", values_key(&nested))
         })
     }
 
@@ -91,7 +91,7 @@ impl<'a> Vocabulary<'a> {
         let lifted: Vec<_> = keys.keys().map(|key| joined(parent, key.as_str())).collect();
         // Nearly every map has an `enabled`, so that is no evidence.
         (lifted.iter().all(|path| self.has(path)) && keys.keys().any(|key| key != "enabled"))
-            .then(|| format!("did you mean {}, without the level {name}?", dotted(&lifted[0])))
+            .then(|| format!("did you mean {}, without the level {name}?", values_key(&lifted[0])))
     }
 
     fn siblings(&self, parent: &[Segment]) -> impl Iterator<Item = &str> {
@@ -158,12 +158,12 @@ fn best(scored: impl Iterator<Item = (usize, Path)>) -> Vec<Path> {
     let mut scored: Vec<_> = scored.collect();
     let lowest = scored.iter().map(|(score, _)| *score).min();
     scored.retain(|(score, _)| Some(*score) == lowest);
-    scored.sort_by_cached_key(|(_, path)| dotted(path));
+    scored.sort_by_cached_key(|(_, path)| values_key(path));
     scored.dedup();
     scored.into_iter().map(|(_, path)| path).collect()
 }
 
 fn either(guesses: &[Path]) -> Option<String> {
-    let names: Vec<_> = guesses.iter().take(MAX_GUESSES).map(|guess| dotted(guess)).collect();
+    let names: Vec<_> = guesses.iter().take(MAX_GUESSES).map(|guess| values_key(guess)).collect();
     (!names.is_empty()).then(|| names.join(" or "))
 }

@@ -12,18 +12,18 @@ mod sources;
 mod unused;
 mod usage;
 
+use rk_core::Segment;
 use rk_template::{Map, Renderer, Value};
-use rk_yaml::Segment;
 use serde_json::Value as Json;
 
 pub use self::explain::{Explanation, Setting};
-use self::sources::Source;
+use self::sources::Candidate;
 use self::usage::Usage;
-use crate::fields::dotted;
 use crate::output::Outputs;
-use crate::render::Program;
+use crate::paths::values_key;
+use crate::program::Program;
 use crate::resolve::Member;
-use crate::{Diagnostic, Origin, Values};
+use crate::{Diagnostic, Origin, Values, Warning};
 
 /// The way from the root chart's values to one of them.
 type Path = Vec<Segment>;
@@ -46,7 +46,7 @@ pub(crate) struct Review<'a> {
     values: Map,
     undeclared: Vec<Path>,
     numbers: Vec<numbers::Changed<'a>>,
-    nulls: Vec<nulls::Idle<'a>>,
+    nulls: Vec<nulls::Ineffective<'a>>,
 }
 
 impl<'a> Review<'a> {
@@ -63,14 +63,14 @@ impl<'a> Review<'a> {
             values: values.clone(),
             undeclared: unused::undeclared(subject),
             numbers: numbers::changed(subject, values),
-            nulls: nulls::idle(subject, values),
+            nulls: nulls::ineffective(subject, values),
         };
         let doubted = review.undeclared.iter().chain(review.numbers.iter().map(|number| &number.path));
         let doubted = doubted.chain(review.nulls.iter().map(|null| &null.path));
         usage::watch(root, values, doubted, renderer).then_some(review)
     }
 
-    pub(crate) fn finish(self, program: &Program, renderer: &mut Renderer, outputs: &Outputs) -> Vec<Diagnostic> {
+    pub(crate) fn finish(self, program: &Program, renderer: &mut Renderer, outputs: &Outputs) -> Vec<Warning> {
         let usage = Usage::new(self.subject.root, renderer.reads());
         let mut warnings = Vec::new();
         if !self.undeclared.is_empty() && !unused::unread(self.subject, &usage).is_empty() {
@@ -79,20 +79,20 @@ impl<'a> Review<'a> {
                 warnings = unused::warnings(self.subject, &possible, program, &self.nulls);
             }
         }
-        warnings.extend(numbers::warnings(&self.numbers, &usage, program, outputs).take(MAX_WARNINGS));
+        warnings.extend(numbers::warnings(&self.numbers, &usage, program, outputs));
         warnings.extend(self.nulls.iter().filter_map(|it| it.warning(&usage)).take(MAX_WARNINGS));
-        let position = |warning: &Diagnostic| warning.places().first().map(|at| (at.file().to_owned(), at.line()));
+        let position = |warning: &Warning| warning.place().map(|at| (at.file().to_owned(), at.line()));
         warnings.sort_by_cached_key(position);
         warnings
     }
 }
 
-/// A warning that starts with the value's name, and points to where it was set.
-fn warning(path: &[Segment], source: &Source, problem: &str) -> Diagnostic {
+/// A message that starts with the value's name, and points to where it was set.
+fn describe(path: &[Segment], source: &Candidate, problem: &str) -> Diagnostic {
     match source.origin() {
-        Some(Origin::File(place)) => Diagnostic::new(format!("{} {problem}", dotted(path))).at([place]),
-        Some(Origin::Flag(flag)) => Diagnostic::new(format!("{} (from {flag}) {problem}", dotted(path))),
-        _ => Diagnostic::new(format!("{} {problem}", dotted(path))),
+        Some(Origin::File(place)) => Diagnostic::new(format!("{} {problem}", values_key(path))).at(place),
+        Some(Origin::Flag(flag)) => Diagnostic::new(format!("{} (from {flag}) {problem}", values_key(path))),
+        _ => Diagnostic::new(format!("{} {problem}", values_key(path))),
     }
 }
 

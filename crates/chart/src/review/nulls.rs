@@ -1,25 +1,26 @@
 //! Nulls that delete nothing.
 
+use rk_core::{Remedy, hint};
 use rk_template::{Access, Map, Value};
 use serde_json::Value as Json;
 
-use super::sources::Source;
+use super::sources::Candidate;
 use super::usage::Usage;
-use super::{Path, Subject, key, members, split_global, value_at, warning};
-use crate::Diagnostic;
-use crate::fields::dotted;
+use super::{Path, Subject, describe, key, members, split_global, value_at};
+use crate::paths::values_key;
+use crate::{Warning, WarningKind};
 
 /// A null after which the key is still there.
-pub(super) struct Idle<'a> {
+pub(super) struct Ineffective<'a> {
     pub(super) path: Path,
-    source: Source<'a>,
+    source: Candidate<'a>,
     /// The path that still has a value, if it is not just the null that stays.
     survivor: Option<Path>,
 }
 
-pub(super) fn idle<'a>(subject: Subject<'a>, values: &Map) -> Vec<Idle<'a>> {
+pub(super) fn ineffective<'a>(subject: Subject<'a>, values: &Map) -> Vec<Ineffective<'a>> {
     let members = members(subject.root);
-    let judge = |(path, source): (Path, Source<'a>)| {
+    let judge = |(path, source): (Path, Candidate<'a>)| {
         let has_value = |path: &Path| !matches!(value_at(values, path), None | Some(Value::Nil));
         let survivor = match split_global(subject.root, &path) {
             // A chart's own null for a global only says that it has no opinion.
@@ -34,24 +35,28 @@ pub(super) fn idle<'a>(subject: Subject<'a>, values: &Map) -> Vec<Idle<'a>> {
                 && source.layer.written(&source.path).is_none_or(|written| !written.is_empty())
         };
         let repeats_default = || subject.sources(&path).iter().any(|other| other.is_default && other.is_set());
-        let is_idle = survivor.is_some() || stays && !repeats_default();
-        (is_idle && is_meant() && subject.wins(&path, &source)).then_some(Idle { path, source, survivor })
+        let is_ineffective = survivor.is_some() || stays && !repeats_default();
+        (is_ineffective && is_meant() && subject.wins(&path, &source)).then_some(Ineffective { path, source, survivor })
     };
     subject.scalars(Json::is_null).filter_map(judge).collect()
 }
 
-impl Idle<'_> {
-    pub(super) fn warning(&self, usage: &Usage) -> Option<Diagnostic> {
-        let (problem, cure) = match &self.survivor {
+impl Ineffective<'_> {
+    pub(super) fn warning(&self, usage: &Usage) -> Option<Warning> {
+        let (problem, hint) = match &self.survivor {
             Some(_) if usage.of(&self.path).is_empty() => return None,
             Some(survivor) if self.source.is_default => (
                 "is null, but a null in a parent's values.yaml does not delete a subchart's default".to_owned(),
-                format!("give the null in a file of your own, or with --set {}=null", dotted(survivor)),
+                hint![
+                    "give the null in a file of your own, or with ",
+                    Remedy::Set,
+                    format!(" {}=null", values_key(survivor))
+                ],
             ),
             Some(survivor) if *survivor == self.path => return None,
             Some(survivor) => (
-                format!("is null, but a subchart keeps its own default, {}", dotted(survivor)),
-                format!("set {} to null too", dotted(survivor)),
+                format!("is null, but a subchart keeps its own default, {}", values_key(survivor)),
+                hint![format!("set {} to null too", values_key(survivor))],
             ),
             // To a template that asks for it by name, it is as good as absent.
             None => {
@@ -59,10 +64,11 @@ impl Idle<'_> {
                 (
                     "is null, which deletes nothing: it has no default, so the templates get the key with a null"
                         .to_owned(),
-                    "null deletes only a chart's default: remove the key, here and in any earlier file".to_owned(),
+                    hint!["null deletes only a chart's default: remove the key, here and in any earlier file"],
                 )
             }
         };
-        Some(warning(&self.path, &self.source, &problem).with_hint(Some(cure)))
+        let diagnostic = describe(&self.path, &self.source, &problem).with_hint(hint);
+        Some(Warning::new(WarningKind::IneffectiveNull(self.path.as_slice().into()), diagnostic))
     }
 }

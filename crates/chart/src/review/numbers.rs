@@ -1,16 +1,16 @@
 //! Numbers that reach the output otherwise than they were written. Helm keeps only their value, as a float.
 
 use bstr::ByteSlice;
+use rk_core::{Remedy, hint};
 use rk_template::{Access, Map, Value};
 use serde_json::Value as Json;
 
-use super::sources::Source;
+use super::sources::Candidate;
 use super::usage::Usage;
-use super::{Path, Subject, key, value_at, warning};
+use super::{MAX_WARNINGS, Path, Subject, describe, key, value_at};
 use crate::output::Outputs;
-use crate::render::Program;
-use crate::search::occurring;
-use crate::{Diagnostic, Origin};
+use crate::program::Program;
+use crate::{Diagnostic, Origin, Warning, WarningKind};
 
 /// Parts of the names of keys whose values are never shown.
 const SECRET_WORDS: [&str; 8] = ["pass", "pwd", "secret", "token", "key", "credential", "auth", "pin"];
@@ -18,7 +18,7 @@ const SECRET_WORDS: [&str; 8] = ["pass", "pwd", "secret", "token", "key", "crede
 /// A float that would print otherwise than it was written, if a template printed it.
 pub(super) struct Changed<'a> {
     pub(super) path: Path,
-    source: Source<'a>,
+    source: Candidate<'a>,
     written: String,
     /// By `{{ }}`, `quote` or `toString`.
     printed: String,
@@ -27,7 +27,7 @@ pub(super) struct Changed<'a> {
 }
 
 pub(super) fn changed<'a>(subject: Subject<'a>, values: &Map) -> Vec<Changed<'a>> {
-    let judge = |(path, source): (Path, Source<'a>)| {
+    let judge = |(path, source): (Path, Candidate<'a>)| {
         let number = source.value()?.as_f64()?;
         if source.word().is_some_and(is_small_count) {
             return None;
@@ -66,20 +66,21 @@ pub(super) fn warnings(
     usage: &Usage,
     program: &Program,
     outputs: &Outputs,
-) -> impl Iterator<Item = Diagnostic> {
-    let entries: Vec<_> = numbers.iter().flat_map(Changed::garbled_entries).collect();
-    let found = occurring(&entries, outputs.values().map(|output| &**output));
-    let judge = move |(at, number): (usize, &Changed)| {
-        number.warning(usage, program, outputs, found[2 * at] || found[2 * at + 1])
+) -> impl Iterator<Item = Warning> {
+    let is_suspect = |number: &&Changed| {
+        usage.first(&number.path, Access::Printed).is_some()
+            || number.was_text() && usage.first(&number.path, Access::Whole).is_some()
     };
-    numbers.iter().enumerate().filter_map(judge)
+    // Each suspect costs a search of the whole output, so the limit comes first.
+    numbers.iter().filter(is_suspect).take(MAX_WARNINGS).filter_map(|number| number.warning(usage, program, outputs))
 }
 
 impl Changed<'_> {
-    fn warning(&self, usage: &Usage, program: &Program, outputs: &Outputs, is_garbled: bool) -> Option<Diagnostic> {
+    fn warning(&self, usage: &Usage, program: &Program, outputs: &Outputs) -> Option<Warning> {
         let (read, output) = match usage.first(&self.path, Access::Printed) {
             Some(read) => (read, &self.printed),
-            None => (usage.first(&self.path, Access::Whole).filter(|_| is_garbled)?, &self.encoded),
+            None if self.is_encoded_in(outputs) => (usage.first(&self.path, Access::Whole)?, &self.encoded),
+            None => return None,
         };
         let has_exponent = output.contains('e') && self.written == self.encoded;
         let problem = match (self.is_public(output, outputs), has_exponent) {
@@ -87,28 +88,40 @@ impl Changed<'_> {
             (false, true) => "is printed with an exponent, as 1000000 would be as 1e+06".to_owned(),
             (false, false) => "is read as a number, and printed otherwise than it is written".to_owned(),
         };
-        let cure = match self.source.origin() {
-            Some(Origin::File(_)) if self.source.is_default => "quote it there, or set it with --set-string",
-            _ => "quote it, so that it stays text",
+        let mut hint = match self.source.origin() {
+            Some(Origin::File(_)) if self.source.is_default => {
+                hint!["quote it there, or set it with ", Remedy::SetString]
+            }
+            _ => hint!["quote it, so that it stays text"],
         };
-        let other_cure = if has_exponent { ", or have the template pass it through int64" } else { "" };
-        let printed_at = program.places([read.location()].into_iter());
-        Some(warning(&self.path, &self.source, &problem).at(printed_at).with_hint(Some(format!("{cure}{other_cure}"))))
+        if has_exponent {
+            hint = hint![hint, ", or have the template pass it through int64"];
+        }
+        let printed_at = program.places([read.location()].into_iter()).pop();
+        let mut diagnostic = describe(&self.path, &self.source, &problem).with_hint(hint);
+        if diagnostic.place().is_some() {
+            diagnostic = diagnostic.with_details(printed_at.map(|place| Diagnostic::new("printed by").at(place)));
+        } else {
+            diagnostic = diagnostic.at(printed_at);
+        }
+        Some(Warning::new(WarningKind::ChangedNumber(self.path.as_slice().into()), diagnostic))
     }
 
     /// `toYaml` keeps a number a number, which harms only what was meant as text: a version, or a long identifier.
-    /// Gives what YAML and JSON would show of that, and nothing for a number that comes to no harm.
-    fn garbled_entries(&self) -> [String; 2] {
+    fn was_text(&self) -> bool {
         let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
-        let was_text = match self.written.split_once('.') {
+        let looks_like_text = match self.written.split_once('.') {
             Some((whole, fraction)) => whole != "0" && !fraction.starts_with('0') && is_digits(fraction),
             None => is_digits(&self.written) && !self.written.starts_with('0'),
         };
-        if !was_text || self.written == self.encoded {
-            return Default::default();
-        }
+        looks_like_text && self.written != self.encoded
+    }
+
+    /// Whether the output has the number's entry as `toYaml` or `toJson` writes it.
+    fn is_encoded_in(&self, outputs: &Outputs) -> bool {
         let name = self.path.last().and_then(key).unwrap_or_default();
-        [format!("{name}: {}", self.encoded), format!("\"{name}\":{}", self.encoded)]
+        let entries = [format!("{name}: {}", self.encoded), format!("\"{name}\":{}", self.encoded)];
+        outputs.values().any(|output| entries.iter().any(|entry| output.contains_str(entry)))
     }
 
     /// Whether the number may be shown: its key does not sound secret, and it is in a file that has no Secret.

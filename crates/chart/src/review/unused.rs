@@ -1,18 +1,18 @@
 //! The user's keys that no chart declares and no template reads.
 
 use bstr::ByteSlice;
+use rk_core::Segment;
 use rk_template::{Access, Read};
-use rk_yaml::Segment;
 use serde_json::Value as Json;
 
 use super::declared::{self, Schemas};
-use super::intent::Vocabulary;
-use super::nulls::Idle;
+use super::intent::KnownKeys;
+use super::nulls::Ineffective;
 use super::usage::Usage;
-use super::{MAX_WARNINGS, Path, Subject, joined, key, members, owners, split_global, warning};
+use super::{MAX_WARNINGS, Path, Subject, describe, joined, key, members, owners, split_global};
 use crate::paths::json_at;
-use crate::render::Program;
-use crate::{Chart, Diagnostic};
+use crate::program::Program;
+use crate::{Chart, Warning, WarningKind};
 
 /// The outermost keys that have no default.
 pub(super) fn undeclared(subject: Subject) -> Vec<Path> {
@@ -29,16 +29,16 @@ pub(super) fn unread(subject: Subject, usage: &Usage) -> Vec<Path> {
 }
 
 /// `usage` has the reads of all branches.
-pub(super) fn warnings(subject: Subject, usage: &Usage, program: &Program, nulls: &[Idle]) -> Vec<Diagnostic> {
+pub(super) fn warnings(subject: Subject, usage: &Usage, program: &Program, nulls: &[Ineffective]) -> Vec<Warning> {
     let mut unread = unread(subject, usage);
     if unread.is_empty() {
         return Vec::new();
     }
-    let vocabulary = Vocabulary::new(subject.root, usage);
-    unread.retain(|path| !vocabulary.is_opaque(parent(path)) && !is_global_of_absent_chart(subject, path));
+    let known_keys = KnownKeys::new(subject.root, usage);
+    unread.retain(|path| !known_keys.is_opaque(parent(path)) && !is_global_of_absent_chart(subject, path));
     let judge = |path: &Path| {
         let value = json_at(subject.given.merged(), path)?;
-        let intent = vocabulary.intent(path, value);
+        let intent = known_keys.intent(path, value);
         if intent.is_none() && is_alternative(subject, usage, program, path) {
             return None;
         }
@@ -46,7 +46,8 @@ pub(super) fn warnings(subject: Subject, usage: &Usage, program: &Program, nulls
             true => "is null, which deletes nothing: it has no default, and no template reads it",
             false => "does nothing: no template reads it",
         };
-        Some(warning(path, &subject.winner(path)?, problem).with_hint(intent))
+        let diagnostic = describe(path, &subject.winner(path)?, problem).with_hints(intent);
+        Some(Warning::new(WarningKind::UnusedValue(path.as_slice().into()), diagnostic))
     };
     unread.iter().take(MAX_WARNINGS).filter_map(judge).collect()
 }

@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use rk_core::Segment;
 use rk_template::{Access, Map, Read, Renderer};
-use rk_yaml::Segment;
 
 use super::{Path, key, members, split_global};
 use crate::paths::path_of;
-use crate::render::Program;
+use crate::program::Program;
 use crate::resolve::Member;
 
 /// What an exploration must not call: these are slow, reach outside, or would hide a key from later reads.

@@ -3,14 +3,14 @@
 mod patterns;
 
 use boon::{CompileError, Compiler, ErrorKind as Broken, InstanceToken, Schemas, UrlLoader, ValidationError};
+use rk_core::{Remedy, Segment, hint};
 use rk_template::{Map, Value};
-use rk_yaml::Segment;
 use serde_json::Value as Json;
 
 use self::patterns::Patterns;
-use crate::fields::dotted;
+use crate::paths::values_key;
 use crate::resolve::Member;
-use crate::{Chart, Error, ErrorKind, Origin, Place, Result, Values};
+use crate::{Chart, Error, ErrorKind, File, Origin, Place, Result, Values};
 
 const FILE: &str = "values.schema.json";
 const URL: &str = "file:///values.schema.json";
@@ -29,6 +29,13 @@ pub(crate) fn check(root: &Member, values: &Map, given: &Values) -> Result<()> {
         .at(report.places))
 }
 
+/// The content of a `values.schema.json`, or what is wrong with it and where.
+pub(crate) fn parse(file: &File) -> Result<Json, String> {
+    let text = rk_yaml::decode_text(file.data())
+        .map_err(|cause| format!("{cause} at line {} column {}", cause.line(), cause.column()))?;
+    serde_json::from_str(&text).map_err(|cause| cause.to_string())
+}
+
 struct Report<'a> {
     given: &'a Values,
     patterns: Patterns,
@@ -40,7 +47,7 @@ struct Report<'a> {
 impl Report<'_> {
     fn check(&mut self, member: &Member, values: &Map, scope: &[Segment]) -> Result<()> {
         if let Some(file) = member.chart.file(FILE) {
-            let schema = serde_json::from_slice(file.data()).map_err(|cause| unusable(member.chart, cause))?;
+            let schema = parse(file).map_err(|cause| unusable(member.chart, cause))?;
             self.validate(member.chart, schema, &Value::from(values.clone()), scope)?;
         }
         member.children.iter().try_for_each(|child| {
@@ -60,7 +67,7 @@ impl Report<'_> {
             }
             other => unusable(chart, format!("{other:#}")),
         })?;
-        let values = values.to_json().map_err(|cause| Error::new(ErrorKind::Limit, cause.message()))?;
+        let values = values.to_json().map_err(Error::limit)?;
         if let Err(broken) = schemas.validate(&values, index) {
             self.describe(&broken, scope, 1);
         }
@@ -74,7 +81,7 @@ impl Report<'_> {
                 InstanceToken::Item(index) => Segment::Index(*index),
             });
             let mut path: Vec<_> = scope.iter().cloned().chain(steps).collect();
-            let subject = if path.is_empty() { "the top level".to_owned() } else { dotted(&path) };
+            let subject = if path.is_empty() { "the top level".to_owned() } else { values_key(&path) };
             self.lines += &format!("\n{}{subject}: {problem}", "  ".repeat(depth));
             if let Broken::AdditionalProperties { got } = &broken.kind {
                 path.extend(got.first().map(|key| Segment::from(key.as_ref())));
@@ -114,8 +121,8 @@ fn problem(broken: &Broken, patterns: &Patterns) -> Option<String> {
 }
 
 fn unusable(chart: &Chart, cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Schema, format!("cannot use {}: {cause}", chart.shown(FILE)))
-        .hint("--skip-schema-validation renders the chart without it")
+    Error::new(ErrorKind::Schema, format!("cannot use {}: {cause}", chart.display_path(FILE)))
+        .hint(hint![Remedy::SkipSchemaValidation, " renders the chart without it"])
 }
 
 struct Offline;

@@ -1,10 +1,10 @@
 //! Carries out one assignment on the values so far.
 
-use rk_yaml::Segment;
+use rk_core::Segment;
 use serde_json::{Value as Json, json};
 
 use super::grammar::Assignment;
-use crate::fields::dotted;
+use crate::paths::values_key;
 
 pub(super) fn apply(values: &mut Json, assignment: &Assignment) -> Result<(), String> {
     descend(values, assignment, 0)
@@ -19,7 +19,7 @@ fn descend(node: &mut Json, assignment: &Assignment, depth: usize) -> Result<(),
         (Some(Segment::Key(key)), Json::Object(_)) if key.is_empty() && depth == 0 => {}
         (Some(Segment::Key(key)), Json::Object(map)) if key.is_empty() => {
             if map.is_empty() && !assignment.cut_short {
-                return Err(format!("a key below {} is empty", dotted(done)));
+                return Err(format!("a key below {} is empty", values_key(done)));
             }
         }
         (Some(Segment::Key(key)), Json::Object(map)) => match map.get_mut(key) {
@@ -53,10 +53,10 @@ fn descend(node: &mut Json, assignment: &Assignment, depth: usize) -> Result<(),
         }
         (Some(step), _) => {
             let (path, wanted) =
-                (dotted(&assignment.path), if matches!(step, Segment::Key(_)) { "map" } else { "list" });
+                (values_key(&assignment.path), if matches!(step, Segment::Key(_)) { "map" } else { "list" });
             return Err(format!(
                 "{path} cannot be set, since {} was already set to what is not a {wanted}",
-                dotted(done)
+                values_key(done)
             ));
         }
     }

@@ -2,12 +2,12 @@
 
 use std::{fmt, io};
 
-use rk_yaml::Segment;
+use rk_core::Segment;
 use serde_json::Value as Json;
 
 use super::with_floats;
-use crate::fields::dotted;
 use crate::limits;
+use crate::paths::values_key;
 
 /// A way to assign values on the command line. It displays as its flag.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +73,7 @@ impl<'a> Assignments<'a> {
         assignment.value = Some(self.value(&mut assignment)?);
         let written = &start[..start.len() - self.rest.len()];
         assignment.written = if self.flag == Set::Literal { written } else { written.trim_end_matches(',') }.to_owned();
-        self.previous = Some(dotted(&assignment.path));
+        self.previous = Some(values_key(&assignment.path));
         Ok(Some(assignment))
     }
 
@@ -104,7 +104,7 @@ impl<'a> Assignments<'a> {
 
     fn no_value(&self, path: &[Segment]) -> String {
         match &self.previous {
-            None => format!("the key {:?} has no value: write key=value", dotted(path)),
+            None => format!("the key {:?} has no value: write key=value", values_key(path)),
             Some(key) => format!("the key after the value of {key} has no value: write a comma within a value as \\,"),
         }
     }
@@ -114,19 +114,19 @@ impl<'a> Assignments<'a> {
         let (digits, closed) = self.until(&[']']);
         let index = closed.and_then(|_| usize::try_from(digits.parse::<i64>().ok()?).ok());
         let Some(index) = index.filter(|&index| index <= limits::SET_INDEX) else {
-            return Err(format!("the index after {:?} must be from [0] to [{}]", dotted(path), limits::SET_INDEX));
+            return Err(format!("the index after {:?} must be from [0] to [{}]", values_key(path), limits::SET_INDEX));
         };
         path.push(Segment::Index(index));
         match self.until(&['=', '[', '.']) {
             (stray, stop) if stray.is_empty() => Ok(stop),
-            _ => Err(format!("expected `=`, `.` or `[` after {}", dotted(path))),
+            _ => Err(format!("expected `=`, `.` or `[` after {}", values_key(path))),
         }
     }
 
     fn value(&mut self, assignment: &mut Assignment) -> Result<Json, String> {
         match self.flag {
             Set::Literal => return Ok(std::mem::take(&mut self.rest).into()),
-            Set::Json => return self.json().map_err(|cause| format!("{}: {cause}", dotted(&assignment.path))),
+            Set::Json => return self.json().map_err(|cause| format!("{}: {cause}", values_key(&assignment.path))),
             Set::Typed | Set::String | Set::File => {}
         }
         if self.rest.is_empty() {
@@ -140,7 +140,7 @@ impl<'a> Assignments<'a> {
         let mut items = Vec::new();
         loop {
             let (text, Some(stop)) = self.until(&[',', '}']) else {
-                return Err(format!("the list of {} must end with `}}`", dotted(&assignment.path)));
+                return Err(format!("the list of {} must end with `}}`", values_key(&assignment.path)));
             };
             items.push(self.scalar(text, assignment, Some(items.len()))?);
             if stop == '}' {

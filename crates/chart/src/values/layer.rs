@@ -2,7 +2,8 @@ use std::collections::HashSet;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use rk_yaml::{Origins, Segment};
+use rk_core::{Segment, Source};
+use rk_yaml::Origins;
 use serde_json::Value as Json;
 
 use super::{Set, with_floats};
@@ -26,11 +27,11 @@ use crate::{Error, ErrorKind, Place, Result};
 pub struct Layer {
     pub(super) root: Vec<Segment>,
     pub(super) value: Arc<Json>,
-    pub(super) source: Source,
+    pub(super) source: Provenance,
 }
 
 #[derive(Clone)]
-pub(super) enum Source {
+pub(super) enum Provenance {
     File { name: String, text: Arc<str>, origins: Origins, confidential: bool, aliases: Aliases },
     Flag { flag: Set, written: String },
     Program,
@@ -71,15 +72,15 @@ impl Layer {
     pub fn origin(&self, path: &[Segment]) -> Option<Origin> {
         let value = if self.root.starts_with(path) { self.value() } else { self.get(path)? };
         Some(match &self.source {
-            Source::Program => Origin::Program,
-            Source::Flag { flag, .. } => Origin::Flag(*flag),
-            Source::File { name, text, origins, confidential, .. } => {
+            Provenance::Program => Origin::Program,
+            Provenance::Flag { flag, .. } => Origin::Flag(*flag),
+            Provenance::File { name, text, origins, confidential, .. } => {
                 let found = origins.locate(path);
                 let (key, whole) = (found.key().unwrap_or(found.value()).bytes(), found.value().bytes());
                 // The value of an alias is found at its anchor, before the key.
                 let end = if value.is_object() || value.is_array() { key.end } else { key.end.max(whole.end) };
-                let place = Place::new(name, text, key.start..end);
-                Origin::File(if *confidential { place.confidential() } else { place })
+                let place = Source::new(name, Arc::clone(text)).place(key.start..end);
+                Origin::File(if *confidential { place.without_excerpt() } else { place })
             }
         })
     }
@@ -88,23 +89,23 @@ impl Layer {
     pub fn written(&self, path: &[Segment]) -> Option<&str> {
         self.get(path)?;
         match &self.source {
-            Source::File { text, origins, .. } => text.get(origins.below(path).bytes()),
-            Source::Flag { written, .. } => (path == self.root).then_some(written),
-            Source::Program => None,
+            Provenance::File { text, origins, .. } => text.get(origins.below(path).bytes()),
+            Provenance::Flag { written, .. } => (path == self.root).then_some(written),
+            Provenance::Program => None,
         }
     }
 
     /// Whether the value at `path` holds an anchor that the file uses, which may be all that it is there for.
     pub(crate) fn lends_anchor(&self, path: &[Segment]) -> bool {
-        let Source::File { text, origins, aliases, .. } = &self.source else { return false };
+        let Provenance::File { text, origins, aliases, .. } = &self.source else { return false };
         let entry = origins.below(path).entry_bytes();
         let used = aliases.get_or_init(|| names_after('*', text).map(str::to_owned).collect());
         names_after('&', text.get(entry).unwrap_or_default()).any(|name| used.contains(name))
     }
 
-    /// Values that come back from a release record, where every number is a float.
+    /// Values that come back from a revision, where every number is a float.
     pub(crate) fn stored(value: Json) -> Self {
-        Self { root: Vec::new(), value: with_floats(value).into(), source: Source::Program }
+        Self { root: Vec::new(), value: with_floats(value).into(), source: Provenance::Program }
     }
 
     pub(crate) fn read_defaults(name: &str, bytes: &[u8]) -> Result<Vec<Self>> {
@@ -112,17 +113,17 @@ impl Layer {
     }
 
     pub(super) fn read(name: &str, bytes: &[u8], confidential: bool) -> Result<Vec<Self>> {
-        let stream = rk_yaml::read_values_file(bytes).map_err(|cause| Error::yaml(ErrorKind::Values, name, &cause))?;
+        let stream = rk_yaml::read_values_file(bytes).map_err(|cause| Error::yaml(ErrorKind::Values, name, cause))?;
         let text = Arc::clone(stream.text());
         let aliases = Aliases::default();
         let layer = |document: rk_yaml::Document| {
             if !document.value().is_object() {
                 return Err(Error::new(ErrorKind::Values, format!("cannot read {name}: values must be a map"))
-                    .at([Place::new(name, &text, document.bytes())])
+                    .at([Source::new(name, Arc::clone(&text)).place(document.bytes())])
                     .hint("write them as `key: value`, with a space after the colon"));
             }
             let (value, origins, _) = document.into_parts();
-            let source = Source::File {
+            let source = Provenance::File {
                 name: name.to_owned(),
                 text: Arc::clone(&text),
                 origins,

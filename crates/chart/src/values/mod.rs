@@ -7,13 +7,14 @@ mod layer;
 use std::fmt;
 use std::sync::Arc;
 
+use rk_core::Segment;
 use rk_template::{Map, Numbers, Value};
-use rk_yaml::{Bound, Segment};
+use rk_yaml::Bound;
 use serde_json::Value as Json;
 
 use self::grammar::Assignments;
 pub use self::grammar::Set;
-use self::layer::Source;
+use self::layer::Provenance;
 pub use self::layer::{Layer, Origin};
 use crate::{Error, ErrorKind, Result};
 
@@ -53,13 +54,13 @@ impl Values {
 
     /// Adds values as they are. Templates see an integer as `int64`, where one from a file is a `float64`.
     pub fn add_json(&mut self, values: serde_json::Map<String, Json>) {
-        self.push(Layer { root: Vec::new(), value: Arc::new(values.into()), source: Source::Program });
+        self.push(Layer { root: Vec::new(), value: Arc::new(values.into()), source: Provenance::Program });
     }
 
     /// Like [`add_json`](Self::add_json), but beneath all others, as an upgrade reuses a release's values. A null above
     /// one of them removes it, so that the chart's default shows again.
     pub fn add_beneath(&mut self, values: serde_json::Map<String, Json>) {
-        let layer = Layer { root: Vec::new(), value: Arc::new(values.into()), source: Source::Program };
+        let layer = Layer { root: Vec::new(), value: Arc::new(values.into()), source: Provenance::Program };
         underlay(Arc::make_mut(&mut self.merged), &layer.value);
         self.layers.insert(0, layer);
     }
@@ -80,7 +81,7 @@ impl Values {
         if flag == Set::Json && assignments.trim_start().starts_with('{') {
             let object =
                 serde_json::from_str(assignments).map_err(|cause| malformed(format!("invalid JSON: {cause}")))?;
-            let source = Source::Flag { flag, written: assignments.to_owned() };
+            let source = Provenance::Flag { flag, written: assignments.to_owned() };
             self.push(Layer { root: Vec::new(), value: with_floats(object).into(), source });
             return Ok(());
         }
@@ -89,7 +90,7 @@ impl Values {
             assign::apply(Arc::make_mut(&mut self.merged), &assignment).map_err(malformed)?;
             self.binaries.extend(assignment.binaries);
             if let Some(value) = assignment.value {
-                let source = Source::Flag { flag, written: assignment.written };
+                let source = Provenance::Flag { flag, written: assignment.written };
                 self.layers.push(Layer { root: assignment.path, value: value.into(), source });
             }
         }
@@ -97,7 +98,6 @@ impl Values {
     }
 
     /// The layers, the weakest first.
-    #[doc(hidden)]
     pub fn layers(&self) -> &[Layer] {
         &self.layers
     }
@@ -133,7 +133,7 @@ impl Values {
     }
 
     fn push(&mut self, layer: Layer) {
-        overlay(Arc::make_mut(&mut self.merged), &layer.value);
+        merge_values(Arc::make_mut(&mut self.merged), &layer.value);
         self.layers.push(layer);
     }
 }
@@ -144,16 +144,29 @@ pub(crate) fn file_to_map(layers: &[Layer]) -> Map {
     if let [only] = layers {
         return convert(&only.value);
     }
-    let mut merged = Json::Null;
-    layers.iter().for_each(|layer| overlay(&mut merged, &layer.value));
-    convert(&merged)
+    convert(&merged(layers))
 }
 
-/// Merges maps key by key. Anything else in `top` replaces what is below it.
-pub fn overlay(base: &mut Json, top: &Json) {
+/// The layers of one file, as one map.
+pub(crate) fn merged(layers: &[Layer]) -> Json {
+    let mut merged = Json::Object(Default::default());
+    layers.iter().for_each(|layer| merge_values(&mut merged, &layer.value));
+    merged
+}
+
+/// Lays `top` over `base`, as one values file goes over another: maps merge key by key, and anything else replaces.
+///
+/// ```
+/// use serde_json::json;
+///
+/// let mut values = json!({"image": {"name": "shop", "tag": "old"}, "ports": [80]});
+/// rk_chart::merge_values(&mut values, &json!({"image": {"tag": "new"}, "ports": [443]}));
+/// assert_eq!(values, json!({"image": {"name": "shop", "tag": "new"}, "ports": [443]}));
+/// ```
+pub fn merge_values(base: &mut Json, top: &Json) {
     match (base, top) {
         (Json::Object(base), Json::Object(top)) => {
-            top.iter().for_each(|(key, value)| overlay(base.entry(key).or_insert(Json::Null), value));
+            top.iter().for_each(|(key, value)| merge_values(base.entry(key).or_insert(Json::Null), value));
         }
         (base, top) => *base = top.clone(),
     }

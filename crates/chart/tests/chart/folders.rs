@@ -43,3 +43,21 @@ fn what_cannot_be_loaded_can_be_ignored() {
     fs::write(chart.path().join(".helmignore"), "socket\nvideo").unwrap();
     assert!(Chart::load(chart.path()).is_ok());
 }
+
+#[test]
+fn an_invalid_byte_in_the_metadata_is_refused_at_its_place() {
+    let chart = folder();
+    fs::write(chart.path().join("Chart.yaml"), b"name: shop\nversion: 1.0.0\ndescription: caf\xe9\n").unwrap();
+    let error = Chart::load(chart.path()).unwrap_err();
+    assert!(error.to_string().ends_with("found a byte that is not valid UTF-8"), "{error}");
+    assert_eq!(error.diagnostic().place().map(|place| (place.line(), place.column())), Some((3, 17)));
+}
+
+#[test]
+fn an_ignore_file_may_be_utf16() {
+    let chart = folder();
+    let rules: Vec<u8> = "\u{feff}*.key\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    fs::write(chart.path().join(".helmignore"), rules).unwrap();
+    fs::write(chart.path().join("server.key"), "").unwrap();
+    assert!(Chart::load(chart.path()).unwrap().file("server.key").is_none());
+}

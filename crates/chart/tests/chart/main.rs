@@ -7,7 +7,7 @@ mod schemas;
 mod tracing;
 mod values;
 
-use rk_chart::{Chart, Error, Release, Render, Rendered, Values};
+use rk_chart::{Chart, Diagnostic, Error, Release, Render, Rendered, Values};
 
 const METADATA: &str = "{apiVersion: v2, name: shop, version: 1.0.0}";
 
@@ -26,5 +26,11 @@ fn render(files: &[(&str, &str)]) -> Result<Rendered, Error> {
 
 /// Each place of the error, as `file:line`.
 fn lines(error: &Error) -> Vec<String> {
-    error.diagnostic().places().iter().map(|place| format!("{}:{}", place.file(), place.line())).collect()
+    let said = error.diagnostic();
+    [said]
+        .into_iter()
+        .chain(said.details())
+        .filter_map(Diagnostic::place)
+        .map(|place| format!("{}:{}", place.file(), place.line()))
+        .collect()
 }

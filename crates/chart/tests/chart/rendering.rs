@@ -1,4 +1,4 @@
-use rk_chart::{Chart, ErrorKind, Event, Render, Rendered, Values};
+use rk_chart::{Chart, ErrorKind, Event, Render, Rendered, Values, WarningKind};
 use serde_json::json;
 
 use crate::{chart, release, render};
@@ -28,7 +28,7 @@ fn hooks_are_set_apart_with_their_events() {
     assert_eq!(rendered.manifest(), "---\n# Source: shop/templates/all.yaml\nkind: Service\n");
     assert_eq!(rendered.hooks()[0].events(), [Event::PreInstall, Event::Test]);
     assert_eq!(rendered.unknown_hooks()[0].annotation("helm.sh/hook"), Some("crd-install"));
-    assert!(rendered.warnings()[0].message().contains("crd-install"));
+    assert_eq!(rendered.warnings()[0].kind(), &WarningKind::UnknownHook("crd-install".into()));
 }
 
 #[test]

@@ -29,5 +29,5 @@ fn a_violation_names_the_users_line_but_not_the_value() {
     let error = Render::new(&chart, &values, release()).run().unwrap_err();
     assert!(error.to_string().ends_with("\n  db.password: must match the pattern ^.{12,}$"), "{error}");
     assert_eq!(lines(&error), ["prod.yaml:3"]);
-    assert!(error.diagnostic().places()[0].excerpt().is_none());
+    assert!(error.diagnostic().place().unwrap().excerpt().is_none());
 }

@@ -26,7 +26,7 @@ fn a_failure_within_tpl_points_at_its_call() {
         render(&[("values.yaml", "text: '{{ .Values.a.b }}'"), ("templates/a.yaml", "\n{{ tpl .Values.text . }}")]);
     let error = error.unwrap_err();
     assert_eq!(lines(&error), ["templates/a.yaml:2"]);
-    assert_eq!(error.diagnostic().hint(), Some(".Values.a is not set"));
+    assert_eq!(error.diagnostic().hints(), [".Values.a is not set".into()]);
 }
 
 #[test]

@@ -1,5 +1,8 @@
+use std::error::Error as _;
+
 use proptest::prelude::*;
-use rk_chart::{Origin, Render, Set, Values};
+use rk_chart::{Chart, Origin, Render, Set, Values, WarningKind};
+use rk_core::{Path, Remedy};
 use serde_json::json;
 
 use crate::{chart, release};
@@ -24,6 +27,29 @@ fn the_final_values_are_known_without_rendering() {
     let mut values = Values::new();
     values.set(Set::Typed, "a=null,c=3").unwrap();
     assert_eq!(Render::new(&chart, &values, release()).values().unwrap(), json!({"b": 2.0, "c": 3}));
+}
+
+#[test]
+fn a_warning_about_a_value_has_its_kind_and_path() {
+    let template = "tag: {{ .Values.tag }}\nenv: {{ toJson .Values.env }}";
+    let chart = chart(&[("values.yaml", "tag: 1.10\nenv: {}"), ("templates/a.yaml", template)]);
+    let mut values = Values::new();
+    values.set(Set::Typed, r"a\.b=1,env.gone=null").unwrap();
+    let rendered = Render::new(&chart, &values, release()).review_values(true).run().unwrap();
+    let [unused, null, number] = rendered.value_warnings() else { panic!("{:?}", rendered.value_warnings()) };
+    assert_eq!(unused.kind(), &WarningKind::UnusedValue(Path::default().key("a.b")));
+    assert_eq!(null.kind(), &WarningKind::IneffectiveNull(Path::default().key("env").key("gone")));
+    assert_eq!(number.kind(), &WarningKind::ChangedNumber(Path::default().key("tag")));
+    assert_eq!(Vec::from_iter(number.hints()[0].remedies()), [Remedy::SetString]);
+    assert_eq!(number.details()[0].place().unwrap().file(), "templates/a.yaml");
+}
+
+#[test]
+fn only_a_users_values_file_withholds_the_cause_of_its_error() {
+    let broken = "password: [hunter2";
+    assert!(Values::new().add_file("prod.yaml", broken.as_bytes()).unwrap_err().source().is_none());
+    let error = Chart::from_files([("Chart.yaml", crate::METADATA), ("values.yaml", broken)]).unwrap_err();
+    assert!(error.source().unwrap().is::<rk_yaml::Error>());
 }
 
 #[test]

@@ -47,7 +47,7 @@ impl Explain {
 
         if let Some(failure) = story.failure() {
             let message = format!("the rendering stops early: {}", failure.message());
-            Diagnostic::warning(message).at(failure.places().first()).print();
+            Diagnostic::warning(message).at(failure.place()).print();
         }
         let is_used = story.readers().len() + story.dormant_readers().len() + story.switched_subcharts().len() > 0;
         if story.settings().is_empty() && story.value().is_none() && !is_used {
@@ -108,7 +108,7 @@ fn origin(setting: &Setting) -> String {
 }
 
 fn line(place: &Place) -> (String, String) {
-    let text = rk_core::Place::from(place).excerpt().map(|(text, _)| cut(text.trim(), LINE_WIDTH));
+    let text = place.excerpt().map(|(text, _)| cut(text.trim(), LINE_WIDTH));
     (format!("{}:{}", place.file(), place.line()), text.unwrap_or_default())
 }
 

@@ -49,8 +49,10 @@ pub(super) struct Lint {
 
 impl Lint {
     pub(super) fn run(&self, settings: &Settings) -> Result<()> {
-        let mut version = self.kube_version.iter().filter(|version| !version.is_empty());
-        let capabilities = version.try_fold(Capabilities::new(), |all, version| all.kube_version(version))?;
+        let capabilities = match self.kube_version.as_deref() {
+            None | Some("") => Capabilities::new(),
+            Some(version) => Capabilities::new().kube_version(version)?,
+        };
         let (values, namespace) = (self.values.read()?, settings.namespace());
         let rules =
             Rules::new(&values, &namespace).capabilities(capabilities).check_schema(!self.skip_schema_validation);

@@ -53,7 +53,7 @@ enum Command {
     /// Tell which layers set a value, and which template lines read it
     #[command(after_help = "Example:\n  rk chart explain ./shop image.tag -f prod.yaml")]
     Explain(Box<explain::Explain>),
-    /// Print a chart's metadata, values, README or definitions
+    /// Print a chart's metadata, values, README or CRDs
     #[command(subcommand, visible_alias = "inspect")]
     Show(Box<show::Show>),
     /// Check charts for faults

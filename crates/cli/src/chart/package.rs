@@ -72,8 +72,12 @@ impl Package {
         if let Ok(modified) = folder.join("Chart.yaml").metadata().and_then(|file| file.modified()) {
             archive = archive.modified(modified);
         }
-        let archive = given(&self.version).into_iter().try_fold(archive, Archive::version)?;
-        let archive = given(&self.app_version).into_iter().try_fold(archive, Archive::app_version)?;
+        if let Some(version) = given(&self.version) {
+            archive = archive.version(version)?;
+        }
+        if let Some(app_version) = given(&self.app_version) {
+            archive = archive.app_version(app_version)?;
+        }
         let bytes = archive.to_bytes()?;
 
         let is_here = self.destination.as_os_str() == ".";

@@ -73,7 +73,7 @@ impl Program {
         let commands = description["runtimeConfig"]["platformCommand"].as_array().into_iter().flatten().rev();
         let best =
             commands.filter_map(|it| Some(((fit(it, "os", os)?, fit(it, "arch", arch)?), it))).max_by_key(|it| it.0);
-        let Some((_, command)) = best.filter(|_| description["runtime"] == "subprocess") else {
+        let (Some((_, command)), Some("subprocess")) = (best, description["runtime"].as_str()) else {
             bail!("the plugin {name:?} has no program for this machine, and rk runs no other kind of plugin");
         };
         let variables = vec![

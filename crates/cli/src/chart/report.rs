@@ -1,11 +1,8 @@
 //! The chart and release libraries' errors and warnings, for the terminal.
 
-use rk_chart::ErrorKind;
+use rk_chart::{ErrorKind, Warning};
 
 use crate::diagnostic::Diagnostic;
-
-/// A recursion can make a chain of any length.
-const MAX_FURTHER_PLACES: usize = 12;
 
 /// What a command's failure says. A context around a release's error goes before its first message.
 pub(super) fn failure(failure: &anyhow::Error) -> Vec<Diagnostic> {
@@ -24,31 +21,27 @@ pub(super) fn of_release(start: Diagnostic, said: &rk_release::Diagnostic) -> Di
 }
 
 pub(super) fn error(error: &rk_chart::Error) -> Diagnostic {
-    let is_chain = matches!(error.kind(), ErrorKind::Template | ErrorKind::Output | ErrorKind::Limit);
-    let said = error.diagnostic();
-    let diagnostic =
-        complete(Diagnostic::error(said.message()), said, if is_chain { "called from" } else { "also at" });
-    let can_be_fetched = error.kind() == ErrorKind::MissingDependency;
-    let diagnostic = diagnostic.hints(can_be_fetched.then_some("`rk chart dependency build` fetches them"));
-    diagnostic.hints(error.unchecked_output().map(|_| "--debug prints what the templates wrote"))
+    let mut diagnostic = Diagnostic::error_of(error.diagnostic());
+    if error.kind() == ErrorKind::MissingDependency {
+        diagnostic = diagnostic.hint("`rk chart dependency build` fetches them");
+    }
+    if error.unchecked_output().is_some() {
+        diagnostic = diagnostic.hint("--debug prints what the templates wrote");
+    }
+    diagnostic
 }
 
-pub(super) fn warn(warnings: &[rk_chart::Diagnostic]) {
-    warnings.iter().for_each(|said| complete(Diagnostic::warning(said.message()), said, "also at").print());
+pub(super) fn warn(warnings: &[Warning]) {
+    for warning in warnings {
+        Diagnostic::warning_of(warning).print();
+    }
 }
 
 /// Prints what is wrong with the values, as errors if `strict`. Returns whether the command may succeed.
 #[must_use]
-pub(super) fn values(findings: &[rk_chart::Diagnostic], strict: bool) -> bool {
-    for said in findings {
-        let start = if strict { Diagnostic::error(said.message()) } else { Diagnostic::warning(said.message()) };
-        complete(start, said, "printed by").print();
+pub(super) fn values(findings: &[Warning], strict: bool) -> bool {
+    for finding in findings {
+        if strict { Diagnostic::error_of(finding) } else { Diagnostic::warning_of(finding) }.print();
     }
     !strict || findings.is_empty()
-}
-
-fn complete(diagnostic: Diagnostic, said: &rk_chart::Diagnostic, label: &str) -> Diagnostic {
-    let mut places = said.places().iter();
-    let diagnostic = diagnostic.at(places.next()).hints(said.hint());
-    places.take(MAX_FURTHER_PLACES).fold(diagnostic, |diagnostic, place| diagnostic.detail(label, Some(place)))
 }

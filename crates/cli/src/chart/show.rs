@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
-use rk_chart::{Chart, Values};
+use rk_chart::Chart;
 
 use super::settings::Settings;
 use super::source::Source;
@@ -61,13 +61,13 @@ impl Show {
         terminal::print_foreign(match self {
             Self::All(_) => {
                 let sections: Vec<_> = [Some(metadata(&chart)), values, readme].into_iter().flatten().collect();
-                [sections.join(b"---\n".as_slice()), definitions(&chart)].concat()
+                [sections.join(b"---\n".as_slice()), crds(&chart)].concat()
             }
             Self::Chart(_) => metadata(&chart),
             Self::Values { jsonpath: Some(template), .. } if !template.is_empty() => select(&chart, template)?.into(),
             Self::Values { .. } => values.unwrap_or_default(),
             Self::Readme(_) => readme.unwrap_or_default(),
-            Self::Crds(_) => definitions(&chart),
+            Self::Crds(_) => crds(&chart),
         });
         Ok(())
     }
@@ -77,17 +77,15 @@ fn metadata(chart: &Chart) -> Vec<u8> {
     (rk_yaml::to_yaml(&chart.metadata().to_json()) + "\n").into()
 }
 
-fn definitions(chart: &Chart) -> Vec<u8> {
+fn crds(chart: &Chart) -> Vec<u8> {
     let document = |data: &[u8]| [if data.starts_with(b"---") { "" } else { "---\n" }.as_bytes(), data, b"\n"].concat();
-    chart.definitions().iter().flat_map(|definition| document(definition.data())).collect()
+    chart.definitions().iter().flat_map(|crd| document(crd.data())).collect()
 }
 
 fn select(chart: &Chart, template: &str) -> Result<String> {
     let template = jsonpath::Template::parse(template).context("cannot read --jsonpath")?;
-    let mut values = Values::new();
-    chart.defaults().iter().filter_map(|layer| layer.value().as_object()).for_each(|map| values.add_json(map.clone()));
     // Helm prints nothing for a key that is absent, and succeeds.
-    Ok(template.render(values.merged(), false).unwrap_or_else(|cause| {
+    Ok(template.render(&chart.default_values(), false).unwrap_or_else(|cause| {
         Diagnostic::warning(format!("--jsonpath selects nothing: {cause}")).print();
         String::new()
     }))

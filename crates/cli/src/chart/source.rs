@@ -5,8 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use clap::Args;
 use rk_chart::Chart;
-use rk_repository::{Dependencies, ErrorKind, Wanted};
-use rk_template::Constraint;
+use rk_repository::{Access, ErrorKind, LoadError, LoadWarning, Loader, Wanted};
 
 use super::report;
 use super::repository::{AccessFlags, VerifyFlags, client, explained};
@@ -42,60 +41,68 @@ pub(super) struct Source {
 impl Source {
     /// Loads a folder or an archive, or else fetches the chart. It blocks, so it is not for an async runtime.
     pub(super) fn load(&self, reference: &Path, settings: &Settings) -> Result<Chart> {
-        self.read(reference, settings).inspect(|chart| self.warn(chart))
+        self.run(Loader::new(reference), reference, settings)
     }
 
-    /// For `--dependency-update`: fetches the dependencies of a folder first, if some are missing or outside their range.
+    /// Like [`load`](Self::load), for `--dependency-update`.
     pub(super) fn load_updating(&self, reference: &Path, settings: &Settings) -> Result<Chart> {
-        let mut chart = self.read(reference, settings)?;
-        if chart.needs_dependency_update() && self.repo.is_empty() && reference.is_dir() {
-            Dependencies::of(reference).access(self.access.access()).update(&client(settings)).map_err(explained)?;
-            chart = Chart::load(reference)?;
-        }
-        // An update deletes old archives, but no folder, which may hold someone's work.
-        for old in chart.remove_replaced_dependencies() {
-            let (name, version) = (old.metadata().name(), old.metadata().version());
-            Diagnostic::warning(format!("{name} {version} is outside the dependency's range, and is left out"))
-                .hint(format!("delete {}, or a run without --dependency-update renders it too", old.shown("")))
-                .print();
-        }
-        self.warn(&chart);
-        Ok(chart)
+        self.run(Loader::new(reference).update_dependencies(true), reference, settings)
     }
 
     /// What the flags ask of a chart that is not on this machine.
     pub(super) fn wanted(&self, reference: &str) -> Result<Wanted> {
         self.verify.check()?;
         let wanted = Wanted::new(reference).version(&self.version).prereleases(self.devel).repository(&self.repo);
-        Ok(wanted.access(self.access.access().pass_credentials(self.pass_credentials)))
+        Ok(wanted.access(self.access()))
     }
 
-    fn read(&self, reference: &Path, settings: &Settings) -> Result<Chart> {
+    fn access(&self) -> Access {
+        self.access.access().pass_credentials(self.pass_credentials)
+    }
+
+    fn run(&self, loader: Loader, reference: &Path, settings: &Settings) -> Result<Chart> {
         self.verify.check()?;
-        let name = reference.to_string_lossy();
-        if self.repo.is_empty() {
-            if reference.exists() {
-                return Ok(Chart::load(reference)?);
-            }
-            if name.starts_with(['/', '.']) || !name.contains('/') {
-                let forms = "a chart is a folder, a .tgz, REPOSITORY/NAME, a URL, or a name with --repo";
-                return Err(Diagnostic::error(format!("path {name:?} not found")).hint(forms).into());
-            }
+        let mut loader = loader.version(&self.version).prereleases(self.devel).repository(&self.repo);
+        // Half a login gets a warning, which would be noise where no server is asked.
+        if loader.may_connect() {
+            loader = loader.access(self.access());
         }
-        let fetched = client(settings).fetch(&self.wanted(&name)?).and_then(|archive| archive.load());
-        fetched.map_err(|error| match error.kind() {
-            ErrorKind::UnknownRepository => explained(error).hint(format!("there is no path {name:?} either")).into(),
-            _ => explained(error).into(),
-        })
+        let (chart, warnings) = loader.load(&client(settings)).map_err(|error| failure(error, reference))?;
+        report::warn(chart.warnings());
+        for warning in warnings {
+            self.warn(&warning, &chart);
+        }
+        Ok(chart)
     }
 
-    fn warn(&self, chart: &Chart) {
-        report::warn(chart.warnings());
-        let (version, range) = (chart.metadata().version(), self.version.trim());
-        let fits = |range: Constraint| version.parse().is_ok_and(|version| range.matches(&version));
-        if !range.is_empty() && !range.parse().is_ok_and(fits) {
-            Diagnostic::warning(format!("the chart's version {version} is not in the range {range} of --version"))
-                .print();
+    fn warn(&self, warning: &LoadWarning, chart: &Chart) {
+        match warning {
+            LoadWarning::ReplacedSubchart(old) => {
+                let folder = old.display_path("");
+                Diagnostic::warning(warning)
+                    .hint(format!("delete {folder}, or a run without --dependency-update renders it too"))
+            }
+            LoadWarning::VersionOutOfRange => {
+                let (version, range) = (chart.metadata().version(), self.version.trim());
+                Diagnostic::warning(format!("the chart's version {version} is not in the range {range} of --version"))
+            }
+            _ => Diagnostic::warning(warning),
         }
+        .print();
+    }
+}
+
+fn failure(error: LoadError, reference: &Path) -> anyhow::Error {
+    match error {
+        LoadError::NoSuchPath(_) => {
+            let forms = "a chart is a folder, a .tgz, REPOSITORY/NAME, a URL, or a name with --repo";
+            Diagnostic::error(error).hint(forms).into()
+        }
+        LoadError::Chart(error) => error.into(),
+        LoadError::Fetch(error) if error.kind() == ErrorKind::UnknownRepository => {
+            explained(error).hint(format!("there is no path {:?} either", reference.to_string_lossy())).into()
+        }
+        LoadError::Fetch(error) | LoadError::Dependencies(error) => explained(error).into(),
+        other => other.into(),
     }
 }

@@ -204,16 +204,20 @@ impl Template {
     }
 
     fn failure(&self, error: rk_chart::Error, settings: &Settings) -> anyhow::Error {
-        error.unchecked_output().filter(|_| settings.debug()).into_iter().for_each(terminal::print_foreign);
+        if settings.debug()
+            && let Some(output) = error.unchecked_output()
+        {
+            terminal::print_foreign(output);
+        }
         error.into()
     }
 
     fn write(&self, rendered: &Rendered, selection: &Selection, folder: &Path, release: &Release) -> Result<()> {
-        let definitions = if self.include_crds { rendered.definitions().len() } else { 0 };
+        let crds = if self.include_crds { rendered.definitions().len() } else { 0 };
         let (mut files, mut listing) = (BTreeMap::<PathBuf, Vec<u8>>::new(), String::new());
         for (index, (path, part)) in rendered.parts(selection).enumerate() {
-            // Helm leaves the definitions outside the release's folder.
-            let below = if self.release_name && index >= definitions { release.name() } else { "" };
+            // Helm leaves the CRDs outside the release's folder.
+            let below = if self.release_name && index >= crds { release.name() } else { "" };
             let file = folder.join(below).join(path);
             listing += &format!("wrote {}\n", file.display());
             files.entry(file).or_default().extend(part);

@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use rk_apply::DryRun;
-use rk_chart::{Capabilities, Chart, Document, Effective, Release, Render, Rendered, Selection, Values};
+use rk_chart::{
+    Capabilities, Chart, Document, Effective, Release, Render, Rendered, Segment, Selection, Values, Warning,
+    WarningKind,
+};
 use rk_template::Draw;
 use serde_json::Value;
 
@@ -193,20 +196,16 @@ impl Job {
             warn("this chart is deprecated".into());
         }
         let rendered = self.render().review_values(true).run().map_err(|error| self.failure(error))?;
-        let is_acted_on = |said: &&rk_chart::Diagnostic| said.message().ends_with(&format!("hook {CRD_INSTALL:?}"));
-        rendered
-            .warnings()
-            .iter()
-            .filter(|said| !is_acted_on(said))
-            .for_each(|it| warn(Diagnostic::of_chart(it, "also at")));
+        let is_acted_on =
+            |said: &&Warning| matches!(said.kind(), WarningKind::UnknownHook(hook) if hook == CRD_INSTALL);
+        rendered.warnings().iter().filter(|said| !is_acted_on(said)).for_each(|it| warn(Diagnostic::of_chart(it)));
 
         // A shared dependency's values are the provider's, so it is no fault that no template reads them.
-        let is_reviewed = |said: &&rk_chart::Diagnostic| {
-            let key = said.message().split(['.', ' ', '[']).next().unwrap_or_default();
-            self.shared.iter().all(|other| other != key)
+        let is_reviewed = |said: &&Warning| match said.value_path().and_then(|path| path.segments().first()) {
+            Some(Segment::Key(key)) => !self.shared.contains(key),
+            _ => true,
         };
-        let doubts =
-            rendered.value_warnings().iter().filter(is_reviewed).map(|it| Diagnostic::of_chart(it, "printed by"));
+        let doubts = rendered.value_warnings().iter().filter(is_reviewed).map(|it| Diagnostic::of_chart(it));
         if self.deployment.strict_values {
             let errors = doubts.map(|said| Error::new(ErrorKind::Input, said));
             Error::unless_none(errors).map_err(|error| error.during("--strict-values"))?;

@@ -5,10 +5,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use crate::search::occurring;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use rk_apply::Manifest;
-use rk_chart::internal::occurring;
 use rk_chart::{Document, Hook, Rendered};
 use rk_template::Draw;
 use serde_json::Value;

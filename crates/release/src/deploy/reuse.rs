@@ -1,6 +1,6 @@
 //! Warnings about the values that an upgrade loses by Helm's rules. They name keys, and never values.
 
-use rk_chart::internal::dotted;
+use rk_chart::values_key;
 use rk_chart::{Chart, Release, Render, Values};
 use rk_yaml::Segment;
 use serde_json::Value;
@@ -14,7 +14,7 @@ pub(super) fn dropped_values(base: &Record, values: &Values) -> Option<Diagnosti
     let mut dropped = Vec::new();
     compare(&base.values().ok()?, Some(values.merged()), &mut Vec::new(), &mut |path, _, now| {
         if now.is_none() {
-            dropped.push(dotted(path));
+            dropped.push(values_key(path));
         }
     });
     let message =
@@ -33,7 +33,7 @@ pub(super) fn hidden_defaults(base: &Record, chart: &Chart, reusing: &Chart, val
     compare(&fresh?, Some(&reused?), &mut Vec::new(), &mut |path, default, used| {
         // As text, since a record does not tell an integer from a whole float.
         if !default.is_null() && used.is_none_or(|used| rk_yaml::to_json(used) != rk_yaml::to_json(default)) {
-            hidden.push(dotted(path));
+            hidden.push(values_key(path));
         }
     });
     let message = format!("--reuse-values hides new or changed defaults of the chart: {}", listed(&hidden)?);

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use rk_chart::internal::{METADATA, as_struct};
+use rk_chart::helm_json::{self, METADATA};
 use rk_chart::{Chart, Effective, File};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -16,7 +16,7 @@ const NO_TIME: &str = r#""0001-01-01T00:00:00Z""#;
 pub(crate) fn stored_chart(chart: &Chart, effective: &Effective, metadata: &Value) -> String {
     let schema = chart.file("values.schema.json").map(|file| STANDARD.encode(file.data()));
     object([
-        ("metadata", as_struct(metadata, METADATA)),
+        ("metadata", helm_json::encode(metadata, METADATA)),
         ("lock", lock(chart).unwrap_or_else(|| "null".into())),
         ("templates", files(chart.templates())),
         ("values", rk_yaml::to_json(effective.defaults())),
@@ -49,7 +49,7 @@ pub(super) fn defaults(chart: &RawValue) -> serde_json::Result<Value> {
 /// Helm could not read a record whose lock has the wrong types, so only what has the right ones is kept.
 fn lock(chart: &Chart) -> Option<String> {
     let file = chart.file("requirements.lock").or_else(|| chart.file("Chart.lock"))?;
-    let lock = rk_yaml::read_value(&rk_yaml::text_of_file(file.data())).ok()?;
+    let lock = rk_yaml::read_first_of_file(file.data()).ok()?.into_documents().pop()?.into_parts().0;
     let text =
         |value: &Value| value.as_str().map_or_else(|| value.as_number().map(ToString::to_string), |it| Some(it.into()));
     let dependency = |entry: &Value| {
@@ -61,7 +61,7 @@ fn lock(chart: &Chart) -> Option<String> {
         text(&lock["generated"]).filter(|time| time.parse::<jiff::Timestamp>().is_ok() && time.contains('T'))?;
     let dependencies: Vec<_> = lock["dependencies"].as_array()?.iter().map(dependency).collect();
     let lock = json!({"generated": generated, "digest": text(&lock["digest"])?, "dependencies": dependencies});
-    Some(as_struct(&lock, &["generated", "digest", "dependencies"]))
+    Some(helm_json::encode(&lock, &["generated", "digest", "dependencies"]))
 }
 
 fn files<'a>(files: impl Iterator<Item = &'a File>) -> String {

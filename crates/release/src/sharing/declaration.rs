@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use rk_chart::internal::dotted;
+use rk_chart::values_key;
 use rk_chart::{Chart, Dependency};
 use rk_template::Constraint;
 use rk_yaml::{Origins, Segment, Span};
@@ -144,7 +144,7 @@ impl Declaration {
             Some(entry) => Field { path: [&entry.path, path].concat(), ..entry.clone() }.error(problem),
             None => Error::new(
                 ErrorKind::Input,
-                format!("the remembered sharing of {}: {} {problem}", self.name, dotted(path)),
+                format!("the remembered sharing of {}: {} {problem}", self.name, values_key(path)),
             )
             .hint("pass the file again with --sharing"),
         }
@@ -217,8 +217,10 @@ impl Field {
     fn error(&self, problem: &str) -> Error {
         let File { name, text, origins, .. } = &*self.file;
         let found = origins.locate(&self.path);
-        let message =
-            format!("{name}: {} {problem}", if self.path.is_empty() { "the file".into() } else { dotted(&self.path) });
+        let message = format!(
+            "{name}: {} {problem}",
+            if self.path.is_empty() { "the file".into() } else { values_key(&self.path) }
+        );
         Error::new(
             ErrorKind::Input,
             Diagnostic::from(message).at(Some(location(name, text, found.key().unwrap_or(found.value())))),

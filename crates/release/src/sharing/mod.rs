@@ -64,7 +64,7 @@ fn declared(deployment: &Deployment) -> Result<Vec<Declaration>> {
     let declarations = match (&deployment.sharing.file, chart.file(FILE)) {
         _ if deployment.sharing.is_off => Vec::new(),
         (Some(file), _) => file.to_vec(),
-        (None, Some(file)) => declaration::read(&chart.shown(FILE), file.data())?,
+        (None, Some(file)) => declaration::read(&chart.display_path(FILE), file.data())?,
         (None, None) => Vec::new(),
     };
     declarations.iter().try_for_each(|declaration| declaration.dependency(chart).map(drop))?;

@@ -1,7 +1,7 @@
 //! The values that pass between an app and its provider.
 
-use rk_chart::internal::{dotted, overlay};
 use rk_chart::{Chart, Dependency, Values};
+use rk_chart::{merge_values, values_key};
 use rk_template::{Engine, MissingKey, Numbers};
 use rk_yaml::Segment;
 use serde_json::{Map, Value, json};
@@ -27,19 +27,18 @@ impl Wishes {
         let scoped = |all: &Value| {
             let mut own = all[key].as_object().cloned().map_or_else(|| json!({}), Value::from);
             if all["global"].is_object() {
-                overlay(&mut own["global"], &all["global"]);
+                merge_values(&mut own["global"], &all["global"]);
             }
             own
         };
-        let mut defaults = json!({});
-        chart.defaults().iter().for_each(|layer| overlay(&mut defaults, layer.value()));
+        let defaults = chart.default_values();
         let switches = dependency.condition().split(',').map(|path| path.trim().to_owned()).collect();
         Self { key: key.into(), defaults: scoped(&defaults), given: scoped(values.merged()), switches }
     }
 
     fn merged(&self) -> Value {
         let mut merged = self.defaults.clone();
-        overlay(&mut merged, &self.given);
+        merge_values(&mut merged, &self.given);
         merged
     }
 
@@ -55,7 +54,7 @@ impl Wishes {
         let (mut differing, mut unused) = (Vec::new(), Vec::new());
         each_leaf(&self.merged(), &mut Vec::new(), &mut |path, wanted| {
             let is_global = path[0] == "global".into();
-            let name = if is_global { dotted(path) } else { format!("{}.{}", self.key, dotted(path)) };
+            let name = if is_global { values_key(path) } else { format!("{}.{}", self.key, values_key(path)) };
             let is_given = at(&self.given, path).is_some();
             // A chart's blank default is a place for a value, and no wish.
             let is_blank = [json!(null), json!(""), json!([])].contains(wanted);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rk_chart::Chart;
-use rk_chart::internal::{DEPENDENCY, as_struct};
+use rk_chart::helm_json::{self, DEPENDENCY};
 use rk_yaml::Bound;
 use serde_json::{Value as Json, json};
 
@@ -80,7 +80,7 @@ impl<'a> Project<'a> {
     pub(super) fn check_in_sync(&self, resolved: &Json, lock: &Lock) -> Result<()> {
         let recorded = text(&lock.content["digest"]);
         let of_helm_2 = || {
-            let encoded = as_struct(&json!({"dependencies": self.declared}), &["dependencies"]);
+            let encoded = helm_json::encode(&json!({"dependencies": self.declared}), &["dependencies"]);
             Digest::of(encoded.as_bytes()).to_string()
         };
         if recorded == digest(resolved, &lock.pinned()) || self.is_v1 && recorded == of_helm_2() {
@@ -108,5 +108,5 @@ impl Lock {
 }
 
 fn digest(declared: &Json, pinned: &Json) -> String {
-    Digest::of(as_struct(&json!([declared, pinned]), DEPENDENCY).as_bytes()).to_string()
+    Digest::of(helm_json::encode(&json!([declared, pinned]), DEPENDENCY).as_bytes()).to_string()
 }

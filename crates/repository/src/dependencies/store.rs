@@ -75,7 +75,7 @@ fn obtain(client: &Client, supply: &Supply) -> Result<Option<(Archive, String)>>
         Supply::Pack(folder, chart) => {
             let modified = folder.join("Chart.yaml").metadata().and_then(|file| file.modified());
             let package = modified.into_iter().fold(Package::new(chart), Package::modified);
-            Archive::new(&package.file_name(), package.to_bytes_as_it_is()?)
+            Archive::new(&package.file_name(), package.to_bytes_unchecked()?)
         }
     };
     let usual_name = Package::new(&archive.load()?).file_name();

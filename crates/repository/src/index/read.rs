@@ -196,5 +196,5 @@ fn broken(reason: &str) -> Error {
 /// The text as it would be in a loaded chart: on one line, and without what a terminal would not show.
 fn one_line(value: &Json) -> String {
     let text = text(value);
-    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) { text } else { rk_chart::internal::on_one_line(&text) }
+    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) { text } else { rk_chart::sanitize_field(&text) }
 }

@@ -43,8 +43,9 @@ struct Logins<'a> {
 impl<'a> Logins<'a> {
     fn read(file: &'a Path) -> Result<Self> {
         let bytes = disk::read_optional(file, Bound::INPUT)?.unwrap_or_default();
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
-        let content = serde_json::from_slice(if bytes.is_empty() { b"{}" } else { bytes });
+        let text = rk_yaml::decode_text(&bytes)
+            .map_err(|cause| broken(file, &format!("{cause} at line {} column {}", cause.line(), cause.column())))?;
+        let content = serde_json::from_str(if text.trim_ascii().is_empty() { "{}" } else { &text });
         let logins = Self { file, content: content.map_err(|cause| broken(file, &cause.to_string()))? };
         if !logins.content.is_object() || !matches!(logins.content["auths"], Json::Null | Json::Object(_)) {
             return Err(broken(file, "it must be a map, and so must its `auths`"));

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use http::Method;
-use rk_chart::internal::{METADATA, as_struct};
+use rk_chart::helm_json::{self, METADATA};
 use rk_chart::{Chart, Maintainer, Metadata};
 use rk_yaml::Bound;
 use serde_json::json;
@@ -49,7 +49,7 @@ impl Client {
         let (metadata, remote) = (chart.metadata(), remote.trim_end_matches('/'));
         let reference = Reference::parse(&format!("{remote}/{}:{}", metadata.name(), metadata.version()))?;
 
-        let about = as_struct(&metadata.to_json(), METADATA);
+        let about = helm_json::encode(&metadata.to_json(), METADATA);
         let config = Blob::new(CONFIG, about.as_bytes());
         let mut layers = vec![Blob::new(CHART_LAYER, &archive)];
         layers.extend(provenance.as_deref().map(|bytes| Blob::new(PROVENANCE_LAYER, bytes)));

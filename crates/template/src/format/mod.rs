@@ -2,15 +2,13 @@
 
 mod number;
 mod printf;
-mod quote;
 mod scalar;
 
 pub(crate) use number::shortest_digits;
 pub(crate) use printf::printf;
-pub(crate) use quote::{code_point, quoted, write_quoted};
 
-use crate::reads::Tag;
 use crate::text::push_rune;
+use crate::value::Tag;
 use crate::{Object, Result, Str, Value};
 
 impl Value {

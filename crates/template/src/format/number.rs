@@ -1,7 +1,7 @@
 //! The verbs of numbers.
 
-use super::Printer;
-use super::quote::write_escaped;
+use super::{Options, Printer};
+use crate::quote::write_escaped;
 use crate::text::is_printable;
 
 impl Printer<'_> {
@@ -11,6 +11,14 @@ impl Printer<'_> {
             options if options.plus => "+",
             options if options.space => " ",
             _ => "",
+        }
+    }
+
+    /// The length to which the flag `0` fills the digits after `sign`.
+    fn zero_filled_width(&self, sign: &str) -> usize {
+        match self.options {
+            Options { width: Some(width), zero: true, minus: false, .. } => width.saturating_sub(sign.len()),
+            _ => 0,
         }
     }
 
@@ -52,9 +60,7 @@ impl Printer<'_> {
             return Some(());
         }
         let sign = self.sign(number < 0);
-        let zero_filled =
-            options.width.filter(|_| options.zero && !options.minus).map(|width| width.saturating_sub(sign.len()));
-        let mut zeros = zeros(options.precision.or(zero_filled).unwrap_or(0), &digits);
+        let mut zeros = zeros(options.precision.unwrap_or(self.zero_filled_width(sign)), &digits);
         if options.sharp && matches!(verb, 'o' | 'O') && zeros.is_empty() && number != 0 {
             zeros.push('0');
         }
@@ -88,8 +94,7 @@ impl Printer<'_> {
         if verb.is_ascii_uppercase() {
             text.make_ascii_uppercase();
         }
-        let zero_filled = options.width.filter(|_| options.zero && !options.minus).unwrap_or(0);
-        self.pad_with(b' ', [sign, &zeros(zero_filled.saturating_sub(sign.len()), &text), &text].concat().as_bytes());
+        self.pad_with(b' ', [sign, &zeros(self.zero_filled_width(sign), &text), &text].concat().as_bytes());
         Some(())
     }
 

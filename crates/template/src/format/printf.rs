@@ -3,14 +3,15 @@
 use bstr::ByteSlice;
 
 use super::{Options, Printer};
-use crate::reads::Tracker;
 use crate::text::{first_rune, push_rune};
-use crate::{Access, Result, Value, limits};
+use crate::value::Tag;
+use crate::{Result, Value, limits};
 
 /// Go takes no larger width, precision or argument number.
 const LARGEST_NUMBER: usize = 1_000_000;
 
-pub(crate) fn printf(format: &[u8], arguments: &[Value], tracker: &mut Tracker) -> Result<Vec<u8>> {
+/// `on_float` gets the tag of each watched float that comes out as `%v` prints it.
+pub(crate) fn printf(format: &[u8], arguments: &[Value], on_float: impl FnMut(Tag)) -> Result<Vec<u8>> {
     let mut out = Vec::with_capacity(format.len() + 32);
     let mut printer = Printer::new(&mut out);
     let mut cursor = Cursor { rest: format, arguments, next: 0, reordered: false, bad_index: false };
@@ -29,7 +30,7 @@ pub(crate) fn printf(format: &[u8], arguments: &[Value], tracker: &mut Tracker) 
         }
         printer.push(")");
     }
-    printer.printed.iter().for_each(|&tag| tracker.record(tag, Access::Printed));
+    printer.printed.into_iter().for_each(on_float);
     Ok(out)
 }
 
@@ -123,11 +124,16 @@ impl Cursor<'_> {
             return false;
         }
         self.reordered = true;
-        let position = self.rest.find_byte(b']').filter(|_| self.rest.len() > 1).and_then(|close| {
-            let mut digits = &self.rest[..close];
-            self.rest = &self.rest[close + 1..];
-            number(&mut digits).filter(|_| digits.is_empty())
-        });
+        let mut position = None;
+        if self.rest.len() > 1
+            && let Some((mut digits, rest)) = self.rest.split_once_str("]")
+        {
+            self.rest = rest;
+            let parsed = number(&mut digits);
+            if digits.is_empty() {
+                position = parsed;
+            }
+        }
         match position {
             Some(position) if (1..=self.arguments.len()).contains(&position) => self.next = position - 1,
             _ => self.bad_index = true,

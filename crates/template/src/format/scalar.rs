@@ -1,7 +1,7 @@
 //! Padding, and the verbs of strings.
 
 use super::Printer;
-use super::quote::{can_backquote, write_escaped};
+use crate::quote::{can_backquote, write_escaped};
 use crate::text::runes;
 
 impl Printer<'_> {

@@ -1,8 +1,9 @@
 //! Go's own functions, less the comparisons and the escapers. The renderer has `and`, `or` and `len`.
 
-use crate::engine::Functions;
-use crate::error::MASK;
-use crate::{Error, Renderer, Result, Value, format, limits};
+use rk_core::MASK;
+
+use crate::render::Functions;
+use crate::{Access, Error, Renderer, Result, Value, format, limits};
 
 pub(super) fn register(functions: &mut Functions) {
     functions.add_forwarding("not", |value: &Value| !value.is_true());
@@ -63,5 +64,5 @@ fn println(arguments: &[Value]) -> Result<Vec<u8>> {
 }
 
 fn printf(renderer: &mut Renderer, format: &[u8], arguments: &[Value]) -> Result<Vec<u8>> {
-    format::printf(format, arguments, &mut renderer.tracker)
+    format::printf(format, arguments, |tag| renderer.tracker.record(tag, Access::Printed))
 }

@@ -1,6 +1,6 @@
 //! Upper and lower case, and the styles of identifiers.
 
-use crate::engine::Functions;
+use crate::render::Functions;
 use crate::text::{is_digit, is_letter, is_punctuation, is_upper, runes, to_lower, to_upper};
 
 pub(super) fn register(functions: &mut Functions) {
@@ -74,7 +74,9 @@ fn camel_case(text: &[u8]) -> String {
         out.extend(&run[shouted..]);
     }
     // Sprig repeats the last character of a text that has no word.
-    out.extend(runes.last().filter(|_| first_word));
+    if first_word {
+        out.extend(runes.last());
+    }
     out
 }
 

@@ -1,7 +1,8 @@
 //! Go's comparisons. Integers of all types compare with each other, and with nothing else.
 
-use crate::engine::Functions;
-use crate::error::MASK;
+use rk_core::MASK;
+
+use crate::render::Functions;
 use crate::{Error, Result, Value};
 
 pub(super) fn register(functions: &mut Functions) {

@@ -3,8 +3,8 @@
 use num_bigint::{BigInt, Sign};
 
 use super::numbers::to_float;
-use crate::engine::Functions;
 use crate::format::{shortest_digits, text_of};
+use crate::render::Functions;
 use crate::{Error, Result, Value};
 
 pub(super) fn register(functions: &mut Functions) {

@@ -1,7 +1,7 @@
 //! Maps. `set`, `unset` and the merges change their first argument for everyone who holds it.
 
 use super::strings::to_string;
-use crate::engine::Functions;
+use crate::render::Functions;
 use crate::value::Entry;
 use crate::{Element, Error, List, Map, Object, Renderer, Result, Str, Value, Version, limits};
 

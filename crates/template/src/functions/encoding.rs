@@ -4,10 +4,10 @@ use aws_lc_rs::digest;
 use base64::Engine as _;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use base64::prelude::BASE64_STANDARD;
+use rk_core::MASK;
 
-use crate::engine::Functions;
-use crate::error::MASK;
 use crate::json::JsonStyle;
+use crate::render::Functions;
 use crate::{Error, ErrorKind, Renderer, Result, Value};
 
 pub(super) fn register(functions: &mut Functions) {

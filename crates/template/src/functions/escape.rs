@@ -1,6 +1,6 @@
 //! Go's escapers for HTML, JavaScript and URLs.
 
-use crate::engine::Functions;
+use crate::render::Functions;
 use crate::text::{is_printable, runes};
 use crate::{Result, Value, format};
 

@@ -2,7 +2,7 @@
 
 use super::numbers::to_integer;
 use super::{nil_dereference, runtime_error};
-use crate::engine::Functions;
+use crate::render::Functions;
 use crate::{Element, Error, Function, List, Result, Value, limits};
 
 pub(super) fn register(functions: &mut Functions) {

@@ -1,6 +1,6 @@
 //! Defaults, emptiness and reflection.
 
-use crate::engine::Functions;
+use crate::render::Functions;
 use crate::text::lossy;
 use crate::{Error, Value};
 

@@ -23,7 +23,7 @@ mod versions;
 mod words;
 
 use crate::Error;
-use crate::engine::Functions;
+use crate::render::Functions;
 
 pub(crate) fn register(functions: &mut Functions) {
     builtin::register(functions);

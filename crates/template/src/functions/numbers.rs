@@ -1,7 +1,7 @@
 //! Conversions, integer arithmetic and sequences. What is not a number counts as 0, and integers wrap.
 
 use super::runtime_error;
-use crate::engine::Functions;
+use crate::render::Functions;
 use crate::syntax::literal;
 use crate::{Element, List, Result, Value, format, limits};
 

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use crate::Str;
-use crate::engine::Functions;
+use crate::render::Functions;
 
 pub(super) fn register(functions: &mut Functions) {
     for [base_name, dir_name, clean_name, ext_name, is_abs_name] in

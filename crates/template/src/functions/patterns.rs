@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use foldhash::HashMap;
+use rk_core::MASK;
 
-use crate::engine::Functions;
-use crate::error::MASK;
 use crate::regexp::Pattern;
+use crate::render::Functions;
 use crate::{Element, Error, List, Result, Str, limits};
 
 /// Bounds the memory of a template that makes a new pattern in each round of a loop.

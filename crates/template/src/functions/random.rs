@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::encoding::hex;
 use super::runtime_error;
-use crate::engine::Functions;
+use crate::render::Functions;
 use crate::text::runes;
 use crate::{Error, Renderer, Result, limits};
 

@@ -1,11 +1,12 @@
 //! Cutting, joining and quoting. Lengths and positions count bytes.
 
 use bstr::ByteSlice;
+use rk_core::MASK;
 
 use super::runtime_error;
-use crate::engine::Functions;
-use crate::error::MASK;
-use crate::format::{self, write_quoted};
+use crate::format;
+use crate::quote::write_quoted;
+use crate::render::Functions;
 use crate::text::{runes, trim_space};
 use crate::{Element, Error, List, Map, Result, Str, Value, limits};
 

@@ -3,11 +3,11 @@
 use std::net::Ipv6Addr;
 
 use bstr::ByteSlice;
+use rk_core::MASK;
 
 use super::escape::percent_encode;
 use super::nil_dereference;
-use crate::engine::Functions;
-use crate::error::MASK;
+use crate::render::Functions;
 use crate::text::lossy;
 use crate::{Error, Map, Result, Str, Value};
 

@@ -1,7 +1,7 @@
 //! Semantic versions, and their methods.
 
-use crate::engine::Functions;
-use crate::function::{Argument, Parameter};
+use crate::render::Functions;
+use crate::render::function::{Argument, Parameter};
 use crate::text::lossy;
 use crate::value::Native;
 use crate::{Constraint, Error, Object, Result, Type, Value, Version};

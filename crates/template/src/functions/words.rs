@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::engine::Functions;
+use crate::render::Functions;
 use crate::{Result, Str, limits};
 
 pub(super) fn register(functions: &mut Functions) {

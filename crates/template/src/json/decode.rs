@@ -1,6 +1,6 @@
 //! Not `serde_json`, because templates print Go's error texts, and Go accepts broken UTF-8 and lone surrogates.
 
-use crate::format::quoted;
+use crate::quote::quoted;
 use crate::text::{first_rune, lossy, push_rune};
 use crate::{Error, Map, Result, Str, Value, limits};
 

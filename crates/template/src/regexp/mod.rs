@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use regex::bytes::{Regex, RegexBuilder};
+use rk_core::MASK;
 
-use crate::error::MASK;
 use crate::text::{first_rune, is_digit, is_letter, runes};
 use crate::{Error, Result};
 

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
+use super::function::Parameter;
 use super::{Call, Operand};
-use crate::function::Parameter;
 use crate::syntax::{Callee, Expression, Span, Term};
 use crate::text::lossy;
 use crate::{Error, Function, Result, Value};
@@ -32,12 +32,12 @@ impl<'a> Arguments<'a> {
 impl Call<'_, '_> {
     pub(super) fn call(&mut self, callee: Callee, name: Span, span: Span, arguments: Arguments<'_>) -> Result<Value> {
         self.at = name;
-        let (engine, name) = (self.renderer.engine, self.text(name));
+        let (environment, name) = (self.renderer.environment, self.text(name));
         match callee {
             Callee::And => self.first_that_is(false, name, arguments),
             Callee::Or => self.first_that_is(true, name, arguments),
             Callee::Len => self.length(span, arguments),
-            Callee::Registered(index) => self.apply(engine.functions.get(index), name, span, None, arguments),
+            Callee::Registered(index) => self.apply(environment.functions.get(index), name, span, None, arguments),
         }
     }
 

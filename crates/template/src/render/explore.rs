@@ -1,8 +1,8 @@
 //! Runs every branch of a template, to learn what it would read with other switches on.
 
 use super::call::Arguments;
+use super::function::Parameter;
 use super::{Call, Operand, Renderer};
-use crate::function::Parameter;
 use crate::syntax::{Branch, Callee, Choice, Command, Expression, Node, Pipeline, Span, Term};
 use crate::{ErrorKind, Function, Map, Result, Str, Value, format, limits};
 
@@ -43,7 +43,6 @@ impl Renderer<'_> {
     /// assert!(renderer.reads().iter().any(|read| read.path() == [rk_template::Step::Key("level".into())]));
     /// # Ok::<(), rk_template::Error>(())
     /// ```
-    #[doc(hidden)]
     pub fn explore(&mut self, name: impl AsRef<[u8]>, data: &Value, inert: &'static [&'static str]) -> Result<()> {
         let exploration = Exploration {
             inert,
@@ -187,7 +186,7 @@ impl Call<'_, '_> {
             let decisive = values.iter().find(|value| value.is_true() == matches!(callee, Callee::Or));
             return Ok(decisive.or(values.last()).cloned().unwrap_or_default());
         };
-        let function = self.renderer.engine.functions.get(index);
+        let function = self.renderer.environment.functions.get(index);
         let inert = self.renderer.exploration.as_ref().map_or(&[][..], |exploration| exploration.inert);
         if (function.access.is_some() || name == b"printf") && values.iter().any(|value| self.is_stray_dot(value)) {
             return Ok(Value::Nil);
@@ -196,10 +195,11 @@ impl Call<'_, '_> {
         if CHOOSERS.contains(&name) {
             return self.explore_chooser(function, &values);
         }
-        match fitted(function, &values).filter(|_| !inert.iter().any(|inert| inert.as_bytes() == name)) {
-            Some(values) => or_nil(self.run_function(function, &values, 0)),
-            None if function.access.is_none() => Ok(Value::Nil),
-            None => self.renderer.read_whole(&values.into()).map(|()| Value::Nil),
+        let is_inert = inert.iter().any(|inert| inert.as_bytes() == name);
+        match fitted(function, &values) {
+            Some(values) if !is_inert => or_nil(self.run_function(function, &values, 0)),
+            _ if function.access.is_none() => Ok(Value::Nil),
+            _ => self.renderer.read_whole(&values.into()).map(|()| Value::Nil),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::call::Arguments;
 use super::{Call, Operand};
-use crate::format::quoted;
+use crate::quote::quoted;
 use crate::syntax::{Command, Expression, Pipeline, Span, Term, Variable};
 use crate::text::lossy;
 use crate::{Element, MissingKey, Result, Value, limits};
@@ -97,7 +97,7 @@ impl Call<'_, '_> {
         if let Some(method) = receiver.value.named_type().and_then(|named| named.find_method(name)) {
             return self.apply(method, name, span, Some(&receiver.value), arguments).map(Operand::from);
         }
-        let strict = self.renderer.engine.missing_key == MissingKey::Error;
+        let strict = self.renderer.environment.missing_key == MissingKey::Error;
         let type_name = || if receiver.boxed { "interface {}".into() } else { receiver.value.type_name() };
         let unknown = || format!("can't evaluate field {} in type {}", lossy(name), type_name());
         let problem = match &receiver.value {

@@ -1,8 +1,11 @@
 //! Runs templates.
 
 mod call;
+mod draws;
+mod environment;
 mod explore;
 mod expression;
+pub(crate) mod function;
 mod nodes;
 
 use std::fmt;
@@ -11,19 +14,22 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
-use crate::draws::Draws;
-use crate::format::quoted;
+pub use self::draws::Draw;
+use self::draws::Draws;
+pub use self::environment::MissingKey;
+pub(crate) use self::environment::{Environment, Functions};
+use crate::quote::quoted;
 use crate::reads::Tracker;
 use crate::syntax::{self, Parsed, Source, Span, Template};
 use crate::trace::Piece;
-use crate::{Access, Engine, Error, ErrorKind, Map, Read, Result, Str, Trace, Value, limits};
+use crate::{Access, Error, ErrorKind, Map, Read, Result, Str, Trace, Value, limits};
 
 /// The name that errors give to the set of templates, and to a text parsed during rendering.
 const ANONYMOUS: &str = "gotpl";
 
-/// One rendering of any number of an [`Engine`]'s templates. Functions that ask for it can render in turn.
+/// One rendering of any number of an [`Engine`](crate::Engine)'s templates. Functions that ask for it can render in turn.
 pub struct Renderer<'engine> {
-    engine: &'engine Engine,
+    environment: &'engine Environment,
     /// Every call in progress writes to the end of this, and takes its own part away when it returns.
     output: Vec<u8>,
     /// The slots of every call in progress.
@@ -72,9 +78,9 @@ struct Call<'a, 'engine> {
 }
 
 impl<'engine> Renderer<'engine> {
-    pub(crate) fn new(engine: &'engine Engine) -> Self {
+    pub(crate) fn new(environment: &'engine Environment) -> Self {
         Self {
-            engine,
+            environment,
             output: Vec::new(),
             variables: Vec::new(),
             texts: HashMap::default(),
@@ -112,7 +118,8 @@ impl<'engine> Renderer<'engine> {
             Some(parsed) => Rc::clone(parsed),
             None => {
                 let source = Rc::new(Source::new(ANONYMOUS, text.clone(), None));
-                let parsed = Rc::new(syntax::parse(&source, &self.engine.functions, self.engine.ceiling)?);
+                let parsed =
+                    Rc::new(syntax::parse(&source, &self.environment.functions.indices, self.environment.ceiling)?);
                 self.texts.insert(text.clone(), Rc::clone(&parsed));
                 parsed
             }
@@ -169,7 +176,6 @@ impl<'engine> Renderer<'engine> {
     }
 
     /// Like [`watch`](Self::watch), for only what is at the end of `keys`, if anything is. The rest costs nothing.
-    #[doc(hidden)]
     pub fn watch_part(&mut self, map: &Map, keys: &[&str]) -> Result<()> {
         self.tracker.watch_part(map, keys)
     }
@@ -178,25 +184,22 @@ impl<'engine> Renderer<'engine> {
     ///
     /// A map that is used whole has a read for every key below it. A merged key counts for all that were merged into it.
     pub fn reads(&self) -> Vec<Read> {
-        self.tracker.report(&self.engine.sources)
+        self.tracker.report(&self.environment.sources)
     }
 
     /// Like [`reads`](Self::reads), but the next call gives only what is read after this one.
-    #[doc(hidden)]
     pub fn take_reads(&mut self) -> Vec<Read> {
         let reads = self.reads();
         self.tracker.forget_reads();
         reads
     }
 
-    /// Records from now on which templates run.
-    #[doc(hidden)]
+    /// Records from now on which templates run, for [`take_calls`](Self::take_calls).
     pub fn record_calls(&mut self) {
         self.called = Some(HashSet::default());
     }
 
-    /// The names of the templates that have run since the last call of this.
-    #[doc(hidden)]
+    /// The names of the templates that have run since the last call of this, in no particular order.
     pub fn take_calls(&mut self) -> impl Iterator<Item = Str> + use<> {
         self.called.as_mut().map(std::mem::take).into_iter().flatten()
     }
@@ -218,7 +221,7 @@ impl<'engine> Renderer<'engine> {
 
     fn find(&self, name: &[u8]) -> Option<Rc<Template>> {
         let scoped = self.scopes.iter().rev().filter_map(|scope| scope.defined.get(name));
-        let candidates = scoped.chain(self.engine.templates.get(name));
+        let candidates = scoped.chain(self.environment.templates.get(name));
         candidates.reduce(|inner, outer| if inner.blank { outer } else { inner }).cloned()
     }
 
@@ -256,7 +259,7 @@ impl<'engine> Renderer<'engine> {
 
     fn check_memory(&self) -> Result<()> {
         // The lists of pieces grow by doubling.
-        self.engine.ceiling.check(size_of_val(self.variables.as_slice()) + 2 * self.pieces * size_of::<Piece>())
+        self.environment.ceiling.check(size_of_val(self.variables.as_slice()) + 2 * self.pieces * size_of::<Piece>())
     }
 
     /// Checks that one more call is allowed.

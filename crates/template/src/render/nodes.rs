@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 
+use rk_core::MASK;
+
 use super::{Call, Operand};
-use crate::error::MASK;
-use crate::format::{self, quoted};
+use crate::format;
 use crate::memory::Held;
+use crate::quote::quoted;
 use crate::syntax::{Branch, Choice, Invocation, Node, Pipeline, Span};
 use crate::trace::Piece;
 use crate::{Access, Element, Error, ErrorKind, Result, Value, limits};

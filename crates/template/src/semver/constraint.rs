@@ -1,8 +1,9 @@
 use std::fmt;
 use std::str::FromStr;
 
+use rk_core::MASK;
+
 use super::{Version, scan};
-use crate::error::MASK;
 use crate::{Error, Result};
 
 /// A set of versions, such as `>=1.20, <2`, `^1.2 || ~0.9`, `1.x` or `1.2 - 1.4`.

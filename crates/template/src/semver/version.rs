@@ -2,8 +2,9 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
+use rk_core::MASK;
+
 use super::{Written, scan};
-use crate::error::MASK;
 use crate::{Error, Result};
 
 /// A semantic version. It may be written with a `v`, and without its minor and patch numbers.

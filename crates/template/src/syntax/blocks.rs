@@ -7,7 +7,7 @@ use super::parser::{Parser, finish};
 use super::scope::Scope;
 use super::token::Kind;
 use super::{Branch, Choice, Invocation, Node, Parsed, Template};
-use crate::format::quoted;
+use crate::quote::quoted;
 use crate::text::trim_space;
 use crate::{Result, Str};
 

@@ -2,7 +2,7 @@ use bstr::ByteSlice;
 
 use super::Span;
 use super::token::{Kind, Token, keyword};
-use crate::format::{code_point, quoted};
+use crate::quote::{code_point, quoted};
 use crate::text::{first_rune, is_digit, is_letter, lossy};
 
 pub(super) struct Lexer<'a> {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use bstr::ByteSlice;
 
-use crate::format::quoted;
+use crate::quote::quoted;
 use crate::text::{first_rune, lossy, push_rune};
 use crate::{Str, Value};
 
@@ -137,7 +137,10 @@ pub(crate) fn float(text: &str) -> Option<f64> {
 fn hexadecimal_float(text: &str) -> Option<f64> {
     let (mantissa, exponent) = text.split_once(['p', 'P'])?;
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let digits = u128::from_str_radix(&format!("{whole}{fraction}"), 16).ok().filter(|_| !whole.starts_with('+'))?;
+    if whole.starts_with('+') {
+        return None;
+    }
+    let digits = u128::from_str_radix(&format!("{whole}{fraction}"), 16).ok()?;
     let exponent = exponent.parse::<i32>().ok()?.saturating_sub(4 * i32::try_from(fraction.len()).ok()?);
     // In two halves, so that neither factor overflows where the product does not.
     Some(digits as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2))

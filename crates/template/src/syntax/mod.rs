@@ -21,6 +21,9 @@ use crate::error::Text;
 use crate::memory::Held;
 use crate::{Location, Str, Value};
 
+/// The index of each function by its name.
+pub(crate) type FunctionIndices = HashMap<&'static [u8], u32>;
+
 pub(crate) struct Source {
     pub(crate) name: String,
     pub(crate) text: Str,

@@ -7,17 +7,16 @@ use foldhash::HashMap;
 use super::lexer::Lexer;
 use super::scope::Scope;
 use super::token::{Kind, Token};
-use super::{Command, Expression, Node, Parsed, Source, Span, Template};
-use crate::engine::Functions;
-use crate::format::quoted;
+use super::{Command, Expression, FunctionIndices, Node, Parsed, Source, Span, Template};
 use crate::memory::Ceiling;
+use crate::quote::quoted;
 use crate::text::runes;
 use crate::{Error, ErrorKind, Result, Str, limits};
 
 /// The most that one token adds to the tree, with the slack of the list that it is read into.
 const BYTES_PER_TOKEN: usize = 128;
 
-pub(crate) fn parse(source: &Rc<Source>, functions: &Functions, ceiling: Ceiling) -> Result<Parsed> {
+pub(crate) fn parse(source: &Rc<Source>, functions: &FunctionIndices, ceiling: Ceiling) -> Result<Parsed> {
     limits::check_bytes(source.text.len()).map_err(|error| error.context(format!("template: {}", source.name)))?;
     let mut lexer = Lexer::new(&source.text);
     let token = lexer.next();
@@ -45,7 +44,7 @@ pub(crate) fn parse(source: &Rc<Source>, functions: &Functions, ceiling: Ceiling
 
 pub(super) struct Parser<'a> {
     pub(super) source: &'a Rc<Source>,
-    pub(super) functions: &'a Functions,
+    pub(super) functions: &'a FunctionIndices,
     pub(super) lexer: Lexer<'a>,
     /// The next token.
     pub(super) token: Token,

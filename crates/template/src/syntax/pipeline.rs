@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::parser::{Parser, finish};
 use super::token::Kind;
 use super::{Callee, Command, Expression, Pipeline, Span, Term, Variable, literal};
-use crate::format::quoted;
+use crate::quote::quoted;
 use crate::{Result, Str, Value};
 
 fn starts_operand(kind: Kind) -> bool {
@@ -129,7 +129,7 @@ impl Parser<'_> {
     }
 
     fn callee(&self, name: &[u8]) -> Result<Callee> {
-        match (self.functions.index_of(name), name) {
+        match (self.functions.get(name).copied(), name) {
             (Some(index), _) => Ok(Callee::Registered(index)),
             (None, b"and") => Ok(Callee::And),
             (None, b"or") => Ok(Callee::Or),

@@ -1,6 +1,7 @@
 use std::fmt;
 
-use crate::error::MASK;
+use rk_core::MASK;
+
 use crate::{Error, Result};
 
 /// Nanoseconds.

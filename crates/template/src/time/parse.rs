@@ -1,8 +1,8 @@
 use bstr::ByteSlice;
+use rk_core::MASK;
 
 use super::layout::{self, Padding, Part, Unit};
 use super::{Civil, MONTHS, Time, WEEKDAYS, Zone};
-use crate::error::MASK;
 use crate::text::lossy;
 use crate::{Error, Result};
 
@@ -76,7 +76,7 @@ impl Reader<'_> {
         let count = self.rest.iter().take(most).take_while(|byte| byte.is_ascii_digit()).count();
         let digits;
         (digits, self.rest) = self.rest.split_at(count);
-        lossy(digits).parse().ok().filter(|_| count >= least)
+        if count >= least { lossy(digits).parse().ok() } else { None }
     }
 
     fn within(&mut self, number: i64, range: std::ops::RangeInclusive<i64>, what: &'static str) -> i64 {
@@ -123,8 +123,10 @@ impl Reader<'_> {
     }
 
     fn number(&mut self, unit: Unit, padding: Padding) -> Option<()> {
-        for _ in (1..unit.width()).filter(|_| padding == Padding::Spaces) {
-            self.accept(" ");
+        if padding == Padding::Spaces {
+            for _ in 1..unit.width() {
+                self.accept(" ");
+            }
         }
         let least = if padding == Padding::Zeros && unit != Unit::Hour { unit.width() } else { 1 };
         let number = self.digits(least, unit.width())?;

@@ -3,9 +3,8 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::rc::Rc;
 
-use super::{Element, Str, Type, Value, walk};
+use super::{Element, Str, Tag, Type, Value, walk};
 use crate::memory::{Held, OVERHEAD};
-use crate::reads::Tag;
 
 /// A Go map with string keys. Clones are references to one map, and each sees what the others change.
 ///

@@ -15,7 +15,13 @@ pub(crate) use object::Native;
 pub use object::{Object, Type};
 pub use string::Str;
 
-use crate::reads::Tag;
+/// Names the parts of the watched data that a value stands for: none, one, or after a merge several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Tag(pub(crate) u32);
+
+impl Tag {
+    pub(crate) const NONE: Self = Self(u32::MAX);
+}
 
 /// A Go value. A clone shares its maps and lists with the original.
 ///

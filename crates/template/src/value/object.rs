@@ -3,8 +3,8 @@ use std::fmt;
 use std::rc::Rc;
 
 use super::Value;
+use crate::Result;
 use crate::memory::Held;
-use crate::{Function, IntoFunction, Result};
 
 /// A named Go type and its methods, for an [`Object`], a [`Map`](crate::Map) or a [`List`](crate::List).
 ///
@@ -26,7 +26,8 @@ pub struct Type(Rc<Definition>);
 #[derive(Clone)]
 struct Definition {
     name: &'static str,
-    methods: Vec<(&'static str, Function)>,
+    /// Each is a `Function`. Those can render, so the renderer's module puts them in and takes them out.
+    methods: Vec<(&'static str, Rc<dyn Any>)>,
     json_tags: Vec<(&'static str, &'static str)>,
 }
 
@@ -34,16 +35,6 @@ impl Type {
     /// A type that `%T` prints as `name`. An object is a pointer if the name starts with `*`.
     pub fn new(name: &'static str) -> Self {
         Self(Rc::new(Definition { name, methods: Vec::new(), json_tags: Vec::new() }))
-    }
-
-    /// Adds a [`Function`] whose first argument is the receiver: `&Object`, `&Map`, `&List` or `&Value`.
-    ///
-    /// The receiver does not count as read. A method named `String` acts as one with a pointer receiver does in Go: an
-    /// action prints its result, but `printf` and `toString` print the fields.
-    #[must_use]
-    pub fn method<Signature>(mut self, name: &'static str, method: impl IntoFunction<Signature>) -> Self {
-        Rc::make_mut(&mut self.0).methods.push((name, method.into_function()));
-        self
     }
 
     /// Gives a field the `json` tag of a Go struct, such as `git_commit,omitempty`.
@@ -57,8 +48,12 @@ impl Type {
         self.0.name
     }
 
-    pub(crate) fn find_method(&self, name: &[u8]) -> Option<&Function> {
-        self.0.methods.iter().find(|(known, _)| known.as_bytes() == name).map(|(_, method)| method)
+    pub(crate) fn add_method(&mut self, name: &'static str, method: Rc<dyn Any>) {
+        Rc::make_mut(&mut self.0).methods.push((name, method));
+    }
+
+    pub(crate) fn method_named(&self, name: &[u8]) -> Option<&dyn Any> {
+        self.0.methods.iter().find(|(known, _)| known.as_bytes() == name).map(|(_, method)| &**method)
     }
 }
 

@@ -13,7 +13,7 @@ pub struct Str(Rc<[u8]>);
 impl Str {
     /// The string as a Go literal, which is what `%q` prints.
     pub fn quoted(&self) -> String {
-        crate::format::quoted(self)
+        crate::quote::quoted(self)
     }
 }
 

@@ -1,7 +1,6 @@
 //! The one place that guards against values without end. Code that recurses over a value runs after [`Value::walk`].
 
-use super::Value;
-use crate::reads::Tag;
+use super::{Tag, Value};
 use crate::{Result, limits};
 
 /// What a value counts for, beside its text: one list can hold another many times over at no cost in memory.

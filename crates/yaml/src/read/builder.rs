@@ -8,10 +8,9 @@ use rk_core::Segment;
 use serde_json::{Map, Value};
 
 use super::Input;
-use super::decode::SAVE_AS_UTF8;
 use crate::document::{Document, RepeatedKey};
 use crate::error::Fault;
-use crate::limits::{check_depth, weight, weight_of};
+use crate::limits::{check_depth, estimated_memory, weight};
 use crate::origins::{KeyForm, Node, Origins, Shape, Table};
 use crate::scalar::Scalar;
 use crate::source::Extent;
@@ -92,7 +91,7 @@ impl<'a> Builder<'a> {
     /// Adds a copy of the list or map at `node`, which is `depth` levels deep.
     pub(super) fn copy(&mut self, value: Value, depth: usize, node: usize, alias: Range<usize>) -> Result<(), Fault> {
         self.check_room(depth, alias.start)?;
-        self.spend_on_node(weight_of(&value), alias.start)?;
+        self.spend_on_node(estimated_memory(&value), alias.start)?;
         self.add_node(Shape::Alias, alias, node);
         self.attach(value)
     }
@@ -190,11 +189,11 @@ impl<'a> Builder<'a> {
     }
 
     fn check_undamaged(&self, range: &Range<usize>) -> Result<(), Fault> {
-        if self.input.damaged
+        if let Some(damage) = self.input.damage
             && let Some(written) = self.input.source.text().get(range.clone())
             && let Some(at) = written.find(char::REPLACEMENT_CHARACTER)
         {
-            return Err(Fault::new(range.start + at, "found a byte that is not valid UTF-8").hint(SAVE_AS_UTF8));
+            return Err(damage.at(range.start + at));
         }
         Ok(())
     }

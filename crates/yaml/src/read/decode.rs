@@ -1,32 +1,71 @@
 //! Bytes to UTF-8 text with one kind of line end.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
-use crate::error::Error;
+use crate::error::{Error, Fault};
 use crate::limits::MAX_INPUT_BYTES;
+use crate::source::Source;
 
 pub(super) const BYTE_ORDER_MARK: char = '\u{feff}';
-pub(super) const SAVE_AS_UTF8: &str = "save the file as UTF-8";
 
-/// The text, and whether it has U+FFFD in place of invalid bytes. Those do no harm in a comment.
-pub(super) fn decode(bytes: &[u8]) -> Result<(Arc<str>, bool), Error> {
+/// The text of a file in UTF-8, or in UTF-16 with a byte order mark. The mark is no part of the text.
+///
+/// ```
+/// assert_eq!(rk_yaml::decode_text(b"\xff\xfeo\0k\0")?, "ok");
+/// assert_eq!(rk_yaml::decode_text(b"one\ncaf\xe9").unwrap_err().line(), 2);
+/// # Ok::<(), rk_yaml::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// At the first byte that is not valid in the file's encoding.
+pub fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
     check_size(bytes.len())?;
-    let refuse = |cause, hint| Err(Error::of_whole_input(cause, hint));
-    let (text, damaged) = match bytes {
-        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => return refuse("the input is UTF-32", SAVE_AS_UTF8),
-        [0xff, 0xfe, rest @ ..] => (utf16(rest, u16::from_le_bytes)?.into(), false),
-        [0xfe, 0xff, rest @ ..] => (utf16(rest, u16::from_be_bytes)?.into(), false),
-        [0, 1..=0xff, 0, 1..=0xff, ..] | [1..=0xff, 0, 1..=0xff, 0, ..] => {
-            return refuse("the input seems to be UTF-16 without a byte order mark", SAVE_AS_UTF8);
+    let Decoded { text, damage } = Decoded::new(bytes);
+    let Some(damage) = damage else { return Ok(text) };
+    let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
+    Err(damage.at(offset).within(&Source::new(text.into())))
+}
+
+/// A text with U+FFFD in place of invalid bytes. The parsers refuse those everywhere but in a comment.
+pub(super) struct Decoded<'a> {
+    pub(super) text: Cow<'a, str>,
+    pub(super) damage: Option<Damage>,
+}
+
+/// Says that an input has bytes which are not valid in its encoding.
+#[derive(Clone, Copy)]
+pub(super) struct Damage(&'static encoding_rs::Encoding);
+
+impl Damage {
+    pub(super) fn at(self, offset: usize) -> Fault {
+        Fault::new(offset, format!("found a byte that is not valid {}", self.0.name())).hint("save the file as UTF-8")
+    }
+}
+
+impl<'a> Decoded<'a> {
+    pub(super) fn new(bytes: &'a [u8]) -> Self {
+        let (text, encoding, has_invalid_bytes) = encoding_rs::UTF_8.decode(bytes);
+        Self { text, damage: has_invalid_bytes.then_some(Damage(encoding)) }
+    }
+
+    /// Ends every line with `\n`, and drops the byte order marks within the text.
+    pub(super) fn normalized(self) -> Self {
+        let mut text = self.text;
+        if text.contains('\r') {
+            // A file that was converted to CRLF twice has one line end for kubectl too.
+            text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n").into();
         }
-        [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] => return refuse("the input is compressed", "unpack it first"),
-        _ => match str::from_utf8(bytes) {
-            Ok(text) => (Cow::Borrowed(text), false),
-            Err(_) => (String::from_utf8_lossy(bytes), true),
-        },
-    };
-    Ok((normalize(text).into(), damaged))
+        if text.contains(BYTE_ORDER_MARK) {
+            // Joining files leaves a mark at the start of a line.
+            text = text.split_inclusive('\n').map(|line| line.trim_start_matches(BYTE_ORDER_MARK)).collect();
+        }
+        if !text.is_empty() && !text.ends_with('\n') {
+            // As in kubectl, a block scalar at the very end gains this newline.
+            text = [&text, "\n"].concat().into();
+        }
+        Self { text, ..self }
+    }
 }
 
 pub(super) fn check_size(length: usize) -> Result<(), Error> {
@@ -35,29 +74,4 @@ pub(super) fn check_size(length: usize) -> Result<(), Error> {
         return Err(Error::of_whole_input(cause, "split it into several files"));
     }
     Ok(())
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Error> {
-    let (pairs, odd) = bytes.as_chunks();
-    char::decode_utf16(pairs.iter().copied().map(unit))
-        .collect::<Result<_, _>>()
-        .ok()
-        .filter(|_| odd.is_empty())
-        .ok_or_else(|| Error::of_whole_input("the input starts as UTF-16 but is not valid UTF-16", SAVE_AS_UTF8))
-}
-
-fn normalize(mut text: Cow<'_, str>) -> Cow<'_, str> {
-    if text.contains('\r') {
-        // A file that was converted to CRLF twice has one line end for kubectl too.
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n").into();
-    }
-    if text.contains(BYTE_ORDER_MARK) {
-        // Joining files leaves a mark at the start of a line.
-        text = text.split_inclusive('\n').map(|line| line.trim_start_matches(BYTE_ORDER_MARK)).collect();
-    }
-    if !text.is_empty() && !text.ends_with('\n') {
-        // As in kubectl, a block scalar at the very end gains this newline.
-        text = [&text, "\n"].concat().into();
-    }
-    text
 }

@@ -1,7 +1,6 @@
 //! Says what a syntax error is likely to mean, and points at the place to fix.
 
 use super::Input;
-use super::decode::SAVE_AS_UTF8;
 use super::libyaml::SyntaxError;
 use crate::error::Fault;
 
@@ -45,7 +44,9 @@ pub(super) fn explain(error: &SyntaxError, input: &Input, section_end: usize) ->
         "control characters are not allowed" if rest.starts_with('\u{1b}') => {
             here.hint("this looks like a terminal's colour code: produce the file again without colour")
         }
-        "control characters are not allowed" if rest.starts_with('\0') => here.hint(SAVE_AS_UTF8),
+        "control characters are not allowed" if rest.starts_with('\0') => {
+            here.hint("this looks like UTF-16 without a byte order mark, or like UTF-32: save the file as UTF-8")
+        }
         "control characters are not allowed" => here.hint("remove the character, or escape it between double quotes"),
         "found character that cannot start any token"
         | "block sequence entries are not allowed in this context"
@@ -56,7 +57,7 @@ pub(super) fn explain(error: &SyntaxError, input: &Input, section_end: usize) ->
     }
 }
 
-/// Replaces the hint if the text shows a cause that makes the parser's own view beside the point.
+/// Replaces the hint, or the whole fault, if the text shows a cause that makes the parser's own view beside the point.
 pub(super) fn add_likely_cause(fault: Fault, input: &Input) -> Fault {
     let text = input.source.text();
     let (before, after) = text.split_at(text.floor_char_boundary(fault.offset));
@@ -64,8 +65,15 @@ pub(super) fn add_likely_cause(fault: Fault, input: &Input) -> Fault {
     let line_start = before.len() - lines_before.next().map_or(0, str::len);
     let line = &text[line_start..before.len() + after.find('\n').unwrap_or(after.len())];
     let previous = lines_before.next().unwrap_or_default();
+    let invalid_byte = line.split('#').next().and_then(|content| content.find(char::REPLACEMENT_CHARACTER));
 
-    if let Some(conflict) = text.lines().position(|line| line.starts_with("<<<<<<< ")) {
+    if text.starts_with("\u{1f}\u{fffd}") || text.starts_with("PK\u{3}\u{4}") {
+        Fault::new(0, "the input is compressed").hint("unpack it first")
+    } else if after.starts_with('\0') {
+        fault
+    } else if let Some((damage, column)) = input.damage.zip(invalid_byte) {
+        damage.at(line_start + column)
+    } else if let Some(conflict) = text.lines().position(|line| line.starts_with("<<<<<<< ")) {
         fault.hint(format!("line {} starts an unresolved merge conflict", conflict + 1))
     } else if is_template(line) || previous.trim_start().starts_with("{{") {
         fault.hint("`{{ }}` looks like a template: render it first, or put it in quotes if it is meant as text")

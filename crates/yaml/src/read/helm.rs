@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::decode::{BYTE_ORDER_MARK, Decoded, check_size};
 use super::yaml::{self, Until};
-use super::{Input, decode, sections};
+use super::{Input, sections};
 use crate::document::{Document, Stream};
 use crate::error::Error;
 use crate::limits::{CopyBudget, MAX_DOCUMENT_BYTES};
@@ -20,8 +21,9 @@ use crate::limits::{CopyBudget, MAX_DOCUMENT_BYTES};
 ///
 /// As [`read`](crate::read).
 pub fn read_values_file(bytes: &[u8]) -> Result<Stream, Error> {
-    let (text, damaged) = decode::decode(bytes)?;
-    let input = Input::new(Arc::clone(&text), damaged, MAX_DOCUMENT_BYTES);
+    check_size(bytes.len())?;
+    let input = Input::new(Decoded::new(bytes).normalized(), MAX_DOCUMENT_BYTES);
+    let text = Arc::clone(input.source.text());
     let mut budget = CopyBudget::for_input(text.len());
     let mut documents = Vec::new();
     for section in sections::split(&text) {
@@ -46,17 +48,28 @@ pub fn read_values_file(bytes: &[u8]) -> Result<Stream, Error> {
 ///
 /// As [`read`](crate::read).
 pub fn read_first(text: &str) -> Result<Option<Document>, Error> {
-    decode::check_size(text.len())?;
-    let input = Input::new(text.into(), false, MAX_DOCUMENT_BYTES);
-    let start = text.len() - text.trim_start_matches(decode::BYTE_ORDER_MARK).len();
-    yaml::parse(&input, start..text.len(), Until::FirstDocument, &mut CopyBudget::for_input(text.len()))
-        .map(|mut documents| documents.pop())
-        .map_err(|fault| input.error(fault))
+    check_size(text.len())?;
+    first_document(&Input::new(Decoded { text: text.into(), damage: None }, MAX_DOCUMENT_BYTES))
 }
 
-/// The text for [`read_first`] of a file such as `Chart.yaml`, which may be UTF-16. Invalid bytes become U+FFFD.
-#[doc(hidden)]
-pub fn text_of_file(bytes: &[u8]) -> Arc<str> {
-    let utf16 = matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]).then(|| decode::decode(bytes).ok()).flatten();
-    utf16.map_or_else(|| String::from_utf8_lossy(bytes).into(), |(text, _)| text)
+/// Like [`read_first`], for a file such as `Chart.yaml`, in UTF-8 or in UTF-16 with a byte order mark.
+///
+/// The stream has the first document, unless that is empty or null.
+///
+/// # Errors
+///
+/// As [`read`](crate::read).
+pub fn read_first_of_file(bytes: &[u8]) -> Result<Stream, Error> {
+    check_size(bytes.len())?;
+    let input = Input::new(Decoded::new(bytes), MAX_DOCUMENT_BYTES);
+    let first = first_document(&input)?.filter(|document| !document.value.is_null());
+    Ok(Stream { text: Arc::clone(input.source.text()), documents: Vec::from_iter(first) })
+}
+
+fn first_document(input: &Input) -> Result<Option<Document>, Error> {
+    let text = input.source.text();
+    let start = text.len() - text.trim_start_matches(BYTE_ORDER_MARK).len();
+    yaml::parse(input, start..text.len(), Until::FirstDocument, &mut CopyBudget::for_input(text.len()))
+        .map(|mut documents| documents.pop())
+        .map_err(|fault| input.error(fault))
 }

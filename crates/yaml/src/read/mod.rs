@@ -16,7 +16,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-pub use self::helm::{read_first, read_values_file, text_of_file};
+pub use self::decode::decode_text;
+use self::decode::{Damage, Decoded};
+pub use self::helm::{read_first, read_first_of_file, read_values_file};
 pub use self::skim::skim;
 use self::yaml::Until;
 use crate::document::{Document, Stream};
@@ -84,14 +86,13 @@ pub fn read_value(text: &str) -> Result<Value, Error> {
 /// What the documents of one input have in common.
 struct Input {
     source: Arc<Source>,
-    /// Whether decoding put U+FFFD in place of invalid bytes.
-    damaged: bool,
+    damage: Option<Damage>,
     memory: MemoryBudget,
 }
 
 impl Input {
-    fn new(text: Arc<str>, damaged: bool, memory: usize) -> Self {
-        Self { source: Arc::new(Source::new(text)), damaged, memory: MemoryBudget::new(memory) }
+    fn new(Decoded { text, damage }: Decoded, memory: usize) -> Self {
+        Self { source: Arc::new(Source::new(text.into())), damage, memory: MemoryBudget::new(memory) }
     }
 
     fn error(&self, fault: Fault) -> Error {
@@ -111,8 +112,8 @@ enum Handed {
 }
 
 fn read_all(bytes: &[u8], handed: Handed, found: &mut dyn FnMut(Document)) -> Result<Arc<Source>, Error> {
-    let (text, damaged) = decode::decode(bytes)?;
-    let input = Input::new(text, damaged, MAX_MEMORY_BYTES);
+    decode::check_size(bytes.len())?;
+    let input = Input::new(Decoded::new(bytes).normalized(), MAX_MEMORY_BYTES);
     let mut hand_out = |document: Document| {
         if handed == Handed::Dropped {
             input.memory.refund(document.weight);

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::decode::BYTE_ORDER_MARK;
+use super::decode::{BYTE_ORDER_MARK, Decoded};
 use super::libyaml::{Event, Parser, Style};
 use super::quick;
 use crate::error::Error;
@@ -24,12 +24,14 @@ type Keep<'a> = &'a dyn Fn(&[String], &str) -> bool;
 ///
 /// # Errors
 ///
-/// As [`read`](crate::read), except that plain UTF-8 without anchors and tags may be of any size.
-#[doc(hidden)]
+/// As [`read`](crate::read), except that valid text without anchors and tags may be of any size.
 pub fn skim(bytes: &[u8], keep: &dyn Fn(&[String], &str) -> bool) -> Result<Value, Error> {
-    // libyaml counts a byte order mark as a column, and would end the first map after its first member.
-    let text = str::from_utf8(bytes).ok().map(|text| text.trim_start_matches(BYTE_ORDER_MARK));
-    if let Some(value) = text.and_then(|text| quickly(text, keep).or_else(|| with_libyaml(text, keep))) {
+    let Decoded { text, damage } = Decoded::new(bytes);
+    // libyaml counts a second byte order mark as a column, and would end the first map after its first member.
+    let text = text.trim_start_matches(BYTE_ORDER_MARK);
+    if damage.is_none()
+        && let Some(value) = quickly(text, keep).or_else(|| with_libyaml(text, keep))
+    {
         return Ok(value);
     }
     let first = super::read(bytes)?.into_documents().into_iter().next();

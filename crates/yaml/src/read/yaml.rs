@@ -11,7 +11,7 @@ use super::masked::Masked;
 use super::{Input, diagnose, quick};
 use crate::document::Document;
 use crate::error::Fault;
-use crate::limits::{CopyBudget, Size, weight_of};
+use crate::limits::{CopyBudget, Size, estimated_memory};
 use crate::scalar::Scalar;
 
 /// How much of a section is read.
@@ -184,7 +184,7 @@ impl<'a> Composer<'a> {
             // Anchors within anchors multiply without a single alias, so this copy counts too.
             let size = Size::of(&value);
             self.budget.spend(size, bracket.start)?;
-            self.builder.spend(weight_of(&value), bracket.start)?;
+            self.builder.spend(estimated_memory(&value), bracket.start)?;
             // An anchor of the same name inside the value came later, and wins.
             self.anchors.entry(name).or_insert_with(|| (Anchored::Collection { value: value.clone(), node }, size));
         }

@@ -30,7 +30,10 @@ pub fn to_json_indented(value: &Value) -> String {
 }
 
 pub(super) fn number_text(number: &Number) -> String {
-    number.as_f64().filter(|_| number.is_f64()).map_or_else(|| number.to_string(), |float| Decimal::of(float).json())
+    match number.as_f64() {
+        Some(float) if number.is_f64() => Decimal::of(float).json(),
+        _ => number.to_string(),
+    }
 }
 
 /// `level` is `None` for the compact layout.

@@ -89,7 +89,10 @@ fn write_entry(page: &mut Page, key: &str, value: &Value, indent: usize) {
 
 /// kubectl prints JSON and converts that, so a float whose JSON looks like an integer becomes one.
 fn yaml_number(number: &Number, layout: Layout) -> String {
-    if let Some(float) = number.as_f64().filter(|_| layout == Layout::Pretty && number.is_f64()) {
+    if layout == Layout::Pretty
+        && number.is_f64()
+        && let Some(float) = number.as_f64()
+    {
         return Decimal::of(float).general();
     }
     let json = number_text(number);

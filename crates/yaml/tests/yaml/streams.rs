@@ -93,11 +93,32 @@ fn utf16_needs_its_byte_order_mark() {
     for encode in [u16::to_le_bytes, u16::to_be_bytes] {
         let bytes: Vec<u8> = units().flat_map(encode).collect();
         assert_eq!(as_json(&bytes), r#"{"a":"é😀"} {"b":2}"#);
-        assert!(refusal(&bytes[2..]).to_string().contains("UTF-16 without"));
+        assert!(refusal(&bytes[2..]).hint().unwrap().contains("UTF-16 without"));
         assert!(refusal(&bytes[..bytes.len() - 1]).to_string().contains("not valid UTF-16"));
     }
     let utf32: Vec<u8> = "\u{feff}a: 1".chars().flat_map(|c| u32::from(c).to_le_bytes()).collect();
-    assert!(refusal(utf32).to_string().contains("UTF-32"));
+    assert!(refusal(utf32).hint().unwrap().contains("UTF-32"));
+}
+
+#[test]
+fn an_archive_is_recognised() {
+    for start in [&b"\x1f\x8b\x08\0"[..], b"PK\x03\x04\x14\0"] {
+        assert_eq!(refusal(start).hint(), Some("unpack it first"));
+    }
+}
+
+#[test]
+fn every_way_of_reading_a_file_names_the_place_of_an_invalid_byte() {
+    let bytes = b"a: 1\nb: caf\xe9\n";
+    for error in [
+        rk_yaml::read_values_file(bytes).unwrap_err(),
+        rk_yaml::read_first_of_file(bytes).unwrap_err(),
+        rk_yaml::skim(bytes, &|_, _| true).unwrap_err(),
+        rk_yaml::decode_text(bytes).unwrap_err(),
+    ] {
+        assert_eq!(error.to_string(), "found a byte that is not valid UTF-8");
+        assert_eq!((error.line(), error.column()), (2, 7));
+    }
 }
 
 /// kubectl sends U+FFFD in place of the byte.

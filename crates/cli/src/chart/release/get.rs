@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow};
 use clap::{Args, Subcommand};
-use rk_chart::internal::as_struct;
+use rk_chart::helm_json;
 use rk_release::{Record, Releases};
 use rk_template::{Engine, Numbers};
 use serde_json::{Value as Json, json};
@@ -158,7 +158,7 @@ fn metadata_json(record: &Record, labels: &Labels) -> String {
         ("applyMethod", json!(Some(record.apply_method()).filter(|method| !method.is_empty()))),
     ];
     let keys = fields.each_ref().map(|(key, _)| *key);
-    as_struct(&Json::from_iter(fields), &keys)
+    helm_json::encode(&Json::from_iter(fields), &keys)
 }
 
 /// Templates know the record by the names of Go's fields.

@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow};
 use clap::Args;
 use rk_apply::Selector;
-use rk_chart::internal::as_struct;
+use rk_chart::helm_json;
 use rk_release::{Listing, Record, Status};
 use serde_json::{Value as Json, json};
 
@@ -191,7 +191,7 @@ impl History {
                 })
             };
             let keys = ["revision", "updated", "status", "chart", "app_version", "description"];
-            return print::data(self.output, &as_struct(&Json::from_iter(records.iter().map(entry)), &keys));
+            return print::data(self.output, &helm_json::encode(&Json::from_iter(records.iter().map(entry)), &keys));
         }
         let row = |it: &Record| {
             let ([chart, app], description) = (versions(it), it.description().replace('\n', " "));

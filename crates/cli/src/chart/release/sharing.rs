@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use rk_chart::internal::as_struct;
+use rk_chart::helm_json;
 use rk_release::{Provided, Scope, Terms};
 use serde_json::{Value as Json, json};
 
@@ -86,7 +86,7 @@ impl Shared {
         let all = Session::reading(settings).run(async |releases| releases.shared(within).await)?;
         if self.output != Format::Table {
             let keys = ["name", "namespace", "chart", "version", "images", "consumers", "scope", "origin"];
-            return print::data(self.output, &as_struct(&all.iter().map(described).collect(), &keys));
+            return print::data(self.output, &helm_json::encode(&all.iter().map(described).collect(), &keys));
         }
         let row = |it: &Provided| {
             let near = |(namespace, name)| {

@@ -7,6 +7,6 @@ use crate::diagnostic::Diagnostic;
 pub(in crate::chart) fn explained(error: Error) -> Diagnostic {
     let hint = error.hint();
     let said = error.chart_error().map(rk_chart::Error::diagnostic);
-    let place = said.and_then(|said| said.places().first());
-    Diagnostic::error(&error).at(place).hints(hint).hints(said.and_then(rk_chart::Diagnostic::hint))
+    let place = said.and_then(|said| said.place());
+    Diagnostic::error(&error).at(place).hints(hint).hints(said.into_iter().flat_map(rk_chart::Diagnostic::hints))
 }

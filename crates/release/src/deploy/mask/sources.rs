@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
+use crate::search::occurring;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use rk_apply::redact::Spellings;
-use rk_chart::internal::occurring;
 use rk_template::Draw;
 use rk_yaml::Segment;
 use serde_json::Value;

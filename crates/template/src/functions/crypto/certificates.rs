@@ -5,16 +5,16 @@ use std::time::Duration;
 
 use rcgen::string::PrintableString;
 use rcgen::{CertificateParams, DistinguishedName, DnType, DnValue, Issuer, KeyPair, RsaKeySize, SerialNumber};
+use rk_core::MASK;
 use x509_parser::extensions::ParsedExtension;
 
 use super::extensions::{self, Name, Role};
 use super::keys::{Key, encode};
 use super::supply::RsaSupply;
-use crate::engine::Functions;
-use crate::error::MASK;
-use crate::function::{Argument, Parameter};
 use crate::functions::encoding::decode_base64;
 use crate::functions::random;
+use crate::render::Functions;
+use crate::render::function::{Argument, Parameter};
 use crate::text::lossy;
 use crate::time::{SECOND, Time};
 use crate::{Error, List, Object, Result, Str, Type, Value};

@@ -6,11 +6,11 @@ use aws_lc_rs::cipher::{
 use aws_lc_rs::error::Unspecified;
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
+use rk_core::MASK;
 
-use crate::engine::Functions;
-use crate::error::MASK;
 use crate::functions::encoding::decode_base64;
 use crate::functions::{random, runtime_error};
+use crate::render::Functions;
 use crate::{Error, Result};
 
 const BLOCK: usize = 16;

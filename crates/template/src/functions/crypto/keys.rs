@@ -3,11 +3,11 @@
 use aws_lc_rs::signature::Ed25519KeyPair;
 use pem::{EncodeConfig, LineEnding, Pem};
 use rcgen::{KeyPair, PKCS_ECDSA_P256_SHA256, PKCS_ED25519, PKCS_RSA_SHA256, RsaKeySize};
+use rk_core::MASK;
 use yasna::Tag;
 
 use super::supply::RsaSupply;
-use crate::engine::Functions;
-use crate::error::MASK;
+use crate::render::Functions;
 use crate::{Error, Result};
 
 pub(super) fn register(functions: &mut Functions) {

@@ -7,7 +7,7 @@ mod keys;
 mod passwords;
 mod supply;
 
-use crate::engine::Functions;
+use crate::render::Functions;
 
 pub(super) fn register(functions: &mut Functions) {
     certificates::register(functions);

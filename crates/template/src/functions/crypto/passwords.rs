@@ -2,9 +2,9 @@
 
 use aws_lc_rs::hmac;
 
-use crate::engine::Functions;
-use crate::function::{Argument, Parameter};
 use crate::functions::random;
+use crate::render::Functions;
+use crate::render::function::{Argument, Parameter};
 use crate::{Error, Result, Value};
 
 pub(super) fn register(functions: &mut Functions) {

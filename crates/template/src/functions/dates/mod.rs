@@ -3,7 +3,7 @@
 mod objects;
 
 use super::numbers::parse_clamped;
-use crate::engine::Functions;
+use crate::render::Functions;
 use crate::text::lossy;
 use crate::time::{Duration, SECOND, Time, Zone};
 use crate::{Result, Value};

@@ -1,6 +1,6 @@
 //! The types of Go's `time` package that templates can hold, with their methods.
 
-use crate::function::{Argument, Parameter};
+use crate::render::function::{Argument, Parameter};
 use crate::text::lossy;
 use crate::time::{Civil, Duration, MONTHS, SECOND, Time, WEEKDAYS, Zone};
 use crate::value::Native;

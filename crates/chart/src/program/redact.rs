@@ -2,14 +2,15 @@
 
 use std::collections::HashSet;
 
-const MASK: &str = "***";
+use rk_core::MASK;
+
 /// An error quotes only the start of a long token, so a word of this length is looked for within others too.
 const SHORTEST_FRAGMENT: usize = 4;
 
 /// The words of a chart's templates. They are no secret: an error shows those lines anyway.
-pub(super) struct Vocabulary(HashSet<String>);
+pub(super) struct TemplateWords(HashSet<String>);
 
-impl Vocabulary {
+impl TemplateWords {
     pub(super) fn of<'t>(texts: impl Iterator<Item = &'t [u8]>) -> Self {
         let mut known = HashSet::new();
         for text in texts {

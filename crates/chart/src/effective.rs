@@ -1,11 +1,11 @@
-//! What a release record keeps of a chart, and how its values come back into a later rendering.
+//! What a revision keeps of a chart, and how its values come back into a later rendering.
 
 use rk_template::{Map, Numbers, Value};
 use serde_json::Value as Json;
 
 use crate::chart::base_name;
 use crate::resolve::{self, Resolved};
-use crate::{Chart, Definition, Dependency, Error, ErrorKind, Layer, Metadata, Result, Values};
+use crate::{Chart, Definition, Dependency, Error, Layer, Metadata, Result, Values};
 
 /// A chart as it takes part under some values: without the subcharts that those switch off.
 ///
@@ -47,20 +47,18 @@ impl Effective {
 
 impl Chart {
     /// Works out which subcharts take part under `values`, without rendering.
-    #[doc(hidden)]
     pub fn effective(&self, values: &Values) -> Result<Effective> {
         let Resolved { root, .. } = resolve::resolve(self, values, &mut Vec::new())?;
         let has_defaults = root.gathered_defaults.is_some() || self.file("values.yaml").is_some();
         Ok(Effective {
             defaults: if has_defaults { to_json(root.defaults())? } else { Json::Null },
-            definitions: root.definitions(root.name),
+            definitions: root.crds(root.name),
             metadata: Metadata { dependencies: Some(root.dependencies), ..self.metadata.clone() },
         })
     }
 
-    /// The same chart with these in place of its `values.yaml`, as `--reuse-values` has it.
+    /// The same chart with these in place of its `values.yaml`, for an upgrade that reuses a revision's values.
     #[must_use]
-    #[doc(hidden)]
     pub fn with_defaults(self, defaults: Json) -> Self {
         Self { defaults: vec![Layer::stored(defaults)], ..self }
     }
@@ -69,7 +67,6 @@ impl Chart {
     /// named templates are still there.
     ///
     /// Which dependencies take part is settled under `values`, so that a rendering may give their conditions others.
-    #[doc(hidden)]
     pub fn with_silent_dependencies(&self, keys: &[&str], values: &Values) -> Result<Self> {
         let (Resolved { root, .. }, mut chart) = (resolve::resolve(self, values, &mut Vec::new())?, self.clone());
         let mut dependencies = Vec::new();
@@ -106,8 +103,7 @@ impl Chart {
 }
 
 impl Values {
-    /// These values over the `defaults` that a record holds, as `helm get values --all` shows them.
-    #[doc(hidden)]
+    /// These values over the `defaults` that a revision holds, as `helm get values --all` shows them.
     pub fn over_defaults(&self, defaults: &Json) -> Result<Json> {
         let defaults = Value::from_json(defaults, Numbers::Float64).as_map().cloned().unwrap_or_default();
         to_json(resolve::over_defaults(self, defaults)?)
@@ -115,5 +111,5 @@ impl Values {
 }
 
 fn to_json(map: Map) -> Result<Json> {
-    Value::from(map).to_json().map_err(|cause| Error::new(ErrorKind::Limit, cause.message()))
+    Value::from(map).to_json().map_err(Error::limit)
 }

@@ -3,7 +3,7 @@
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 /// For each of the `needles`, whether any of the `haystacks` contains it. An empty needle is in none.
-pub fn occurring<'h>(needles: &[impl AsRef<[u8]>], haystacks: impl IntoIterator<Item = &'h [u8]>) -> Vec<bool> {
+pub(crate) fn occurring<'h>(needles: &[impl AsRef<[u8]>], haystacks: impl IntoIterator<Item = &'h [u8]>) -> Vec<bool> {
     let mut distinct: Vec<&[u8]> = needles.iter().map(AsRef::as_ref).filter(|needle| !needle.is_empty()).collect();
     distinct.sort_unstable();
     distinct.dedup();

@@ -16,7 +16,9 @@ const BYTES_PER_DRAW: usize = 512;
 /// A checksum is searched for only this many of the latest draws, which keeps a loop of both linear.
 const SEARCHED_DRAWS: usize = 256;
 
-/// One result of a random function. `Debug` leaves out the value.
+/// One result of a random function, from [`Renderer::record_draws`]. A host may change the value before a replay.
+///
+/// `Debug` leaves out the value.
 #[derive(Clone)]
 pub struct Draw {
     /// What the function gave; a number as its digits.
@@ -69,8 +71,20 @@ impl Draws {
 }
 
 impl Renderer<'_> {
-    /// Records the draws from now on. Each call first gives the values that it has in `replayed`.
-    #[doc(hidden)]
+    /// Records what the random functions give from now on. Each call first gives the values that it has in `replayed`.
+    ///
+    /// ```
+    /// use rk_template::{Engine, Value};
+    ///
+    /// let mut engine = Engine::new();
+    /// engine.parse("page", "{{ randAlphaNum 20 }}")?;
+    /// let (mut first, mut second) = (engine.renderer(), engine.renderer());
+    /// first.record_draws(&[]);
+    /// let password = first.render("page", &Value::Nil)?;
+    /// second.record_draws(&first.take_draws());
+    /// assert_eq!(second.render("page", &Value::Nil)?, password);
+    /// # Ok::<(), rk_template::Error>(())
+    /// ```
     pub fn record_draws(&mut self, replayed: &[Draw]) {
         self.draws.recorded = Some((Vec::new(), memory::Held::of(0)));
         for draw in replayed {
@@ -79,7 +93,6 @@ impl Renderer<'_> {
     }
 
     /// Ends the recording, and gives the draws in their order.
-    #[doc(hidden)]
     pub fn take_draws(&mut self) -> Vec<Draw> {
         std::mem::take(&mut self.draws).recorded.map(|(recorded, _)| recorded).unwrap_or_default()
     }

@@ -1,24 +1,48 @@
 //! The templates of all charts in a rendering, parsed into one namespace, each with its data.
 
+mod collisions;
+mod failure;
+mod files;
+mod formats;
+mod functions;
+mod lenient;
+mod objects;
+mod redact;
+mod toml;
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
 use rk_template::{Draw, Engine, Location, Map, Renderer, Value};
+use serde_json::Value as Json;
 
-use super::collisions::Collisions;
-use super::discretion::Vocabulary;
-use super::functions::{self, NO_VALUE};
-use super::objects::{self, Types};
-use super::{Render, failure};
+use self::collisions::Collisions;
+pub use self::functions::Lookup;
+use self::functions::NO_VALUE;
+use self::objects::Types;
+use self::redact::TemplateWords;
 use crate::chart::base_name;
 use crate::output::{Outputs, Spot};
 use crate::resolve::{Member, table};
-use crate::{Chart, Diagnostic, Error, ErrorKind, File, Place, Result, limits};
+use crate::{Capabilities, Chart, Error, ErrorKind, File, Place, Release, Result, Warning, limits};
+
+type LookupFn = dyn Fn(&Lookup<'_>) -> Result<Option<Json>, String> + Send + Sync;
+
+/// What templates see and can do, apart from their charts and values.
+#[derive(Clone)]
+pub(crate) struct Context {
+    pub(crate) release: Release,
+    pub(crate) capabilities: Capabilities,
+    pub(crate) lookup: Option<Arc<LookupFn>>,
+    pub(crate) dns: bool,
+    /// What the random functions give first, if their results are recorded.
+    pub(crate) draws: Option<Arc<[Draw]>>,
+}
 
 pub(crate) struct Program<'a> {
-    pub(super) engine: Engine,
+    engine: Engine,
     types: Types,
     /// By their paths, such as `shop/charts/db/templates/service.yaml`.
     templates: BTreeMap<String, Template<'a>>,
@@ -33,13 +57,14 @@ struct Template<'a> {
 }
 
 impl<'a> Program<'a> {
-    pub(super) fn new(render: &Render, root: &Member<'a>, values: &Map) -> Result<Self> {
+    pub(crate) fn new(context: &Context, root: &Member<'a>, values: &Map) -> Result<Self> {
         let mut engine = Engine::new();
-        functions::register(&mut engine, render);
-        let mut program = Self { engine, types: Types::new(), templates: BTreeMap::new(), draws: render.draws.clone() };
-        let shared = [("Release", render.release.to_value()), ("Capabilities", render.capabilities.to_value())];
+        functions::register(&mut engine, context);
+        let mut program =
+            Self { engine, types: Types::new(), templates: BTreeMap::new(), draws: context.draws.clone() };
+        let shared = [("Release", context.release.to_value()), ("Capabilities", context.capabilities.to_value())];
         program.add(root, root.name, values, &shared);
-        for (path, template) in in_order(&program.templates) {
+        for (path, template) in in_helm_order(&program.templates) {
             if let Err(cause) = program.engine.parse(path, template.file.data()) {
                 return Err(program.explain(&cause));
             }
@@ -76,7 +101,7 @@ impl<'a> Program<'a> {
         renderer
     }
 
-    pub(crate) fn run(&self, renderer: &mut Renderer, warnings: &mut Vec<Diagnostic>) -> Result<Outputs> {
+    pub(crate) fn run(&self, renderer: &mut Renderer, warnings: &mut Vec<Warning>) -> Result<Outputs> {
         let (mut outputs, mut written) = (Outputs::new(), 0);
         let mut collisions = Collisions::possible_in(&self.engine);
         if collisions.is_some() {
@@ -99,7 +124,7 @@ impl<'a> Program<'a> {
     }
 
     /// The templates before the one in question run too, since they may change its data.
-    pub(super) fn trace(&self, spot: &Spot) -> Result<Vec<Place>> {
+    pub(crate) fn trace(&self, spot: &Spot) -> Result<Vec<Place>> {
         let mut renderer = self.renderer();
         for (path, data) in self.calls() {
             if path == spot.path {
@@ -114,7 +139,7 @@ impl<'a> Program<'a> {
 
     /// Each template that prints, with its data, which is right only until the next one is taken.
     pub(crate) fn calls(&self) -> impl Iterator<Item = (&str, Value)> {
-        in_order(&self.templates).into_iter().filter(|(path, _)| !is_partial(path)).map(|(path, template)| {
+        in_helm_order(&self.templates).into_iter().filter(|(path, _)| !is_partial(path)).map(|(path, template)| {
             let base = format!("{}templates", path.strip_suffix(template.file.name()).unwrap_or_default());
             let about = Map::from_iter([("BasePath", base.as_str()), ("Name", path)]);
             template.data.insert("Template", self.types.values(&about));
@@ -122,9 +147,9 @@ impl<'a> Program<'a> {
         })
     }
 
-    pub(super) fn explain(&self, cause: &rk_template::Error) -> Error {
+    pub(crate) fn explain(&self, cause: &rk_template::Error) -> Error {
         let texts = self.templates.iter().flat_map(|(path, template)| [path.as_bytes(), template.file.data()]);
-        failure::explain(cause, &Vocabulary::of(texts))
+        failure::explain(cause, &TemplateWords::of(texts))
             .at(self.places(cause.frames().rev().filter_map(rk_template::Frame::location)))
     }
 
@@ -149,7 +174,7 @@ impl<'a> Program<'a> {
 }
 
 /// Deepest first, so that of two definitions of one name the parent chart's comes later and wins.
-fn in_order<'t, 'a>(templates: &'t BTreeMap<String, Template<'a>>) -> Vec<(&'t str, &'t Template<'a>)> {
+fn in_helm_order<'t, 'a>(templates: &'t BTreeMap<String, Template<'a>>) -> Vec<(&'t str, &'t Template<'a>)> {
     let mut ordered: Vec<_> = templates.iter().rev().map(|(path, template)| (path.as_str(), template)).collect();
     ordered.sort_by_cached_key(|(path, _)| Reverse(path.matches('/').count()));
     ordered

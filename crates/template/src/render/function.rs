@@ -3,7 +3,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use crate::{Access, Element, Error, List, Map, Object, Renderer, Result, Str, Value};
+use crate::{Access, Element, Error, List, Map, Object, Renderer, Result, Str, Type, Value};
 
 /// A function that templates can call.
 ///
@@ -66,10 +66,26 @@ impl fmt::Debug for Function {
     }
 }
 
+impl Type {
+    /// Adds a [`Function`] whose first argument is the receiver: `&Object`, `&Map`, `&List` or `&Value`.
+    ///
+    /// The receiver does not count as read. A method named `String` acts as one with a pointer receiver does in Go: an
+    /// action prints its result, but `printf` and `toString` print the fields.
+    #[must_use]
+    pub fn method<Signature>(mut self, name: &'static str, method: impl IntoFunction<Signature>) -> Self {
+        self.add_method(name, Rc::new(method.into_function()));
+        self
+    }
+
+    pub(super) fn find_method(&self, name: &[u8]) -> Option<&Function> {
+        self.method_named(name)?.downcast_ref()
+    }
+}
+
 /// Implemented by the functions that [`Function`] describes. `Signature` is inferred. It is not for other crates to
 /// implement.
 pub trait IntoFunction<Signature> {
-    #[doc(hidden)]
+    /// The same as [`Function::new`].
     fn into_function(self) -> Function;
 }
 

@@ -33,8 +33,10 @@ fn glob(files: &Map, pattern: &[u8]) -> Map {
 
 fn lines(files: &Map, name: &[u8]) -> List {
     let content = get(files, name);
-    let lines = content.strip_suffix(b"\n").unwrap_or(&content).split_str("\n");
-    List::of_strings(lines.filter(|_| !content.is_empty()))
+    if content.is_empty() {
+        return List::of_strings(Vec::<Str>::new());
+    }
+    List::of_strings(content.strip_suffix(b"\n").unwrap_or(&content).split_str("\n"))
 }
 
 fn by_base_name(files: &Map, encode: fn(Str) -> Str) -> Result<String, Error> {

@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use rk_template::{Definition, Engine, Str};
+use rk_template::{Engine, ReplacedTemplate, Str};
 
-use crate::Diagnostic;
+use crate::{Diagnostic, Warning, WarningKind};
 
 /// Two versions of one library chart can differ in dozens of templates.
 const MOST_NAMED: usize = 5;
 
 pub(super) struct Collisions<'e> {
     /// By name, all replaced definitions of the templates that were replaced with another body.
-    contested: HashMap<&'e Str, Vec<Definition<'e>>>,
+    contested: HashMap<&'e Str, Vec<ReplacedTemplate<'e>>>,
     found: BTreeSet<String>,
 }
 
@@ -19,7 +19,9 @@ impl<'e> Collisions<'e> {
     /// `None` if no template was replaced with another body.
     pub(super) fn possible_in(engine: &'e Engine) -> Option<Self> {
         let mut contested = HashMap::<_, Vec<_>>::new();
-        engine.replaced().for_each(|definition| contested.entry(definition.name).or_default().push(definition));
+        engine
+            .replaced_templates()
+            .for_each(|definition| contested.entry(definition.name).or_default().push(definition));
         contested.retain(|_, definitions| definitions.iter().any(|it| !it.is_same));
         (!contested.is_empty()).then(|| Self { contested, found: BTreeSet::new() })
     }
@@ -39,7 +41,7 @@ impl<'e> Collisions<'e> {
         }
     }
 
-    pub(super) fn warning(self) -> Option<Diagnostic> {
+    pub(super) fn warning(self) -> Option<Warning> {
         if self.found.is_empty() {
             return None;
         }
@@ -49,7 +51,7 @@ impl<'e> Collisions<'e> {
         }
         let message = format!("a subchart renders with a sibling's named template, which differs from its own: {list}");
         let hint = "all charts share one namespace: start each name with its chart's, or use one version of a library";
-        Some(Diagnostic::new(message).with_hint(Some(hint.into())))
+        Some(Warning::new(WarningKind::TemplateCollision, Diagnostic::new(message).with_hint(hint)))
     }
 }
 

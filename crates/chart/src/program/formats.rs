@@ -83,10 +83,10 @@ fn from_yaml(text: &[u8], for_null: Value, wanted: &str) -> Decoded {
     let value = match rk_yaml::read_first(text) {
         Ok(document) => document.map_or(Value::Nil, |document| Value::from_json(document.value(), Numbers::Float64)),
         Err(cause) if cause.lacks_memory() => return Err(Error::limit(format!("cannot read the YAML: {cause}"))),
-        Err(cause) => return unreadable(&cause.in_go_words()),
+        Err(cause) => return unreadable(&cause.go_yaml_message()),
     };
-    let misfit = |cause| format!("error unmarshaling JSON: while decoding JSON: {cause}");
-    Ok(expect(value, for_null, wanted).map_err(misfit))
+    let invalid = |cause| format!("error unmarshaling JSON: while decoding JSON: {cause}");
+    Ok(expect(value, for_null, wanted).map_err(invalid))
 }
 
 fn from_json(text: &[u8], for_null: Value, wanted: &str) -> Decoded {

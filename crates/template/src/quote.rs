@@ -20,7 +20,7 @@ pub(crate) fn code_point(rune: char) -> String {
     if is_printable(rune) { format!("U+{code:04X} '{rune}'") } else { format!("U+{code:04X}") }
 }
 
-pub(super) fn write_escaped(out: &mut Vec<u8>, text: &[u8], quote: char, ascii_only: bool) {
+pub(crate) fn write_escaped(out: &mut Vec<u8>, text: &[u8], quote: char, ascii_only: bool) {
     out.reserve(text.len() + 2);
     out.push(quote as u8);
     for (rune, bytes) in runes(text) {
@@ -38,7 +38,7 @@ pub(super) fn write_escaped(out: &mut Vec<u8>, text: &[u8], quote: char, ascii_o
     out.push(quote as u8);
 }
 
-pub(super) fn can_backquote(text: &[u8]) -> bool {
+pub(crate) fn can_backquote(text: &[u8]) -> bool {
     runes(text).all(|(rune, bytes)| {
         !is_broken(rune, bytes) && !matches!(rune, '`' | '\u{feff}') && (rune == '\t' || !rune.is_ascii_control())
     })

@@ -5,7 +5,7 @@ use std::net::ToSocketAddrs;
 use bstr::ByteSlice;
 use rk_template::{Engine, Error, Function, Map, Numbers, Renderer, Str, Value};
 
-use super::{LookupFn, Render, formats};
+use super::{Context, LookupFn, formats};
 
 /// What Go prints for a missing value. Helm deletes it from the output, wherever it came from.
 pub(super) const NO_VALUE: &str = "<no value>";
@@ -41,8 +41,8 @@ impl Lookup<'_> {
     }
 }
 
-pub(super) fn register(engine: &mut Engine, render: &Render) {
-    let (answer, dns) = (render.lookup.clone(), render.dns);
+pub(super) fn register(engine: &mut Engine, context: &Context) {
+    let (answer, dns) = (context.lookup.clone(), context.dns);
     engine
         .function("include", Function::new(include).forwarding())
         .function("tpl", Function::new(tpl).forwarding())
@@ -67,8 +67,13 @@ pub(super) fn without_no_value(output: Str) -> Str {
     if is_there { output.replace(NO_VALUE, "").into() } else { output }
 }
 
+/// Whether `required` refuses the value.
+pub(super) fn is_missing(value: &Value) -> bool {
+    matches!(value, Value::Nil) || value.as_string().is_some_and(|text| text.is_empty())
+}
+
 fn required(message: &Str, value: &Value) -> Result<Value, Error> {
-    if matches!(value, Value::Nil) || value.as_string().is_some_and(|text| text.is_empty()) {
+    if is_missing(value) {
         return Err(Error::raised(message.to_string()));
     }
     Ok(value.clone())

@@ -5,22 +5,24 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use rk_template::{ErrorKind as Failure, Location};
 
-use super::discretion::Vocabulary;
+use super::redact::TemplateWords;
 use crate::{Error, ErrorKind};
 
 /// Gives Go's words for the root of the failure. The places take the part of the text that Go wraps around them.
-pub(super) fn explain(cause: &rk_template::Error, vocabulary: &Vocabulary) -> Error {
+pub(super) fn explain(cause: &rk_template::Error, known_words: &TemplateWords) -> Error {
     let words = cause.message().trim().trim_start_matches("template: ");
     let mut message = words.trim_end_matches(r#" associated with template "gotpl""#).to_owned();
     let innermost = cause.frames().rev().find(|frame| frame.location().is_some());
     let given_text = cause.location().and_then(Location::given_text);
-    let discreet = |words: &str| given_text.map_or_else(|| words.to_owned(), |it| vocabulary.without_text(words, it));
+    let redacted = |words: &str| given_text.map_or_else(|| words.to_owned(), |it| known_words.without_text(words, it));
     if quotes_a_name(&message) && cause.kind() != Failure::Raised {
-        message = vocabulary.without_name(&message);
+        message = known_words.without_name(&message);
     } else if matches!(cause.kind(), Failure::Syntax | Failure::Execution) {
-        message = discreet(&message);
+        message = redacted(&message);
     }
-    if let Some(call) = innermost.filter(|_| cause.kind() == Failure::Function) {
+    if cause.kind() == Failure::Function
+        && let Some(call) = innermost
+    {
         message = format!("{}: {message}", call.message());
     }
     if let Some(frame) = innermost.filter(|frame| frame.location().is_some_and(|at| at.file() == "gotpl")) {
@@ -31,7 +33,7 @@ pub(super) fn explain(cause: &rk_template::Error, vocabulary: &Vocabulary) -> Er
         Error::new(if cause.kind() == Failure::Limit { ErrorKind::Limit } else { ErrorKind::Template }, message);
     let field = cause.message().strip_prefix("nil pointer evaluating interface {}");
     match innermost.and_then(|frame| frame.expression()?.split_once(field?)) {
-        Some((parent, _)) if !parent.is_empty() => error.hint(format!("{} is not set", discreet(parent))),
+        Some((parent, _)) if !parent.is_empty() => error.hint(format!("{} is not set", redacted(parent))),
         _ => error,
     }
 }
