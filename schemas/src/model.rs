@@ -1,9 +1,10 @@
 //! What is kept of an OpenAPI schema.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// What sort of value belongs at a position.
-#[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Shape {
     /// Anything: free-form content, or content whose schema is not known.
@@ -34,7 +35,7 @@ pub enum Shape {
 }
 
 /// How server-side apply merges a list.
-#[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq, Serialize, Deserialize)]
 pub enum ListType {
     /// The list is owned and replaced as a whole.
     #[default]
@@ -46,7 +47,7 @@ pub enum ListType {
 }
 
 /// A type, with the annotations of the field that has it.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct TypeInfo {
     /// The named type that supplies the shape and the children.
     pub(crate) reference: Option<Reference>,
@@ -83,20 +84,26 @@ impl TypeInfo {
         self.position(name).ok().map(|index| &self.fields[index].1)
     }
 
+    /// Whether `is_sound` holds for every reference in it.
+    pub(crate) fn all_references(&self, is_sound: &impl Fn(Reference) -> bool) -> bool {
+        let mut parts = self.fields.iter().map(|(_, field)| field).chain(self.element.as_deref());
+        self.reference.is_none_or(is_sound) && parts.all(|part| part.all_references(is_sound))
+    }
+
     fn position(&self, name: &str) -> Result<usize, usize> {
         self.fields.binary_search_by(|(field, _)| field.as_str().cmp(name))
     }
 }
 
 /// Where a named type is kept. Going by index lets types refer to themselves.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) enum Reference {
     Builtin(usize),
     Document(usize),
 }
 
 /// A named type of an OpenAPI document.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Named {
     pub(crate) name: String,
     pub(crate) info: TypeInfo,

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::model::{Named, Reference, TypeInfo};
@@ -11,12 +12,23 @@ use crate::{Node, openapi, table};
 static UNKNOWN: LazyLock<Schema> = LazyLock::new(|| Schema::from_custom_resource(&Value::Null));
 
 /// The fields of one kind, and how they merge. Clones share their content.
-#[derive(Clone)]
+///
+/// Only the same version of this crate reads a serialised one back, since it refers to the built-in table.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(try_from = "Stored", into = "Stored")]
 pub struct Schema {
     content: Arc<Content>,
     status_subresource: Option<bool>,
 }
 
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    /// `None` for the unknown schema.
+    content: Option<Arc<Content>>,
+    status_subresource: Option<bool>,
+}
+
+#[derive(Serialize, Deserialize)]
 struct Content {
     root: TypeInfo,
     types: Vec<Named>,
@@ -75,6 +87,11 @@ impl Schema {
         Arc::ptr_eq(&self.content, &UNKNOWN.content)
     }
 
+    /// Whether the two share their content, which costs nothing to find out.
+    pub fn is_clone_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.content, &other.content) && self.status_subresource == other.status_subresource
+    }
+
     /// Whether the server takes strategic merge patches for this kind. It does not for custom resources.
     pub fn takes_strategic_patch(&self) -> bool {
         self.content.strategic
@@ -94,6 +111,32 @@ impl Schema {
     /// The position of the whole object.
     pub fn root(&self) -> Node<'_> {
         Node::new(&self.content.types, &self.content.root)
+    }
+}
+
+impl From<Schema> for Stored {
+    fn from(schema: Schema) -> Self {
+        Self {
+            status_subresource: schema.status_subresource,
+            content: (!schema.is_unknown()).then_some(schema.content),
+        }
+    }
+}
+
+impl TryFrom<Stored> for Schema {
+    type Error = &'static str;
+
+    fn try_from(Stored { content, status_subresource }: Stored) -> Result<Self, Self::Error> {
+        let content = content.unwrap_or_else(|| Self::unknown().content);
+        let is_sound = |reference| match reference {
+            Reference::Builtin(index) => index < table::len(),
+            Reference::Document(index) => index < content.types.len(),
+        };
+        let types = || content.types.iter().map(|named| &named.info).chain([&content.root]);
+        if !types().all(|info| info.all_references(&is_sound)) {
+            return Err("the schema refers to a type that it does not have");
+        }
+        Ok(Self { content, status_subresource })
     }
 }
 

@@ -41,6 +41,10 @@ pub(crate) fn object_meta() -> Option<Reference> {
     find(OBJECT_META)
 }
 
+pub(crate) fn len() -> usize {
+    TYPES.len()
+}
+
 pub(crate) fn get(index: usize) -> (&'static str, &'static TypeInfo) {
     let entry = &TYPES[index];
     (entry.name, entry.info.get_or_init(|| Box::new(parse(entry.text))))

@@ -1,13 +1,11 @@
 use std::fmt;
 use std::path::Path;
-use std::time::Duration;
 
-use futures::FutureExt;
+use rk_client::connect::{ConnectError, ConnectOptions};
+use rk_client::discovery::Discovery;
+use rk_client::transport::Connection;
 
-use crate::connect::{ConnectError, ConnectOptions};
-use crate::discovery::Discovery;
-use crate::transport::Connection;
-use crate::{Entry, Error, Event, Interrupt, Plan, Report, Request, Server, Until, execute, explain, plan, wait};
+use crate::{Error, Server, explain};
 
 /// A connection to one cluster. Clones share it.
 #[derive(Clone)]
@@ -52,7 +50,6 @@ impl Cluster {
     }
 
     /// The folder for what may be cached about this cluster, unless caching is off.
-    #[doc(hidden)]
     pub fn cache_dir(&self) -> Option<&Path> {
         self.connection.cache_dir()
     }
@@ -63,53 +60,9 @@ impl Cluster {
     }
 
     /// Asks for the kinds of one API version, which is far less work for the server than [`Self::server`].
-    #[doc(hidden)]
     pub async fn kinds(&self, group: &str, version: &str) -> Result<Vec<String>, Error> {
         let kinds = Discovery::new(self.connection.clone()).kinds(group, version).await;
         kinds.map_err(|error| explain::about(&error.into(), ""))
-    }
-
-    /// Reads the live objects and works out what `request` would write. It writes nothing.
-    ///
-    /// It fails if the request as a whole cannot work. A failure of one object is part of the plan.
-    pub async fn plan(&self, request: Request) -> Result<Plan, Error> {
-        let connection = self.connection.with_concurrency(request.options.concurrency);
-        plan::make(Discovery::new(connection.clone()), connection, request).boxed().await
-    }
-
-    /// Carries out `plan` on the cluster that it was made for, and tells `on_event` as it goes.
-    ///
-    /// An object that changed since the plan was made is read and planned again. One that fails does not stop the
-    /// others.
-    pub async fn execute(&self, plan: Plan, mut on_event: impl FnMut(Event<'_>) + Send) -> Report {
-        execute::plan(plan, &mut on_event).boxed().await
-    }
-
-    /// Waits at most `timeout` for the objects that a run left, and fails with what holds each of them back.
-    #[doc(hidden)]
-    pub async fn wait(
-        &self,
-        entries: &[Entry],
-        until: Until,
-        timeout: Duration,
-        interrupt: &Interrupt,
-        mut on_event: impl FnMut(Event<'_>) + Send,
-    ) -> Result<(), Error> {
-        let run = self.reader().with(|options| options.interrupt = interrupt.clone());
-        wait::until(&run, entries, until, timeout, &mut on_event).boxed().await
-    }
-
-    /// Waits at most `timeout` until those objects of a run are gone that it found being deleted.
-    pub async fn wait_until_gone(
-        &self,
-        entries: &[Entry],
-        timeout: Duration,
-        interrupt: &Interrupt,
-        mut on_event: impl FnMut(Event<'_>) + Send,
-    ) -> Result<(), Error> {
-        let run = self.reader().with(|options| options.interrupt = interrupt.clone());
-        let leaving = entries.iter().filter(|entry| entry.is_being_deleted()).filter_map(|entry| entry.after.clone());
-        wait::until_gone(&run, leaving.collect(), Some(timeout), &mut on_event).boxed().await
     }
 }
 

@@ -3,13 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
+use rk_client::api::{self, Address, Api, Fault, Filter, Live, Write};
+use rk_client::discovery::{Discovery, Resource};
+use rk_client::transport::{Call, Url};
 use rk_merge::PatchFormat;
 use serde_json::{Value, json};
 
-use crate::api::{self, Address, Api, Fault, Filter, Write};
-use crate::discovery::{Discovery, Resource};
-use crate::object::Live;
-use crate::transport::{Call, Url};
 use crate::{Cluster, Deletion, Error, Validation, explain, json, redact};
 
 const TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io,application/json";

@@ -84,6 +84,17 @@ impl Error {
         self.saying(|said| said.with_hints(hints))
     }
 
+    pub(crate) fn with_status(mut self, status: Option<u16>) -> Self {
+        self.0.status = status;
+        self
+    }
+
+    /// `cause` must not hold a Secret's values, since it is not masked.
+    pub(crate) fn caused_by(mut self, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.0.source = Some(Arc::new(cause));
+        self
+    }
+
     /// Every piece of text in the error, for redaction.
     pub(crate) fn texts_mut(&mut self) -> Vec<&mut String> {
         self.0.said.texts_mut()
@@ -97,6 +108,13 @@ impl Error {
     /// What kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
+    }
+
+    /// Whether the same request may work later with nothing changed by its sender, so that a controller should retry.
+    pub fn is_transient(&self) -> bool {
+        use ErrorKind::{Conflict, Connection, Interrupted, Server, Timeout};
+        let is_stale = self.0.kind == Conflict && self.details().is_empty();
+        is_stale || matches!(self.0.kind, Connection | Interrupted | Server | Timeout)
     }
 
     /// The HTTP status with which the server refused a request, if that is what happened.

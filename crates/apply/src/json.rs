@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value};
 
+pub(crate) const MANAGED_FIELDS: &[&str] = &["metadata", "managedFields"];
+
 /// The text at `path`, or the empty string.
 pub(crate) fn text<'v>(object: &'v Value, path: &[&str]) -> &'v str {
     at(object, path).as_str().unwrap_or_default()
@@ -39,6 +41,14 @@ pub(crate) fn map_at<'v>(object: &'v mut Value, path: &[&str]) -> &'v mut Map<St
 pub(crate) fn remove(object: &mut Value, path: &[&str]) -> Option<Value> {
     let (last, parents) = path.split_last()?;
     parents.iter().try_fold(object, |value, key| value.get_mut(key))?.as_object_mut()?.remove(*last)
+}
+
+pub(crate) fn set_managed_fields(object: &mut Value, entries: Value) {
+    map_at(object, &["metadata"]).insert("managedFields".into(), entries);
+}
+
+pub(crate) fn set_resource_version(object: &mut Value, version: &str) {
+    map_at(object, &["metadata"]).insert("resourceVersion".into(), version.into());
 }
 
 /// The object without the bookkeeping that changes with every write.

@@ -1,4 +1,4 @@
-//! kubectl's record of the previous client-side apply.
+//! The last-applied annotation, in which kubectl keeps the manifest of the previous client-side apply.
 
 use serde_json::Value;
 
@@ -28,12 +28,12 @@ pub(crate) fn text(object: &Value) -> Option<&str> {
 
 /// The manifest that the annotation holds.
 pub(crate) fn manifest(object: &Value) -> Result<Option<Value>, serde_json::Error> {
-    let record = text(object).filter(|text| !text.is_empty());
-    record.map(|text| serde_json::from_str::<serde_json::Map<_, _>>(text).map(Value::Object)).transpose()
+    let annotation = text(object).filter(|text| !text.is_empty());
+    annotation.map(|text| serde_json::from_str::<serde_json::Map<_, _>>(text).map(Value::Object)).transpose()
 }
 
-/// Brings `object` into the form that kubectl records, and returns the record.
-pub(crate) fn record(object: &mut Value) -> String {
+/// Brings `object` into the form that kubectl keeps, and returns the annotation's text.
+pub(crate) fn prepare(object: &mut Value) -> String {
     let annotations = json::map_at(object, &["metadata", "annotations"]);
     annotations.remove(ANNOTATION);
     for value in annotations.values_mut().filter(|value| value.is_null()) {
@@ -46,17 +46,17 @@ pub(crate) fn encode(object: &Value) -> String {
     rk_yaml::to_json(object) + "\n"
 }
 
-pub(crate) fn set(object: &mut Value, record: impl Into<Value>) {
-    json::map_at(object, &["metadata", "annotations"]).insert(ANNOTATION.into(), record.into());
+pub(crate) fn set(object: &mut Value, annotation: impl Into<Value>) {
+    json::map_at(object, &["metadata", "annotations"]).insert(ANNOTATION.into(), annotation.into());
 }
 
-/// Whether `record` fits beside the desired annotations and those that others put on the live object.
-pub(crate) fn fits(record: &str, desired: &Value, previous: Option<&Value>, live: Option<&Value>) -> bool {
+/// Whether `annotation` fits beside the other desired annotations and those that others put on the live object.
+pub(crate) fn fits(annotation: &str, desired: &Value, previous: Option<&Value>, live: Option<&Value>) -> bool {
     let of = |object| json::entries(object, &["metadata", "annotations"]);
     let names = |object: &Value, key: &str| !json::at(object, &["metadata", "annotations", key]).is_null();
     let is_foreign =
         |key: &str| key != ANNOTATION && !names(desired, key) && !previous.is_some_and(|it| names(it, key));
     let others = of(desired).chain(live.into_iter().flat_map(of).filter(|(key, _)| is_foreign(key)));
     let size: usize = others.map(|(key, value)| key.len() + value.as_str().map_or(0, str::len)).sum();
-    size + ANNOTATION.len() + record.len() <= ANNOTATIONS_LIMIT
+    size + ANNOTATION.len() + annotation.len() <= ANNOTATIONS_LIMIT
 }

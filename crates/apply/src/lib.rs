@@ -23,59 +23,61 @@
 //! # }
 //! ```
 
+mod admission;
 mod cluster;
 mod collection;
+mod crd;
 mod decide;
 mod diff;
 mod error;
 mod execute;
 mod explain;
 mod gate;
+mod incoming;
 mod input;
 mod interrupt;
 mod json;
 mod last_applied;
 mod lease;
 mod lookup;
-mod object;
 mod object_set;
+mod observe;
+mod owner;
 mod owners;
 mod plan;
+mod planner;
+mod policy;
+mod predict;
 mod prune;
-#[doc(hidden)]
 pub mod redact;
+mod rejection;
 mod report;
 mod request;
-mod run;
+mod snapshot;
 mod strategy;
 mod target;
 mod tasks;
 mod wait;
 
-use rk_client::{api, connect, discovery, transport};
-
-pub use api::{Cascade, Validation};
 pub use cluster::Cluster;
 pub use collection::Collection;
-pub use connect::{ConnectError, ConnectOptions};
 pub use diff::Diff;
-pub use discovery::Server;
 pub use error::{Error, ErrorKind};
-pub use gate::{Gate, Kept, Occasion, Owner, Reason};
+pub use gate::{Gate, Kept, Occasion, Reason};
 pub use input::{InputError, Manifest, Manifests, Selector, find_files};
 pub use interrupt::Interrupt;
 pub use lease::{Acquired, Claim, Holder, Lease};
 pub use lookup::LiveObject;
 pub use object_set::ObjectSet;
+pub use owner::Owner;
 pub use owners::Ownership;
 pub use plan::{Intent, Plan, Step};
 pub use prune::Prune;
 pub use report::{Entry, Event, Outcome, Pending, Report};
 pub use request::{DryRun, Request};
-pub use rk_client::{DownloadError, download};
+pub use rk_client::api::{Cascade, Validation};
+pub use rk_client::{ConnectError, ConnectOptions, DownloadError, Server, download};
 pub use rk_core::{Diagnostic, Hint, ObjectId, Place, Remedy, Segment};
 pub use rk_merge::{FieldPath, ManagerEntry, Operation};
 pub use strategy::{Deletion, Strategy};
-pub use wait::Readiness;
-#[doc(hidden)]
-pub use wait::Until;
+pub use wait::{Readiness, Until};

@@ -3,22 +3,22 @@
 use std::fmt;
 use std::sync::Arc;
 
+use futures::future::join_all;
+use rk_client::api::{Address, Fault, Filter, Live};
+use rk_core::{Remedy, hint};
 use serde_json::Value;
 
-use crate::api::{Address, Api, Fault, Filter};
-use crate::discovery::Discovery;
-use crate::input::{Manifest, Manifests, Selector};
-use crate::object::Live;
+use crate::observe::Observer;
 use crate::owners::Ownership;
-use crate::plan::{self, Found};
-use crate::run::Run;
-use crate::target::Target;
-use crate::{Cluster, Error, ErrorKind, ObjectId, Request, explain, json, last_applied};
+use crate::policy::ChosenNamespace;
+use crate::request::Settings;
+use crate::target::{Found, Target};
+use crate::{Cluster, Error, ErrorKind, Manifest, Manifests, ObjectId, Selector, explain, json, last_applied};
 
 /// A live object.
 #[derive(Clone)]
 pub struct LiveObject {
-    run: Run,
+    observer: Observer,
     target: Target,
     object: Arc<Value>,
 }
@@ -26,27 +26,33 @@ pub struct LiveObject {
 impl Cluster {
     /// The live object for each of `manifests`.
     pub async fn get(&self, manifests: &Manifests) -> Vec<Result<LiveObject, Error>> {
-        let run = self.reader();
-        let get = async |manifest: &Manifest| {
-            let target = plan::locate(&run, manifest).await?;
-            match plan::read_one(&run, &target).await {
-                Ok(Found::Present(live)) => LiveObject::new(&run, &live),
+        let observer = self.observer();
+        self.read(manifests).await.into_iter().map(|found| LiveObject::new(&observer, &found?.1)).collect()
+    }
+
+    pub(crate) async fn read(&self, manifests: &Manifests) -> Vec<Result<(Target, Live), Error>> {
+        let (observer, namespace) = (self.observer(), ChosenNamespace::of(&self.connection));
+        let read = async |manifest: &Manifest| {
+            let target = observer.locate(manifest, &namespace).await?;
+            match observer.read_one(&target).await {
+                Ok(Found::Present(live)) => Ok((target, live)),
                 Ok(_) => Err(explain::not_found(&target)),
-                Err(fault) => Err(explain::plainly(&fault, &target.id, manifest)),
+                Err(fault) => Err(explain::at_manifest(&fault, &target.id, manifest)),
             }
         };
-        futures::future::join_all(manifests.iter().map(get).collect::<Vec<_>>()).await
+        join_all(manifests.iter().map(read).collect::<Vec<_>>()).await
     }
 
     /// The object of this name in the connection's namespace. `kind` is written as for kubectl: `deploy`,
     /// `deployments.apps`, `Deployment`.
     pub async fn get_named(&self, kind: &str, name: &str) -> Result<LiveObject, Error> {
-        let run = self.reader();
-        let resource = run.discovery.by_user_name(kind).await.map_err(|error| explain::about(&error.into(), ""))?;
+        let observer = self.observer();
+        let resource =
+            observer.discovery.by_user_name(kind).await.map_err(|error| explain::about(&error.into(), ""))?;
         let namespace = resource.namespaced.then(|| self.namespace());
         let id = ObjectId::new(&resource.api_version(), &resource.kind, namespace, name);
-        match run.api.get(Address { resource: &resource, namespace, name }).await {
-            Ok(Some(live)) => LiveObject::new(&run, &live),
+        match observer.api.get(Address { resource: &resource, namespace, name }).await {
+            Ok(Some(live)) => LiveObject::new(&observer, &live),
             Ok(None) => Err(explain::missing(&id, &resource)),
             Err(fault) => Err(explain::fault(&fault, &id)),
         }
@@ -54,25 +60,31 @@ impl Cluster {
 
     /// The objects of a kind in the connection's namespace that match `selector`.
     pub async fn list(&self, kind: &str, selector: &Selector) -> Result<Vec<LiveObject>, Error> {
-        let (run, namespace) = (self.reader(), self.namespace());
+        let (observer, namespace) = (self.observer(), self.namespace());
         let fail = |fault: Fault| explain::about(&fault, "");
-        let resource = run.discovery.by_user_name(kind).await.map_err(|error| fail(error.into()))?;
+        let resource = observer.discovery.by_user_name(kind).await.map_err(|error| fail(error.into()))?;
         let filter = Filter::all(&resource, resource.namespaced.then_some(namespace)).labelled(&selector.to_string());
-        run.api.list(&filter).await.map_err(fail)?.items.iter().map(|live| LiveObject::new(&run, live)).collect()
+        observer
+            .api
+            .list(&filter)
+            .await
+            .map_err(fail)?
+            .items
+            .iter()
+            .map(|live| LiveObject::new(&observer, live))
+            .collect()
     }
 
-    pub(crate) fn reader(&self) -> Run {
-        let Request { manifests, options } = Request::new(Manifests::default());
-        let connection = self.connection.with_concurrency(options.concurrency);
-        Run::new(Api::new(connection.clone()), Discovery::new(connection), options, &manifests)
+    fn observer(&self) -> Observer {
+        Observer::new(&self.connection, &Settings::default(), Arc::default())
     }
 }
 
 impl LiveObject {
-    fn new(run: &Run, live: &Live) -> Result<Self, Error> {
-        let target = Target::of(live)?;
+    fn new(observer: &Observer, live: &Live) -> Result<Self, Error> {
+        let target = Target::of(live);
         let object = live.value().map_err(|fault| explain::fault(&fault, &target.id))?;
-        Ok(Self { run: run.clone(), target, object: Arc::new(object) })
+        Ok(Self { observer: observer.clone(), target, object: Arc::new(object) })
     }
 
     /// Which object it is.
@@ -93,14 +105,14 @@ impl LiveObject {
             let hint = entries
                 .iter()
                 .any(|entry| entry["operation"] == "Apply")
-                .then_some("it was applied server-side: see `owners`");
+                .then(|| hint!["it was applied server-side: see ", Remedy::Owners]);
             Error::new(ErrorKind::NotFound, message).about(self.id()).with_hints(hint)
         })
     }
 
     /// Who owns each of its fields.
     pub async fn ownership(&self) -> Result<Ownership, Error> {
-        Ownership::of(self.id(), &self.run.schema(&self.target).await, &self.object)
+        Ownership::of(self.id(), &self.observer.schema(&self.target).await, &self.object)
     }
 }
 

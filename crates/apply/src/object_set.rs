@@ -1,7 +1,9 @@
 use std::collections::HashMap;
 
-use crate::{Manifest, ObjectId};
 use rk_core::split_api_version;
+use serde::{Deserialize, Serialize};
+
+use crate::{Manifest, ObjectId};
 
 /// Objects by name, in whichever API version. It can be filled from manifests, whose scope is not known yet.
 ///
@@ -13,12 +15,12 @@ use rk_core::split_api_version;
 /// assert!(manifests.iter().all(|manifest| set.has_manifest(manifest, "shop") && !set.has_manifest(manifest, "blog")));
 /// # Ok::<(), rk_apply::InputError>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ObjectSet {
     by_name: HashMap<String, Vec<Member>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Member {
     group: String,
     kind: String,

@@ -4,10 +4,14 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::api::Validation;
-use crate::input::Manifests;
-use crate::transport::DEFAULT_CONCURRENCY;
-use crate::{Deletion, Gate, Interrupt, Owner, Prune, Strategy};
+use rk_client::api::{Validation, Write};
+use rk_client::transport::DEFAULT_CONCURRENCY;
+use serde::{Deserialize, Serialize};
+
+use crate::owner::PART_OF_LABEL;
+use crate::policy::{ChosenNamespace, Policy};
+use crate::strategy::Verb;
+use crate::{Deletion, Error, ErrorKind, Gate, Interrupt, Manifests, ObjectSet, Owner, Prune, Strategy, json};
 
 /// Manifests, and what to do with them. [`Cluster::plan`](crate::Cluster::plan) turns it into a plan.
 ///
@@ -21,160 +25,258 @@ use crate::{Deletion, Gate, Interrupt, Owner, Prune, Strategy};
 #[derive(Clone, Debug)]
 pub struct Request {
     pub(crate) manifests: Manifests,
-    pub(crate) options: Options,
+    strategy: Strategy,
+    gate: Option<Arc<Gate>>,
+    owner: Option<Owner>,
+    for_diff: bool,
+    pub(crate) prune: Option<Prune>,
+    settings: Settings,
+    pub(crate) interrupt: Interrupt,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Options {
-    pub(crate) strategy: Strategy,
+/// All that a request says about how its plan is carried out.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Settings {
     pub(crate) dry_run: DryRun,
-    pub(crate) for_diff: bool,
     pub(crate) validation: Validation,
-    pub(crate) concurrency: usize,
+    pub(crate) concurrency: NonZeroUsize,
     pub(crate) cluster_schemas: bool,
     pub(crate) deletion: Deletion,
-    pub(crate) gate: Option<Arc<Gate>>,
     pub(crate) guarded: bool,
-    pub(crate) owner: Option<Owner>,
-    pub(crate) prune: Option<Prune>,
     pub(crate) wait_until_ready: Option<Duration>,
     pub(crate) check_first: bool,
     pub(crate) atomic: bool,
     pub(crate) brief_answers: bool,
-    pub(crate) interrupt: Interrupt,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            dry_run: DryRun::None,
+            validation: Validation::Strict,
+            concurrency: NonZeroUsize::new(DEFAULT_CONCURRENCY).unwrap_or(NonZeroUsize::MIN),
+            cluster_schemas: true,
+            deletion: Deletion::default(),
+            guarded: false,
+            wait_until_ready: None,
+            check_first: false,
+            atomic: false,
+            brief_answers: false,
+        }
+    }
+}
+
+impl Settings {
+    /// What goes with a write that is to be stored.
+    pub(crate) fn write<'s>(&self, strategy: &'s Strategy) -> Write<'s> {
+        Write {
+            manager: &strategy.manager,
+            validation: self.validation,
+            dry_run: false,
+            subresource: strategy.subresource.as_deref(),
+            is_brief: self.brief_answers,
+        }
+    }
 }
 
 impl Request {
     /// A client-side apply of `manifests`, as `kubectl apply` does it.
     pub fn new(manifests: Manifests) -> Self {
-        let options = Options {
-            strategy: Strategy::last_applied(),
-            dry_run: DryRun::None,
-            for_diff: false,
-            validation: Validation::Strict,
-            concurrency: DEFAULT_CONCURRENCY,
-            cluster_schemas: true,
-            deletion: Deletion::default(),
-            gate: None,
-            guarded: false,
-            owner: None,
-            prune: None,
-            wait_until_ready: None,
-            check_first: false,
-            atomic: false,
-            brief_answers: false,
-            interrupt: Interrupt::new(),
-        };
-        Self { manifests, options }
+        let (strategy, settings, interrupt) = (Strategy::last_applied(), Settings::default(), Interrupt::new());
+        Self { manifests, strategy, gate: None, owner: None, for_diff: false, prune: None, settings, interrupt }
     }
 
-    fn with(mut self, change: impl FnOnce(&mut Options)) -> Self {
-        change(&mut self.options);
+    fn with(mut self, change: impl FnOnce(&mut Settings)) -> Self {
+        change(&mut self.settings);
         self
     }
 
     /// How the objects are written.
     #[must_use]
     pub fn strategy(self, strategy: Strategy) -> Self {
-        self.with(|options| options.strategy = strategy)
+        Self { strategy, ..self }
     }
 
     /// Whether to go through the motions only.
     #[must_use]
     pub fn dry_run(self, dry_run: DryRun) -> Self {
-        self.with(|options| options.dry_run = dry_run)
+        self.with(|settings| settings.dry_run = dry_run)
     }
 
     /// Makes this a dry run whose entries are to be shown as [`Diff`](crate::Diff)s. It is the server's dry run unless
     /// the client's is asked for, and it leaves the last-applied annotation alone, which would repeat every change.
     #[must_use]
     pub fn for_diff(self) -> Self {
-        self.with(|options| options.for_diff = true)
+        Self { for_diff: true, ..self }
     }
 
     /// What the server does about unknown fields.
     #[must_use]
     pub fn validation(self, validation: Validation) -> Self {
-        self.with(|options| options.validation = validation)
+        self.with(|settings| settings.validation = validation)
     }
 
     /// How many requests may be under way at once: 32 unless set.
     #[must_use]
     pub fn concurrency(self, requests: NonZeroUsize) -> Self {
-        self.with(|options| options.concurrency = requests.get())
+        self.with(|settings| settings.concurrency = requests)
     }
 
     /// Whether a kind or field that the built-in table lacks is looked up in the cluster's OpenAPI, as it is unless
     /// set. Otherwise its lists are replaced whole.
     #[must_use]
     pub fn cluster_schemas(self, look_up: bool) -> Self {
-        self.with(|options| options.cluster_schemas = look_up)
+        self.with(|settings| settings.cluster_schemas = look_up)
     }
 
     /// How objects are deleted, be it by [`Strategy::delete`], by a prune, or to be created anew.
     #[must_use]
     pub fn deletion(self, deletion: Deletion) -> Self {
-        self.with(|options| options.deletion = deletion)
+        self.with(|settings| settings.deletion = deletion)
     }
 
     /// For [`Strategy::delete`]: deletes only what passes `gate`. A prune, an undo and a recreation always pass one.
     #[must_use]
     pub fn gate(self, gate: Gate) -> Self {
-        self.with(|options| options.gate = Some(Arc::new(gate)))
+        Self { gate: Some(Arc::new(gate)), ..self }
     }
 
     /// Makes each write depend on the object's being as the plan found it. One that has changed is planned again.
     #[must_use]
     pub fn guarded(self) -> Self {
-        self.with(|options| options.guarded = true)
+        self.with(|settings| settings.guarded = true)
     }
 
     /// Fails for an object that has to be planned again, if a rival of `owner` has taken it.
     #[must_use]
     pub fn on_behalf_of(self, owner: Owner) -> Self {
-        self.with(|options| options.owner = Some(owner))
+        Self { owner: Some(owner), ..self }
     }
 
     /// Afterwards, deletes the objects of a set that the manifests no longer have.
     #[must_use]
     pub fn prune(self, prune: Prune) -> Self {
-        self.with(|options| options.prune = Some(prune))
+        Self { prune: Some(prune), ..self }
     }
 
     /// After the writes and before any prune, waits at most `timeout` for every object to be ready.
     #[must_use]
     pub fn wait_until_ready(self, timeout: Duration) -> Self {
-        self.with(|options| options.wait_until_ready = Some(timeout))
+        self.with(|settings| settings.wait_until_ready = Some(timeout))
     }
 
     /// Has the server dry-run every write first, and writes nothing if it would reject one.
     #[must_use]
     pub fn check_first(self, check_first: bool) -> Self {
-        self.with(|options| options.check_first = check_first)
+        self.with(|settings| settings.check_first = check_first)
     }
 
     /// Checks first, and returns to the state that it found if a write or the wait fails, or on an interrupt.
     #[must_use]
     pub fn atomic(self, atomic: bool) -> Self {
-        self.with(|options| options.atomic = atomic)
+        self.with(|settings| settings.atomic = atomic)
     }
 
     /// For objects that do not exist yet: the server sends back only their metadata, and the entries have no more.
-    #[doc(hidden)]
     #[must_use]
     pub fn brief_answers(self) -> Self {
-        self.with(|options| options.brief_answers = true)
+        self.with(|settings| settings.brief_answers = true)
     }
 
     /// Lets `interrupt` end the run in good order.
     #[must_use]
     pub fn interrupt(self, interrupt: Interrupt) -> Self {
-        self.with(|options| options.interrupt = interrupt)
+        Self { interrupt, ..self }
+    }
+
+    pub(crate) fn settings(&self) -> Settings {
+        let dry_run = match self.settings.dry_run {
+            DryRun::None if self.for_diff => DryRun::Server,
+            asked => asked,
+        };
+        Settings { dry_run, ..self.settings.clone() }
+    }
+
+    pub(crate) fn policy(&self, namespace: ChosenNamespace, set: Option<Arc<str>>, exempt: ObjectSet) -> Policy {
+        Policy {
+            strategy: self.strategy.clone(),
+            namespace,
+            set,
+            exempt: Arc::new(exempt),
+            gate: self.gate.clone(),
+            membership: None,
+            owner: self.owner.clone(),
+            for_diff: self.for_diff,
+            is_offline: self.settings.dry_run == DryRun::Client,
+            must_read: self.settings.atomic,
+        }
+    }
+
+    /// Fails if the request cannot work on any cluster.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        self.check_settings()?;
+        self.check_names()?;
+        self.prune.as_ref().map_or(Ok(()), |prune| self.check_prune(prune))
+    }
+
+    fn check_settings(&self) -> Result<(), Error> {
+        let refuse = |message: &str| Err(Error::new(ErrorKind::Input, message));
+        let (verb, prunes_or_undoes) = (self.strategy.verb, self.prune.is_some() || self.settings.atomic);
+        if let Some(setting) = self.strategy.unused_setting() {
+            return refuse(&format!("this strategy has no use for the setting {setting}"));
+        }
+        if prunes_or_undoes && !matches!(verb, Verb::ClientSide | Verb::ServerSide) {
+            return refuse("only an apply can prune, or be atomic");
+        }
+        if self.gate.is_some() && verb != Verb::Delete {
+            return refuse("only a delete has a use for a gate");
+        }
+        if self.settings.wait_until_ready.is_some() && verb == Verb::Delete {
+            return refuse("deleted objects do not become ready");
+        }
+        if prunes_or_undoes && self.strategy.subresource.is_some() {
+            return refuse("a write to a subresource can neither prune nor be atomic");
+        }
+        Ok(())
+    }
+
+    fn check_names(&self) -> Result<(), Error> {
+        for manifest in self.manifests.iter().filter(|manifest| manifest.name().is_none()) {
+            let (message, hint) = match json::text(&manifest.object(), &["metadata", "generateName"]) {
+                "" => (
+                    format!("this {} has no name: resource name may not be empty", manifest.kind()),
+                    "set metadata.name",
+                ),
+                _ if matches!(self.strategy.verb, Verb::Create | Verb::ThreeWay) => continue,
+                prefix => (
+                    format!("from {prefix}: cannot use generate name except to create"),
+                    "set metadata.name, or create the object instead",
+                ),
+            };
+            return Err(Error::new(ErrorKind::Input, message).at(manifest.place(&[])).with_hint(hint));
+        }
+        Ok(())
+    }
+
+    fn check_prune(&self, prune: &Prune) -> Result<(), Error> {
+        if self.manifests.is_empty() && !prune.dissolves {
+            return Err(Error::new(ErrorKind::Input, "no objects passed to apply, so nothing is pruned"));
+        }
+        let path = ["metadata", "labels", PART_OF_LABEL];
+        if prune.is_apply_set()
+            && let Some(labelled) = self.manifests.iter().find(|it| !json::at(&it.object(), &path).is_null())
+        {
+            let message = format!("ApplySet label {PART_OF_LABEL:?} already set in input data");
+            return Err(Error::new(ErrorKind::Input, message)
+                .at(labelled.key_place(&path.map(Into::into)))
+                .with_hint("remove it: the set labels its members itself"));
+        }
+        Ok(())
     }
 }
 
 /// Whether a run writes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum DryRun {
     /// It does.

@@ -1,14 +1,19 @@
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::Manifests;
-use crate::api::{Cascade, DeleteOptions};
-use crate::decide::Previous;
+use rk_client::api::{Cascade, DeleteOptions};
+use rk_core::split_api_version;
+use serde::{Deserialize, Serialize};
+
+use crate::{Manifest, Manifests, ObjectId};
 
 /// The manager of kubectl's client-side applies.
 pub(crate) const CLIENT_SIDE_MANAGER: &str = "kubectl-client-side-apply";
 /// The manager of kubectl's server-side applies, for which the server keeps the last-applied annotation current.
 pub(crate) const KUBECTL_MANAGER: &str = "kubectl";
+/// Owns the last-applied annotation once an object has moved to kubectl's server-side manager.
+pub(crate) const ANNOTATION_MANAGER: &str = "kubectl-last-applied";
 /// Owns what a rollback has put back, until its next request returns that to the former owners.
 pub(crate) const ROLLBACK_MANAGER: &str = "rk-rollback";
 
@@ -22,7 +27,7 @@ pub(crate) const ROLLBACK_MANAGER: &str = "rk-rollback";
 /// let careful = Strategy::last_applied().overwrite(false);
 /// let insistent = Strategy::server_side("deployer").force_conflicts(true).recreate(true);
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Strategy {
     pub(crate) verb: Verb,
     pub(crate) manager: String,
@@ -39,10 +44,11 @@ pub struct Strategy {
     pub(crate) subresource: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Verb {
     ClientSide,
-    Against,
+    /// A three-way merge against manifests that the caller kept.
+    ThreeWay,
     ServerSide,
     Create,
     Replace,
@@ -79,7 +85,7 @@ impl Strategy {
     /// What `previous` has and the new manifest lacks is removed. An object may be in it several times, for all that may
     /// have been written. A custom resource gets only what changed between the manifests, so its other drift stays.
     pub fn against(previous: Manifests, manager: &str) -> Self {
-        Self { previous: Arc::new(Previous::of(previous)), ..Self::of(Verb::Against, manager) }
+        Self { previous: Arc::new(Previous::of(previous)), ..Self::of(Verb::ThreeWay, manager) }
     }
 
     /// Server-side apply as `manager`. kubectl's own is `kubectl`.
@@ -131,10 +137,9 @@ impl Strategy {
         Self { yield_conflicts, ..self }
     }
 
-    /// For server-side apply: the client-side past that it takes over is that of its own manager, as
-    /// [`against`](Self::against) leaves it, and not that of whoever wrote the last-applied annotation.
+    /// For server-side apply: takes over the fields that the same manager wrote by updates and patches, as
+    /// [`against`](Self::against) does. Otherwise it takes over those of whoever wrote the last-applied annotation.
     #[must_use]
-    #[doc(hidden)]
     pub fn succeed_own_updates(self, succeeds_itself: bool) -> Self {
         Self { succeeds_itself, ..self }
     }
@@ -178,14 +183,14 @@ impl Strategy {
     }
 
     /// A setting that this strategy has no use for.
-    pub(crate) fn misfit(&self) -> Option<&'static str> {
+    pub(crate) fn unused_setting(&self) -> Option<&'static str> {
         use Verb::{ClientSide, Create, Delete, Replace, ServerSide, SetLastApplied};
         let settings: [(&str, bool, &[Verb]); 10] = [
             ("overwrite", !self.overwrite, &[ClientSide]),
             ("force_conflicts", self.force_conflicts, &[ServerSide]),
             ("yield_conflicts", self.yield_conflicts, if self.force_conflicts { &[] } else { &[ServerSide] }),
             ("succeed_own_updates", self.succeeds_itself, &[ServerSide]),
-            ("keep_string_data", !self.kept_string_data.is_empty(), &[ServerSide, Verb::Against]),
+            ("keep_string_data", !self.kept_string_data.is_empty(), &[ServerSide, Verb::ThreeWay]),
             ("create_missing", self.create_missing, &[Replace]),
             (
                 "recreate",
@@ -200,6 +205,32 @@ impl Strategy {
     }
 }
 
+/// Manifests that were written earlier, by name.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Previous(HashMap<String, Vec<Manifest>>);
+
+impl Previous {
+    fn of(manifests: Manifests) -> Self {
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        for manifest in manifests {
+            by_name.entry(manifest.name().unwrap_or_default().to_owned()).or_default().push(manifest);
+        }
+        Self(by_name)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Those of one object. A manifest that names no namespace was written to `namespace`.
+    pub(crate) fn of_object(&self, id: &ObjectId, namespace: &str) -> impl Iterator<Item = &Manifest> {
+        self.0.get(id.name()).into_iter().flatten().filter(move |manifest| {
+            (split_api_version(manifest.api_version()).0, manifest.kind()) == id.group_kind()
+                && id.namespace().is_none_or(|own| own == manifest.namespace().unwrap_or(namespace))
+        })
+    }
+}
+
 /// How objects are deleted.
 ///
 /// ```
@@ -207,7 +238,7 @@ impl Strategy {
 ///
 /// let thorough = Deletion::default().cascade(Cascade::Foreground).wait(true);
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Deletion {
     pub(crate) cascade: Cascade,
     pub(crate) grace_period: Option<u32>,

@@ -51,6 +51,8 @@ fn spelling(remedy: Remedy, dialect: Dialect) -> Option<&'static str> {
         Remedy::Recreate => (Some("--force"), None),
         Remedy::CreateAnnotation => (Some("--create-annotation"), None),
         Remedy::ApplySetNamespace => (Some("--applyset-namespace"), None),
+        Remedy::SetLastApplied => (Some("`apply set-last-applied`"), None),
+        Remedy::Owners => both("`rk owners`"),
         Remedy::ServerSide => (Some("--server-side"), Some("--server-side=true")),
         Remedy::ClientSide => both("--server-side=false"),
         Remedy::MoreInput => (Some("another -f"), None),

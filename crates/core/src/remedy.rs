@@ -92,6 +92,10 @@ remedies! {
     ListInstances = "Instances::list_in",
     /// Delete a cluster of instances.
     DeleteInstances = "Instances::prepare_delete",
+    /// Set the last-applied annotation, and nothing else.
+    SetLastApplied = "Strategy::set_last_applied",
+    /// Look at who owns an object's fields.
+    Owners = "LiveObject::ownership",
     // Charts
     /// Render without checking the values against their schema.
     SkipSchemaValidation = "skip_schema_validation",

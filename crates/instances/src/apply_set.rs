@@ -118,7 +118,8 @@ impl ApplySet {
         };
         let prune = Prune::apply_set(&set_name(self.cluster.name()), Some(self.cluster.namespace()))
             .sparing(joins_no_set)
-            .keeping_what_pods_use(&selector());
+            .keeping_what_pods_use(&selector())
+            .replanned_after_writes();
         Request::new(manifests).prune(if self.manifests.is_empty() { prune.dissolving() } else { prune })
     }
 }

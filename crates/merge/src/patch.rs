@@ -1,12 +1,13 @@
 use std::fmt;
 
 use rk_schemas::Schema;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{MergeError, strategic};
 
 /// The language that a [`Patch`] is written in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum PatchFormat {
     /// Strategic merge patch, which built-in kinds take: lists merge by key.

@@ -2,19 +2,20 @@
 
 use std::collections::HashSet;
 
+use rk_core::{Remedy, hint};
 use rk_merge::{AccountFields, Handover, ManagerEntry, Operation, Path};
 use serde_json::Value;
 
 use super::{Decision, ServerSideWrite};
-use crate::run::Run;
-use crate::{json, last_applied};
+use crate::policy::Policy;
+use crate::{Diagnostic, ObjectId, json, last_applied};
 
 /// Holds a Secret's `data` for writers of `stringData`, whom the server does not record as its owners.
 const DATA_KEEPER: &str = "rk-string-data";
 
 /// The managed fields under which the apply removes what the manifest drops or rules out, and nothing else.
 pub(super) fn before_apply(
-    run: &Run,
+    policy: &Policy,
     write: &ServerSideWrite,
     decision: &mut Decision,
     desired: &Value,
@@ -23,13 +24,13 @@ pub(super) fn before_apply(
     let mut handover = Handover::new(&write.schema, live, &write.manager).ok()?;
     take_displaced(&mut handover, write, decision, desired, live);
     if decision.target.id.is_secret() {
-        let kept = run.options.strategy.kept_string_data.string_data_keys(run, &decision.target);
+        let kept = kept_string_data(policy, &decision.target.id);
         take_dropped_string_data(&mut handover, desired, live, &kept);
     }
-    if write.is_oversize && last_applied::text(live).is_some() {
+    if write.is_oversize() && last_applied::text(live).is_some() {
         handover.take(&last_applied::PATH.into_iter().fold(Path::default(), Path::key));
     }
-    spare(write, &mut handover, desired, live);
+    protect(write, &mut handover, desired, live);
     handover.managed_fields()
 }
 
@@ -48,7 +49,9 @@ fn take_displaced(
         let names = strangers.iter().map(|owner| format!("{:?}", owner.manager())).collect::<Vec<_>>().join(" and ");
         let ruled_out = format!("{}: the manifest rules out {path}, which {names}", decision.target.id);
         if !write.force && strangers.iter().any(|owner| owner.operation() == Operation::Apply) {
-            decision.warn(format!("{ruled_out} applied; --force-conflicts removes it"));
+            decision.warn(
+                Diagnostic::new(format!("{ruled_out} applied")).with_hint(hint![Remedy::ForceConflicts, " removes it"]),
+            );
             continue;
         }
         if !strangers.is_empty() {
@@ -85,14 +88,23 @@ fn take_dropped_string_data(handover: &mut Handover<'_>, desired: &Value, live: 
     }
 }
 
+/// The keys of a Secret that the strategy keeps, although the manifest may have dropped them.
+pub(super) fn kept_string_data(policy: &Policy, id: &ObjectId) -> HashSet<String> {
+    let mut keys = HashSet::new();
+    for manifest in policy.strategy.kept_string_data.of_object(id, &policy.namespace.name) {
+        keys.extend(json::entries(&manifest.object(), &["stringData"]).map(|(key, _)| key.clone()));
+    }
+    keys
+}
+
 /// Where a Secret's key is stored, and where it may be written.
 fn secret_key(key: &str) -> [Path; 2] {
     ["data", "stringData"].map(|field| Path::default().key(field).key(key))
 }
 
 /// Keeps the apply from removing what the manifest did not mean to.
-pub(super) fn spare(write: &ServerSideWrite, handover: &mut Handover<'_>, desired: &Value, live: &Value) {
-    if write.spares_replicas {
+pub(super) fn protect(write: &ServerSideWrite, handover: &mut Handover<'_>, desired: &Value, live: &Value) {
+    if write.keeps_replicas {
         handover.release(&Path::default().key("spec").key("replicas"));
     }
     // With its last owner the whole of `data` goes, and with it the keys that were applied as `stringData`.

@@ -1,144 +1,90 @@
-//! What to send for one object, given what is live.
+//! What to send for one object, given what is live. It is pure: no request, no clock, no randomness.
 
-mod admission;
-mod against;
 mod autoscalers;
 mod client_side;
+mod decision;
 mod handover;
+mod merge;
+mod mutation;
+mod new_object;
 mod plain;
 mod server_side;
+mod server_side_write;
+#[cfg(test)]
+mod tests;
+mod three_way;
 
-use bytes::Bytes;
-use rk_merge::{Patch, PatchFormat};
-use rk_schemas::Schema;
-use serde_json::Value;
+use rk_client::api::Live;
 
-pub(crate) use admission::Mutators;
-pub(crate) use against::Previous;
-pub(crate) use autoscalers::Autoscalers;
-pub(crate) use server_side::{ServerSideWrite, cause_of, conflict_with};
-
-use crate::api::{self, Fault};
-use crate::object::Live;
-use crate::plan::Found;
-use crate::run::Run;
+use self::decision::Undecided;
+pub(crate) use self::decision::{Action, Body, Decision};
+pub(crate) use self::new_object::{creatable, new_object, without_identity};
+pub(crate) use self::server_side_write::{ServerSideWrite, cause_of, conflict_with};
+use crate::owner::PART_OF_LABEL;
+use crate::policy::Policy;
+use crate::snapshot::{Question, Snapshot};
 use crate::strategy::Verb;
-use crate::target::Target;
-use crate::{Diagnostic, DryRun, Error, Kept, explain, json, last_applied, prune};
+use crate::target::{Found, Target};
+use crate::{Error, ErrorKind, Gate, json};
 
-#[derive(Clone)]
-pub(crate) struct Decision {
-    pub(crate) target: Target,
-    pub(crate) found: Found,
-    pub(crate) action: Action,
-    /// The gate's verdict, if that is why nothing is sent.
-    pub(crate) kept: Option<Kept>,
-    pub(crate) warnings: Vec<Diagnostic>,
-}
-
-#[derive(Clone)]
-pub(crate) enum Action {
-    /// There is nothing to send.
-    Keep,
-    Create(Bytes),
-    Patch {
-        format: PatchFormat,
-        /// Encoded, it takes a tenth of the memory while it waits for its turn.
-        body: Bytes,
-        schema: Schema,
-        /// It changes the last-applied annotation, so the answer need not be compared with the live object.
-        is_certain_change: bool,
-    },
-    ServerSide(ServerSideWrite),
-    Replace(Bytes),
-    /// Delete the object if it exists, and create it anew.
-    Recreate,
-    Delete,
-}
-
-impl Action {
-    fn patch(patch: &Patch, schema: Schema, is_certain_change: bool) -> Self {
-        if patch.is_empty() {
-            return Self::Keep;
-        }
-        Self::Patch { format: patch.format(), body: api::body(patch.body()), schema, is_certain_change }
-    }
-}
-
-impl Decision {
-    pub(crate) fn new(target: Target, found: Found, action: Action) -> Self {
-        Self { target, found, action, kept: None, warnings: Vec::new() }
-    }
-
-    fn fail(&self, fault: &Fault) -> Error {
-        explain::plainly(fault, &self.target.id, &self.target.manifest)
-    }
-
-    fn live_value(&self) -> Result<Option<Value>, Error> {
-        self.found.live().map(Live::value).transpose().map_err(|fault| self.fail(&fault))
-    }
-
-    fn warn(&mut self, message: String) {
-        self.warnings.push(Diagnostic::new(message).at(self.target.start()));
-    }
-}
-
-/// Whether the run's strategy looks at live objects at all. Like kubectl's, a client's dry run of a plain verb does not.
-pub(crate) fn needs_live(run: &Run) -> bool {
-    match run.options.strategy.verb {
-        Verb::ClientSide | Verb::Against | Verb::ServerSide | Verb::SetLastApplied => true,
-        Verb::Delete if run.options.gate.is_some() => true,
-        Verb::Replace | Verb::Delete => run.options.dry_run != DryRun::Client,
-        Verb::Create => false,
-    }
-}
-
-pub(crate) async fn step(run: &Run, target: Target, found: Result<Found, Fault>) -> Result<Decision, Error> {
-    let options = &run.options;
-    let verb = options.strategy.verb;
-    // kubectl sends these without a read, so a user who may not read must not be stopped.
-    let can_write_blindly = matches!(verb, Verb::ServerSide | Verb::Replace | Verb::Delete)
-        && !(options.atomic || options.for_diff || options.strategy.recreate || options.dry_run == DryRun::Client);
-    let found = match found {
-        Ok(found) => found,
-        Err(fault) if fault.code() == Some(403) && can_write_blindly => Found::Unread,
-        Err(fault) => return Err(explain::plainly(&fault, &target.id, &target.manifest)),
-    };
-
-    let mut decision = Decision::new(target, found, Action::Keep);
-    if let Some(warning) = prune::taken_from_other_set(run, &decision) {
+/// Decides one object, or fails it. The outer error is what the snapshot has yet to learn.
+pub(crate) fn decide(
+    policy: &Policy,
+    snapshot: &Snapshot,
+    target: &Target,
+    found: &Found,
+) -> Result<Result<Decision, Error>, Question> {
+    let mut decision = Decision::new(target.clone(), found.clone(), Action::Keep);
+    if let Some(warning) = taken_from_other_set(&decision) {
         decision.warn(warning);
     }
-    decision.action = match verb {
-        Verb::ClientSide => client_side::action(run, &mut decision).await?,
-        Verb::Against => against::action(run, &mut decision).await?,
-        Verb::ServerSide => server_side::action(run, &mut decision).await?,
-        Verb::Create => Action::Create(api::body(&new_object(run, &decision.target))),
-        Verb::Replace => plain::replace(run, &decision),
-        Verb::Delete => plain::delete(run, &mut decision)?,
-        Verb::SetLastApplied => plain::set_last_applied(run, &decision)?,
-    };
-    Ok(decision)
+    match action(policy, snapshot, &mut decision) {
+        Ok(action) => {
+            let is_change = matches!(action, Action::Patch { .. } | Action::ServerSide(_) | Action::Recreate(_));
+            let may_recreate = policy.strategy.recreate && is_change && found.live().is_some();
+            Ok(Ok(Decision { action, may_recreate, ..decision }))
+        }
+        Err(Undecided::Failed(error)) => Ok(Err(error)),
+        Err(Undecided::Needs(question)) => Err(question),
+    }
 }
 
-/// The object that the run's strategy would create, were there none.
-pub(crate) fn new_object(run: &Run, target: &Target) -> Value {
-    let object = match run.options.strategy.verb {
-        Verb::ClientSide => client_side::recorded(run, target).unwrap_or_else(|| run.desired(target)),
-        Verb::Against | Verb::ServerSide => run.desired(target),
-        _ => plain::with_saved_config(run, target),
-    };
-    creatable(run, object)
+fn action(policy: &Policy, snapshot: &Snapshot, decision: &mut Decision) -> Result<Action, Undecided> {
+    match policy.strategy.verb {
+        Verb::ClientSide => client_side::action(policy, snapshot, decision),
+        Verb::ThreeWay => three_way::action(policy, snapshot, decision),
+        Verb::ServerSide => server_side::action(policy, snapshot, decision),
+        Verb::Create => Ok(Action::Create(Body::of(&new_object(policy, &decision.target)))),
+        Verb::Replace => Ok(plain::replace(policy, decision)),
+        Verb::Delete => Ok(plain::delete(policy, decision)?),
+        Verb::SetLastApplied => Ok(plain::set_last_applied(policy, decision)?),
+    }
 }
 
-fn creatable(run: &Run, mut object: Value) -> Value {
-    if matches!(run.options.strategy.verb, Verb::ClientSide | Verb::ServerSide) {
-        rk_merge::remove_nulls(&mut object);
+/// Decides a member of a set that the input no longer has.
+pub(crate) fn prune(gate: &Gate, live: &Live) -> Decision {
+    let mut decision = Decision::new(Target::of(live), Found::Present(live.clone()), Action::Delete);
+    if let Some(kept) = gate.judge_live(live) {
+        decision.keep(Some(kept));
     }
-    if run.options.for_diff {
-        json::remove(&mut object, &last_applied::PATH);
+    decision
+}
+
+/// For an object that is read again after the plan was made: fails if it is no longer the caller's to write.
+pub(crate) fn refuse_if_taken(policy: &Policy, target: &Target, found: &Found) -> Result<(), Error> {
+    if let Some((owner, live)) = policy.owner.as_ref().zip(found.live())
+        && let Some(rival) = owner.rival(&live.metadata().unwrap_or_default())
+    {
+        let message = format!("{} is not written: it has come to belong to {rival}", target.id);
+        return Err(Error::new(ErrorKind::Conflict, message).about(&target.id).at(target.start()));
     }
-    // The server refuses a new object that has one, as an exported manifest does.
-    json::remove(&mut object, &["metadata", "resourceVersion"]);
-    object
+    Ok(())
+}
+
+/// A warning, if applying the object moves it from another ApplySet into its new one.
+fn taken_from_other_set(decision: &Decision) -> Option<String> {
+    let ours = decision.target.set.as_deref()?;
+    let metadata = decision.found.live()?.metadata().ok()?;
+    let theirs = json::at(&metadata, &["labels", PART_OF_LABEL]).as_str().filter(|theirs| *theirs != ours)?;
+    Some(format!("{} is a member of {theirs}, and moves to this ApplySet", decision.target.id))
 }

@@ -5,8 +5,7 @@ mod hunks;
 
 use serde_json::Value;
 
-use crate::object::Live;
-use crate::{Entry, ObjectId, Outcome, json, redact};
+use crate::{ObjectId, json, redact};
 
 /// One object before and after a run, in kubectl's YAML. A Secret's values are masked.
 ///
@@ -28,43 +27,35 @@ pub struct Diff {
     merged: String,
 }
 
+/// Which states of an object a [`Diff`] is between, and how they are shown.
+pub(crate) struct States<'a> {
+    pub(crate) id: &'a ObjectId,
+    pub(crate) before: Option<Value>,
+    pub(crate) after: Option<Value>,
+    /// `after` was worked out here, so both are respelled as the server would store them.
+    pub(crate) is_predicted: bool,
+    /// Fields that are left out of both.
+    pub(crate) hidden: &'a [&'a [&'a str]],
+}
+
 impl Diff {
-    /// The change that `entry` stands for, leaving out managed fields.
-    pub fn of(entry: &Entry) -> Self {
-        Self::new(entry, false)
-    }
-
-    /// The same, with managed fields.
-    pub fn with_managed_fields(entry: &Entry) -> Self {
-        Self::new(entry, true)
-    }
-
-    fn new(entry: &Entry, shows_managed_fields: bool) -> Self {
-        let after = match entry.outcome {
-            Outcome::Deleted | Outcome::Pruned => None,
-            Outcome::Failed | Outcome::Skipped => entry.before.as_ref(),
-            Outcome::Unchanged if !shows_managed_fields => entry.before.as_ref(),
-            _ => entry.after.as_ref(),
-        };
-        let state = |live: Option<&Live>| {
-            let mut object = live?.value().ok()?;
-            if !shows_managed_fields {
-                json::remove(&mut object, &["metadata", "managedFields"]);
+    pub(crate) fn between(States { id, before, after, is_predicted, hidden }: States<'_>) -> Self {
+        let shown = |mut object: Value| {
+            for path in hidden {
+                json::remove(&mut object, path);
             }
-            let kind = rk_schemas::builtin(json::text(&object, &["apiVersion"]), entry.id.kind());
-            // The live side too, since respelling also drops the nulls that the server sends.
-            Some(
-                kind.filter(|_| entry.is_predicted)
-                    .map(|kind| rk_merge::as_stored(&kind.schema(), &object))
-                    .unwrap_or(object),
-            )
+            match rk_schemas::builtin(json::text(&object, &["apiVersion"]), id.kind()) {
+                // The live side too, since respelling also drops the nulls that the server sends.
+                Some(kind) if is_predicted => rk_merge::as_stored(&kind.schema(), &object),
+                _ => object,
+            }
         };
-        let (mut live, mut merged) = (state(entry.before.as_ref()), state(after));
-        if entry.id.is_secret() {
+        let (mut live, mut merged) = (before.map(shown), after.map(shown));
+        if id.is_secret() {
             redact::states(live.as_mut(), merged.as_mut());
         }
         let text = |object: Option<Value>| object.as_ref().map(rk_yaml::to_yaml).unwrap_or_default();
-        Self { name: file_name(&entry.id), live: text(live), merged: text(merged) }
+        Self { name: file_name(id), live: text(live), merged: text(merged) }
     }
 
     /// The name that kubectl gives the object's two files, such as `apps.v1.Deployment.default.web`.

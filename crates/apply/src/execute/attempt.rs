@@ -1,161 +1,212 @@
 //! Carries out one step, and plans it again when the plan turns out to be stale.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bytes::Bytes;
-use serde_json::{Value, json};
+use rk_client::api::{Api, Fault, backoff};
 
-use super::outcome::{Written, begun, succeeded};
-use super::staleness::{awaits_its_definition, is_stale};
-use super::{preview, recreate, server_side};
-use crate::api::{self, Fault, backoff};
-use crate::decide::{Action, Decision};
-use crate::gate::survey;
-use crate::plan::{self, Found, State, Step};
-use crate::run::Run;
-use crate::{DryRun, Entry, Outcome, explain, json, redact};
+use super::arrivals::Arrivals;
+use super::outcome::{begun, succeeded};
+use super::staleness::{cannot_change, is_stale};
+use super::writer::{Setback, Try, Writer, Written};
+use crate::decide::{self, Action, Decision};
+use crate::observe::contents;
+use crate::plan::{Open, State};
+use crate::planner::Planner;
+use crate::request::Settings;
+use crate::strategy::Verb;
+use crate::target::Found;
+use crate::{Diagnostic, Entry, Error, Interrupt, Outcome, Step, rejection};
 
 /// Parallel creates under one quota collide often, so this is well above kubectl's six.
 const ATTEMPTS: u32 = 12;
+const WHILE_A_CRD_SETTLES: Duration = Duration::from_millis(40);
 
-pub(super) async fn step(run: &Run, step: Step) -> Entry {
-    let started = Instant::now();
-    let Step { id, manifest, state } = step;
-    let decided = match state {
-        State::Decided(decision) => Ok(decision),
-        State::Later => plan::prepare(run, &manifest).await,
-        State::Failed(error) => Err(error),
-        State::Done(entry) => return *entry,
-    };
-    let mut entry = match decided {
-        Ok(decision) => until_settled(run, decision).await,
-        Err(error) => Entry::failed(&id, &manifest, error),
-    };
-    let warnings = run.api.take_warnings().into_iter().map(|text| explain::warning(text, &manifest));
-    entry.warnings.extend(warnings);
-    entry.elapsed = started.elapsed();
-    redact::entry(&mut entry);
-    entry
+/// Carries out steps in one way: for real, or as a dry run.
+#[derive(Clone)]
+pub(super) struct Executor {
+    pub(super) planner: Planner,
+    pub(super) writer: Arc<dyn Writer>,
+    pub(super) arrivals: Arc<Arrivals>,
+    pub(super) settings: Arc<Settings>,
+    pub(super) interrupt: Interrupt,
 }
 
-async fn until_settled(run: &Run, mut decision: Decision) -> Entry {
-    // The object as it was before a write whose answer was lost.
-    let mut before_cut: Option<Found> = None;
-    let mut attempts = 0;
-    loop {
-        if matches!(decision.action, Action::Recreate) {
-            return recreate::object(run, &decision, None).await;
-        }
-        // As late as can be, when all else that goes is gone.
-        if let (Action::Delete, Some(gate), Some(live)) = (&decision.action, &run.options.gate, decision.found.live())
-            && let Some(kept) = survey::container(&run.api, gate, live).await
-        {
-            (decision.action, decision.kept) = (Action::Keep, Some(kept));
-        }
-        // An object that never stands still must not fail, or be created anew, for the guard's sake.
-        let guard = guard(run, &decision).filter(|_| attempts < ATTEMPTS / 2);
-        let (mut entry, fault) = match send(run, &decision, guard).await {
-            Ok(written) => return succeeded(run, &decision, before_cut.as_ref(), written),
-            Err(fault) => (begun(&decision, Outcome::Failed), fault),
-        };
-        if (fault.was_cut() || fault.may_be_self_inflicted()) && !run.is_dry() {
-            before_cut.get_or_insert_with(|| decision.found.clone());
-        }
-        entry.is_in_doubt = !run.is_dry() && (before_cut.is_some() || fault.leaves_doubt());
+/// Whether a step goes by the plan's decision.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Basis {
+    Plan,
+    /// Other steps have written since, and may have removed the cause of its failure.
+    FreshRead,
+}
 
-        let pause = if awaits_its_definition(run, &decision, &fault) {
-            Duration::from_millis(40)
-        } else if attempts + 1 < ATTEMPTS && is_stale(run, &decision, &fault) {
-            attempts += 1;
-            backoff(attempts)
-        } else if recreate::is_the_way_out(run, &decision, &fault) {
-            return recreate::object(run, &decision, Some(&fault)).await;
-        } else {
-            entry.error = Some(explain::rejection(run, &decision, &fault, entry.is_in_doubt).await);
+impl Executor {
+    pub(super) async fn step(&self, step: Step, basis: Basis) -> Entry {
+        if let Some(entry) = self.without_requests(&step) {
             return entry;
+        }
+        let (started, api) = (Instant::now(), self.planner.observer.api.apart());
+        let decided = match (&step.0, basis) {
+            (State::Decided(decision), Basis::Plan) => Ok(decision.clone()),
+            (State::Open { why: Open::Failed(error), .. }, Basis::Plan) => Err(error.clone()),
+            _ => self.planner.replan(step.manifest()).await,
         };
-        tokio::time::sleep(pause).await;
+        let mut entry = match decided {
+            Ok(decision) => self.until_settled(&api, &step, decision).await,
+            Err(error) => Entry::failed(step.id(), step.manifest(), error),
+        };
+        entry.warnings.extend(api.take_warnings().into_iter().map(|text| rejection::warning(text, step.manifest())));
+        Entry { elapsed: started.elapsed(), ..entry }.redacted()
+    }
 
-        match replan(run, &decision).await {
-            Ok(Some(fresh)) => decision = fresh,
-            Ok(None) => return succeeded(run, &decision, None, Written::new(None)),
-            Err(error) => return Entry { error: Some(error), ..entry },
+    /// The entry of a step that has nothing to send.
+    pub(super) fn without_requests(&self, step: &Step) -> Option<Entry> {
+        match &step.0 {
+            State::Decided(decision @ Decision { action: Action::Keep, found, .. }) => {
+                Some(self.succeeded(decision, found, Written::new(found.live().cloned())))
+            }
+            State::Open { id, manifest, why: Open::Spared } => Some(Entry::new(id, manifest, Outcome::Unchanged)),
+            _ => None,
+        }
+    }
+
+    async fn until_settled(&self, api: &Api, planned: &Step, mut decision: Decision) -> Entry {
+        let policy = &*self.planner.policy;
+        // The object as it was before a write whose answer was lost.
+        let mut before_cut: Option<Found> = None;
+        let mut attempts = 0;
+        loop {
+            // As late as can be, when all else that goes is gone.
+            if let (Action::Delete, Some(gate), Some(live)) = (&decision.action, &policy.gate, decision.found.live())
+                && let Some(kept) = contents::container(api, gate, live).await
+            {
+                decision.keep(Some(kept));
+            }
+            let attempt = Try { api, policy, decision: &decision, is_contended: attempts >= ATTEMPTS / 2 };
+            let answer = match &decision.action {
+                Action::Keep => Ok(Written::new(decision.found.live().cloned())),
+                Action::Recreate(_) => return Box::pin(self.recreate(attempt, None)).await,
+                _ => self.writer.write(attempt).await,
+            };
+            let fault = match answer {
+                Ok(written) => {
+                    return self.succeeded(&decision, before_cut.as_ref().unwrap_or(&decision.found), written);
+                }
+                Err(fault) => fault,
+            };
+            if self.writer.stores() && (fault.was_cut() || fault.may_be_self_inflicted()) {
+                before_cut.get_or_insert_with(|| decision.found.clone());
+            }
+            let is_in_doubt = self.writer.stores() && (before_cut.is_some() || fault.leaves_doubt());
+            let failed = Entry { is_in_doubt, ..begun(&decision, Outcome::Failed) };
+
+            if self.writer.awaits_crd(&decision, &fault) {
+                tokio::time::sleep(WHILE_A_CRD_SETTLES).await;
+            } else if attempts + 1 < ATTEMPTS && self.may_try_again(&decision, &fault) {
+                attempts += 1;
+                tokio::time::sleep(backoff(attempts)).await;
+            } else if cannot_change(&fault) && may_recreate(planned, &decision) && !self.interrupt.is_triggered() {
+                return Box::pin(self.recreate(attempt, Some(&fault))).await;
+            } else {
+                return Entry { error: Some(self.rejected(&decision, &fault, is_in_doubt).await), ..failed };
+            }
+
+            match Box::pin(self.replan(&decision)).await {
+                Ok(Some(fresh)) => decision = fresh,
+                Ok(None) => return self.succeeded(&decision, &decision.found, Written::new(None)),
+                Err(error) => return Entry { error: Some(error), ..failed },
+            }
+        }
+    }
+
+    fn may_try_again(&self, decision: &Decision, fault: &Fault) -> bool {
+        if fault.was_cut() {
+            // Sent again, it could make a second object under another generated name.
+            return !decision.target.id.name().is_empty() || !self.writer.stores();
+        }
+        !self.interrupt.is_triggered() && is_stale(&self.planner.policy.strategy, decision, fault)
+    }
+
+    /// A fresh decision; or `None` if the object was to be deleted and is gone. A new object of the same name is not
+    /// the one that the plan showed, so that counts as gone too.
+    async fn replan(&self, stale: &Decision) -> Result<Option<Decision>, Error> {
+        let (target, found) = self.planner.observe(&stale.target.manifest).await?;
+        let is_gone = match &found {
+            Found::Present(live) => stale.found.live().is_some_and(|planned| planned.meta.uid != live.meta.uid),
+            Found::Absent => true,
+            Found::Unread => false,
+        };
+        if is_gone && matches!(stale.action, Action::Delete) {
+            return Ok(None);
+        }
+        self.planner.decide(&target, &found).await.map(Some)
+    }
+
+    fn succeeded(&self, decision: &Decision, before: &Found, written: Written) -> Entry {
+        let policy = &self.planner.policy;
+        let is_apply = matches!(policy.strategy.verb, Verb::ClientSide | Verb::ThreeWay | Verb::ServerSide);
+        let mut entry = succeeded(policy, decision, before, written);
+        // A guarded run's caller deals with it.
+        if is_apply && !self.settings.guarded && entry.is_being_deleted() {
+            let warning = format!("Detected changes to resource {} which is currently being deleted.", entry.id.name());
+            entry.warnings.push(Diagnostic::new(warning));
+        }
+        entry
+    }
+
+    /// Deletes the object and creates it anew. `refusal` is that of the change in place, if one was tried.
+    async fn recreate(&self, attempt: Try<'_>, refusal: Option<&Fault>) -> Entry {
+        let Try { policy, decision, .. } = attempt;
+        let (target, old) = (&decision.target, decision.found.live());
+        let failed = |error: Error| Entry { error: Some(error), ..begun(decision, Outcome::Failed) };
+        // Without a refusal behind it, the user has named the object for deletion.
+        if let Some((old, refusal)) = old.zip(refusal)
+            && let Some(kept) = self.objection_to_recreating(old).await
+        {
+            let error = self.rejected(decision, refusal, false).await;
+            return failed(error.with_details([Diagnostic::new(kept.to_string())]).with_hint(kept.hint()));
+        }
+
+        let object = decide::without_identity(decide::new_object(policy, target));
+        match self.writer.recreate(attempt, &object).await {
+            Ok(Written { after, is_predicted, .. }) => {
+                let mut done = begun(decision, if old.is_some() { Outcome::Recreated } else { Outcome::Created });
+                if refusal.is_some() {
+                    let (id, was) = (&target.id, if is_predicted { "would be" } else { "was" });
+                    let warning = format!("{id} {was} deleted and recreated, since it cannot take the change in place");
+                    done.warnings.push(Diagnostic::new(warning));
+                }
+                Entry { after, is_predicted, ..done }
+            }
+            Err(Setback::Refused(fault)) => {
+                // A user who may not create learns more from why the change was refused.
+                let told = if fault.is_about_the_content() { &fault } else { refusal.unwrap_or(&fault) };
+                let hint = format!("nothing was deleted: the new object would be refused ({})", fault.reason());
+                failed(self.rejected(decision, told, false).await.with_hint(hint))
+            }
+            Err(Setback::NotGone(error)) => {
+                Entry { is_in_doubt: true, ..failed(error.about(&target.id).at(target.start())) }
+            }
+            Err(Setback::NotCreated { fault, restored: None }) => {
+                let is_in_doubt = fault.leaves_doubt();
+                Entry { is_in_doubt, ..failed(self.rejected(decision, &fault, is_in_doubt).await) }
+            }
+            Err(Setback::NotCreated { fault, restored: Some(restored) }) => {
+                let hint = match &restored {
+                    Ok(()) => "the old object was deleted, and has been created again as it was".into(),
+                    Err(fault) => format!("the old object was deleted, and could not be created again: {fault}"),
+                };
+                Entry {
+                    is_in_doubt: restored.is_err(),
+                    ..failed(self.rejected(decision, &fault, false).await.with_hint(hint))
+                }
+            }
         }
     }
 }
 
-/// A fresh decision; or `None` if the object was to be deleted and is gone. A new object of the same name is not
-/// the one that the plan showed, so that counts as gone too.
-async fn replan(run: &Run, stale: &Decision) -> Result<Option<Decision>, crate::Error> {
-    if !matches!(stale.action, Action::Delete) {
-        return plan::prepare(run, &stale.target.manifest).await.map(Some);
-    }
-    let lenient = run.with(|options| options.strategy.ignore_not_found = true);
-    let fresh = plan::prepare(&lenient, &stale.target.manifest).await?;
-    let is_gone = match &fresh.found {
-        Found::Present(live) => stale.found.live().is_some_and(|planned| planned.meta.uid != live.meta.uid),
-        Found::Absent => true,
-        Found::Unread => false,
-    };
-    Ok((!is_gone).then_some(fresh))
-}
-
-async fn send(run: &Run, decision: &Decision, guard: Option<&str>) -> Result<Written, Fault> {
-    if run.options.dry_run == DryRun::Client {
-        return preview::locally(run, decision);
-    }
-    let (at, write) = (decision.target.address(), run.write());
-    let mut yielded = Vec::new();
-    let answer = match &decision.action {
-        Action::Keep | Action::Recreate => return Ok(Written::new(decision.found.live().cloned())),
-        Action::Delete => return delete(run, decision).await,
-        Action::Create(body) => run.api.create(at, body.clone(), write).await,
-        Action::Replace(body) => run.api.replace(at, body.clone(), write).await,
-        Action::Patch { format, body, .. } => {
-            run.api.patch(at, format.content_type(), guarded(body, guard)?, write).await
-        }
-        Action::ServerSide(how) => server_side::apply(run, decision, how, guard).await.map(|(live, warnings)| {
-            yielded = warnings;
-            live
-        }),
-    };
-    let mut written =
-        if run.is_dry() { preview::completed(run, decision, answer).await? } else { Written::new(Some(answer?)) };
-    written.warnings.append(&mut yielded);
-    Ok(written)
-}
-
-/// The resource version that the write is for. An atomic run undoes the difference between what it read and what it
-/// wrote, so nobody else's write may come between the two. A guarded one must not land on what it has not seen.
-fn guard<'d>(run: &Run, decision: &'d Decision) -> Option<&'d str> {
-    /// No object has it, and the server ignores it when an apply creates one.
-    const ONLY_IF_ABSENT: &str = "1";
-    let has_its_own = || !json::text(decision.target.manifest.value(), &["metadata", "resourceVersion"]).is_empty();
-    let version = match &decision.found {
-        Found::Present(live) => &live.meta.resource_version,
-        Found::Absent => ONLY_IF_ABSENT,
-        Found::Unread => return None,
-    };
-    ((run.options.atomic || run.options.guarded) && !run.is_dry() && !has_its_own()).then_some(version)
-}
-
-fn guarded(patch: &Bytes, version: Option<&str>) -> Result<Bytes, Fault> {
-    let Some(version) = version else { return Ok(patch.clone()) };
-    let mut patch: Value = serde_json::from_slice(patch).map_err(Fault::unreadable)?;
-    json::map_at(&mut patch, &["metadata"]).insert("resourceVersion".into(), version.into());
-    Ok(api::body(&patch))
-}
-
-async fn delete(run: &Run, decision: &Decision) -> Result<Written, Fault> {
-    let live = decision.found.live();
-    // The gate's verdict holds only for the state that it saw.
-    let version = live.filter(|_| run.options.gate.is_some()).map(|live| &live.meta.resource_version);
-    let preconditions = json!({"uid": live.map(|live| &live.meta.uid), "resourceVersion": version});
-    let lingering = run.api.delete(decision.target.address(), preconditions, &run.options.deletion, run.is_dry()).await;
-    match lingering {
-        Err(fault) if fault.code() == Some(404) && run.options.strategy.ignore_not_found && live.is_none() => {
-            Ok(Written::absent())
-        }
-        other => other.map(Written::new),
-    }
+/// Only an object that the plan showed as one to recreate is, and not one that has taken its name since.
+fn may_recreate(planned: &Step, now: &Decision) -> bool {
+    let is_same_object = planned.live_uid().is_none_or(|uid| now.found.live().is_some_and(|live| live.meta.uid == uid));
+    planned.may_recreate() && now.may_recreate && is_same_object
 }

@@ -7,13 +7,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
 
-use crate::object::defined_kind;
+use crate::crd::defined_kind;
 use crate::plan::{Intent, Step};
 use crate::{ObjectId, json};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
-    /// Namespaces and definitions.
+    /// Namespaces and CRDs.
     Foundation,
     /// What decides how later objects are admitted or defaulted: quotas, limit ranges, default classes.
     Rules,
@@ -37,8 +37,8 @@ pub(super) fn waves_for_deletion(steps: &[Step]) -> Vec<Vec<usize>> {
     let mut waves: BTreeMap<_, Vec<usize>> = BTreeMap::new();
     let mut entries_so_far: HashMap<ObjectId, usize> = HashMap::new();
     for (position, step) in steps.iter().enumerate().filter(|(_, step)| step.intent() != Intent::Keep) {
-        let repeats = entries_so_far.entry(step.id.without_version()).or_default();
-        waves.entry((*repeats, deletion_turn(&step.id))).or_default().push(position);
+        let repeats = entries_so_far.entry(step.id().without_version()).or_default();
+        waves.entry((*repeats, deletion_turn(step.id()))).or_default().push(position);
         *repeats += 1;
     }
     waves.into_values().collect()
@@ -70,8 +70,9 @@ struct Stretches<'s> {
 
 impl<'s> Stretches<'s> {
     fn add(&mut self, position: usize, step: &'s Step) {
-        let (id, rank) = (&step.id, rank(step));
-        let earlier_entry = self.stretch_of.get(&id.without_version()).copied().filter(|_| !id.name().is_empty());
+        let (id, rank) = (step.id(), rank(step));
+        let earlier_entry =
+            if id.name().is_empty() { None } else { self.stretch_of.get(&id.without_version()).copied() };
         let overrules_earlier = rank == Rank::Rules && self.written.iter().any(|&written| governs(step, written));
         if is_barrier(id) || earlier_entry == Some(self.current) || overrules_earlier {
             self.cut();
@@ -79,11 +80,14 @@ impl<'s> Stretches<'s> {
 
         let first_need = match rank {
             Rank::Foundation if earlier_entry.is_some() => None,
-            Rank::Foundation if id.is_namespace() => self.first_in_namespace.get(id.name()),
-            Rank::Foundation => self.first_of_kind.get(&defined_kind(step.manifest.value())),
+            Rank::Foundation if id.is_namespace() => self.first_in_namespace.get(id.name()).copied(),
+            Rank::Foundation => {
+                let crd = step.manifest().object();
+                self.first_of_kind.iter().find(|(kind, _)| **kind == defined_kind(&crd)).map(|(_, first)| *first)
+            }
             _ => None,
         };
-        let stretch = first_need.copied().unwrap_or(self.current);
+        let stretch = first_need.unwrap_or(self.current);
         self.waves.entry((stretch, rank)).or_default().push(position);
 
         self.stretch_of.insert(id.without_version(), stretch);
@@ -109,16 +113,16 @@ fn is_barrier(id: &ObjectId) -> bool {
 }
 
 fn rank(step: &Step) -> Rank {
-    let object = || step.manifest.value();
-    match step.id.group_kind() {
+    let object = || step.manifest().object();
+    match step.id().group_kind() {
         // The labels of a namespace that exists decide which Pods it admits.
         ("", "Namespace") if step.intent() == Intent::Update => Rank::Rules,
-        _ if step.id.is_namespace() || step.id.is_crd() => Rank::Foundation,
+        _ if step.id().is_namespace() || step.id().is_crd() => Rank::Foundation,
         ("", "ResourceQuota" | "LimitRange") => Rank::Rules,
-        (_, "StorageClass" | "IngressClass" | "PriorityClass") if is_default_class(object()) => Rank::Rules,
+        (_, "StorageClass" | "IngressClass" | "PriorityClass") if is_default_class(&object()) => Rank::Rules,
         // The control plane deletes a token whose account does not exist.
         ("", "Secret") if object()["type"] == "kubernetes.io/service-account-token" => Rank::Workload,
-        _ if is_support(&step.id) => Rank::Support,
+        _ if is_support(step.id()) => Rank::Support,
         _ => Rank::Workload,
     }
 }
@@ -138,13 +142,14 @@ fn is_default_class(class: &Value) -> bool {
 
 /// Whether admission applies this rule to the objects of a namespace and resource as they are written.
 fn governs(rule: &Step, (namespace, resource): (Option<&str>, &str)) -> bool {
-    let is_counted = || json::entries(rule.manifest.value(), &["spec", "hard"]).any(|(key, _)| key.contains(resource));
+    let is_counted =
+        || json::entries(&rule.manifest().object(), &["spec", "hard"]).any(|(key, _)| key.contains(resource));
     let consumes = matches!(resource, "pods" | "persistentvolumeclaims");
-    match rule.id.kind() {
-        "Namespace" => resource == "pods" && namespace == Some(rule.id.name()),
+    match rule.id().kind() {
+        "Namespace" => resource == "pods" && namespace == Some(rule.id().name()),
         "PriorityClass" => resource == "pods",
         "StorageClass" => resource == "persistentvolumeclaims",
         "IngressClass" => resource == "ingresses",
-        _ => namespace == rule.id.namespace() && (consumes || is_counted()),
+        _ => namespace == rule.id().namespace() && (consumes || is_counted()),
     }
 }

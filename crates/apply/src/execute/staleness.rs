@@ -1,49 +1,28 @@
-//! Which refusals of a write pass, if the object is planned again or its definition is given time.
+//! Which refusals of a write pass if the object is planned again.
 
-use std::time::Duration;
+use rk_client::api::Fault;
 
-use crate::api::Fault;
+use crate::Strategy;
 use crate::decide::{Action, Decision};
-use crate::json;
-use crate::run::Run;
 use crate::strategy::Verb;
 
-/// How long after its definition was written a kind may be unknown to the server, or be checked by the old schema.
-const UNTIL_SERVED: Duration = Duration::from_secs(15);
-/// The server establishes definitions one after another.
-const PER_DEFINITION: Duration = Duration::from_millis(250);
-const UNTIL_SCHEMA_IS_CURRENT: Duration = Duration::from_secs(2);
-
-/// Whether reading the object again may lead to a write that works.
-pub(super) fn is_stale(run: &Run, decision: &Decision, fault: &Fault) -> bool {
-    let is_plain_create = run.options.strategy.verb == Verb::Create;
-    if run.options.interrupt.is_triggered() && !fault.was_cut() {
-        return false;
-    }
+/// Whether reading the object again may lead to a write that works. A lost answer is for the caller to judge.
+pub(super) fn is_stale(strategy: &Strategy, decision: &Decision, fault: &Fault) -> bool {
     match fault.code() {
-        // Sent again, it could make a second object under another generated name.
-        _ if fault.was_cut() => !decision.target.id.name().is_empty() || run.is_dry(),
-        Some(409) if fault.is_already_exists() => !is_plain_create,
+        Some(409) if fault.is_already_exists() => strategy.verb != Verb::Create,
         Some(409) if matches!(decision.action, Action::Create(_) | Action::Delete) => true,
-        Some(409) => fault.field_conflicts().next().is_none() && !is_guarded(decision),
-        Some(404) => decision.found.live().is_some() && run.options.strategy.subresource.is_none(),
+        Some(409) => fault.field_conflicts().next().is_none() && !is_outdated(decision),
+        Some(404) => decision.found.live().is_some() && strategy.subresource.is_none(),
         _ => false,
     }
 }
 
 /// Whether the manifest names a resource version that the object has left behind for good.
-fn is_guarded(decision: &Decision) -> bool {
-    let guard = json::text(decision.target.manifest.value(), &["metadata", "resourceVersion"]);
-    !guard.is_empty() && decision.found.live().is_none_or(|live| live.meta.resource_version != guard)
+fn is_outdated(Decision { target, found, .. }: &Decision) -> bool {
+    target.stated_version().is_some_and(|stated| found.live().is_none_or(|live| live.meta.resource_version != stated))
 }
 
-pub(super) fn awaits_its_definition(run: &Run, decision: &Decision, fault: &Fault) -> bool {
-    let patience = match fault.code() {
-        _ if run.is_dry() || run.options.interrupt.is_triggered() => return false,
-        _ if fault.is_unserved() => UNTIL_SERVED + PER_DEFINITION * run.incoming.definitions_written(),
-        Some(400 | 422) => UNTIL_SCHEMA_IS_CURRENT,
-        Some(500) if matches!(decision.action, Action::ServerSide(_)) => UNTIL_SCHEMA_IS_CURRENT,
-        _ => return false,
-    };
-    run.incoming.defined_since(&decision.target.id).is_some_and(|since| since < patience)
+/// Whether the server refused the change as such, so that only a new object can have it.
+pub(super) fn cannot_change(fault: &Fault) -> bool {
+    fault.code() == Some(422) || (fault.code() == Some(409) && fault.field_conflicts().next().is_none())
 }

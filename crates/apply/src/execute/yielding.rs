@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use rk_client::api::Fault;
 use rk_merge::{Locator, ManagedFields, Path, Segment};
 use rk_schemas::Schema;
 use serde_json::Value;
-
-use crate::api::Fault;
 
 /// Takes the fields that `refusal` names out of `desired`, and says of each what became of it.
 pub(super) fn leave_out(desired: &mut Value, schema: &Schema, live: &Value, refusal: &Fault) -> Vec<String> {
@@ -54,11 +53,11 @@ fn remove(object: &mut Value, path: &Path) -> Option<Value> {
 
 #[cfg(test)]
 mod tests {
+    use rk_client::api::Cause;
     use rk_merge::ServerSide;
     use serde_json::json;
 
     use super::*;
-    use crate::api::Cause;
 
     #[test]
     fn each_contested_field_goes_once_wherever_it_is_in_a_list() {

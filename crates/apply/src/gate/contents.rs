@@ -8,25 +8,25 @@ use super::{Gate, Reason};
 use crate::{ObjectId, json};
 
 /// A live object, of which only the metadata is known.
-pub(super) struct Occupant {
-    pub(super) id: ObjectId,
-    pub(super) metadata: Value,
+pub(crate) struct Occupant {
+    pub(crate) id: ObjectId,
+    pub(crate) metadata: Value,
 }
 
 /// What a Namespace or CRD holds.
 #[derive(Default)]
-pub(super) struct Contents {
-    pub(super) objects: Vec<Occupant>,
+pub(crate) struct Contents {
+    pub(crate) objects: Vec<Occupant>,
     /// Owners of those objects, and of each other, that live elsewhere. An owner that is in neither list is gone.
-    pub(super) owners: Vec<Occupant>,
+    pub(crate) owners: Vec<Occupant>,
 }
 
 impl Occupant {
-    pub(super) fn uid(&self) -> &str {
+    pub(crate) fn uid(&self) -> &str {
         json::text(&self.metadata, &["uid"])
     }
 
-    pub(super) fn owner_references(&self) -> &[Value] {
+    pub(crate) fn owner_references(&self) -> &[Value] {
         json::items(&self.metadata, &["ownerReferences"])
     }
 
@@ -56,17 +56,17 @@ impl Occupant {
 }
 
 impl Contents {
-    pub(super) fn all(&self) -> impl Iterator<Item = &Occupant> {
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Occupant> {
         self.objects.iter().chain(&self.owners)
     }
 }
 
 /// `is_inside` tells whether an object is in the container. It needs no look at the cluster.
-pub(super) fn holds_what_stays(gate: &Gate, is_inside: impl Fn(&ObjectId) -> bool) -> Option<Reason> {
+pub(crate) fn holds_what_stays(gate: &Gate, is_inside: impl Fn(&ObjectId) -> bool) -> Option<Reason> {
     gate.staying.iter().filter(|id| is_inside(id)).min().cloned().map(Reason::Holds)
 }
 
-pub(super) fn holds_others(gate: &Gate, container: &ObjectId, contents: &Contents) -> Option<Reason> {
+pub(crate) fn holds_others(gate: &Gate, container: &ObjectId, contents: &Contents) -> Option<Reason> {
     let by_uid: HashMap<_, _> = contents.all().map(|it| (it.uid(), it)).collect();
     let is_deleted = |it: &&Occupant| {
         // The server deletes a Service's Endpoints along with it.

@@ -2,11 +2,13 @@
 
 use std::fmt;
 
-use super::{Occasion, Owner};
-use crate::{Diagnostic, ObjectId};
+use serde::{Deserialize, Serialize};
+
+use super::Occasion;
+use crate::{Diagnostic, ObjectId, Owner};
 
 /// An object that the [`Gate`](crate::Gate) kept from being deleted.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Kept {
     pub(super) id: ObjectId,
     pub(super) occasion: Occasion,
@@ -14,7 +16,7 @@ pub struct Kept {
 }
 
 /// Why an object was kept. It displays as a clause, such as `it is bound to a volume`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Reason {
     /// Another release or set has it.
@@ -60,7 +62,8 @@ impl Kept {
         &self.reason
     }
 
-    pub(crate) fn hint(&self) -> String {
+    /// The command that deletes it all the same.
+    pub fn hint(&self) -> String {
         format!("to delete it all the same: {}", self.id.delete_command())
     }
 

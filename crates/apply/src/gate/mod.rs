@@ -1,30 +1,27 @@
 //! The one gate for every delete that the user did not name.
 //!
-//! `rules` judges an object by itself, and `contents` a Namespace or CRD by what it holds. Both are pure. `survey`
-//! does the reading that they need.
+//! `rules` judges an object by itself, and `contents` a Namespace or CRD by what it holds. Both are pure;
+//! `observe::contents` does the reading that they need.
 
-mod contents;
+pub(crate) mod contents;
 mod kept;
 mod marks;
-mod owner;
 mod references;
 mod rules;
-pub(crate) mod survey;
 #[cfg(test)]
 mod tests;
 
+use rk_client::api::Live;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::kept::{Kept, Reason};
-pub use self::owner::Owner;
-pub(crate) use self::owner::{ID_LABEL, PART_OF_LABEL};
-pub(crate) use self::references::References;
+pub(crate) use self::references::{References, can_be_referred_to};
 use self::rules::Candidate;
-use crate::object::Live;
-use crate::{ObjectId, ObjectSet};
+use crate::{ObjectId, ObjectSet, Owner};
 
 /// Why objects are to be deleted. It decides which of the gate's rules apply.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Occasion {
     /// They left a set.
@@ -51,7 +48,7 @@ pub enum Occasion {
 /// let gate = Gate::new(Occasion::Uninstall, Owner::release("shop", "prod"));
 /// let request = Request::new(Manifests::default()).strategy(Strategy::delete()).gate(gate);
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[must_use]
 pub struct Gate {
     pub(crate) occasion: Occasion,
@@ -64,6 +61,8 @@ pub struct Gate {
     crds: ObjectSet,
     keeps_pvcs: bool,
     keeps_secrets: bool,
+    /// Only a prune has these, and it reads them when its turn comes.
+    #[serde(skip)]
     pub(crate) references: References,
     /// Only namespaced objects may go.
     pub(crate) is_confined: bool,
@@ -142,7 +141,7 @@ impl Gate {
         self.judge(&live.id(), live.value().ok().as_ref(), &Value::Null)
     }
 
-    fn keep(&self, id: &ObjectId, reason: Reason) -> Kept {
+    pub(crate) fn keep(&self, id: &ObjectId, reason: Reason) -> Kept {
         Kept { id: id.clone(), occasion: self.occasion, reason }
     }
 }

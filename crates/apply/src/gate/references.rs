@@ -12,7 +12,7 @@ use crate::ObjectId;
 pub(crate) struct References {
     users: HashMap<ObjectId, ObjectId>,
     /// Why some users could not be read.
-    pub(super) failure: Option<String>,
+    pub(crate) failure: Option<String>,
 }
 
 impl References {
@@ -33,7 +33,7 @@ impl References {
     }
 }
 
-pub(super) fn can_be_referred_to(id: &ObjectId) -> bool {
+pub(crate) fn can_be_referred_to(id: &ObjectId) -> bool {
     matches!(id.group_kind(), ("", "Secret" | "ConfigMap"))
 }
 

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::owner::{ID_LABEL, PART_OF_LABEL, RELEASE_NAME};
-use super::{Gate, Occasion, Owner, Reason, marks};
+use super::{Gate, Occasion, Reason, marks};
+use crate::owner::{ID_LABEL, Owner, PART_OF_LABEL, RELEASE_NAME};
 use crate::{ObjectId, json, last_applied};
 
 const PVC: (&str, &str) = ("", "PersistentVolumeClaim");

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use rk_core::{Diagnostic, Place, Segment};
-use serde_json::Value;
+use rk_core::{Diagnostic, ObjectId, Place, Segment};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::origin::Origin;
 use super::packed::Packed;
@@ -13,7 +14,8 @@ use crate::json;
 
 /// One Kubernetes object with a kind, an API version and well-formed metadata. It may lack a name.
 ///
-/// Clones share the object. `Debug` shows its identity only.
+/// Clones share the object. `Debug` shows its identity only. It serialises whole, a Secret's values included, with the
+/// place at which it starts.
 ///
 /// ```
 /// use rk_apply::Manifest;
@@ -23,8 +25,15 @@ use crate::json;
 /// assert_eq!((manifest.kind(), manifest.name(), manifest.namespace()), ("Pod", Some("web"), None));
 /// # Ok::<(), rk_apply::InputError>(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(try_from = "Stored", into = "Stored")]
 pub struct Manifest(Arc<Parts>);
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    object: Value,
+    place: Option<Place>,
+}
 
 type Locate = dyn Fn(&[Segment]) -> Option<Place> + Send + Sync;
 
@@ -72,6 +81,24 @@ impl Manifest {
         Self::new(value, None, Vec::new())
     }
 
+    /// A typed object, such as one of k8s-openapi or a custom resource of kube.
+    ///
+    /// # Errors
+    ///
+    /// As [`from_value`](Self::from_value), and if `object` cannot be written as JSON.
+    pub fn from_object(object: &impl Serialize) -> Result<Self, InputError> {
+        let value = serde_json::to_value(object);
+        Self::from_value(value.map_err(|error| InputError::new(format!("the object is not JSON: {error}")))?)
+    }
+
+    /// No more than an object's name, for one that no manifest stands behind.
+    pub(crate) fn naming(id: &ObjectId, place: Option<Place>) -> Self {
+        let metadata = json!({"name": id.name(), "namespace": id.namespace().unwrap_or_default()});
+        let content = Content::Tree(json!({"apiVersion": id.api_version(), "kind": id.kind(), "metadata": metadata}));
+        let locate = Arc::new(move |_: &[Segment]| place.clone());
+        Self(Arc::new(Parts { content, origin: None, locate: Some(locate), notices: Vec::new() }))
+    }
+
     /// An object that a program made from other input. `locate` tells where the field at a path came from, so that
     /// errors point there.
     ///
@@ -105,19 +132,11 @@ impl Manifest {
         }
     }
 
-    /// A copy of the object. Unlike [`value`](Self::value), this leaves a packed manifest as small as it is.
-    pub(crate) fn to_value(&self) -> Value {
+    /// A copy of the object. The engine reads manifests through this alone, since it leaves a packed one small.
+    pub(crate) fn object(&self) -> Value {
         match &self.0.content {
             Content::Tree(value) => value.clone(),
             Content::Packed(packed, _) => packed.unpack(),
-        }
-    }
-
-    /// The value at the end of these keys, or null. Asking for a rare key leaves a packed manifest as small as it is.
-    pub(crate) fn rare_field(&self, path: &[&str]) -> &Value {
-        match &self.0.content {
-            Content::Packed(packed, _) if path.last().is_some_and(|key| !packed.mentions(key)) => &Value::Null,
-            _ => json::at(self.value(), path),
         }
     }
 
@@ -163,7 +182,7 @@ impl Manifest {
         let mut value = match Arc::try_unwrap(self.0) {
             Ok(Parts { content: Content::Tree(value), .. }) => value,
             Ok(Parts { content: Content::Packed(packed, _), .. }) => packed.unpack(),
-            Err(shared) => Self(shared).to_value(),
+            Err(shared) => Self(shared).object(),
         };
         edit(&mut value);
         check::object(&value, origin.as_ref())?;
@@ -199,6 +218,20 @@ impl Manifest {
 
     fn metadata(&self, field: &str) -> &str {
         json::text(self.value(), &["metadata", field])
+    }
+}
+
+impl From<Manifest> for Stored {
+    fn from(manifest: Manifest) -> Self {
+        Self { object: manifest.object(), place: manifest.place(&[]) }
+    }
+}
+
+impl TryFrom<Stored> for Manifest {
+    type Error = InputError;
+
+    fn try_from(Stored { object, place }: Stored) -> Result<Self, InputError> {
+        Self::generated(object, move |_| place.clone())
     }
 }
 

@@ -67,7 +67,7 @@ impl Manifests {
 
     /// The objects whose labels match. All notices are kept.
     pub fn select(&self, selector: &Selector) -> Self {
-        let matching = self.iter().filter(|manifest| selector.matches(manifest.to_value()["metadata"].get("labels")));
+        let matching = self.iter().filter(|manifest| selector.matches(manifest.object()["metadata"].get("labels")));
         Self { manifests: matching.cloned().collect(), notices: self.notices.clone() }
     }
 
@@ -157,7 +157,7 @@ enum Reading {
 
 impl Reading {
     /// Packed at once, each tree makes room for the next. One of which something must be said has to wait until it is
-    /// known what text may be shown. A definition is needed as a tree anyway.
+    /// known what text may be shown. A CRD is needed as a tree anyway.
     fn packed_if_plain(document: Document) -> Self {
         let value = document.value();
         let is_plain = document.repeated_keys().is_empty()

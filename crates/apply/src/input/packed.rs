@@ -37,11 +37,6 @@ impl Packed {
         Reader { tokens: self.tokens.iter(), text: &self.text }.value()
     }
 
-    /// False only if no key or string has this text.
-    pub(super) fn mentions(&self, text: &str) -> bool {
-        self.text.contains(text)
-    }
-
     pub(super) fn tree(&self) -> &Value {
         self.tree.get_or_init(|| self.unpack())
     }

@@ -88,7 +88,7 @@ impl Lease {
 impl Tenure {
     /// Says why, unless the lock is certain to be this run's for a while yet.
     pub(super) async fn check(&self) -> Result<(), String> {
-        if crate::transport::lock(&self.certain_since).is_some_and(Moment::is_recent) {
+        if rk_client::transport::lock(&self.certain_since).is_some_and(Moment::is_recent) {
             return Ok(());
         }
         let mut state = self.state.lock().await;
@@ -126,7 +126,7 @@ impl Tenure {
         };
         if let Ok(Ok(renewed)) = timeout(DURATION / 3, renewal).await {
             *state = renewed.map(|lease| (lease, asked));
-            *crate::transport::lock(&self.certain_since) = state.as_ref().map(|(_, at)| *at);
+            *rk_client::transport::lock(&self.certain_since) = state.as_ref().map(|(_, at)| *at);
         }
     }
 

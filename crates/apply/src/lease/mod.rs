@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
+use rk_client::transport::{Fence, TransportError, lock};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
@@ -17,7 +18,6 @@ pub use self::held::Lease;
 use self::held::{Moment, Tenure};
 pub(crate) use self::home::Home;
 use crate::ErrorKind::{AlreadyExists, Conflict, Forbidden, NotFound};
-use crate::transport::{Fence, TransportError, lock};
 use crate::{Cluster, Error, ErrorKind, Interrupt};
 
 const DURATION: Duration = Duration::from_secs(15);

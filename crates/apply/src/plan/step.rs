@@ -1,18 +1,15 @@
 use std::fmt;
 
-use rk_yaml::Segment;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Found, read_one};
-use crate::decide::{self, Action, Decision};
-use crate::input::Manifest;
-use crate::run::Run;
-use crate::target::Target;
-use crate::{Entry, Error, ErrorKind, Kept, ObjectId, Outcome, explain};
-use rk_core::Place;
+use crate::decide::{Action, Decision};
+use crate::diff::States;
+use crate::target::Found;
+use crate::{Diagnostic, Diff, Error, Kept, Manifest, ObjectId, Place, json, last_applied, predict};
 
 /// What a [`Step`] means to do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Intent {
     /// Create the object.
@@ -30,59 +27,71 @@ pub enum Intent {
 }
 
 /// One object's part in a [`Plan`](crate::Plan).
-#[derive(Clone)]
-pub struct Step {
-    pub(crate) id: ObjectId,
-    pub(crate) manifest: Manifest,
-    pub(crate) state: State,
-}
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Step(pub(crate) State);
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 #[expect(clippy::large_enum_variant, reason = "nearly every step is decided")]
 pub(crate) enum State {
     Decided(Decision),
-    Later,
+    Open { id: ObjectId, manifest: Manifest, why: Open },
+}
+
+/// Why a step has no decision.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Open {
+    /// It depends on what an earlier step for the same object leaves.
+    Later {
+        may_recreate: bool,
+    },
     Failed(Error),
-    /// It had to be carried out ahead of the others.
-    Done(Box<Entry>),
+    /// The caller has taken it out.
+    Spared,
 }
 
 impl Step {
-    pub(crate) fn new(id: &ObjectId, manifest: &Manifest, state: State) -> Self {
-        Self { id: id.clone(), manifest: manifest.clone(), state }
+    pub(crate) fn decided(decision: Decision) -> Self {
+        Self(State::Decided(decision))
+    }
+
+    pub(crate) fn open(id: &ObjectId, manifest: &Manifest, why: Open) -> Self {
+        Self(State::Open { id: id.clone(), manifest: manifest.clone(), why })
     }
 
     pub(crate) fn decision(&self) -> Option<&Decision> {
-        match &self.state {
+        match &self.0 {
             State::Decided(decision) => Some(decision),
-            _ => None,
-        }
-    }
-
-    /// Its entry in a run that ends before its turn.
-    pub(crate) fn unattempted(&self) -> Entry {
-        match &self.state {
-            State::Done(entry) => Entry::clone(entry),
-            _ => Entry::new(&self.id, &self.manifest, Outcome::Skipped),
+            State::Open { .. } => None,
         }
     }
 
     /// The object.
     pub fn id(&self) -> &ObjectId {
-        &self.id
+        match &self.0 {
+            State::Decided(decision) => &decision.target.id,
+            State::Open { id, .. } => id,
+        }
+    }
+
+    /// Its manifest. That of a pruned object has no more than its name.
+    pub fn manifest(&self) -> &Manifest {
+        match &self.0 {
+            State::Decided(decision) => &decision.target.manifest,
+            State::Open { manifest, .. } => manifest,
+        }
     }
 
     /// Where its manifest starts.
     pub fn place(&self) -> Option<Place> {
-        self.manifest.place(&[])
+        self.manifest().place(&[])
     }
 
     /// What is to be done.
     pub fn intent(&self) -> Intent {
-        match &self.state {
-            State::Done(entry) if entry.outcome == Outcome::Unchanged => Intent::Keep,
-            State::Later | State::Done(_) => Intent::Undecided,
-            State::Failed(_) => Intent::Fail,
+        match &self.0 {
+            State::Open { why: Open::Spared, .. } => Intent::Keep,
+            State::Open { why: Open::Later { .. }, .. } => Intent::Undecided,
+            State::Open { why: Open::Failed(_), .. } => Intent::Fail,
             State::Decided(decision) => match (&decision.action, &decision.found) {
                 (Action::Keep, _) => Intent::Keep,
                 (Action::Delete, _) => Intent::Delete,
@@ -90,6 +99,32 @@ impl Step {
                 _ => Intent::Update,
             },
         }
+    }
+
+    /// Whether the object may be deleted and created anew, under [`Strategy::recreate`](crate::Strategy::recreate).
+    /// No other is.
+    pub fn may_recreate(&self) -> bool {
+        match &self.0 {
+            State::Decided(decision) => decision.may_recreate,
+            State::Open { why, .. } => matches!(why, Open::Later { may_recreate: true }),
+        }
+    }
+
+    /// The change, worked out without the server and so without its defaults and admission. Managed fields and the
+    /// last-applied annotation are left out. `None` if the step is undecided or will be refused.
+    pub fn diff(&self) -> Option<Diff> {
+        let (decision, before) = (self.decision()?, self.live());
+        let after = match decision.action {
+            Action::Keep => before.clone(),
+            _ => predict::merged(decision).ok()?.map(|prediction| prediction.object),
+        };
+        let hidden = &[json::MANAGED_FIELDS, &last_applied::PATH];
+        Some(Diff::between(States { id: self.id(), before, after, is_predicted: true, hidden }))
+    }
+
+    /// What deserves a warning when the step is carried out.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        self.decision().map_or(&[], |decision| &decision.warnings)
     }
 
     /// The object's `metadata` as the plan found it; `None` if it does not exist, or was not read.
@@ -112,15 +147,15 @@ impl Step {
         self.decision()?.found.live()?.value().ok()
     }
 
-    /// Why the gate keeps the object. What a Namespace or CRD holds is looked at only when its turn comes.
+    /// Why the gate keeps the object. What a Namespace or CRD holds is looked at again when its turn comes.
     pub fn kept(&self) -> Option<&Kept> {
         self.decision()?.kept.as_ref()
     }
 
     /// Why the step is to fail.
     pub fn error(&self) -> Option<&Error> {
-        match &self.state {
-            State::Failed(error) => Some(error),
+        match &self.0 {
+            State::Open { why: Open::Failed(error), .. } => Some(error),
             _ => None,
         }
     }
@@ -128,49 +163,6 @@ impl Step {
 
 impl fmt::Debug for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Step").field("id", &self.id).field("intent", &self.intent()).finish_non_exhaustive()
+        f.debug_struct("Step").field("id", self.id()).field("intent", &self.intent()).finish_non_exhaustive()
     }
-}
-
-/// Plans one object by itself, from a fresh read.
-pub(crate) async fn prepare(run: &Run, manifest: &Manifest) -> Result<Decision, Error> {
-    let target = locate(run, manifest).await?;
-    let found = if decide::needs_live(run) { read_one(run, &target).await } else { Ok(Found::Unread) };
-    if let (Some(owner), Ok(Found::Present(live))) = (&run.options.owner, &found)
-        && let Some(rival) = owner.rival(&live.metadata().unwrap_or_default())
-    {
-        let message = format!("{} is not written: it has come to belong to {rival}", target.id);
-        return Err(Error::new(ErrorKind::Conflict, message).about(&target.id).at(target.start()));
-    }
-    decide::step(run, target, found).await
-}
-
-/// Finds the manifest's resource and namespace.
-pub(crate) async fn locate(run: &Run, manifest: &Manifest) -> Result<Target, Error> {
-    let resolved = match run.incoming.resource(manifest.api_version(), manifest.kind()) {
-        Some(resource) => Ok(resource),
-        None => run.discovery.resolve(manifest.api_version(), manifest.kind()).await,
-    };
-    let resource =
-        resolved.map_err(|error| explain::plainly(&error.into(), &id_as_written(run, manifest), manifest))?;
-
-    let chosen = run.api.connection.namespace();
-    let written = manifest.namespace().filter(|namespace| !namespace.is_empty());
-    let namespace = resource.namespaced.then(|| written.unwrap_or(chosen));
-    let id = ObjectId::new(manifest.api_version(), manifest.kind(), namespace, manifest.name().unwrap_or_default());
-    if let Some(other) = namespace.filter(|it| *it != chosen && run.api.connection.namespace_is_explicit()) {
-        let message =
-            format!("{id}: the namespace from the provided object {other:?} does not match the namespace {chosen:?}");
-        return Err(Error::new(ErrorKind::Input, message)
-            .about(&id)
-            .at(manifest.place(&[Segment::Key("metadata".into()), Segment::Key("namespace".into())]))
-            .with_hint(format!("pass --namespace={other} or no namespace, or remove it from the manifest")));
-    }
-    Ok(Target { id, resource, manifest: manifest.clone() })
-}
-
-/// The identity of an object whose kind is unknown, and so is its scope.
-pub(super) fn id_as_written(run: &Run, manifest: &Manifest) -> ObjectId {
-    let namespace = manifest.namespace().filter(|it| !it.is_empty()).unwrap_or(run.api.connection.namespace());
-    ObjectId::new(manifest.api_version(), manifest.kind(), Some(namespace), manifest.name().unwrap_or_default())
 }

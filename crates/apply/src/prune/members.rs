@@ -2,37 +2,41 @@
 
 use std::collections::HashSet;
 
+use rk_client::api::Live;
 use serde_json::Value;
 
-use crate::gate::PART_OF_LABEL;
-use crate::object::Live;
+use crate::owner::PART_OF_LABEL;
 use crate::{ObjectId, json, last_applied};
 
 /// What the run applies.
 #[derive(Default)]
-pub(super) struct Applied {
+pub(crate) struct Applied {
     uids: HashSet<String>,
     ids: HashSet<ObjectId>,
 }
 
 impl Applied {
-    pub(super) fn add(&mut self, id: &ObjectId, live: Option<&Live>) {
+    pub(crate) fn add(&mut self, id: &ObjectId, live: Option<&Live>) {
         self.ids.insert(id.without_version());
         self.uids.extend(live.map(|live| live.meta.uid.clone()).filter(|uid| !uid.is_empty()));
     }
 
-    /// The UID finds an object that was applied under another API group.
-    pub(super) fn has(&self, live: &Live) -> bool {
-        self.uids.contains(&live.meta.uid) || self.ids.contains(&live.id().without_version())
+    pub(crate) fn names(&self, id: &ObjectId) -> bool {
+        self.ids.contains(&id.without_version())
     }
 
-    pub(super) fn ids(&self) -> impl Iterator<Item = &ObjectId> {
+    /// The UID finds an object that was applied under another API group.
+    pub(crate) fn has(&self, live: &Live) -> bool {
+        self.uids.contains(&live.meta.uid) || self.names(&live.id())
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = &ObjectId> {
         self.ids.iter()
     }
 }
 
 /// Whether a controller made the object, and copied the set's label onto it.
-pub(super) fn is_derived(object: &Value) -> bool {
+pub(crate) fn is_derived(object: &Value) -> bool {
     let metadata = |field| json::items(object, &["metadata", field]);
     let has_controller = metadata("ownerReferences").iter().any(|owner| owner["controller"] == true);
     let applied_the_label = |entry: &Value| {

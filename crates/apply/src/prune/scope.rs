@@ -1,13 +1,9 @@
-//! Which objects a prune is about.
+//! What a caller says about a prune.
 
 use std::fmt;
 use std::sync::Arc;
 
-use serde_json::Value;
-
-use crate::gate::PART_OF_LABEL;
-use crate::input::Selector;
-use crate::{ObjectId, json, last_applied};
+use crate::{ObjectId, Selector};
 
 /// The kinds that kubectl prunes by label unless told otherwise, in its order.
 const DEFAULT_KINDS: [(&str, &str); 16] = [
@@ -40,22 +36,24 @@ const DEFAULT_KINDS: [(&str, &str); 16] = [
 /// ```
 #[derive(Clone)]
 pub struct Prune {
-    pub(super) scope: Scope,
+    pub(crate) scope: Scope,
     is_spared: Arc<dyn Fn(&ObjectId) -> bool + Send + Sync>,
-    pub(super) dissolves: bool,
+    pub(crate) dissolves: bool,
     /// Selects the Pods and StatefulSets whose Secrets and ConfigMaps stay.
-    pub(super) users: Option<String>,
+    pub(crate) users: Option<String>,
+    pub(crate) is_replanned: bool,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Scope {
+pub(crate) enum Scope {
     ApplySet { parent: String, namespace: Option<String> },
     Labelled { selector: Selector, kinds: Vec<(String, String)>, has_allowlist: bool },
+    Listed(Vec<ObjectId>),
 }
 
 impl Prune {
     fn of(scope: Scope) -> Self {
-        Self { scope, is_spared: Arc::new(|_| false), dissolves: false, users: None }
+        Self { scope, is_spared: Arc::new(|_| false), dissolves: false, users: None, is_replanned: false }
     }
 
     /// The members of an ApplySet, which the manifests join.
@@ -80,6 +78,13 @@ impl Prune {
         })
     }
 
+    /// The objects of an inventory that the caller keeps, such as in the status of its own custom resource. No label
+    /// is written. [`Plan::inventory`](crate::Plan::inventory) and [`Report::inventory`](crate::Report::inventory) give
+    /// the next one.
+    pub fn listed(inventory: impl IntoIterator<Item = ObjectId>) -> Self {
+        Self::of(Scope::Listed(inventory.into_iter().collect()))
+    }
+
     /// Names objects that the run never deletes, by the prune or by a rollback. They are applied like any other, but
     /// join no ApplySet.
     #[must_use]
@@ -100,6 +105,18 @@ impl Prune {
         Self { dissolves: true, ..self }
     }
 
+    /// For a plan that is executed without being shown to anyone: the prune is planned again after the writes and the
+    /// wait. It may then delete more than [`Plan::prunes`](crate::Plan::prunes) names, since the writes can bring the
+    /// right to list a kind, or replace the last Pod that used a Secret. A plan that was serialised never does.
+    #[must_use]
+    pub fn replanned_after_writes(self) -> Self {
+        Self { is_replanned: true, ..self }
+    }
+
+    pub(crate) fn is_apply_set(&self) -> bool {
+        matches!(self.scope, Scope::ApplySet { .. })
+    }
+
     pub(crate) fn spares(&self, id: &ObjectId) -> bool {
         (self.is_spared)(id)
     }
@@ -108,29 +125,5 @@ impl Prune {
 impl fmt::Debug for Prune {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Prune").field("scope", &self.scope).field("dissolves", &self.dissolves).finish_non_exhaustive()
-    }
-}
-
-/// The test of whether a live object is in the set.
-pub(crate) enum Membership {
-    ApplySet(String),
-    Labelled(Selector),
-}
-
-impl Membership {
-    pub(super) fn selector(&self) -> String {
-        match self {
-            Self::ApplySet(id) => format!("{PART_OF_LABEL}={id}"),
-            Self::Labelled(selector) => selector.to_string(),
-        }
-    }
-
-    pub(crate) fn covers(&self, object: &Value) -> bool {
-        match self {
-            Self::ApplySet(id) => json::text(object, &["metadata", "labels", PART_OF_LABEL]) == id,
-            Self::Labelled(selector) => {
-                selector.matches(object["metadata"].get("labels")) && last_applied::was_applied(object)
-            }
-        }
     }
 }

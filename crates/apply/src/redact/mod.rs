@@ -1,4 +1,4 @@
-//! The one place that keeps a Secret's values out of errors, warnings and diffs.
+//! Keeps a Secret's values out of errors, warnings and diffs.
 
 mod spellings;
 
@@ -6,26 +6,13 @@ use std::collections::BTreeSet;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use rk_core::Diagnostic;
+pub use rk_core::MASK;
 use serde_json::Value;
 
 pub use self::spellings::Spellings;
-use crate::{Entry, Error, json, last_applied};
+use crate::{Error, json, last_applied};
 
-pub use rk_core::MASK;
-
-/// Masks the Secret's values, old and new, wherever the server or a webhook quoted them.
-pub(crate) fn entry(entry: &mut Entry) {
-    if !entry.id.is_secret() || (entry.error.is_none() && entry.warnings.is_empty()) {
-        return;
-    }
-    let states: Vec<_> = [&entry.before, &entry.after].into_iter().flatten().flat_map(|live| live.value()).collect();
-    let errors = entry.error.iter_mut().flat_map(|error| error.texts_mut());
-    let texts = errors.chain(entry.warnings.iter_mut().flat_map(Diagnostic::texts_mut));
-    mask_all(texts.collect(), states.iter().chain([entry.manifest.value()]));
-}
-
-/// The same for the refusal of an `object` that no manifest stands behind.
+/// Masks a Secret's values wherever the server or a webhook quoted them in its refusal of `object`.
 pub(crate) fn error(mut error: Error, object: &Value) -> Error {
     if object["kind"].as_str().is_none_or(|kind| kind == "Secret") {
         mask_all(error.texts_mut(), [object].into_iter());
@@ -33,7 +20,8 @@ pub(crate) fn error(mut error: Error, object: &Value) -> Error {
     error
 }
 
-fn mask_all<'v>(texts: Vec<&mut String>, secrets: impl Iterator<Item = &'v Value>) {
+/// Masks the values of all `secrets` in `texts`.
+pub(crate) fn mask_all<'v>(texts: Vec<&mut String>, secrets: impl Iterator<Item = &'v Value>) {
     let spellings = spellings(secrets, texts.iter().map(|text| text.len()).max().unwrap_or(0));
     for text in texts {
         *text = spellings.masked(text);

@@ -1,29 +1,28 @@
 //! Why an object is not ready, where its own status does not say: its Pods and its events do.
 
+use rk_client::api::{Api, Filter, Live};
+use rk_client::discovery::Discovery;
 use serde_json::Value;
 
 use super::readiness::{describe, pod_trouble};
-use crate::api::Filter;
 use crate::json;
-use crate::object::Live;
-use crate::run::Run;
 
 const MOST_CAUSES: usize = 3;
 const PODS_LOOKED_AT: usize = 200;
 
 /// Whatever can be found out. The user may well lack the rights to look.
-pub(super) async fn behind(run: &Run, live: &Live) -> Vec<String> {
-    let (pods, events) = futures::join!(of_pods(run, live), of_events(run, live));
+pub(super) async fn behind(api: &Api, live: &Live) -> Vec<String> {
+    let (pods, events) = futures::join!(of_pods(api, live), of_events(api, live));
     pods.into_iter().flatten().chain(events.flatten()).take(MOST_CAUSES).collect()
 }
 
-async fn of_pods(run: &Run, live: &Live) -> Option<Vec<String>> {
+async fn of_pods(api: &Api, live: &Live) -> Option<Vec<String>> {
     let object = live.value().ok()?;
     let selector = selector(&object["spec"]["selector"]).filter(|_| object["spec"]["template"].is_object())?;
-    let pods = run.discovery.resolve("v1", "Pod").await.ok()?;
+    let pods = Discovery::new(api.connection.clone()).resolve("v1", "Pod").await.ok()?;
     let filter = Filter::all(&pods, live.meta.namespace.as_deref()).labelled(&selector);
     let mut causes: Vec<(String, String)> = Vec::new();
-    for pod in run.api.page(&filter, PODS_LOOKED_AT, None).await.ok()?.items {
+    for pod in api.page(&filter, PODS_LOOKED_AT, None).await.ok()?.items {
         if let Some(trouble) = pod_trouble(&pod.value().ok()?).filter(|it| causes.iter().all(|(_, known)| known != it))
         {
             causes.push((pod.id().to_string(), trouble));
@@ -33,11 +32,11 @@ async fn of_pods(run: &Run, live: &Live) -> Option<Vec<String>> {
 }
 
 /// The latest warning, which is where a StatefulSet, a Job or a claim learns of a quota or a missing class.
-async fn of_events(run: &Run, live: &Live) -> Option<Option<String>> {
-    let events = run.discovery.resolve("v1", "Event").await.ok()?;
+async fn of_events(api: &Api, live: &Live) -> Option<Option<String>> {
+    let events = Discovery::new(api.connection.clone()).resolve("v1", "Event").await.ok()?;
     let filter =
         Filter::all(&events, Some(live.meta.namespace.as_deref()?)).with_field("involvedObject.uid", &live.meta.uid);
-    let events = run.api.list(&filter).await.ok()?.items.into_iter().filter_map(|event| event.value().ok());
+    let events = api.list(&filter).await.ok()?.items.into_iter().filter_map(|event| event.value().ok());
     let telling = events.filter(|event| event["type"] == "Warning" || live.resource().kind == "PersistentVolumeClaim");
     Some(telling.max_by_key(|event| json::text(event, &["lastTimestamp"]).to_owned()).map(|event| describe(&event)))
 }

@@ -4,14 +4,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rk_client::api::{Address, Api, Fault, Filter, Live, backoff};
+use rk_client::discovery::Resource;
+use rk_client::transport::Call;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::sync::mpsc::UnboundedSender;
-
-use crate::api::{Address, Api, Fault, Filter, backoff};
-use crate::discovery::Resource;
-use crate::object::Live;
-use crate::transport::Call;
 
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// The server ends a watch after this many seconds, which also uncovers a connection that died in silence.
@@ -47,7 +45,7 @@ impl Follower {
             match self.list_and_watch(&filter).await {
                 Ok(()) => {}
                 Err(fault) if matches!(fault.code(), Some(403 | 405)) => return self.poll().await,
-                // The kind's definition is gone, and its objects with it.
+                // The kind's CRD is gone, and its objects with it.
                 Err(fault) if fault.is_unserved() => {
                     return self.names.iter().for_each(|name| self.see(name, Ok(None)));
                 }

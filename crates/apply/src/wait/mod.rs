@@ -1,6 +1,7 @@
 //! Waits for objects to be ready, or to be gone.
 
 mod causes;
+mod cluster;
 mod follow;
 mod leftovers;
 mod readiness;
@@ -10,21 +11,18 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use readiness::Readiness;
+use rk_client::api::{Api, Fault, Live};
+use rk_core::Place;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
-
-pub use readiness::Readiness;
 pub use until::Until;
 
 use self::follow::{Follower, Sighting};
 use self::leftovers::Leftovers;
-use crate::api::Fault;
-use crate::execute::Sink;
-use crate::object::Live;
-use crate::run::Run;
-use crate::{Diagnostic, Entry, Error, ErrorKind, Event, Outcome, Pending, json};
-use rk_core::Place;
+use crate::report::Sink;
+use crate::{Diagnostic, Entry, Error, ErrorKind, Event, Interrupt, Outcome, Pending, json};
 
 const TIME_TO_FIND_CAUSES: Duration = Duration::from_secs(3);
 
@@ -61,7 +59,8 @@ enum End {
 }
 
 pub(crate) async fn until(
-    run: &Run,
+    api: &Api,
+    interrupt: &Interrupt,
     entries: &[Entry],
     goal: Until,
     timeout: Duration,
@@ -73,7 +72,8 @@ pub(crate) async fn until(
     let left = entries.iter().zip(0..).filter(is_last).filter(|(entry, _)| !entry.is_deletion());
     let objects = left.filter_map(|(entry, _)| Awaited::left_by(entry));
     let (end, mut awaited) =
-        wait(run, objects.collect(), &|known, now| readiness_of(goal, known, now), Some(timeout), sink).await;
+        wait(api, interrupt, objects.collect(), &|known, now| readiness_of(goal, known, now), Some(timeout), sink)
+            .await;
     let (to_be, to_become) = if goal == Until::Finished { ("finish", "finish") } else { ("be ready", "become ready") };
 
     let (kind, message) = match end {
@@ -91,7 +91,7 @@ pub(crate) async fn until(
         }
     };
     let details = awaited.into_values().map(async |Awaited { live, place, reason, .. }| {
-        let causes = tokio::time::timeout(TIME_TO_FIND_CAUSES, causes::behind(run, &live)).await.unwrap_or_default();
+        let causes = tokio::time::timeout(TIME_TO_FIND_CAUSES, causes::behind(api, &live)).await.unwrap_or_default();
         let news = causes.into_iter().filter(|cause| !reason.contains(cause));
         Diagnostic::new(news.fold(format!("{}: {reason}", live.id()), |text, cause| format!("{text}; {cause}")))
             .at(place)
@@ -100,12 +100,14 @@ pub(crate) async fn until(
 }
 
 pub(crate) async fn until_gone(
-    run: &Run,
+    api: &Api,
+    interrupt: &Interrupt,
     objects: Vec<Live>,
     timeout: Option<Duration>,
     sink: Sink<'_>,
 ) -> Result<(), Error> {
-    let (end, awaited) = wait(run, objects.into_iter().map(Awaited::new).collect(), &absence_of, timeout, sink).await;
+    let (end, awaited) =
+        wait(api, interrupt, objects.into_iter().map(Awaited::new).collect(), &absence_of, timeout, sink).await;
     let (kind, what) = match end {
         End::Settled => return Ok(()),
         End::Interrupted => (ErrorKind::Interrupted, "interrupted while"),
@@ -153,7 +155,8 @@ fn absence_of(deleted: &mut Awaited, now: Result<Option<&Live>, &Fault>) -> Read
 
 /// Waits until `judge` finds every object ready. Gives those that are not, by their position.
 async fn wait(
-    run: &Run,
+    api: &Api,
+    interrupt: &Interrupt,
     objects: Vec<Awaited>,
     judge: Judge<'_>,
     timeout: Option<Duration>,
@@ -177,7 +180,7 @@ async fn wait(
     let mut followers = JoinSet::new();
     let follow = |(((resource, namespace, _), positions), group): ((_, HashMap<String, usize>), usize)| {
         let names = positions.keys().cloned().collect();
-        let follower = Follower { api: run.api.apart(), resource, namespace, names, group, sightings: sender.clone() };
+        let follower = Follower { api: api.apart(), resource, namespace, names, group, sightings: sender.clone() };
         (positions, followers.spawn(follower.follow()))
     };
     let mut groups: Vec<_> = groups.into_iter().zip(0..).map(follow).collect();
@@ -203,7 +206,7 @@ async fn wait(
         }
         let Sighting { group, name, now } = tokio::select! {
             biased;
-            () = run.options.interrupt.triggered() => break End::Interrupted,
+            () = interrupt.triggered() => break End::Interrupted,
             () = &mut deadline => break End::TimedOut,
             Some(next) = sightings.recv() => next,
             position = next_expired(&mut expiries) => {

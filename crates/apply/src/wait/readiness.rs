@@ -1,9 +1,9 @@
 //! Whether an object is ready, from its status alone.
 
+use rk_core::split_api_version;
 use serde_json::Value;
 
 use crate::json;
-use rk_core::split_api_version;
 
 /// How far an object is on its way to what its spec asks for.
 #[derive(Clone, Debug, PartialEq, Eq)]

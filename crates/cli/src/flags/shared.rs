@@ -194,6 +194,11 @@ impl Pruning {
     }
 
     pub(crate) fn prune(&self, selector: &Selector) -> Result<Option<Prune>> {
+        // Nobody sees a plan between the reads and the writes of one command.
+        Ok(self.scope(selector)?.map(Prune::replanned_after_writes))
+    }
+
+    fn scope(&self, selector: &Selector) -> Result<Option<Prune>> {
         let Some(parent) = self.applyset.as_deref().filter(|parent| !parent.is_empty()) else {
             if self.applyset_namespace.is_some() {
                 bail!("--applyset-namespace requires --applyset");

@@ -32,7 +32,7 @@ impl Change {
         }
         // An automatic rollback restores what it can.
         if self.rollout.dry_run == DryRun::None && !is_automatic && !self.may_delete_in_a_hook() {
-            Error::unless_none(plan.immutable_changes().await)?;
+            Error::unless_none(run.cluster.immutable_changes(plan).await)?;
         }
         Ok(())
     }

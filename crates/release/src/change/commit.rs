@@ -154,7 +154,7 @@ impl Change {
         let mut plan = self.plan(run, Manifests::default()).await?;
         self.ownership(run).check_again(&mut plan)?;
         if self.undoes.is_none() && self.may_delete_in_a_hook() {
-            Error::unless_none(plan.immutable_changes().await)?;
+            Error::unless_none(run.cluster.immutable_changes(&plan).await)?;
         }
         Ok(plan)
     }

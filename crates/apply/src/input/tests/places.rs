@@ -1,7 +1,7 @@
+use rk_core::Place;
 use rk_yaml::Segment;
 
 use super::*;
-use rk_core::Place;
 
 fn path(dotted: &str) -> Vec<Segment> {
     dotted.split_terminator('.').map(|step| step.parse().map_or_else(|_| step.into(), Segment::Index)).collect()

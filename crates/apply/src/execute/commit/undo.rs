@@ -1,0 +1,275 @@
+//! Takes back the writes of an atomic run, and nobody else's.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use rk_client::api::{Address, Api, DeleteOptions, Fault, Live, persistently};
+use rk_merge::{ManagedFields, ManagerEntry, Patch};
+use serde_json::{Value, json};
+
+use super::recreate::{self, patch_back, set_owners};
+use crate::decide::Action;
+use crate::execute::order::deletion_turn;
+use crate::observe::contents;
+use crate::planner::Planner;
+use crate::policy::Policy;
+use crate::report::Sink;
+use crate::request::Settings;
+use crate::strategy::ROLLBACK_MANAGER;
+use crate::target::Target;
+use crate::{
+    Diagnostic, Entry, Error, ErrorKind, Event, Gate, Kept, ObjectId, Occasion, Outcome, explain, json, tasks,
+};
+
+/// Managers that react to a write. What they add to a new object goes with it.
+const CONTROL_PLANE: [&str; 4] = ["kube-controller-manager", "kube-scheduler", "kube-apiserver", "kubelet"];
+
+/// Undoes `written`, and gives an entry for each object that had been or may have been changed.
+/// `parent` is that of an ApplySet, if the run created it.
+pub(super) async fn entries(
+    planner: &Planner,
+    settings: &Arc<Settings>,
+    written: &[Entry],
+    parent: Option<&ObjectId>,
+    sink: Sink<'_>,
+) -> Vec<Entry> {
+    let gate = Arc::new(Gate::new(Occasion::Undo, planner.policy.deleter()).going(parent.into_iter().collect()));
+    let mut turns: BTreeMap<u8, Vec<Entry>> = BTreeMap::new();
+    for change in
+        net_changes(written).into_iter().filter(|it| it.before.is_some() || !planner.policy.exempt.has(&it.id))
+    {
+        turns.entry(deletion_turn(&change.id)).or_default().push(change);
+    }
+    let mut undone: Vec<Entry> = Vec::new();
+    for changes in turns.into_values() {
+        let jobs =
+            changes.into_iter().map(|change| one(planner.clone(), Arc::clone(settings), Arc::clone(&gate), change));
+        let entries = tasks::all(jobs.collect::<Vec<_>>()).await;
+        for entry in entries.into_iter().filter(|entry| entry.outcome != Outcome::Unchanged) {
+            sink(Event::Undone(&entry));
+            undone.push(entry);
+        }
+    }
+    undone
+}
+
+/// For each object, the state before its first write and after its last.
+fn net_changes(written: &[Entry]) -> Vec<Entry> {
+    let mut changes: Vec<Entry> = Vec::new();
+    let mut positions = HashMap::new();
+    let is_change = |entry: &&Entry| {
+        let version = |live: &Option<Live>| live.as_ref().map(|live| live.meta.resource_version.clone());
+        // A write that left the content as it was may still have changed who owns it.
+        entry.is_in_doubt || (entry.after.is_some() && version(&entry.before) != version(&entry.after))
+    };
+    for entry in written.iter().filter(is_change) {
+        let position = *positions.entry(entry.id.without_version()).or_insert(changes.len());
+        match changes.get_mut(position) {
+            Some(first) => *first = Entry { before: first.before.take(), ..entry.clone() },
+            None => changes.push(entry.clone()),
+        }
+    }
+    changes
+}
+
+async fn one(planner: Planner, settings: Arc<Settings>, gate: Arc<Gate>, change: Entry) -> Entry {
+    let (id, api) = (&change.id, planner.observer.api.apart());
+    let result = match planner.observer.locate(&change.manifest, &planner.policy.namespace).await {
+        Err(error) => Err(Left::from(error)),
+        Ok(target) => {
+            Undo { api: &api, planner: &planner, settings: &settings, gate: &gate, target, change: &change }
+                .take_back()
+                .await
+        }
+    };
+    let mut entry = match result {
+        Ok(outcome) => Entry::new(id, &change.manifest, outcome),
+        Err(Left { kind, why, fields, hint }) => {
+            let error = Error::new(kind, format!("{id} could not be rolled back: {why}")).with_hints(hint);
+            Entry::failed(id, &change.manifest, error.about(id).at(change.place()).with_details(fields))
+        }
+    };
+    (entry.before, entry.after) = (change.after, change.before);
+    entry.redacted()
+}
+
+/// Why an object is not as it was found.
+struct Left {
+    kind: ErrorKind,
+    why: String,
+    fields: Vec<Diagnostic>,
+    hint: Option<String>,
+}
+
+impl Left {
+    fn because(why: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Conflict, why: why.into(), fields: Vec::new(), hint: None }
+    }
+}
+
+impl From<Error> for Left {
+    fn from(error: Error) -> Self {
+        Self { kind: error.kind(), why: error.to_string(), fields: error.details().to_vec(), hint: None }
+    }
+}
+
+impl From<Kept> for Left {
+    fn from(kept: Kept) -> Self {
+        Self { hint: Some(kept.hint()), ..Self::because(kept.reason().to_string()) }
+    }
+}
+
+impl From<Fault> for Left {
+    fn from(fault: Fault) -> Self {
+        let error = explain::about(&fault, "");
+        Self { kind: error.kind(), why: error.to_string(), fields: Vec::new(), hint: None }
+    }
+}
+
+struct Undo<'a> {
+    api: &'a Api,
+    planner: &'a Planner,
+    settings: &'a Settings,
+    gate: &'a Gate,
+    target: Target,
+    change: &'a Entry,
+}
+
+impl Undo<'_> {
+    async fn take_back(&self) -> Result<Outcome, Left> {
+        let Entry { before, after, is_in_doubt, .. } = self.change;
+        let write = self.settings.write(&self.planner.policy.strategy);
+        let after = match after {
+            Some(after) => after.clone(),
+            // The write failed, and only the live object can tell whether it took effect.
+            None => match (persistently(|| self.read()).await?, before) {
+                (None, None) => return Ok(Outcome::Unchanged),
+                (None, Some(before)) => {
+                    recreate::restore(self.api, write, before).await?;
+                    return Ok(Outcome::Recreated);
+                }
+                (Some(now), Some(before)) if is_same_content(before, &now) => return Ok(Outcome::Unchanged),
+                (Some(now), _) if *is_in_doubt && self.holds_the_manifest().await => now,
+                _ => return Err(Left::because("it changed, and it is unknown whether this run's write took effect")),
+            },
+        };
+        match before {
+            None => persistently(|| self.delete(&after)).await?,
+            Some(before) if before.meta.uid == after.meta.uid => self.revert(before, &after).await,
+            Some(before) => {
+                let now = same_object(persistently(|| self.read()).await?, &after)?;
+                refuse_if_changed(&after, &now)?;
+                let (deleter, deletion) = (self.planner.policy.deleter(), &self.settings.deletion);
+                if let Some(kept) = contents::objection_to_recreating(self.api, deleter, deletion.cascade, &now).await {
+                    return Err(kept.into());
+                }
+                recreate::remove(self.api, deletion, &now).await?;
+                recreate::restore(self.api, write, before).await?;
+                Ok(Outcome::Recreated)
+            }
+        }
+    }
+
+    async fn read(&self) -> Result<Option<Live>, Fault> {
+        match self.api.get(self.change.before.as_ref().map_or(self.target.address(), Address::of)).await {
+            Err(fault) if fault.is_unserved() => Ok(None),
+            other => other,
+        }
+    }
+
+    /// Whether the live object is what the write would have made it, apart from defaults.
+    async fn holds_the_manifest(&self) -> bool {
+        let policy = Arc::new(Policy { is_offline: true, ..Policy::clone(&self.planner.policy) });
+        let decided = Planner { policy, ..self.planner.clone() }.replan(&self.change.manifest).await;
+        decided.is_ok_and(|decision| matches!(decision.action, Action::Keep))
+    }
+
+    /// The outer error is a request's, and worth another try. The inner one is final.
+    async fn delete(&self, created: &Live) -> Result<Result<Outcome, Left>, Fault> {
+        let Some(now) = self.read().await? else { return Ok(Ok(Outcome::Deleted)) };
+        let now = match same_object(Some(now), created).and_then(|now| refuse_if_changed(created, &now).map(|()| now)) {
+            Ok(now) => now,
+            Err(left) => return Ok(Err(left)),
+        };
+        if let Some(kept) = contents::verdict(self.api, self.gate, &now).await {
+            return Ok(Err(kept.into()));
+        }
+        let preconditions = json!({"uid": now.meta.uid, "resourceVersion": now.meta.resource_version});
+        // Whatever the run's own deletes leave, the dependents of a new object were not there before.
+        match self.api.delete(Address::of(&now), preconditions, DeleteOptions::default(), false).await {
+            Err(fault) if fault.code() != Some(404) => Err(fault),
+            _ => Ok(Ok(Outcome::Deleted)),
+        }
+    }
+
+    async fn revert(&self, before: &Live, after: &Live) -> Result<Outcome, Left> {
+        let schema = self.planner.observer.schema(&self.target).await;
+        let (old, written) = (before.value()?, after.value()?);
+        let attempt = || async {
+            let mut now = match same_object(self.read().await?, after) {
+                Ok(now) => now,
+                Err(left) => return Ok(Err(left)),
+            };
+            let [from, to, current] = [old.clone(), written.clone(), now.value()?].map(content);
+            let reverted = rk_merge::revert(&schema, &from, &to, &current);
+            if reverted.object() != &current {
+                now = patch_back(self.api, &now, Patch::between(&current, reverted.object()).body().clone()).await?;
+            }
+            // No one request can change a field and leave it to its former owner.
+            if let Ok(Some(owners)) = rk_merge::give_back(&old, &written, &now.value()?, ROLLBACK_MANAGER) {
+                set_owners(self.api, &now, owners).await?;
+            }
+            Ok(Ok(reverted))
+        };
+        let reverted = persistently(attempt).await??;
+        if reverted.kept().is_empty() {
+            return Ok(Outcome::Configured);
+        }
+        let stays = |path| Diagnostic::new(format!("{path} stays as someone else set it")).at(self.target.place(path));
+        Err(Left {
+            fields: reverted.kept().iter().map(stays).collect(),
+            ..Left::because("someone else changed some of the same fields meanwhile; the rest is undone")
+        })
+    }
+}
+
+fn content(object: Value) -> Value {
+    json::content(json::without_status(object))
+}
+
+fn is_same_content(a: &Live, b: &Live) -> bool {
+    let of = |live: &Live| live.value().ok().map(content);
+    a.meta.resource_version == b.meta.resource_version || of(a).is_some_and(|it| Some(it) == of(b))
+}
+
+fn same_object(now: Option<Live>, written: &Live) -> Result<Live, Left> {
+    match now {
+        None => Err(Left::because("someone else deleted it meanwhile")),
+        Some(now) if now.meta.uid != written.meta.uid => Err(Left::because("someone else replaced it meanwhile")),
+        Some(now) => Ok(now),
+    }
+}
+
+/// Fails if someone wrote to the object since, other than to hold it, report on it or scale it.
+fn refuse_if_changed(written: &Live, now: &Live) -> Result<(), Left> {
+    let (Ok(then), Ok(now)) = (ManagedFields::of(&written.value()?), ManagedFields::of(&now.value()?)) else {
+        return Ok(());
+    };
+    let is_news = |entry: &ManagerEntry| {
+        !then.entries().iter().any(|old| {
+            (old.manager(), old.time()) == (entry.manager(), entry.time())
+                && entry.fields().difference(old.fields()).is_empty()
+        })
+    };
+    let is_more_than_a_hold = |entry: &ManagerEntry| {
+        let fields = entry.fields().to_fields_v1();
+        let is_hold = |key: &String| matches!(key.as_str(), "f:finalizers" | "f:ownerReferences");
+        json::entries(&fields, &[]).any(|(key, _)| key != "f:metadata" && key != "f:status")
+            || json::entries(&fields, &["f:metadata"]).any(|(key, _)| !is_hold(key))
+    };
+    let mut foreign = now.entries().iter().filter(|entry| !CONTROL_PLANE.contains(&entry.manager()));
+    match foreign.find(|entry| entry.subresource().is_none() && is_news(entry) && is_more_than_a_hold(entry)) {
+        Some(entry) => Err(Left::because(format!("{} changed it meanwhile, so it is not deleted", entry.manager()))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,118 @@
+//! Goes through the motions of a plan. Nothing is stored, waited for, locked or undone.
+
+mod client;
+mod conformance;
+mod server;
+mod server_side;
+
+use std::sync::Arc;
+
+use rk_client::api::Write;
+
+use self::client::ClientDryRun;
+use self::server::ServerDryRun;
+use super::arrivals::Arrivals;
+use super::attempt::Executor;
+use super::batch;
+use super::log::Log;
+use super::parent::ParentWriter;
+use super::prune::Deletes;
+use super::writer::Writer;
+use crate::plan::Contents;
+use crate::planner::Planner;
+use crate::policy::Policy;
+use crate::{Entry, Error, ErrorKind, Event, Intent, Outcome, Plan, Step};
+
+pub(super) async fn run(plan: &Plan, planner: &Planner, log: &mut Log<'_>) {
+    let mut parent = parent_writer(plan, planner);
+    if let Some(parent) = &mut parent
+        && let Err(error) = parent.widen(&planner.policy, plan.steps()).await
+    {
+        log.skip_all(plan.steps(), None);
+        return log.fail(error);
+    }
+    write_and_prune(plan, planner, parent, log).await;
+    log.pass_on_warnings(&planner.observer.api);
+    if !log.report.is_success() && plan.interrupt.is_triggered() {
+        log.fail_as_interrupted();
+    }
+}
+
+/// Has the server dry-run every write before any is made. If it would reject some, those are the report's failures.
+pub(super) async fn check(plan: &Plan, planner: &Planner, log: &mut Log<'_>) -> Result<(), Error> {
+    let sink = &mut *log.sink;
+    let mut progress_only = |event: Event<'_>| {
+        if matches!(event, Event::Progress { .. }) {
+            sink(event);
+        }
+    };
+    let mut checked = Log::new(&mut progress_only);
+    write_and_prune(plan, planner, parent_writer(plan, planner), &mut checked).await;
+    let report = checked.report;
+    // After an interrupt, every step is skipped anyway.
+    if report.is_success() || plan.interrupt.is_triggered() {
+        return Ok(());
+    }
+    for entry in report.entries {
+        let is_failure = entry.outcome == Outcome::Failed;
+        log.finish(if is_failure { entry } else { Entry::new(&entry.id, &entry.manifest, Outcome::Skipped) });
+    }
+    report.errors.into_iter().for_each(|error| log.fail(error));
+    Err(Error::new(ErrorKind::Invalid, "the check did not pass, so nothing was written"))
+}
+
+pub(super) async fn immutable_changes(plan: &Plan, planner: &Planner) -> Vec<Error> {
+    let is_update = |step: &&Step| step.intent() == Intent::Update && !step.is_being_deleted();
+    let updates: Vec<_> = plan.steps().iter().filter(is_update).cloned().collect();
+    let executor = executor(plan, planner, Policy::clone(&planner.policy), &updates);
+    let entries = batch::carry_out(&executor, &updates, None, &mut |_| ()).await;
+    entries.into_iter().filter_map(|entry| entry.error).filter(|error| error.kind() == ErrorKind::Immutable).collect()
+}
+
+async fn write_and_prune(plan: &Plan, planner: &Planner, parent: Option<ParentWriter<'_>>, log: &mut Log<'_>) {
+    let Contents { steps, pruning, settings, .. } = &plan.contents;
+    let writes = executor(plan, planner, Policy::clone(&planner.policy), steps);
+    let entries = batch::carry_out(&writes, steps, None, log.sink).await;
+    log.add(entries);
+    let (Some(pruning), true) = (pruning, log.report.is_success()) else { return };
+
+    let deletes = Deletes::after(&log.report.entries, pruning, planner).await;
+    if deletes.failures.is_empty() || !settings.atomic {
+        deletes.carry_out(&executor(plan, planner, deletes.policy.clone(), &deletes.steps), log).await;
+    }
+    deletes.failures.iter().for_each(|error| log.fail(error.clone()));
+    if let Some(mut parent) = parent
+        && log.report.is_success()
+        && !steps.is_empty()
+        && let Err(error) = parent.record(deletes.remaining(&log.report.kept)).await
+    {
+        log.fail(error);
+    }
+}
+
+/// A diff does not show an ApplySet's parent, and a client's dry run sends nothing.
+fn parent_writer<'p>(plan: &'p Plan, planner: &'p Planner) -> Option<ParentWriter<'p>> {
+    let Contents { policy, settings, pruning, .. } = &plan.contents;
+    if policy.for_diff || policy.is_offline {
+        return None;
+    }
+    let write = Write { dry_run: true, ..settings.write(&policy.strategy) };
+    Some(ParentWriter::new(pruning.as_ref()?.set.parent()?, &planner.observer, write))
+}
+
+fn executor(plan: &Plan, planner: &Planner, mut policy: Policy, steps: &[Step]) -> Executor {
+    // A dry run leaves objects in their Namespaces, so the gate has to be told which of them would be gone.
+    if let Some(gate) = &mut policy.gate {
+        let deleted = steps.iter().filter(|step| step.intent() == Intent::Delete && !step.id().is_container());
+        Arc::make_mut(gate).going.extend(deleted.map(Step::id));
+    }
+    let (observer, settings, arrivals) =
+        (planner.observer.clone(), &plan.contents.settings, Arc::<Arrivals>::default());
+    let client = ClientDryRun { incoming: Arc::clone(&observer.incoming), validation: settings.validation };
+    let writer: Arc<dyn Writer> = match policy.is_offline {
+        true => Arc::new(client),
+        false => Arc::new(ServerDryRun { client, settings: Arc::clone(settings), arrivals: Arc::clone(&arrivals) }),
+    };
+    let planner = Planner { observer, policy: Arc::new(policy) };
+    Executor { planner, writer, arrivals, settings: Arc::clone(settings), interrupt: plan.interrupt.clone() }
+}

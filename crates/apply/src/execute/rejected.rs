@@ -1,0 +1,66 @@
+//! The error for a write that was refused, with whatever has to be read to explain it.
+
+use futures::FutureExt;
+use rk_client::api::{Fault, Live};
+use rk_core::{Hint, Remedy, hint};
+
+use super::attempt::Executor;
+use crate::decide::Decision;
+use crate::observe::contents;
+use crate::strategy::Verb;
+use crate::target::Target;
+use crate::{Error, ErrorKind, Kept, explain, rejection};
+
+impl Executor {
+    pub(super) async fn rejected(&self, decision: &Decision, fault: &Fault, is_in_doubt: bool) -> Error {
+        let doubt = is_in_doubt.then_some("the write may have taken effect all the same: look, or run this again");
+        let error = self.explain(decision, fault).boxed().await;
+        error.about(&decision.target.id).with_status(fault.code()).with_hints(doubt)
+    }
+
+    async fn explain(&self, decision: &Decision, fault: &Fault) -> Error {
+        let (observer, target) = (&self.planner.observer, &decision.target);
+        match fault.status() {
+            Some(_) if fault.field_conflicts().next().is_some() => {
+                rejection::conflicts(decision, &observer.schema(target).await, fault)
+            }
+            Some(status) if fault.is_about_the_content() => {
+                let error = rejection::invalid(decision, &observer.schema(target).await, status);
+                if error.kind() == ErrorKind::Immutable && !self.planner.policy.strategy.recreate {
+                    return error.with_hint(self.ways_around_immutability(decision).await);
+                }
+                error
+            }
+            Some(_) if fault.is_unserved() => self.unserved(target, fault).await,
+            _ => explain::at_manifest(fault, &target.id, &target.manifest),
+        }
+    }
+
+    async fn unserved(&self, Target { id, manifest, resource, .. }: &Target, fault: &Fault) -> Error {
+        match self.planner.observer.discovery.confirm_served(resource).await {
+            Err(_) if self.arrivals.defined_since(id).is_some() => {
+                let message = format!("{id}: the server has taken the CRD of its kind, but does not serve it");
+                Error::new(ErrorKind::UnknownKind, message)
+                    .with_hint("the CRD's status.conditions say why; if it was only slow, run this again")
+            }
+            Err(unserved) => explain::at_manifest(&unserved.into(), id, manifest),
+            Ok(()) => explain::at_manifest(fault, id, manifest),
+        }
+    }
+
+    async fn ways_around_immutability(&self, decision: &Decision) -> Hint {
+        if let Some(live) = decision.found.live()
+            && self.objection_to_recreating(live).await.is_some()
+        {
+            return "put the live value back into the manifest, or give the object a new name".into();
+        }
+        let verb = if self.planner.policy.strategy.verb == Verb::Replace { "replace" } else { "apply" };
+        let start = format!("put the live value back into the manifest, give the object a new name, or {verb} with ");
+        hint![start, Remedy::Recreate, " to delete it and create it anew"]
+    }
+
+    pub(super) async fn objection_to_recreating(&self, old: &Live) -> Option<Kept> {
+        let (deleter, cascade) = (self.planner.policy.deleter(), self.settings.deletion.cascade);
+        contents::objection_to_recreating(&self.planner.observer.api, deleter, cascade, old).await
+    }
+}

@@ -1,0 +1,128 @@
+//! What the input itself brings that bears on its other objects: CRDs, autoscalers, admission rules and Namespaces.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use rk_client::discovery::Resource;
+use rk_core::split_api_version;
+use rk_schemas::Schema;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
+
+use crate::admission::{self, Mutator};
+use crate::{Manifest, ObjectId, crd, json};
+
+#[derive(Default)]
+pub(crate) struct Incoming {
+    /// Those that all the rest is derived from.
+    manifests: Vec<Manifest>,
+    /// By API version and kind.
+    served: HashMap<(String, String), Served>,
+    pub(crate) autoscalers: Vec<Autoscaler>,
+    pub(crate) mutators: Vec<Mutator>,
+    /// The name and labels of each Namespace.
+    pub(crate) namespaces: Vec<(String, Value)>,
+}
+
+/// A HorizontalPodAutoscaler, or a custom resource that makes one.
+pub(crate) struct Autoscaler {
+    pub(crate) namespace: Option<String>,
+    pub(crate) scale_target_ref: Value,
+}
+
+/// One served version of an incoming CRD.
+struct Served {
+    resource: Arc<Resource>,
+    /// An item of the CRD's `spec.versions`.
+    version: Value,
+    schema: OnceLock<Schema>,
+}
+
+impl Served {
+    fn open_api(&self) -> &Value {
+        &self.version["schema"]["openAPIV3Schema"]
+    }
+
+    fn schema(&self) -> &Schema {
+        let has_status = self.version["subresources"]["status"].is_object();
+        self.schema.get_or_init(|| Schema::from_custom_resource(self.open_api()).with_status_subresource(has_status))
+    }
+}
+
+impl Incoming {
+    pub(crate) fn of<'m>(manifests: impl IntoIterator<Item = &'m Manifest>) -> Self {
+        let mut incoming = Self::default();
+        for manifest in manifests {
+            if incoming.add(manifest) {
+                incoming.manifests.push(manifest.clone());
+            }
+        }
+        incoming
+    }
+
+    /// Tells whether the manifest bears on others.
+    fn add(&mut self, manifest: &Manifest) -> bool {
+        match (split_api_version(manifest.api_version()).0, manifest.kind()) {
+            ("apiextensions.k8s.io", "CustomResourceDefinition") => self.add_crd(manifest.object()),
+            (admission::GROUP, admission::WEBHOOKS | admission::POLICY) => {
+                self.mutators.extend(Mutator::all_in(&manifest.object()));
+            }
+            ("", "Namespace") => {
+                let labels = manifest.object()["metadata"]["labels"].clone();
+                self.namespaces.push((manifest.name().unwrap_or_default().into(), labels));
+            }
+            (group, kind) if group == "autoscaling" || rk_schemas::builtin(manifest.api_version(), kind).is_none() => {
+                let Some(scale_target_ref) = json::remove(&mut manifest.object(), &["spec", "scaleTargetRef"]) else {
+                    return false;
+                };
+                self.autoscalers.push(Autoscaler { namespace: manifest.namespace().map(Into::into), scale_target_ref });
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn add_crd(&mut self, mut crd: Value) {
+        let Some(Value::Array(versions)) = json::remove(&mut crd, &["spec", "versions"]) else { return };
+        for version in versions.into_iter().filter(|version| version["served"] == true) {
+            let resource = Arc::new(crd::resource(&crd, &version));
+            // A group without a dot is no custom one, and must not redirect a built-in kind.
+            if resource.group.contains('.') && !resource.plural.is_empty() {
+                let key = (resource.api_version(), resource.kind.clone());
+                self.served.insert(key, Served { resource, version, schema: OnceLock::new() });
+            }
+        }
+    }
+
+    fn served(&self, id: &ObjectId) -> Option<&Served> {
+        self.served.get(&(id.api_version(), id.kind().to_owned()))
+    }
+
+    pub(crate) fn resource(&self, api_version: &str, kind: &str) -> Option<Arc<Resource>> {
+        self.served.get(&(api_version.to_owned(), kind.to_owned())).map(|served| Arc::clone(&served.resource))
+    }
+
+    pub(crate) fn defines(&self, id: &ObjectId) -> bool {
+        self.served(id).is_some()
+    }
+
+    pub(crate) fn open_api(&self, id: &ObjectId) -> Option<&Value> {
+        self.served(id).map(Served::open_api)
+    }
+
+    pub(crate) fn schema(&self, id: &ObjectId) -> Option<Schema> {
+        self.served(id).map(|served| served.schema().clone())
+    }
+}
+
+impl Serialize for Incoming {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.manifests.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Incoming {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self::of(&Vec::<Manifest>::deserialize(deserializer)?))
+    }
+}

@@ -1,0 +1,70 @@
+//! Plans the deletes of a prune.
+
+use rk_client::api::Live;
+
+use super::Planner;
+use crate::decide::{self, Action};
+use crate::observe::contents;
+use crate::plan::Pruning;
+use crate::prune::{Applied, Set};
+use crate::{Gate, Manifest, ObjectId, Occasion, Prune, Step};
+
+impl Planner {
+    pub(super) async fn pruning(&self, set: Set, prune: Prune, steps: &[Step]) -> Pruning {
+        let mut applied = Applied::default();
+        for step in steps {
+            applied.add(step.id(), step.decision().and_then(|it| it.found.live()));
+        }
+        let members = self.observer.members(&set, &applied, &self.policy.namespace).await;
+        let (exempt, leaving): (Vec<_>, Vec<_>) = members.live.into_iter().partition(|live| prune.spares(&live.id()));
+
+        let manifests: Vec<_> = steps.iter().map(|step| (step.id(), step.manifest())).collect();
+        let mut gate = self.prune_gate(&set, prune.users.as_deref(), &leaving, &applied, &manifests).await;
+        let mut decisions: Vec<_> = leaving.iter().map(|live| decide::prune(&gate, live)).collect();
+        // A Namespace or CRD goes last, so it is judged as if the rest were gone.
+        let going = decisions.iter().filter(|it| matches!(it.action, Action::Delete)).map(|it| &it.target.id);
+        gate.going.extend(going.filter(|id| !id.is_container()));
+        for (decision, live) in decisions.iter_mut().zip(&leaving) {
+            if decision.kept.is_none()
+                && let Some(kept) = contents::container(&self.observer.api, &gate, live).await
+            {
+                decision.keep(Some(kept));
+            }
+        }
+        Pruning {
+            set,
+            steps: decisions.into_iter().map(Step::decided).collect(),
+            failures: members.failures,
+            exempt: exempt.iter().map(Live::id).collect::<Vec<_>>().iter().collect(),
+            users: prune.users.clone(),
+            again: prune.is_replanned.then_some(prune),
+        }
+    }
+
+    /// The gate for members that are `leaving`. `users` selects the Pods whose Secrets and ConfigMaps stay.
+    pub(crate) async fn prune_gate(
+        &self,
+        set: &Set,
+        users: Option<&str>,
+        leaving: &[Live],
+        applied: &Applied,
+        manifests: &[(&ObjectId, &Manifest)],
+    ) -> Gate {
+        let occasion = if manifests.is_empty() { Occasion::Uninstall } else { Occasion::Prune };
+        let mut gate = Gate::new(occasion, self.policy.deleter());
+        if leaving.is_empty() {
+            return gate;
+        }
+        gate = gate.staying(applied.ids().chain(set.parent().map(|parent| &parent.id)).cloned().collect());
+        gate.is_confined = set.is_confined();
+        if let Some(selector) = users {
+            for (id, manifest) in manifests {
+                gate.references.add(id, &manifest.object());
+            }
+            let going: Vec<_> = leaving.iter().filter(|live| gate.judge_live(live).is_none()).collect();
+            let is_replaced = |live: &Live| applied.has(live);
+            contents::add_references(&mut gate.references, &self.observer.api, selector, &going, is_replaced).await;
+        }
+        gate
+    }
+}

@@ -1,0 +1,62 @@
+//! The error for a server-side apply that other managers stand in the way of.
+
+use std::collections::{BTreeSet, HashMap};
+
+use rk_client::api::{Cause, Fault};
+use rk_core::{MASK, Remedy, hint};
+use rk_merge::{Locator, ManagedFields, ManagerEntry};
+use rk_schemas::Schema;
+use serde_json::Value;
+
+use super::shown::shown;
+use crate::decide::{Decision, conflict_with};
+use crate::{Diagnostic, Error, ErrorKind};
+
+pub(crate) fn conflicts(decision: &Decision, schema: &Schema, fault: &Fault) -> Error {
+    let target = &decision.target;
+    let (id, manifest) = (&target.id, target.manifest.object());
+    let live = decision.found.live().and_then(|live| live.value().ok()).unwrap_or(Value::Null);
+    let managed = ManagedFields::of(&live).ok();
+    let mut owners: HashMap<String, Vec<_>> = HashMap::new();
+    for entry in managed.iter().flat_map(ManagedFields::entries) {
+        entry.fields().iter().for_each(|path| owners.entry(path.to_string()).or_default().push((path, entry)));
+    }
+
+    let mut locators = [&live, &manifest].map(|object| (Locator::new(object, schema), object));
+    let describe = |cause: &Cause| {
+        let is_named = |it: &ManagerEntry| {
+            cause.message.starts_with(&conflict_with(it.manager(), it.operation(), it.api_version(), it.subresource()))
+        };
+        let found = owners.get(&cause.field).and_then(|owners| owners.iter().find(|(_, entry)| is_named(entry)));
+        let Some((path, owner)) = found else {
+            return Diagnostic::new(format!("{}: {}", cause.message, cause.field)).at(target.start());
+        };
+        let [(_, is), (place, wanted)] = locators.each_mut().map(|(locator, object)| {
+            let place = locator.locate(path);
+            let value = shown(id, &cause.field, place.as_ref().and_then(|place| place.find(object)));
+            (place, value)
+        });
+        // It is stored under another name.
+        let is = if cause.field.starts_with(".stringData.") && id.is_secret() { MASK.into() } else { is };
+        let when = owner.time().map(|time| format!(" at {time}")).unwrap_or_default();
+        let Cause { message, field, .. } = cause;
+        let message =
+            format!("{message}: {field} is {is} ({}{when}), and the manifest wants {wanted}", owner.operation());
+        Diagnostic::new(message).at(place.and_then(|place| target.place(&place)).or_else(|| target.start()))
+    };
+    // The server lists them in no fixed order.
+    let mut causes: Vec<&Cause> = fault.field_conflicts().collect();
+    causes.sort_by(|a, b| (&a.field, &a.message).cmp(&(&b.field, &b.message)));
+    let details: Vec<_> = causes.into_iter().map(describe).collect();
+    let rivals: BTreeSet<_> = fault.field_conflicts().filter_map(|cause| cause.message.split('"').nth(1)).collect();
+    let rivals = rivals.iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(" and ");
+    let message = match details.len() {
+        1 => format!("{id}: Apply failed with 1 conflict"),
+        count => format!("{id}: Apply failed with {count} conflicts: it conflicts with {rivals}"),
+    };
+    Error::new(ErrorKind::Conflict, message)
+        .with_details(details)
+        .with_hint(hint!["to take these fields over, apply with ", Remedy::ForceConflicts])
+        .with_hint("to leave them to their managers, remove them from the manifest")
+        .with_hint("to share them, give them their live values in the manifest")
+}
