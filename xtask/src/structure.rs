@@ -207,7 +207,7 @@ mod tests {
     use super::*;
 
     /// The crates that do not keep the rules yet.
-    const EXEMPT: &[&str] = &["apply", "cli", "release"];
+    const EXEMPT: &[&str] = &["apply", "cli"];
 
     #[test]
     fn rks_crates_have_no_circles_and_hide_nothing() {

@@ -43,11 +43,6 @@ impl Diagnostic {
         Self { said: self.said.at(place.map(Into::into)), ..self }
     }
 
-    pub(crate) fn detail(self, text: impl fmt::Display, place: Option<impl Into<Place>>) -> Self {
-        let detail = rk_core::Diagnostic::new(text.to_string()).at(place.map(Into::into));
-        Self { said: self.said.with_details([detail]), ..self }
-    }
-
     pub(crate) fn hint(self, hint: impl Into<Hint>) -> Self {
         self.hints([hint])
     }

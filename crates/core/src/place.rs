@@ -36,6 +36,11 @@ impl Source {
         &self.0.name
     }
 
+    /// Whether it was read from `text`, but for the white space at the end. That tells inputs of one name apart.
+    pub fn has_text(&self, text: &str) -> bool {
+        self.0.text.trim_end() == text.trim_end()
+    }
+
     /// The place of `bytes`. This counts the lines before them.
     pub fn place(&self, bytes: Range<usize>) -> Place {
         let before = &self.0.text[..self.0.text.floor_char_boundary(bytes.start)];

@@ -130,7 +130,15 @@ remedies! {
     ResetValues = "reset_values",
     /// Take the chart's new defaults, and keep the values that were given.
     ResetThenReuseValues = "reset_then_reuse_values",
+    /// Fail on values that otherwise get a warning.
+    StrictValues = "strict_values",
+    /// Show a release's values over its chart's defaults.
+    GetValues = "computed_values",
     // Shared dependencies
+    /// Offer a release as a provider.
+    Share = "share",
+    /// Offer a provider to other namespaces.
+    ClusterScope = "scope(Scope::Cluster)",
     /// Give a sharing file.
     Sharing = "sharing",
     /// Install private copies of shared dependencies.

@@ -2,14 +2,45 @@
 
 use std::collections::HashSet;
 
-use rk_apply::{Manifests, ObjectId, ObjectSet};
+use rk_apply::{Manifests, ObjectSet, Server};
+use rk_core::ObjectId;
 
-use crate::run::Run;
+use crate::engine::Engine;
+use crate::error::{ErrorKind, Result};
+use crate::event::Events;
+use crate::manifest;
+use crate::record::{Record, Status};
 use crate::served::Served;
 use crate::store::History;
-use crate::{ErrorKind, Record, Result, Status, blocking, objects};
+use crate::task::blocking;
 
-/// What the revisions in effect name: the last that succeeded, and every failed one since.
+/// What becomes of a revision in effect whose record cannot be read.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Unreadable {
+    /// It is left out, with a warning.
+    Skip,
+    /// It is an error, unless the revision failed.
+    Fail,
+}
+
+/// The records of the revisions in effect, the oldest first: the last that succeeded, and every failed one since.
+pub(crate) async fn in_effect(history: &mut History, unreadable: Unreadable, events: &Events) -> Result<Vec<Record>> {
+    let (revisions, mut records) = (history.revisions(), Vec::new());
+    for revision in revisions.in_effect() {
+        let may_skip = unreadable == Unreadable::Skip || revisions.with(Status::Failed).contains(&revision);
+        match history.record(revision).await {
+            Ok(record) if record.was_uninstalled() => {}
+            Ok(record) => records.push(record),
+            Err(error) if error.kind() == ErrorKind::Corrupt && may_skip => {
+                events.warn_of(&error.during("objects that only this revision has are left in the cluster"));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(records)
+}
+
+/// What the revisions in effect name.
 #[derive(Default)]
 pub(crate) struct Inventory {
     /// The oldest first.
@@ -21,55 +52,37 @@ pub(crate) struct Inventory {
 }
 
 impl Inventory {
-    /// A record that cannot be read fails this, unless it is `forgiving`. A failed revision never does.
-    pub(crate) async fn records(run: &Run, history: &mut History, is_forgiving: bool) -> Result<Vec<Record>> {
-        let (mut records, failed) = (Vec::new(), history.with(Status::Failed));
-        for revision in history.in_effect() {
-            match history.record(revision).await {
-                Ok(record) => records.push(record),
-                Err(error) if error.kind() == ErrorKind::Corrupt && (is_forgiving || failed.contains(&revision)) => {
-                    run.warn_of(&error.during("objects that only this revision has are left in the cluster"));
-                }
-                Err(error) => return Err(error),
-            }
-        }
-        // It was uninstalled before a later install superseded it.
-        records.retain(|record| {
-            record.info.deleted.as_deref().is_none_or(str::is_empty) || record.status() != Status::Superseded
-        });
-        Ok(records)
-    }
-
-    pub(crate) async fn of(run: &Run, records: Vec<Record>) -> Result<Self> {
+    pub(crate) async fn of(engine: &Engine, records: Vec<Record>) -> Result<Self> {
         if records.is_empty() {
             return Ok(Self::default());
         }
-        let (run, server) = (run.clone(), run.server().await?.clone());
-        blocking(move || {
-            let mut objects = Vec::new();
-            let mut seen = HashSet::new();
+        let (server, events) = (engine.server().await?.clone(), engine.events().clone());
+        blocking(move || Ok(Self::parse(records, &server, &events))).await
+    }
+
+    fn parse(records: Vec<Record>, server: &Server, events: &Events) -> Self {
+        let (served, mut seen) = (Served::of(server), HashSet::new());
+        let (mut objects, mut proven) = (Vec::new(), ObjectSet::default());
+        for record in &records {
+            let is_certain = matches!(record.status(), Status::Deployed | Status::Uninstalling);
             // Of the same document twice, the first counts.
-            for record in &records {
-                let is_certain = matches!(record.status(), Status::Deployed | Status::Uninstalling);
-                for piece in objects::pieces(record.manifest()).filter(|piece| seen.insert(piece.text)) {
-                    match piece.parse() {
-                        Ok(parsed) => objects.extend(parsed.into_iter().map(|object| (object, is_certain))),
-                        Err(error) => run.warn(format!(
-                            "an object of {} in revision {} cannot be read, and is left as it is: {error}",
-                            piece.path, record.revision
-                        )),
+            for piece in manifest::pieces(record.manifest()).filter(|piece| seen.insert(piece.text)) {
+                let parsed = piece.parse().unwrap_or_else(|error| {
+                    events.warn(format!(
+                        "an object of {} in revision {} cannot be read, and is left as it is: {error}",
+                        piece.path, record.revision
+                    ));
+                    Manifests::default()
+                });
+                for object in parsed.into_iter().filter(|it| it.name().is_some()).filter_map(|it| served.current(it)) {
+                    if is_certain {
+                        proven.add_manifest(&object, record.namespace());
                     }
+                    objects.push(object);
                 }
             }
-            let served = Served::of(&server);
-            let objects = objects.into_iter().filter(|(object, _)| object.name().is_some());
-            let objects: Vec<_> =
-                objects.filter_map(|(object, is_certain)| Some((served.current(object)?, is_certain))).collect();
-            let proven = objects.iter().filter(|(_, is_certain)| *is_certain).map(|(object, _)| object);
-            let proven = ObjectSet::of(proven, run.namespace());
-            Ok(Self { records, objects: objects.into_iter().map(|(object, _)| object).collect(), proven })
-        })
-        .await
+        }
+        Self { objects: objects.into_iter().collect(), proven, records }
     }
 
     /// Whether the deployed revision has this object.
@@ -81,27 +94,52 @@ impl Inventory {
     pub(crate) fn unproven(&self, namespace: &str) -> ObjectSet {
         ObjectSet::of(self.objects.iter().filter(|object| !self.proven.has_manifest(object, namespace)), namespace)
     }
-
-    /// Those of the `revisions` whose records may go before `next` has succeeded. One that alone names an object must
-    /// stay, or nothing would ever delete that object.
-    pub(crate) fn dispensable(&self, mut revisions: Vec<u32>, next: &Record) -> Vec<u32> {
-        let (going, staying): (Vec<_>, Vec<_>) = self.records.iter().partition(|it| revisions.contains(&it.revision));
-        if !going.is_empty() {
-            let mut named: HashSet<_> = staying.into_iter().chain([next]).flat_map(named_by).collect();
-            for record in going.into_iter().rev() {
-                let known = named.len();
-                named.extend(named_by(record));
-                revisions.retain(|revision| *revision != record.revision || named.len() == known);
-            }
-        }
-        revisions
-    }
 }
 
-fn named_by(record: &Record) -> impl Iterator<Item = [String; 4]> {
-    let objects = objects::pieces(record.manifest()).filter_map(|piece| piece.parse().ok()).flatten();
-    objects.map(|it| {
-        let (namespace, name) = (it.namespace().unwrap_or(record.namespace()), it.name().unwrap_or_default());
-        [objects::group(it.api_version()), it.kind(), namespace, name].map(Into::into)
+/// Those of the `surplus` revisions whose records may go before `next` has succeeded. One in effect that alone names an
+/// object must stay, or nothing would ever delete that object.
+pub(crate) fn dispensable(mut surplus: Vec<u32>, in_effect: &[Record], next: &Record) -> Vec<u32> {
+    let (going, staying): (Vec<_>, Vec<_>) = in_effect.iter().partition(|it| surplus.contains(&it.revision));
+    if going.is_empty() {
+        return surplus;
+    }
+    let mut named: HashSet<_> = staying.into_iter().chain([next]).flat_map(named_by).collect();
+    for record in going.into_iter().rev() {
+        let known = named.len();
+        named.extend(named_by(record));
+        if named.len() > known {
+            surplus.retain(|revision| *revision != record.revision);
+        }
+    }
+    surplus
+}
+
+fn named_by(record: &Record) -> impl Iterator<Item = ObjectId> {
+    manifest::readable_objects(record.manifest()).map(|it| {
+        let namespace = it.namespace().unwrap_or(record.namespace());
+        ObjectId::new(it.api_version(), it.kind(), Some(namespace), it.name().unwrap_or_default()).without_version()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use base64::Engine as _;
+    use base64::engine::general_purpose::STANDARD;
+    use serde_json::json;
+
+    use super::*;
+
+    fn record(revision: u32, names: &[&str]) -> Record {
+        let document = |name| format!("---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}}}}}\n");
+        let manifest: String = names.iter().map(document).collect();
+        let stored = json!({"name": "web", "namespace": "shop", "version": revision, "manifest": manifest});
+        Record::decode(STANDARD.encode(stored.to_string()).as_bytes()).unwrap()
+    }
+
+    #[test]
+    fn trimming_keeps_the_last_revision_that_names_an_object() {
+        let in_effect = [record(2, &["a"]), record(3, &["a", "stray"]), record(4, &["a", "stray"]), record(5, &["b"])];
+        assert_eq!(dispensable(vec![1, 3, 4, 5], &in_effect, &record(6, &["b"])), [1, 3, 5]);
+        assert_eq!(dispensable(vec![1, 3, 4, 5], &in_effect, &record(6, &["stray"])), [1, 3, 4]);
+    }
 }

@@ -17,53 +17,83 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! An install, an upgrade and a rollback all take the same two steps. [`Releases::prepare`] locks the release, renders
+//! and checks, and gives a [`Prepared`] to look at. [`Prepared::commit`] writes, and gives a [`Report`] of every object.
+//! After a failure, [`Error::report`] has it.
 
-mod change;
-mod definitions;
-mod deploy;
-mod dropping;
+// The modules are in layers, the lowest first. Each imports only modules that are listed before it.
+
+// Values.
+mod report;
+
 mod error;
-mod hooks;
-mod inventory;
-mod objects;
+
+mod event;
+mod manifest;
 mod options;
-mod ownership;
-mod record;
-mod recovery;
-mod releases;
-mod resources;
-mod rollback;
-mod run;
-mod search;
+mod task;
+
+mod id;
 mod served;
-mod sharing;
-mod store;
-mod string_data;
-mod testing;
-mod uninstall;
 mod writable;
 
-pub use deploy::dry_run_offline;
-pub use error::{Diagnostic, Error, ErrorKind, Location};
-pub use options::{Definitions, Deployment, Method, Removal, Reuse, Rollout, Tests, Wait};
+mod marks;
+mod record;
+
+// Decisions that need no cluster.
+mod state;
+
+// Rendering, storage, and the way to the cluster.
+mod render;
+mod store;
+
+mod engine;
+
+mod locks;
+
+// The steps that operations have in common.
+mod crds;
+mod inventory;
+
+mod hooks;
+
+mod dropping;
+mod recovery;
+
+// Operations on one release.
+mod change;
+
+mod deploy;
+mod listing;
+mod resources;
+mod rollback;
+mod testing;
+mod uninstall;
+
+// Operations among releases.
+mod sharing;
+
+// The public front.
+mod deployment;
+
+mod prepared;
+
+mod releases;
+
+pub use deployment::{Deployment, dry_run_offline, generated_name};
+pub use error::{Error, ErrorKind};
+pub use event::Event;
+pub use id::Driver;
+pub use listing::Listing;
+pub use options::{Definitions, Method, Removal, Reuse, Rollout, Tests, Wait};
+pub use prepared::{Committed, Operation, Prepared};
 pub use record::{Hook, Record, Status};
-pub use releases::{Event, Listing, Releases};
+pub use releases::Releases;
+pub use report::Report;
 pub use resources::Resources;
+pub use rk_core::{Diagnostic, Place as Location};
 pub use sharing::{Provided, Scope, Sharing, Terms};
-pub use store::Driver;
+pub use state::Action;
 pub use testing::Tested;
-pub use uninstall::Kept;
-
-pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
-
-/// The field manager of everything that is written, so that Helm finds it to be its own.
-const MANAGER: &str = "helm";
-
-/// Runs work that takes long, or that blocks, beside the requests that are under way.
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
-        Ok(result) => result,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        Err(Err(_)) => Err(Error::interrupted()),
-    }
-}
+pub use uninstall::{Kept, Removed};

@@ -1,18 +1,17 @@
 //! What a caller asks for. The defaults are Helm's.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rk_apply::{Cascade, DryRun, ObjectSet};
+use rk_apply::{Cascade, DryRun};
 use rk_chart::{Chart, Values};
 
-use crate::Sharing;
+use crate::error::Result;
 
 const TIMEOUT: Duration = Duration::from_secs(300);
 
-type PostRenderer = dyn Fn(&[u8]) -> Result<Vec<u8>, String> + Send + Sync;
+pub(crate) type PostRenderer = dyn Fn(&[u8]) -> Result<Vec<u8>, String> + Send + Sync;
 
 macro_rules! setters {
     ($($(#[$doc:meta])* $field:ident: $kind:ty,)*) => {$(
@@ -37,16 +36,34 @@ pub enum Method {
     ClientSide,
 }
 
+impl Method {
+    /// `before` is how the revision was written that `Auto` goes by.
+    pub(crate) fn after(self, before: ApplyMethod) -> ApplyMethod {
+        match self {
+            Self::Auto => before,
+            Self::ServerSide => ApplyMethod::ServerSide,
+            Self::ClientSide => ApplyMethod::ClientSide,
+        }
+    }
+}
+
+/// How one revision's objects are written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ApplyMethod {
+    ServerSide,
+    ClientSide,
+}
+
 /// What a run waits for, besides its hooks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Wait {
-    /// Nothing.
+    /// Only the hooks.
     #[default]
     Hooks,
     /// Every object.
     Ready,
-    /// The built-in workloads, Services, claims and definitions, as Helm 3 does.
+    /// The built-in workloads, Services, PVCs and CRDs, as Helm 3 does.
     Builtin,
 }
 
@@ -65,14 +82,14 @@ pub enum Reuse {
     All,
 }
 
-/// What becomes of the files in a chart's `crds/`.
+/// What becomes of the CRDs in a chart's `crds/`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Definitions {
     /// An install creates those that are missing. Any that differ, or that an upgrade finds missing, get a warning.
     #[default]
     Install,
-    /// Nothing.
+    /// They are left alone.
     Skip,
     /// They are created or updated, unless that would drop a field or a stored version.
     Upgrade,
@@ -156,11 +173,17 @@ impl Rollout {
     }
 }
 
-/// A chart and its values, to install or upgrade a release with. `Debug` leaves out the values.
+/// What the record of a dry run shows of the Secrets.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum ShownSecrets {
+    Masked,
+    Omitted,
+    Plain,
+}
+
+/// A chart, its values, and how to make a revision of them. The setters of a `Deployment` document the fields.
 #[derive(Clone)]
-#[must_use]
-pub struct Deployment {
-    pub(crate) name: String,
+pub(crate) struct Spec {
     pub(crate) chart: Arc<Chart>,
     pub(crate) values: Values,
     pub(crate) rollout: Rollout,
@@ -178,20 +201,14 @@ pub struct Deployment {
     pub(crate) check_schema: bool,
     pub(crate) strict_values: bool,
     pub(crate) dns: bool,
-    /// `None` masks their values.
-    pub(crate) hide_secrets: Option<bool>,
+    pub(crate) secrets: ShownSecrets,
     pub(crate) regenerate_secrets: bool,
-    pub(crate) sharing: Sharing,
     pub(crate) post_renderer: Option<Arc<PostRenderer>>,
-    /// When a provider counts as first deployed, which its offer says before it exists.
-    pub(crate) since: Option<String>,
 }
 
-impl Deployment {
-    /// For the release `name`.
-    pub fn new(name: &str, chart: Chart, values: Values) -> Self {
+impl Spec {
+    pub(crate) fn new(chart: Chart, values: Values) -> Self {
         Self {
-            name: name.into(),
             chart: Arc::new(chart),
             values,
             rollout: Rollout::default(),
@@ -209,71 +226,16 @@ impl Deployment {
             check_schema: true,
             strict_values: false,
             dns: false,
-            hide_secrets: None,
+            secrets: ShownSecrets::Masked,
             regenerate_secrets: false,
-            sharing: Sharing::default(),
             post_renderer: None,
-            since: None,
         }
     }
 
-    setters! {
-        /// How it is carried out.
-        rollout: Rollout,
-        /// What the history says of the revision, if it succeeds.
-        description: String,
-        /// Labels for the record, over those of the last one. The value `null` removes a label.
-        labels: BTreeMap<String, String>,
-        /// For an upgrade: installs the release if there is none.
-        install: bool,
-        /// For an install: takes the name of a release that failed, or was uninstalled with its history kept.
-        replace: bool,
-        /// For an install: creates the release's namespace if it is missing.
-        create_namespace: bool,
-        /// For an upgrade: which values it takes over.
-        reuse: Reuse,
-        /// Waits, and after a failure rolls an upgrade back, or uninstalls an install.
-        rollback_on_failure: bool,
-        /// Adopts objects that exist without this release's marks.
-        take_ownership: bool,
-        /// Lets a chart of another name take the release's place though it has none of its objects.
-        allow_other_chart: bool,
-        /// What becomes of the files in `crds/`.
-        definitions: Definitions,
-        /// Whether the notes include those of the subcharts.
-        subchart_notes: bool,
-        /// Whether the values are checked against each `values.schema.json`, as they are unless set.
-        check_schema: bool,
-        /// Fails on the values that otherwise get a warning.
-        strict_values: bool,
-        /// Lets `getHostByName` ask the system's resolver.
-        dns: bool,
-        /// Draws the random values in Secrets anew. Unless set, a key that is one such value keeps its live one.
-        regenerate_secrets: bool,
-        /// Which dependencies are shared with other releases.
-        sharing: Sharing,
-    }
-
-    /// For a dry run: leaves Secrets out of the record that it gives, or with `false` shows their values. Unless this
-    /// is called, the values are masked.
-    pub fn hide_secrets(self, hide_secrets: bool) -> Self {
-        Self { hide_secrets: Some(hide_secrets), ..self }
-    }
-
+    /// The rollout, with the wait that `rollback_on_failure` implies.
     pub(crate) fn effective_rollout(&self) -> Rollout {
         let must_wait = self.rollback_on_failure && self.rollout.wait == Wait::Hooks;
         self.rollout.clone().wait(if must_wait { Wait::Ready } else { self.rollout.wait })
-    }
-
-    /// Passes all rendered documents, hooks too, through `program`, which may block.
-    pub fn post_renderer(self, program: impl Fn(&[u8]) -> Result<Vec<u8>, String> + Send + Sync + 'static) -> Self {
-        Self { post_renderer: Some(Arc::new(program)), ..self }
-    }
-}
-
-impl fmt::Debug for Deployment {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Deployment").field("name", &self.name).field("chart", &self.chart).finish_non_exhaustive()
     }
 }
 
@@ -288,10 +250,7 @@ pub struct Removal {
     pub(crate) timeout: Duration,
     pub(crate) description: String,
     pub(crate) dry_run: bool,
-    /// It is a provider's, whose last consumer is leaving.
-    pub(crate) is_collected: bool,
-    /// For a failed install: what it created, which is all that may be deleted.
-    pub(crate) undoes: Option<ObjectSet>,
+    pub(crate) ignore_not_found: bool,
 }
 
 impl Default for Removal {
@@ -304,8 +263,7 @@ impl Default for Removal {
             timeout: TIMEOUT,
             description: String::new(),
             dry_run: false,
-            is_collected: false,
-            undoes: None,
+            ignore_not_found: false,
         }
     }
 }
@@ -326,6 +284,8 @@ impl Removal {
         description: String,
         /// Only checks that the release exists and may go, and warns of what would be kept.
         dry_run: bool,
+        /// Succeeds for a release that does not exist.
+        ignore_not_found: bool,
     }
 }
 

@@ -1,62 +1,30 @@
+//! The entry to every operation.
+
 use std::fmt;
-use std::sync::Arc;
 
-use rk_apply::{Cluster, Entry, Interrupt, Pending};
+use futures::FutureExt;
+use rk_apply::{Cluster, DryRun, Entry, Interrupt};
+use rk_chart::Rendered;
 
-use crate::options::setters;
-use crate::run::{Run, check_name};
-use crate::store::{Head, Store};
-use crate::{Deployment, Diagnostic, Driver, Error, ErrorKind, Kept, Record, Removal, Result, Rollout, Status};
-use crate::{deploy, rollback, uninstall};
-
-/// What an operation tells its caller as it goes.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub enum Event<'a> {
-    /// Something is odd, but the run goes on.
-    Warning(&'a Diagnostic),
-    /// An upgrade found no release, and installs one.
-    Installing,
-    /// What was decided about a shared dependency.
-    Sharing(&'a str),
-    /// So many of the objects that are being written are done.
-    #[non_exhaustive]
-    Progress {
-        /// Objects that are done.
-        done: usize,
-        /// Objects in all.
-        total: usize,
-    },
-    /// These objects are still being waited for. It comes again whenever the list or a reason changes.
-    Waiting(&'a [Pending]),
-    /// What a hook's container printed, if its `helm.sh/hook-output-log-policy` asks for that.
-    #[non_exhaustive]
-    HookOutput {
-        /// The Pod.
-        pod: &'a str,
-        /// The container.
-        container: &'a str,
-        /// Its log.
-        text: &'a str,
-    },
-}
-
-/// Which records [`Releases::list`] gives.
-#[derive(Clone, Debug, Default)]
-#[must_use]
-pub struct Listing {
-    all_namespaces: bool,
-    superseded: bool,
-}
-
-impl Listing {
-    setters! {
-        /// Those of every namespace.
-        all_namespaces: bool,
-        /// Every superseded revision, in place of each release's latest.
-        superseded: bool,
-    }
-}
+use crate::deployment::{Deployment, dry_run_offline};
+use crate::engine::Engine;
+use crate::error::{ErrorKind, Result};
+use crate::event::{Event, Events};
+use crate::id::{Driver, ReleaseId};
+use crate::listing::{self, Listing};
+use crate::locks::Locks;
+use crate::options::{Removal, Rollout, Tests, setters};
+use crate::prepared::{Committed, Operation, Prepared};
+use crate::record::{Record, Status};
+use crate::report::Report;
+use crate::resources::{self, Form, Resources};
+use crate::sharing::{self, Cause, Provided, Scope, Terms, commands};
+use crate::state::{Action, Unleased};
+use crate::store::{History, Store};
+use crate::task::blocking;
+use crate::testing::{self, Tested};
+use crate::uninstall::{Kept, Removed};
+use crate::{deploy, recovery};
 
 /// The releases of one namespace.
 ///
@@ -65,17 +33,17 @@ impl Listing {
 #[derive(Clone)]
 #[must_use]
 pub struct Releases {
-    pub(crate) cluster: Cluster,
-    pub(crate) driver: Driver,
-    pub(crate) interrupt: Interrupt,
-    pub(crate) listener: Arc<dyn Fn(Event<'_>) + Send + Sync>,
+    cluster: Cluster,
+    driver: Driver,
+    interrupt: Interrupt,
+    events: Events,
 }
 
 impl Releases {
     /// Those in the cluster's namespace.
     pub fn new(cluster: &Cluster) -> Self {
         let cluster = cluster.in_namespace(cluster.namespace());
-        Self { cluster, driver: Driver::Secret, interrupt: Interrupt::new(), listener: Arc::new(|_| ()) }
+        Self { cluster, driver: Driver::Secret, interrupt: Interrupt::new(), events: Events::new(|_| ()) }
     }
 
     setters! {
@@ -87,108 +55,174 @@ impl Releases {
 
     /// Tells `listener` what happens.
     pub fn on_event(self, listener: impl Fn(Event<'_>) + Send + Sync + 'static) -> Self {
-        Self { listener: Arc::new(listener), ..self }
+        Self { events: Events::new(listener), ..self }
     }
 
-    /// Installs a release, and gives its record.
+    /// Locks the release, makes its next revision, and checks that against the cluster.
+    ///
+    /// It writes only Leases, and marks a revision as failed that a dead run left pending. A dry run does neither.
+    pub async fn prepare(&self, operation: Operation<'_>) -> Result<Prepared> {
+        Prepared::new(self.engine(operation.verb()), &self.id(operation.release_name())?, operation).await
+    }
+
+    /// Prepares and commits. As in Helm, the client dry run of an install is rendered without the cluster.
+    pub async fn run(&self, operation: Operation<'_>) -> Result<Committed> {
+        let Some(deployment) = self.offline_install(operation).await? else {
+            return self.prepare(operation).await?.commit().await;
+        };
+        let (deployment, namespace, events) =
+            (deployment.clone(), self.cluster.namespace().to_owned(), self.events.clone());
+        let record = blocking(move || dry_run_offline(&deployment, &namespace, |event| events.tell(event))).await?;
+        Ok(Committed { record, report: Report::default() })
+    }
+
+    /// Installs a release, and gives its record. [`run`](Self::run) gives the report too.
     pub async fn install(&self, deployment: &Deployment) -> Result<Record> {
-        let run = Run::new(self, &deployment.name, "install")?;
-        run.finish(deploy::deploy(&run, deployment, deploy::Intent::Install).await).await
+        Ok(self.run(Operation::Install(deployment)).await?.record)
     }
 
     /// Upgrades a release, and gives its new record.
     pub async fn upgrade(&self, deployment: &Deployment) -> Result<Record> {
-        let run = Run::new(self, &deployment.name, "upgrade")?;
-        run.finish(deploy::deploy(&run, deployment, deploy::Intent::Upgrade).await).await
-    }
-
-    /// What an upgrade, or else an install, would do to the live objects, for [`rk_apply::Diff`]. Hooks are left out.
-    pub async fn diff(&self, deployment: &Deployment) -> Result<Vec<Entry>> {
-        let run = Run::new(self, &deployment.name, "diff")?;
-        run.finish(deploy::diff(&run, deployment).await).await
-    }
-
-    /// Renders for a new `release` with the cluster's capabilities and objects, as `helm template --dry-run=server`
-    /// does. It checks that the kinds are served and the objects free, and shares nothing.
-    #[doc(hidden)]
-    pub async fn render(&self, deployment: &Deployment, is_upgrade: bool) -> Result<rk_chart::Rendered> {
-        let run = Run::new(self, &deployment.name, "template")?;
-        run.finish(deploy::render(&run, deployment, is_upgrade).await).await
+        Ok(self.run(Operation::Upgrade(deployment)).await?.record)
     }
 
     /// Makes a new revision with the content of an earlier one, by default the last before the latest that worked.
     pub async fn rollback(&self, name: &str, revision: Option<u32>, rollout: &Rollout) -> Result<Record> {
-        let run = Run::new(self, name, "rollback")?;
-        run.finish(rollback::rollback(&run, revision, rollout).await).await
+        Ok(self.run(Operation::Rollback { name, revision, rollout }).await?.record)
     }
 
-    /// Uninstalls a release. Gives the objects that their keep policy left.
+    /// What an upgrade, or else an install, would do to the live objects, for [`rk_apply::Diff`]. Hooks are left out.
+    pub async fn diff(&self, deployment: &Deployment) -> Result<Vec<Entry>> {
+        let rollout = deployment.spec.rollout.clone().dry_run(DryRun::Server);
+        let deployment = deployment.clone().install(true).rollout(rollout);
+        self.prepare(Operation::Upgrade(&deployment)).await?.diff().await
+    }
+
+    /// Renders revision 1 with the cluster's capabilities and objects, as `helm template --dry-run=server` does.
+    ///
+    /// It checks that the kinds are served, and for an install that the objects are free. Any other `action` renders as
+    /// an upgrade. It reads no history, shares no dependency, and masks no Secret.
+    pub async fn render(&self, deployment: &Deployment, action: Action) -> Result<Rendered> {
+        deploy::template(&self.engine("template"), &self.id(&deployment.name)?, &deployment.spec, action).await
+    }
+
+    /// Uninstalls a release, and tells what happened to each object.
+    pub async fn remove(&self, name: &str, removal: &Removal) -> Result<Removed> {
+        let (engine, release, locks) = (self.engine("uninstall"), self.id(name)?, Locks::default());
+        let mut report = Report::default();
+        let uninstalled = async {
+            let history = if removal.dry_run {
+                History::read(engine.cluster(), &release).await?
+            } else {
+                // Nothing of a pending revision outlasts an uninstall, so its run need not be known to be dead.
+                recovery::open(&engine, &locks, &release, Unleased::TakeOver, removal.timeout).await?.0
+            };
+            sharing::uninstall(&engine, &locks, history, removal, Cause::Request, &mut report).await
+        };
+        let result = uninstalled.boxed().await;
+        locks.unlock_all(&release, &self.events).await;
+        match result {
+            Ok(kept) => Ok(Removed { kept, report }),
+            Err(error) if error.kind() == ErrorKind::NotFound && removal.ignore_not_found => {
+                Ok(Removed { kept: Vec::new(), report })
+            }
+            Err(error) => Err(error.with_report(report)),
+        }
+    }
+
+    /// The same, and gives only the objects that their keep policy left.
     pub async fn uninstall(&self, name: &str, removal: &Removal) -> Result<Vec<Kept>> {
-        let run = Run::new(self, name, "uninstall")?;
-        run.finish(uninstall::uninstall(&run, removal).await).await
+        Ok(self.remove(name, removal).await?.kept)
+    }
+
+    /// Runs the tests of a release's latest revision, and records their results in it.
+    pub async fn test(&self, name: &str, tests: &Tests) -> Result<Tested> {
+        let (engine, release, locks) = (self.engine("test"), self.id(name)?, Locks::default());
+        let tested = testing::run(&engine, &locks, &release, tests).await;
+        locks.unlock_all(&release, &self.events).await;
+        tested
     }
 
     /// One revision of a release, by default the latest.
     pub async fn get(&self, name: &str, revision: Option<u32>) -> Result<Record> {
-        let run = Run::new(self, name, "get")?;
-        let mut history = run.history().await?;
-        let latest = history.latest().ok_or_else(|| run.not_found())?.revision;
-        history.record(revision.unwrap_or(latest)).await
+        let release = self.id(name)?;
+        let mut history = History::read(&self.cluster, &release).await?;
+        let latest = history.revisions().latest().ok_or_else(|| release.not_found())?;
+        history.record(revision.unwrap_or(latest.number)).await
     }
 
     /// A release's latest revisions, the oldest first. One that cannot be read is left out, with a warning.
     ///
     /// Of a release that is too large for one object, only [`get`](Self::get) gives the manifest and the values.
     pub async fn history(&self, name: &str, most: usize) -> Result<Vec<Record>> {
-        check_name(name)?;
-        let store = Store::open(&self.cluster, self.driver).await?;
-        let mut records = store.read(&format!("name={name}")).await?;
-        if records.is_empty() {
-            return Err(Error::new(ErrorKind::NotFound, "release: not found"));
-        }
-        Ok(self.readable(records.split_off(records.len().saturating_sub(most))))
+        let release = self.id(name)?;
+        listing::history(Store::open(&self.cluster, self.driver).await?, &release, most, &self.events).await
     }
 
     /// The latest revision of each release, by namespace and name. One that cannot be read is left out, with a warning.
     ///
     /// Of a release that is too large for one object, only [`get`](Self::get) gives the manifest and the values.
     pub async fn list(&self, listing: &Listing) -> Result<Vec<Record>> {
-        let store = Store::open(&self.cluster, self.driver).await?;
-        let store = if listing.all_namespaces { store.in_namespace(None) } else { store };
-        if listing.superseded {
-            return Ok(self.readable(store.read("status=superseded").await?));
+        listing::list(Store::open(&self.cluster, self.driver).await?, listing, &self.events).await
+    }
+
+    /// The live objects of a revision, Secrets with their values. One that cannot be read gets a warning.
+    pub async fn resources(&self, record: &Record) -> Result<Resources> {
+        resources::look_up(&self.cluster, &self.events, record, Form::Objects).await
+    }
+
+    /// The same as the `Table`s that the server makes for `kubectl get`.
+    pub async fn resource_tables(&self, record: &Record) -> Result<Resources> {
+        resources::look_up(&self.cluster, &self.events, record, Form::Tables).await
+    }
+
+    /// Offers a deployed release as a provider, or changes its terms. It then stays when its last consumer goes.
+    pub async fn share(&self, name: &str, terms: &Terms) -> Result<()> {
+        let (engine, release, locks) = (self.engine("share"), self.id(name)?, Locks::default());
+        let shared = commands::share(&engine, &locks, &release, terms).await;
+        locks.unlock_all(&release, &self.events).await;
+        shared
+    }
+
+    /// Withdraws a provider's offer. Gives the namespace and name of each consumer, which goes on using it.
+    pub async fn unshare(&self, name: &str) -> Result<Vec<(String, String)>> {
+        let (engine, release, locks) = (self.engine("unshare"), self.id(name)?, Locks::default());
+        let consumers = commands::unshare(&engine, &locks, &release).await;
+        locks.unlock_all(&release, &self.events).await;
+        Ok(consumers?.into_iter().map(|consumer| (consumer.namespace, consumer.name)).collect())
+    }
+
+    /// The providers of this namespace, or of all.
+    pub async fn shared(&self, within: Scope) -> Result<Vec<Provided>> {
+        commands::list(&self.engine("list"), within).await
+    }
+
+    fn id(&self, name: &str) -> Result<ReleaseId> {
+        ReleaseId::new(name, self.cluster.namespace(), self.driver)
+    }
+
+    fn engine(&self, operation: &str) -> Engine {
+        Engine::new(operation, &self.cluster, self.interrupt.clone(), self.events.clone())
+    }
+
+    /// The deployment, if `operation` is the client dry run of an install that needs no provider to be looked for.
+    async fn offline_install<'a>(&self, operation: Operation<'a>) -> Result<Option<&'a Deployment>> {
+        let (Operation::Install(deployment) | Operation::Upgrade(deployment)) = operation else { return Ok(None) };
+        let release = self.id(&deployment.name)?;
+        if deployment.spec.rollout.dry_run != DryRun::Client || deployment.shares_dependencies()? {
+            return Ok(None);
         }
-        // Superseded revisions are most of the bytes, and hardly ever the latest.
-        let (mut records, older) =
-            futures::try_join!(store.read("status!=superseded"), store.heads("status=superseded"))?;
-        let is_same_release = |a: &Head, b: &Head| (&a.namespace, &a.name) == (&b.namespace, &b.name);
-        for head in older.chunk_by(is_same_release).filter_map(<[Head]>::last) {
-            let is_later = |(it, _): &(Head, _)| is_same_release(it, head) && it.revision >= head.revision;
-            if !records.iter().any(is_later) && check_name(&head.name).is_ok() {
-                let selector = format!("name={},version={},status={}", head.name, head.revision, Status::Superseded);
-                records.extend(store.in_namespace(Some(&head.namespace)).read(&selector).await?);
+        if let Operation::Upgrade(_) = operation {
+            if !deployment.spec.install {
+                return Ok(None);
             }
+            let latest = History::read(&self.cluster, &release).await?.revisions().latest();
+            if latest.is_some_and(|latest| latest.status != Status::Uninstalled) {
+                return Ok(None);
+            }
+            self.events.tell(Event::Installing);
         }
-        records.sort_by(|(a, _), (b, _)| b.key().cmp(&a.key()));
-        records.dedup_by(|(a, _), (b, _)| is_same_release(a, b));
-        records.reverse();
-        Ok(self.readable(records))
-    }
-
-    fn readable(&self, records: Vec<(Head, Result<Record>)>) -> Vec<Record> {
-        records.into_iter().filter_map(|(_, record)| record.map_err(|error| self.warn_of(&error)).ok()).collect()
-    }
-
-    pub(crate) fn tell(&self, event: Event<'_>) {
-        (self.listener)(event);
-    }
-
-    pub(crate) fn warn(&self, warning: impl Into<Diagnostic>) {
-        self.tell(Event::Warning(&warning.into()));
-    }
-
-    pub(crate) fn warn_of(&self, error: &Error) {
-        error.diagnostics().for_each(|said| self.tell(Event::Warning(said)));
+        Ok(Some(deployment))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use rk_apply::{Manifest, Server};
 
-use crate::objects;
+use crate::manifest;
 
 /// The kinds of these groups moved to other groups, with their objects.
 const DISSOLVED_GROUPS: [&str; 1] = ["extensions"];
@@ -23,15 +23,15 @@ impl<'a> Served<'a> {
 
     /// The same object under an API version that is served. `None` if its kind is gone, and its objects with it.
     pub(crate) fn current(&self, object: Manifest) -> Option<Manifest> {
-        let group = objects::group(object.api_version());
-        if self.has(&object) || self.unavailable.iter().any(|down| objects::group(down) == group) {
+        let group = manifest::group(object.api_version());
+        if self.has(&object) || self.unavailable.iter().any(|down| manifest::group(down) == group) {
             return Some(object);
         }
         let is_heir = |other: &str| match DISSOLVED_GROUPS.contains(&group) {
             true => matches!(other, "apps" | "networking.k8s.io" | "policy"),
             false => other == group,
         };
-        let (heir, _) = self.kinds.iter().find(|(it, kind)| *kind == object.kind() && is_heir(objects::group(it)))?;
+        let (heir, _) = self.kinds.iter().find(|(it, kind)| *kind == object.kind() && is_heir(manifest::group(it)))?;
         object.edited(|value| value["apiVersion"] = heir.as_str().into()).ok()
     }
 }

@@ -1,7 +1,15 @@
+//! Runs a release's tests.
+
+use crate::engine::Engine;
+use crate::error::{Error, Result};
 use crate::hooks::Hooks;
-use crate::recovery::{self, Unleased};
-use crate::run::Run;
-use crate::{Error, Hook, Record, Releases, Result, Tests};
+use crate::id::ReleaseId;
+use crate::locks::Locks;
+use crate::options::Tests;
+use crate::record::{Hook, Record};
+use crate::recovery;
+use crate::report::Report;
+use crate::state::Unleased;
 
 /// What a release's tests gave.
 #[derive(Clone, Debug)]
@@ -28,38 +36,27 @@ impl Tested {
     }
 }
 
-impl Releases {
-    /// Runs the tests of a release's latest revision, and records their results in it.
-    pub async fn test(&self, name: &str, tests: &Tests) -> Result<Tested> {
-        let run = Run::new(self, name, "test")?;
-        run.finish(test(&run, tests).await).await
-    }
-}
-
-async fn test(run: &Run, tests: &Tests) -> Result<Tested> {
-    let (mut history, _) = recovery::open(run, Unleased::RefuseIfLocked, tests.timeout).await?;
-    let mut record = history.record(history.latest().ok_or_else(|| run.not_found())?.revision).await?;
+pub(crate) async fn run(engine: &Engine, locks: &Locks, release: &ReleaseId, tests: &Tests) -> Result<Tested> {
+    let (mut history, _) = recovery::open(engine, locks, release, Unleased::RefuseIfLocked, tests.timeout).await?;
+    let mut record = history.latest_record().await?;
     let is_among = |names: &[String], hook: &Hook| names.iter().any(|name| name == hook.name());
     let is_chosen =
         |hook: &Hook| !is_among(&tests.except, hook) && (tests.only.is_empty() || is_among(&tests.only, hook));
     // Helm moves the hooks that a filter leaves out to the front, which shows in its output.
     record.hooks.sort_by_key(|hook| (!is_among(&tests.except, hook), is_chosen(hook)));
 
-    let is_server_side = record.is_server_side();
-    let hooks = Hooks { run, event: "test", is_server_side, timeout: tests.timeout, awaits_deletion: true };
-    let ran = hooks.start(&mut history, &mut record, is_chosen).await;
-    let mut errors = Vec::from_iter(run.update(&mut history, &mut record).await.err());
+    let hooks = Hooks { event: "test", method: record.method(), timeout: tests.timeout, awaits_deletion: true };
+    let ran = hooks.start(engine, &mut history, &mut record, is_chosen, &mut Report::default()).await;
+    let mut errors = Vec::from_iter(history.update(&mut record).await.err());
 
     let mut logs = Vec::new();
-    let entries = ran.hooks.iter().flat_map(|(_, _, entries)| entries);
-    let pods: Vec<_> = entries.map(|entry| entry.id()).filter(|id| tests.logs && id.kind() == "Pod").collect();
+    let pods: Vec<_> = if tests.logs { ran.objects().filter(|id| id.kind() == "Pod").collect() } else { Vec::new() };
     for pod in pods {
-        match run.cluster.in_namespace(pod.namespace().unwrap_or_default()).logs(pod.name(), None).await {
+        match engine.cluster().in_namespace(pod.namespace().unwrap_or_default()).logs(pod.name(), None).await {
             Ok(log) => logs.push((pod.name().to_owned(), log)),
             Err(error) => errors.push(Error::from(error).during(format!("unable to get pod logs for {}", pod.name()))),
         }
     }
-    let failure = hooks.tidy(&record, ran).await.err().into_iter().chain(errors);
-    let failure = run.finish(Error::unless_none(failure)).await.err();
-    Ok(Tested { record, logs, failure })
+    let failures = hooks.tidy(engine, release, &record, ran).await.err().into_iter().chain(errors);
+    Ok(Tested { record, logs, failure: Error::unless_none(failures).err() })
 }

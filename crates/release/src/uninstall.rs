@@ -1,14 +1,19 @@
-use rk_apply::{Deletion, DryRun, Entry, Manifest, ObjectSet, Request};
+//! Uninstalls a release, in steps between which a caller can do work of its own.
 
-use crate::change::supersede;
-use crate::dropping::Dropped;
-use crate::hooks::{Hooks, warn_of_leftovers};
-use crate::inventory::Inventory;
-use crate::record::now;
-use crate::recovery::{self, Unleased};
-use crate::run::{Run, limit, succeeded};
+use rk_apply::{Deletion, Entry, Manifest, ObjectSet};
+
+use crate::dropping::{Dropped, Restraint};
+use crate::engine::{Engine, Preview, limit, succeeded};
+use crate::error::{Error, Result};
+use crate::hooks::{self, Hooks};
+use crate::inventory::{self, Inventory, Unreadable};
+use crate::locks::Locks;
+use crate::manifest;
+use crate::options::{ApplyMethod, Removal};
+use crate::record::{Record, Status};
+use crate::report::Report;
+use crate::state::Removable;
 use crate::store::History;
-use crate::{Error, ErrorKind, Record, Removal, Result, Status, objects, sharing};
 
 /// Helm lists the objects that it keeps in this order, and other kinds after them by name.
 const LISTING_ORDER: &str = "ValidatingWebhookConfiguration MutatingWebhookConfiguration APIService Ingress \
@@ -36,100 +41,143 @@ impl Kept {
     }
 }
 
-pub(crate) async fn uninstall(run: &Run, removal: &Removal) -> Result<Vec<Kept>> {
-    let mut history = match removal.dry_run {
-        true => run.history().await?,
-        // Nothing of a pending revision outlasts an uninstall, so its run need not be known to be dead.
-        false => recovery::open(run, Unleased::TakeOver, removal.timeout).await?.0,
-    };
-    remove(run, &mut history, removal).await
+/// What an uninstall did.
+#[derive(Clone, Debug)]
+pub struct Removed {
+    pub(crate) kept: Vec<Kept>,
+    pub(crate) report: Report,
 }
 
-/// For a run that has opened the release.
-pub(crate) async fn remove(run: &Run, history: &mut History, removal: &Removal) -> Result<Vec<Kept>> {
-    let offers = sharing::Offers::here(run).await?;
-    let Some(latest) = history.latest().cloned() else {
-        // An install may have been killed between its provider and its own record.
-        if !removal.dry_run {
-            sharing::leave_all(run, &offers, &[], removal).await?;
+impl Removed {
+    /// The objects that have Helm's keep policy, in the order in which Helm lists them.
+    pub fn kept(&self) -> &[Kept] {
+        &self.kept
+    }
+
+    /// What happened to each object.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+}
+
+/// The latest revision of a release that is to be uninstalled. If only a history is left, this deletes that instead.
+pub(crate) async fn latest_or_purge(history: &mut History, removal: &Removal) -> Result<Option<Record>> {
+    match history.revisions().removable(history.release(), removal)? {
+        Removable::Release(latest) => history.record(latest).await.map(Some),
+        Removable::History if removal.dry_run => Ok(None),
+        Removable::History => history.purge().await.map(|()| None),
+    }
+}
+
+/// The records stay until [`close_history`](Self::close_history), so that the same command can finish the job.
+pub(crate) struct Uninstall<'a> {
+    history: &'a mut History,
+    removal: &'a Removal,
+    /// The latest revision.
+    record: Record,
+    pub(crate) in_effect: Vec<Record>,
+    dropped: Dropped,
+    /// Failures that do not keep the release from being uninstalled.
+    late: Vec<Error>,
+}
+
+impl<'a> Uninstall<'a> {
+    pub(crate) async fn prepare(
+        engine: &Engine,
+        history: &'a mut History,
+        record: Record,
+        removal: &'a Removal,
+        restraint: Restraint,
+    ) -> Result<Self> {
+        let in_effect = inventory::in_effect(history, Unreadable::Skip, engine.events()).await?;
+        let (inventory, release) = (Inventory::of(engine, in_effect).await?, history.release());
+        let mut going = if removal.keep_history { ObjectSet::default() } else { history.objects() };
+        going.add("coordination.k8s.io", "Lease", Some(&release.namespace), &release.lease_name());
+        let dropped = Dropped::all(release, &inventory, going, restraint);
+        Ok(Self { history, removal, record, in_effect: inventory.records, dropped, late: Vec::new() })
+    }
+
+    /// Has the gate name what it would keep, from reads alone.
+    pub(crate) async fn preview(&self, engine: &Engine, report: &mut Report) -> Result<()> {
+        report.add_deletes(&self.dropped.preview(engine, Preview::Client).await?);
+        Ok(())
+    }
+
+    /// Runs the hooks, and deletes all objects but the release's own Namespace.
+    pub(crate) async fn delete_objects(&mut self, engine: &Engine, report: &mut Report) -> Result<()> {
+        engine.check().await?;
+        self.record.begin_uninstall();
+        self.history.update(&mut self.record).await?;
+        if let Err(error) = self.fire_hooks(engine, "pre-delete", report).await {
+            return Err(error.and_unless(self.history.update(&mut self.record).await));
         }
-        return Err(run.not_found());
-    };
-    if latest.status == Status::Uninstalled {
-        if removal.keep_history {
-            return Err(Error::new(ErrorKind::Refused, format!("the release named {:?} is already deleted", run.name)));
+
+        let (_, objects) = self.home_and_others();
+        let deleted = objects.delete(engine, self.deletion()).await.map_err(unfinished)?;
+        report.add_deletes(&deleted);
+        engine.check_leases().await?;
+        Error::unless_none(deleted.entries().iter().filter_map(Entry::error)).map_err(unfinished)?;
+        engine.check().await.map_err(unfinished)?;
+        // Objects that linger past the wait are on their way out, and need no record.
+        self.late.extend(deleted.errors().iter().map(Error::from));
+        let post_delete = self.fire_hooks(engine, "post-delete", report).await;
+        self.late.extend(post_delete.err());
+        Ok(())
+    }
+
+    /// Deletes the records, or marks the latest as uninstalled.
+    pub(crate) async fn close_history(&mut self) -> Result<()> {
+        let Self { history, removal, record, .. } = self;
+        if !removal.keep_history {
+            return history.purge().await;
         }
-        return if removal.dry_run { Ok(Vec::new()) } else { history.purge().await.map(|()| Vec::new()) };
-    }
-    let mut record = history.record(latest.revision).await?;
-    let offer = sharing::guard_removal(run, &offers, &record, removal).await?;
-    let inventory = Inventory::of(run, Inventory::records(run, history, true).await?).await?;
-    let mut going = if removal.keep_history { ObjectSet::default() } else { history.objects() };
-    going.add("coordination.k8s.io", "Lease", Some(run.namespace()), &run.own_lease().1);
-    let keeps_data = offer.as_ref().is_some_and(|offer| offer.is_made);
-    let dropped = Dropped::all(run, &inventory).keep_data(keeps_data).only(removal.undoes.as_ref()).along_with(going);
-    if removal.dry_run {
-        return dropped.preview(run, |request| request.dry_run(DryRun::Client)).await.map(|_| Vec::new());
-    }
-
-    let Removal { timeout, wait, .. } = *removal;
-    let hooks = |event| Hooks { run, event, is_server_side: true, timeout, awaits_deletion: wait };
-    run.check().await?;
-    record.info.deleted = Some(now());
-    record.conclude(Status::Uninstalling, "Deletion in progress (or silently failed)");
-    run.update(history, &mut record).await?;
-    if removal.hooks
-        && let Err(error) = hooks("pre-delete").fire(history, &mut record).await
-    {
-        return Err(run.update(history, &mut record).await.err().into_iter().fold(error, Error::and));
-    }
-
-    let deletion = Deletion::default().cascade(removal.cascade).wait(wait).timeout(limit(timeout));
-    let configure = |request: Request| request.deletion(deletion.clone());
-    // The release's own Namespace has to last as long as the records and the hooks do.
-    let is_home = |object: &Manifest| (object.kind(), object.name()) == ("Namespace", Some(run.namespace()));
-    let (home, dropped) = dropped.split(is_home);
-    // The records stay until all is done, so that the same command can finish the job.
-    let unfinished = |error: Error| error.hint("the release is left as uninstalling; run the uninstall again");
-    let report = dropped.delete(run, configure).await.map_err(unfinished)?;
-    run.check_locks().await?;
-    Error::unless_none(report.entries().iter().filter_map(Entry::error)).and(run.check().await).map_err(unfinished)?;
-    // Objects that linger past the wait are on their way out, and need no record.
-    let mut late = Vec::from_iter(report.errors().iter().map(Error::from));
-    if removal.hooks {
-        late.extend(hooks("post-delete").fire(history, &mut record).await.err());
-    }
-    sharing::leave_all(run, &offers, &inventory.records, removal).await.map_err(unfinished)?;
-
-    let kept = kept(&record);
-    if removal.keep_history {
-        supersede(run, history, history.with(Status::Deployed)).await?;
+        history.supersede(history.revisions().with(Status::Deployed)).await?;
         let description = if removal.description.is_empty() { "Uninstallation complete" } else { &removal.description };
-        record.conclude(Status::Uninstalled, description);
-        run.update(history, &mut record).await?;
-    } else {
-        if history.has_made_parts() {
-            history.refresh_parts().await?;
+        record.set_status(Status::Uninstalled, description);
+        history.update(record).await
+    }
+
+    /// Deletes the release's own Namespace if the chart has it. That had to last as long as the records, the hooks and
+    /// the Lease.
+    pub(crate) async fn finish(mut self, engine: &Engine, locks: &Locks, report: &mut Report) -> Result<Vec<Kept>> {
+        let release = self.history.release();
+        hooks::warn_of_leftovers(engine, release, &self.in_effect).await;
+        let (home, _) = self.home_and_others();
+        if !home.objects().is_empty() {
+            locks.unlock(release).await;
+            let deleted = home.delete(engine, self.deletion()).await.inspect(|deleted| report.add_deletes(deleted));
+            self.late.extend(deleted.and_then(|deleted| succeeded(&deleted)).err());
         }
-        history.purge().await?;
+        Error::unless_none(self.late).map_err(|error| error.during("the release is uninstalled, but"))?;
+        Ok(kept(&self.record))
     }
-    if let Some(offer) = offer {
-        offer.delete(run).await?;
+
+    async fn fire_hooks(&mut self, engine: &Engine, event: &'static str, report: &mut Report) -> Result<()> {
+        let Removal { hooks, timeout, wait, .. } = *self.removal;
+        if !hooks {
+            return Ok(());
+        }
+        let hooks = Hooks { event, method: ApplyMethod::ServerSide, timeout, awaits_deletion: wait };
+        hooks.fire(engine, self.history, &mut self.record, report).await
     }
-    warn_of_leftovers(run, &inventory.records).await;
-    if !home.is_empty() {
-        run.unlock().await;
-        late.extend(home.delete(run, configure).await.and_then(succeeded).err());
+
+    fn home_and_others(&self) -> (Dropped, Dropped) {
+        self.dropped.split(|object| (object.kind(), object.name()) == ("Namespace", Some(self.record.namespace())))
     }
-    Error::unless_none(late).map(|()| kept).map_err(|error| error.during("the release is uninstalled, but"))
+
+    fn deletion(&self) -> Deletion {
+        Deletion::default().cascade(self.removal.cascade).wait(self.removal.wait).timeout(limit(self.removal.timeout))
+    }
+}
+
+/// For a failure between the first delete and [`Uninstall::close_history`].
+pub(crate) fn unfinished(error: Error) -> Error {
+    error.hint("the release is left as uninstalling; run the uninstall again")
 }
 
 fn kept(record: &Record) -> Vec<Kept> {
-    let pieces = objects::pieces(record.manifest()).filter(|piece| piece.text.contains("resource-policy"));
-    let objects = pieces.filter_map(|piece| piece.parse().ok()).flatten();
-    let kept = objects.filter(|object| objects::is_kept(&object.value()["metadata"]));
-    let mut kept =
-        Vec::from_iter(kept.map(|it| Kept { kind: it.kind().into(), name: it.name().unwrap_or_default().into() }));
+    let named = |object: Manifest| Kept { kind: object.kind().into(), name: object.name().unwrap_or_default().into() };
+    let mut kept: Vec<_> = manifest::kept_objects(record.manifest()).map(named).collect();
     let rank = |kind: &str| LISTING_ORDER.split(' ').position(|known| known == kind).unwrap_or(usize::MAX);
     kept.sort_by_cached_key(|it| (rank(&it.kind), it.kind.clone()));
     kept

@@ -3,6 +3,7 @@
 mod faults;
 mod races;
 mod records;
+mod reports;
 mod sharing;
 mod turns;
 

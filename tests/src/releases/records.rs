@@ -93,11 +93,15 @@ fn hide_secret_hides_a_hook_too() {
 }
 
 #[test]
-fn a_killed_install_is_known_by_a_sentence_that_never_changes() {
+fn a_killed_install_is_known_by_an_annotation_of_its_revision() {
     let sandbox = Sandbox::new();
     write_shop(&sandbox);
     spoilt(&sandbox, "chart install web shop", Mishap::Kill, 1).unwrap();
+    sandbox.rk("chart install web shop --set-json commonLabels=7").fails();
+    let metadata = sandbox.get("secret", "sh.helm.release.v1.web.v1")["metadata"].take();
+    assert_eq!(metadata["annotations"], json!({"release.rk/abandoned": "pending-install"}));
     sandbox.rk("chart install web shop").succeeds();
+    // rk 0.1 knows such a revision by this sentence alone.
     let history = sandbox.helm("history web -o json").succeeds().json();
     assert_eq!(history[0]["description"], "Release \"web\" failed: the run of its install ended without a result");
 }

@@ -9,15 +9,12 @@ pub(super) fn failure(failure: &anyhow::Error) -> Vec<Diagnostic> {
     let Some(cause) = failure.downcast_ref::<rk_release::Error>() else {
         return vec![failure.downcast_ref().map_or_else(|| Diagnostic::from(failure), error)];
     };
-    let mut context = (failure.chain().len() > 1).then(|| format!("{failure}: "));
-    let all = cause
-        .diagnostics()
-        .map(|said| of_release(Diagnostic::error(context.take().unwrap_or_default() + said.message()), said));
-    all.collect()
-}
-
-pub(super) fn of_release(start: Diagnostic, said: &rk_release::Diagnostic) -> Diagnostic {
-    said.details().fold(start.at(said.location()).hints(said.hints()), |all, (text, at)| all.detail(text, at))
+    let has_context = failure.chain().next().is_some_and(|outermost| !outermost.is::<rk_release::Error>());
+    let mut said: Vec<_> = cause.diagnostics().cloned().collect();
+    if has_context {
+        said[0] = said[0].clone().during(failure);
+    }
+    said.iter().map(Diagnostic::error_of).collect()
 }
 
 pub(super) fn error(error: &rk_chart::Error) -> Diagnostic {

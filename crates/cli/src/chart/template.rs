@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use rk_apply::DryRun;
 use rk_chart::{Chart, Release, Render, Rendered, Selection, Values};
-use rk_release::{Definitions, Deployment, Rollout};
+use rk_release::{Action, Definitions, Deployment, Rollout};
 
 use super::post_renderer::PostRendererFlags;
 use super::release::Session;
@@ -188,7 +188,8 @@ impl Template {
             .definitions(if self.install.skip_crds { Definitions::Skip } else { Definitions::Install })
             .rollout(Rollout::default().dry_run(DryRun::Server));
         let deployment = self.post_renderer.add_to(deployment, settings)?;
-        Session::reading(settings).run(async |releases| releases.render(&deployment, self.target.is_upgrade).await)
+        let action = if self.target.is_upgrade { Action::Upgrade } else { Action::Install };
+        Session::reading(settings).run(async |releases| releases.render(&deployment, action).await)
     }
 
     fn release(&self, namespace: &str) -> Result<Release> {

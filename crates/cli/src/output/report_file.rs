@@ -29,33 +29,63 @@ impl ReportFile {
 
     /// `failure` is one that came before the run or after it.
     pub(crate) fn write(
-        mut self,
+        self,
         report: Option<&Report>,
         failure: Option<&anyhow::Error>,
         is_interrupted: bool,
     ) -> Result<()> {
-        let entries =
-            |of: fn(&Report) -> &[Entry]| report.map(of).unwrap_or_default().iter().map(entry).collect::<Vec<_>>();
-        let errors = report.map(Report::errors).unwrap_or_default().iter().map(error);
-        let document = json!({
-            "version": VERSION,
-            "success": failure.is_none() && report.is_none_or(Report::is_success),
+        let empty = Report::default();
+        let report = report.unwrap_or(&empty);
+        let outside = failure.map(|failure| outside_the_run(failure, is_interrupted));
+        self.finish(json!({
+            "success": failure.is_none() && report.is_success(),
             "interrupted": is_interrupted,
-            "dryRun": match self.dry_run {
-                DryRun::Client => "client",
-                DryRun::Server => "server",
-                _ => "none",
-            },
-            "startedAt": format!("{:.3}", self.started_at),
-            "seconds": seconds(self.started.elapsed()),
-            "objects": entries(Report::entries),
-            "rolledBack": entries(Report::undone),
-            "kept": report.map(Report::kept).unwrap_or_default().iter().map(kept).collect::<Vec<_>>(),
-            "errors": errors.chain(failure.map(|failure| outside_the_run(failure, is_interrupted))).collect::<Vec<_>>(),
-        });
+            "objects": entries(report.entries()),
+            "rolledBack": entries(report.undone()),
+            "kept": Value::from_iter(report.kept().iter().map(kept)),
+            "errors": Value::from_iter(report.errors().iter().map(error).chain(outside)),
+        }))
+    }
+
+    /// The same for an operation on releases, whose `errors` are all that it failed with.
+    pub(crate) fn write_release(
+        self,
+        report: &rk_release::Report,
+        failure: Option<&anyhow::Error>,
+        is_interrupted: bool,
+    ) -> Result<()> {
+        let errors: Value = match failure.and_then(anyhow::Error::downcast_ref::<rk_release::Error>) {
+            Some(failure) => failure.causes().map(|(kind, said)| diagnostic(name_of_release(kind), said)).collect(),
+            None => failure.iter().map(|failure| outside_the_run(failure, is_interrupted)).collect(),
+        };
+        self.finish(json!({
+            "success": failure.is_none(),
+            "interrupted": is_interrupted,
+            "objects": entries(report.objects()),
+            "hooks": entries(report.hooks()),
+            "rolledBack": entries(report.undone()),
+            "kept": Value::from_iter(report.kept().iter().map(kept)),
+            "errors": errors,
+        }))
+    }
+
+    fn finish(mut self, mut document: Value) -> Result<()> {
+        document["version"] = VERSION.into();
+        document["dryRun"] = match self.dry_run {
+            DryRun::Client => "client",
+            DryRun::Server => "server",
+            _ => "none",
+        }
+        .into();
+        document["startedAt"] = format!("{:.3}", self.started_at).into();
+        document["seconds"] = seconds(self.started.elapsed()).into();
         let written = self.file.write_all(format!("{document:#}\n").as_bytes());
         written.with_context(|| format!("cannot write the report to {}", self.path.display()))
     }
+}
+
+fn entries(entries: &[Entry]) -> Value {
+    entries.iter().map(entry).collect()
 }
 
 fn entry(entry: &Entry) -> Value {
@@ -85,8 +115,12 @@ fn kept(kept: &Kept) -> Value {
 }
 
 fn error(error: &Error) -> Value {
-    let mut described = described(name_of(error.kind()), &error.to_string(), error.place(), error.details());
-    described["hints"] = error.hints().iter().filter_map(crate::remedies::spell).collect();
+    diagnostic(name_of(error.kind()), error.diagnostic())
+}
+
+fn diagnostic(kind: &str, said: &Diagnostic) -> Value {
+    let mut described = described(kind, said.message(), said.place(), said.details());
+    described["hints"] = said.hints().iter().filter_map(crate::remedies::spell).collect();
     described
 }
 
@@ -105,6 +139,26 @@ fn name_of(kind: ErrorKind) -> &'static str {
         ErrorKind::NotReady => "NotReady",
         ErrorKind::Timeout => "Timeout",
         ErrorKind::Interrupted => "Interrupted",
+        _ => "Server",
+    }
+}
+
+fn name_of_release(kind: rk_release::ErrorKind) -> &'static str {
+    use rk_release::ErrorKind as Kind;
+    match kind {
+        Kind::Input => "Input",
+        Kind::Chart => "Chart",
+        Kind::NotFound => "NotFound",
+        Kind::Busy => "Busy",
+        Kind::Refused => "Refused",
+        Kind::Corrupt => "Corrupt",
+        Kind::Forbidden => "Forbidden",
+        Kind::Connection => "Connection",
+        Kind::Invalid => "Invalid",
+        Kind::Conflict => "Conflict",
+        Kind::NotReady => "NotReady",
+        Kind::Timeout => "Timeout",
+        Kind::Interrupted => "Interrupted",
         _ => "Server",
     }
 }

@@ -1,194 +1,279 @@
-//! The writes of a change, from its pending revision to its last status.
+//! The writes of a change, from its namespace to its revision's last status.
 
-use rk_apply::{Entry, Manifests, Plan, Report, Step, Until};
+use std::time::Duration;
 
-use super::{Change, Verb};
-use crate::definitions::await_listed;
+use rk_apply::{Deletion, Entry, Manifests, ObjectSet, Plan, Step, Until};
+use rk_core::{Remedy, hint};
+
+use super::draft::{Dependents, Draft};
+use super::namespace::{self, Namespace};
+use super::ownership::{self, Foreign};
+use super::prepare::Change;
+use super::writes::Writes;
+use crate::crds::await_listed;
 use crate::dropping::{self, Dropped};
+use crate::engine::{Engine, succeeded};
+use crate::error::{Error, ErrorKind, Result};
 use crate::hooks::Hooks;
-use crate::ownership::{self, Foreign};
-use crate::run::{Run, limit, succeeded};
-use crate::store::History;
-use crate::{Error, ErrorKind, Result, Rollout, Status, Wait, sharing};
+use crate::inventory;
+use crate::locks::Locks;
+use crate::options::{Rollout, Wait};
+use crate::record::{Record, Status};
+use crate::report::Report;
+use crate::state::Action;
+
+/// A change whose revision has been stored, whatever became of it.
+pub(crate) struct Finished {
+    /// Its record is as it was last written.
+    pub(crate) draft: Draft,
+    pub(crate) result: Result<()>,
+    /// What it has created, or may have.
+    pub(crate) created: ObjectSet,
+    /// It has deleted objects that a rollback could only create anew, without their data.
+    pub(crate) is_past_return: bool,
+}
+
+/// How far the writes have come.
+#[derive(Default)]
+struct Progress {
+    /// The latest entry of each of the revision's objects.
+    written: Vec<Entry>,
+    has_failed_write: bool,
+    created: ObjectSet,
+    is_past_return: bool,
+}
 
 impl Change {
-    /// Stores the pending revision.
-    pub(crate) async fn begin(&mut self, run: &Run, history: &mut History) -> Result<()> {
-        run.check().await?;
-        if self.verb != Verb::Install {
-            let surplus = history.surplus(self.rollout.history_max);
-            history.delete(&self.inventory.dispensable(surplus, &self.record)).await?;
-        }
-        match run.create(history, &mut self.record).await {
-            // Its parts could not be stored, so nothing else was written.
-            Err(error) if !self.record.object["uid"].is_null() => {
-                history.refresh_parts().await?;
-                history.delete(&[self.record.revision]).await.and(Err(error))
-            }
-            result => result,
-        }
+    pub(crate) fn lacks_namespace(&self) -> bool {
+        self.draft.namespace != Namespace::Present
     }
 
-    /// Carries the pending revision out, and stores what became of it. `plan` is used unless hooks run first.
-    pub(crate) async fn finish(&mut self, run: &Run, history: &mut History, plan: Option<Plan>) -> Result<()> {
-        let mut report = Report::default();
-        let Err(error) = self.advance(run, history, plan, &mut report).await else { return Ok(()) };
-        let run = &run.uninterrupted();
-        // Without its Lease the run may write nothing, and the next one marks the revision as failed.
-        if let Err(lost) = run.check_locks().await {
-            let is_the_effect = matches!(error.kind(), ErrorKind::Connection | ErrorKind::Busy);
-            return Err(if is_the_effect { lost } else { lost.and(error) });
+    pub(crate) async fn create_namespace(&self, report: &mut Report) -> Result<()> {
+        let name = &self.draft.release().namespace;
+        if self.draft.namespace == Namespace::Missing {
+            return Err(Error::new(ErrorKind::NotFound, format!("namespaces {name:?} not found"))
+                .hint(hint!["pass ", Remedy::CreateNamespace]));
         }
-        let what = match self.verb {
-            Verb::Install => "Release",
-            Verb::Upgrade => "Upgrade",
-            Verb::Rollback => "Rollback",
-        };
-        self.record.conclude(Status::Failed, &format!("{what} {:?} failed: {error}", self.record.name));
-        let mut errors = vec![error];
-        errors.extend(run.update(history, &mut self.record).await.err());
-        if self.rollout.cleanup_on_fail && self.verb != Verb::Install && errors.len() == 1 && !self.is_past_return {
-            errors.extend(dropping::delete_created(run, &report).await.err());
-        }
-        // Helm's rollback leaves no revision deployed if it cannot write an object.
-        if self.verb == Verb::Rollback && !report.is_success() && !self.is_provider && errors.len() == 1 {
-            let before = history.with(Status::Deployed).into_iter().filter(|it| it + 1 == self.record.revision);
-            errors.extend(supersede(run, history, before.collect()).await.err());
-        }
-        Error::unless_none(errors)
+        let objects = [namespace::manifest(name)?].into_iter().collect();
+        self.engine.create_missing(objects, self.draft.record.method(), report).await.map(drop)
     }
 
-    async fn advance(
-        &mut self,
-        run: &Run,
-        history: &mut History,
-        mut plan: Option<Plan>,
-        report: &mut Report,
-    ) -> Result<()> {
-        let Rollout { hooks: has_hooks, timeout, wait, .. } = self.rollout;
-        let is_server_side = self.record.is_server_side();
-        let [before, after] = self.verb.events().map(|event| Hooks {
-            run,
-            event,
-            is_server_side,
-            timeout,
-            awaits_deletion: wait != Wait::Hooks,
-        });
-
-        if has_hooks && before.fire(history, &mut self.record).await? {
-            plan = None;
-        }
-        let plan = match plan {
-            Some(plan) => plan,
-            None => self.plan_again(run).await?,
-        };
-        let set_members = if self.foreign == Foreign::Adopt { ownership::set_members(&plan) } else { Vec::new() };
-        run.check().await?;
-        let written = self.write(run, plan, report).await?;
-        ownership::leave_sets(run, &set_members).await?;
-
-        run.check().await?;
-        let (in_the_way, others) = self.dropped(run).await?.split(dropping::is_in_the_way);
-        succeeded(in_the_way.delete(run, |request| request).await?).map(drop)?;
-        self.wait(run, &written).await?;
-        if has_hooks {
-            let due = Vec::from_iter(self.record.hooks.iter().filter(|hook| hook.runs_at(after.event)));
-            if !due.is_empty() {
-                await_listed(run, &written, |kind| due.iter().any(|hook| hook.kind() == kind)).await?;
-            }
-            after.fire(history, &mut self.record).await?;
-        }
-
-        // These go last, so that a rollback after any failure before finds them with their data.
-        run.check().await?;
-        let deleted = others.delete(run, |request| request).await?;
-        self.is_past_return = deleted.entries().iter().any(Entry::may_have_deleted);
-        succeeded(deleted).map(drop)?;
-
-        // The old revision is superseded first, so that a kill in between never leaves two revisions deployed.
-        let failed_base = self.base.filter(|base| history.with(Status::Failed).contains(base));
-        supersede(run, history, history.with(Status::Deployed).into_iter().chain(failed_base).collect()).await?;
-        let mut deployed = self.record.clone();
-        deployed.conclude(Status::Deployed, &self.description);
-        run.update(history, &mut deployed).await?;
-        self.record = deployed;
+    /// Takes the Lease that had no namespace to be in.
+    pub(crate) async fn lock(&mut self, locks: &Locks) -> Result<()> {
+        let lock = locks.lock(&self.engine, self.draft.release(), Duration::ZERO).await?;
+        self.draft.history.write_under(lock, self.engine.holder());
         Ok(())
     }
 
-    /// A write to an object that is being deleted would be lost with it, so such an object is created anew once it is
-    /// gone. The others go first, since its finalizer may wait for one of them.
-    async fn write(&mut self, run: &Run, mut plan: Plan, report: &mut Report) -> Result<Vec<Entry>> {
-        plan.spare(Step::is_being_deleted);
-        let first = self.execute(run, plan, report).await;
-        if !first.entries().iter().any(Entry::is_being_deleted) {
-            return Ok(succeeded(first)?.entries().to_vec());
-        }
-        for entry in first.entries().iter().filter(|entry| entry.is_being_deleted()) {
-            run.warn(format!("{} is being deleted; waiting until it can be created anew", entry.id()));
-        }
-        let timeout = limit(self.rollout.timeout);
-        run.cluster.wait_until_gone(first.entries(), timeout, &run.interrupt, |event| run.forward(event)).await?;
-
-        // What failed may have been refused by a Namespace or CRD that was being deleted.
-        let is_done = |entry: &Entry| entry.object().is_some() && entry.error().is_none() && !entry.is_being_deleted();
-        let (mut plan, mut earlier) = (self.plan_again(run).await?, first.entries().iter());
-        plan.spare(|_| earlier.next().is_some_and(is_done));
-        let second = succeeded(self.execute(run, plan, report).await)?;
-        if let Some(entry) = second.entries().iter().find(|entry| entry.is_being_deleted()) {
-            let message = format!("{} is being deleted", entry.id());
-            return Err(Error::new(ErrorKind::Cluster, message).hint("run again, which creates it anew"));
-        }
-        let entries = first.entries().iter().zip(second.entries());
-        Ok(entries.map(|(first, second)| if is_done(first) { first } else { second }.clone()).collect())
+    pub(crate) async fn write_crds(&self, report: &mut Report) -> Result<()> {
+        self.engine.check().await?;
+        self.draft.crds.write(&self.engine, self.draft.record.method(), report).await
     }
 
-    async fn execute(&mut self, run: &Run, plan: Plan, all: &mut Report) -> Report {
-        let report = run.execute(plan).await;
-        self.created.extend(report.entries().iter().filter(|entry| entry.may_have_created()).map(Entry::id));
-        all.append(report.clone());
-        report
-    }
-
-    /// After what had to be written first.
-    async fn plan_again(&self, run: &Run) -> Result<Plan> {
-        let mut plan = self.plan(run, Manifests::default()).await?;
-        self.ownership(run).check_again(&mut plan)?;
-        if self.undoes.is_none() && self.may_delete_in_a_hook() {
-            Error::unless_none(run.cluster.immutable_changes(&plan).await)?;
+    /// Trims the history, and stores the pending revision.
+    pub(crate) async fn begin(&mut self) -> Result<()> {
+        self.engine.check().await?;
+        let Draft { action, history, record, inventory, rollout, .. } = &mut self.draft;
+        if *action != Action::Install {
+            let surplus = history.revisions().surplus(rollout.history_max);
+            history.delete(&inventory::dispensable(surplus, &inventory.records, record)).await?;
         }
-        Ok(plan)
+        let uninstalled = history.revisions().uninstalled();
+        history.create(record).await?;
+        if *action != Action::Rollback
+            && let Some(revision) = uninstalled
+            && let Ok(mut replaced) = history.record(revision).await
+        {
+            replaced.set_status(Status::Superseded, "superseded by new release");
+            history.update(&mut replaced).await.unwrap_or_else(|error| self.engine.events().warn_of(&error));
+        }
+        Ok(())
     }
 
-    pub(super) async fn dropped(&self, run: &Run) -> Result<Dropped> {
-        let keeps_data = sharing::gives_up_private_copy(&self.record, &self.inventory.records)?;
-        let dropped = Dropped::by(run, &self.inventory, &self.record, &self.staying).await?;
-        Ok(dropped.keep_data(keeps_data).only(self.undoes.as_ref()))
+    /// Carries the pending revision out, and stores what became of it.
+    pub(crate) async fn finish(self, report: &mut Report) -> Finished {
+        let plan_stands = self.plan_stands();
+        let Self { engine, mut draft, dependents, writes, plan, dropped } = self;
+        let (plan, mut progress) = (plan_stands.then_some(plan), Progress::default());
+        let mut result = advance(&engine, &mut draft, &writes, plan, &dropped, &mut progress, report).await;
+        if let Err(error) = result {
+            result = Err(fail(&engine.uninterrupted(), &mut draft, dependents, &progress, error, report).await);
+        }
+        draft.crds.await_warnings().await;
+        Finished { draft, result, created: progress.created, is_past_return: progress.is_past_return }
     }
 
-    async fn wait(&self, run: &Run, written: &[Entry]) -> Result<()> {
-        let Rollout { wait, wait_for_jobs, timeout, .. } = self.rollout;
-        let is_awaited = |entry: &&Entry| match (wait, entry.id().group(), entry.id().kind()) {
-            (Wait::Hooks, ..) => false,
-            (_, "apps", "Deployment") => entry.object().is_some_and(|object| object["spec"]["paused"] != true),
-            (Wait::Builtin, "batch", "Job") => wait_for_jobs,
-            (Wait::Builtin, group, _) => matches!(group, "" | "apps" | "apiextensions.k8s.io"),
-            (Wait::Ready, ..) => true,
-        };
-        let awaited: Vec<_> = written.iter().filter(is_awaited).cloned().collect();
-        run.wait(&awaited, if wait_for_jobs { Until::Ready } else { Until::Running }, timeout).await
+    /// Whether the plan is still good after what is written before it. CRDs take seconds and can change how live
+    /// objects read, but a create rests on no live object.
+    fn plan_stands(&self) -> bool {
+        let only_creates = self.plan.steps().iter().all(|step| step.intent() == rk_apply::Intent::Create);
+        let has_hooks = !self.draft.hooks_at(self.draft.action.before()).is_empty();
+        !self.lacks_namespace() && !has_hooks && (only_creates || self.draft.crds.to_write().is_empty())
     }
 }
 
-pub(crate) async fn supersede(run: &Run, history: &mut History, revisions: Vec<u32>) -> Result<()> {
-    for revision in revisions {
-        match history.record(revision).await {
-            Ok(mut record) => {
-                record.set_status(Status::Superseded);
-                run.update(history, &mut record).await?;
-            }
-            Err(error) if error.kind() == ErrorKind::Corrupt => history.relabel_as_superseded(revision).await?,
-            Err(error) => return Err(error),
-        }
+async fn advance(
+    engine: &Engine,
+    draft: &mut Draft,
+    writes: &Writes,
+    plan: Option<Plan>,
+    dropped: &Dropped,
+    progress: &mut Progress,
+    report: &mut Report,
+) -> Result<()> {
+    fire_hooks(engine, draft, draft.action.before(), report).await?;
+    let hook_kinds: Vec<_> = draft.hooks_at(draft.action.after()).iter().map(|hook| hook.kind().to_owned()).collect();
+    // Unless hooks are still to note their results in it, the record's last state is known already.
+    if hook_kinds.is_empty() {
+        draft.history.encode_ahead(as_deployed(draft));
     }
+
+    let plan = match plan {
+        Some(plan) => plan,
+        None => plan_again(engine, draft, writes).await?,
+    };
+    let set_members = if draft.foreign == Foreign::Adopt { ownership::set_members(&plan) } else { Vec::new() };
+    engine.check().await?;
+    let written = write(engine, draft, writes, plan, progress).await;
+    report.add_writes(&progress.written);
+    written?;
+    ownership::leave_sets(engine.cluster(), &set_members).await?;
+
+    engine.check().await?;
+    let (in_the_way, others) = dropped.split(dropping::is_in_the_way);
+    let deleted = in_the_way.delete(engine, Deletion::default()).await?;
+    report.add_deletes(&deleted);
+    succeeded(&deleted)?;
+    wait(engine, &draft.rollout, &progress.written).await?;
+    if !hook_kinds.is_empty() {
+        await_listed(engine.cluster(), &progress.written, |kind| hook_kinds.iter().any(|it| it == kind)).await?;
+        fire_hooks(engine, draft, draft.action.after(), report).await?;
+        draft.history.encode_ahead(as_deployed(draft));
+    }
+
+    // The other dropped objects go last, so that a rollback after any failure before finds them with their data.
+    engine.check().await?;
+    let deleted = others.delete(engine, Deletion::default()).await?;
+    progress.is_past_return = deleted.entries().iter().any(Entry::may_have_deleted);
+    report.add_deletes(&deleted);
+    succeeded(&deleted)?;
+
+    // The old revision is superseded first, so that a kill in between never leaves two revisions deployed.
+    draft.history.supersede(draft.history.revisions().superseded_by_success(draft.base)).await?;
+    let mut deployed = as_deployed(draft);
+    draft.history.update(&mut deployed).await?;
+    draft.record = deployed;
     Ok(())
+}
+
+fn as_deployed(draft: &Draft) -> Record {
+    let mut record = draft.record.clone();
+    record.set_status(Status::Deployed, &draft.description);
+    record
+}
+
+/// Marks the revision as failed, and gives all that went wrong.
+async fn fail(
+    engine: &Engine,
+    draft: &mut Draft,
+    dependents: Dependents,
+    progress: &Progress,
+    error: Error,
+    report: &mut Report,
+) -> Error {
+    // Without its Lease the run may write nothing, and the next one marks the revision as failed.
+    if let Err(lost) = engine.check_leases().await {
+        let is_the_effect = matches!(error.kind(), ErrorKind::Connection | ErrorKind::Busy);
+        return if is_the_effect { lost } else { lost.and(error) };
+    }
+    let Draft { action, history, record, rollout, .. } = draft;
+    record.fail(&error);
+    let tidied = async {
+        history.update(record).await?;
+        if rollout.cleanup_on_fail && *action != Action::Install && !progress.is_past_return {
+            let mut undo = Report::default();
+            let deleted = dropping::delete_created(engine, history.release(), &progress.written, &mut undo).await;
+            report.add_undo(undo);
+            deleted?;
+        }
+        if *action == Action::Rollback && progress.has_failed_write && !dependents.need_a_deployed_revision {
+            history.supersede(history.revisions().superseded_by_failed_rollback(record.revision)).await?;
+        }
+        Ok(())
+    };
+    error.and_unless(tidied.await)
+}
+
+async fn fire_hooks(engine: &Engine, draft: &mut Draft, event: &'static str, report: &mut Report) -> Result<()> {
+    let Draft { history, record, rollout, .. } = draft;
+    if !rollout.hooks {
+        return Ok(());
+    }
+    let awaits_deletion = rollout.wait != Wait::Hooks;
+    let hooks = Hooks { event, method: record.method(), timeout: rollout.timeout, awaits_deletion };
+    hooks.fire(engine, history, record, report).await
+}
+
+/// After what had to be written first.
+async fn plan_again(engine: &Engine, draft: &Draft, writes: &Writes) -> Result<Plan> {
+    let ownership = draft.ownership();
+    let mut plan = writes.plan(engine, &ownership, Manifests::default()).await?;
+    ownership.check_again(&mut plan, engine.events())?;
+    if draft.undoes.is_none() && draft.may_delete_in_a_hook() {
+        Error::unless_none(engine.cluster().immutable_changes(&plan).await)?;
+    }
+    Ok(plan)
+}
+
+/// A write to an object that is being deleted would be lost with it, so such an object is created anew once it is gone.
+/// The others go first, since its finalizer may wait for one of them.
+async fn write(engine: &Engine, draft: &Draft, writes: &Writes, mut plan: Plan, progress: &mut Progress) -> Result<()> {
+    plan.spare(Step::is_being_deleted);
+    let first = engine.execute(plan).await;
+    progress.note(&first);
+    if !first.entries().iter().any(Entry::is_being_deleted) {
+        return succeeded(&first);
+    }
+    for entry in first.entries().iter().filter(|entry| entry.is_being_deleted()) {
+        engine.events().warn(format!("{} is being deleted; waiting until it can be created anew", entry.id()));
+    }
+    engine.wait_until_gone(first.entries(), draft.rollout.timeout).await?;
+
+    // What failed is tried again too, since a Namespace or CRD that was being deleted may have refused it.
+    let (mut plan, mut earlier) = (plan_again(engine, draft, writes).await?, first.entries().iter());
+    plan.spare(|_| earlier.next().is_some_and(is_done));
+    let second = engine.execute(plan).await;
+    progress.note(&second);
+    succeeded(&second)?;
+    match second.entries().iter().find(|entry| entry.is_being_deleted()) {
+        Some(entry) => Err(Error::new(ErrorKind::Cluster, format!("{} is being deleted", entry.id()))
+            .hint("run again, which creates it anew")),
+        None => Ok(()),
+    }
+}
+
+fn is_done(entry: &Entry) -> bool {
+    entry.object().is_some() && entry.error().is_none() && !entry.is_being_deleted()
+}
+
+impl Progress {
+    /// Takes in one pass over the revision's objects. An entry that an earlier pass has finished stays.
+    fn note(&mut self, pass: &rk_apply::Report) {
+        self.created.extend(pass.entries().iter().filter(|entry| entry.may_have_created()).map(Entry::id));
+        self.has_failed_write |= !pass.is_success();
+        let mut earlier = std::mem::take(&mut self.written).into_iter();
+        self.written = pass.entries().iter().map(|now| earlier.next().filter(is_done).unwrap_or(now.clone())).collect();
+    }
+}
+
+async fn wait(engine: &Engine, rollout: &Rollout, written: &[Entry]) -> Result<()> {
+    let is_awaited = |entry: &&Entry| match (rollout.wait, entry.id().group(), entry.id().kind()) {
+        (Wait::Hooks, ..) => false,
+        (_, "apps", "Deployment") => entry.object().is_some_and(|object| object["spec"]["paused"] != true),
+        (Wait::Builtin, "batch", "Job") => rollout.wait_for_jobs,
+        (Wait::Builtin, group, _) => matches!(group, "" | "apps" | "apiextensions.k8s.io"),
+        (Wait::Ready, ..) => true,
+    };
+    let awaited: Vec<_> = written.iter().filter(is_awaited).cloned().collect();
+    engine.wait(&awaited, if rollout.wait_for_jobs { Until::Ready } else { Until::Running }, rollout.timeout).await
 }

@@ -1,16 +1,42 @@
-//! Warnings about the values that an upgrade loses by Helm's rules. They name keys, and never values.
+//! The values that an upgrade takes over by Helm's rules. The warnings about those that it loses name only keys.
 
-use rk_chart::values_key;
-use rk_chart::{Chart, Release, Render, Values};
-use rk_yaml::Segment;
+use rk_chart::{Chart, Release, Render, Values, values_key};
+use rk_core::{Diagnostic, Remedy, Segment, hint};
 use serde_json::Value;
 
-use crate::{Diagnostic, Record};
+use crate::error::Result;
+use crate::event::Events;
+use crate::options::Reuse;
+use crate::record::{Inputs, Record};
 
 const MOST_NAMED: usize = 20;
 
+/// The `given` chart and values, with what they take over from `base`.
+pub(super) fn over(base: &Record, given: Inputs, reuse: Reuse, events: &Events) -> Result<Inputs> {
+    let Inputs { chart, mut values } = given;
+    let has_values = values.merged().as_object().is_some_and(|values| !values.is_empty());
+    let (chart, warning) = match reuse {
+        Reuse::Nothing => (chart, None),
+        Reuse::Auto if has_values => (chart, dropped_values(base, &values)),
+        Reuse::Auto | Reuse::Given => {
+            values.add_beneath(base.given_values()?);
+            (chart, None)
+        }
+        Reuse::All => {
+            let reusing = Chart::clone(&chart).with_defaults(base.computed_values()?);
+            values.add_beneath(base.given_values()?);
+            let warning = hidden_defaults(base, &chart, &reusing, &values);
+            (reusing.into(), warning)
+        }
+    };
+    if let Some(warning) = warning {
+        events.warn(warning);
+    }
+    Ok(Inputs { chart, values })
+}
+
 /// An upgrade that is given any value takes none from the release.
-pub(super) fn dropped_values(base: &Record, values: &Values) -> Option<Diagnostic> {
+fn dropped_values(base: &Record, values: &Values) -> Option<Diagnostic> {
     let mut dropped = Vec::new();
     compare(&base.values().ok()?, Some(values.merged()), &mut Vec::new(), &mut |path, _, now| {
         if now.is_none() {
@@ -19,14 +45,16 @@ pub(super) fn dropped_values(base: &Record, values: &Values) -> Option<Diagnosti
     });
     let message =
         format!("this upgrade drops values that revision {} was given: {}", base.revision(), listed(&dropped)?);
-    Some(
-        Diagnostic::from(message)
-            .hint("--reset-then-reuse-values keeps them, and --reset-values drops them without this warning"),
-    )
+    Some(Diagnostic::new(message).with_hint(hint![
+        Remedy::ResetThenReuseValues,
+        " keeps them, and ",
+        Remedy::ResetValues,
+        " drops them without this warning"
+    ]))
 }
 
 /// `reusing` is the `chart` with the release's values in place of its defaults.
-pub(super) fn hidden_defaults(base: &Record, chart: &Chart, reusing: &Chart, values: &Values) -> Option<Diagnostic> {
+fn hidden_defaults(base: &Record, chart: &Chart, reusing: &Chart, values: &Values) -> Option<Diagnostic> {
     let release = Release::new(base.name(), base.namespace()).ok()?;
     let [fresh, reused] = [chart, reusing].map(|chart| Render::new(chart, values, release.clone()).values().ok());
     let mut hidden = Vec::new();
@@ -36,11 +64,11 @@ pub(super) fn hidden_defaults(base: &Record, chart: &Chart, reusing: &Chart, val
             hidden.push(values_key(path));
         }
     });
-    let message = format!("--reuse-values hides new or changed defaults of the chart: {}", listed(&hidden)?);
-    Some(
-        Diagnostic::from(message)
-            .hint("--reset-then-reuse-values takes the new defaults, and keeps the values that were given"),
-    )
+    let message = format!("reusing the values hides new or changed defaults of the chart: {}", listed(&hidden)?);
+    Some(Diagnostic::new(message).with_hint(hint![
+        Remedy::ResetThenReuseValues,
+        " takes the new defaults, and keeps the values that were given"
+    ]))
 }
 
 /// Visits each leaf of `ours` with what `theirs` has in its place, or in place of a map above it.

@@ -1,49 +1,70 @@
 //! Keeps the PVCs of a StatefulSet whose retention policy would take them along.
 
-use rk_apply::{Collection, ErrorKind, Manifest, ObjectId};
+use rk_apply::{Cluster, Collection, Manifest};
+use rk_core::{Diagnostic, ObjectId};
 use serde_json::Value;
 
-use crate::run::Run;
-use crate::{Diagnostic, MANAGER, Result};
+use crate::error::Result;
+use crate::event::Events;
+use crate::marks::MANAGER;
 
+const PVC: &str = "PersistentVolumeClaim";
 const POLICY: &str = "persistentVolumeClaimRetentionPolicy";
 
-/// Lifts the policy of `set`, frees the PVCs that it owns, and names them. A dry run only names them.
-pub(super) async fn retain(run: &Run, set: &Manifest, id: &ObjectId, is_dry: bool) -> Result<()> {
-    let takes_pvcs = |set: &Value| set["spec"][POLICY]["whenDeleted"] == "Delete";
-    let cluster = run.cluster.in_namespace(id.namespace().unwrap_or_default());
-    let sets = cluster.collection("apps/v1", "StatefulSet").await?;
-    let Some(live) = sets.get(id.name()).await? else { return Ok(()) };
-    // A run that was killed may have lifted the policy and not yet freed the PVCs.
-    if !takes_pvcs(&live) && !takes_pvcs(set.value()) {
-        return Ok(());
-    }
-    let uid = live["metadata"]["uid"].clone();
-    let pvcs = cluster.collection("v1", "PersistentVolumeClaim").await?;
-    let is_owned =
-        |pvc: &Value| pvc["metadata"]["ownerReferences"].as_array().into_iter().flatten().any(|it| it["uid"] == uid);
-    for pvc in pvcs.list("").await?.iter().filter(|pvc| is_owned(pvc)) {
-        // The server takes no name of a PVC or a namespace that a shell would have to quote.
-        let [name, namespace] = ["name", "namespace"].map(|key| pvc["metadata"][key].as_str().unwrap_or_default());
-        let warning = format!("persistentvolumeclaim/{name} is kept: it may hold data, though {id} goes");
-        let hint = format!("to delete it all the same: kubectl delete persistentvolumeclaim/{name} -n {namespace}");
-        run.warn(Diagnostic::from(warning).hint(hint));
-    }
-    if is_dry {
-        return Ok(());
+/// A live StatefulSet that would take its PVCs along.
+pub(super) struct Owner {
+    id: ObjectId,
+    live: Value,
+    sets: Collection,
+    pvcs: Collection,
+}
+
+impl Owner {
+    /// `set` is the release's manifest of the StatefulSet `id`.
+    pub(super) async fn find(cluster: &Cluster, set: &Manifest, id: &ObjectId) -> Result<Option<Self>> {
+        let takes_pvcs = |set: &Value| set["spec"][POLICY]["whenDeleted"] == "Delete";
+        let cluster = cluster.in_namespace(id.namespace().unwrap_or_default());
+        let sets = cluster.collection("apps/v1", "StatefulSet").await?;
+        let Some(live) = sets.get(id.name()).await? else { return Ok(None) };
+        // The manifest counts too, since a run that was killed may have lifted the policy and not yet freed the PVCs.
+        if !takes_pvcs(&live) && !takes_pvcs(set.value()) {
+            return Ok(None);
+        }
+        Ok(Some(Self { id: id.clone(), live, sets, pvcs: cluster.collection("v1", PVC).await? }))
     }
 
-    edit(&sets, live, |set| set["spec"][POLICY]["whenDeleted"] = "Retain".into()).await?;
-    let free = |pvc: &mut Value| {
-        if let Some(owners) = pvc.pointer_mut("/metadata/ownerReferences").and_then(Value::as_array_mut) {
-            owners.retain(|owner| owner["uid"] != uid);
+    pub(super) async fn warn_of_pvcs(&self, events: &Events) -> Result<()> {
+        for pvc in self.pvcs.list("").await? {
+            let metadata = &pvc["metadata"];
+            if metadata["ownerReferences"].as_array().into_iter().flatten().any(|owner| self.is(owner)) {
+                let pvc = ObjectId::new("v1", PVC, self.id.namespace(), metadata["name"].as_str().unwrap_or_default());
+                events.warn(
+                    Diagnostic::new(format!("{pvc} is kept: it may hold data, though {} goes", self.id))
+                        .with_hint(format!("to delete it all the same: {}", pvc.delete_command())),
+                );
+            }
         }
-    };
-    // Listed again, since the controller went on adopting PVCs until the policy was lifted.
-    for pvc in pvcs.list("").await? {
-        edit(&pvcs, pvc, free).await?;
+        Ok(())
     }
-    Ok(())
+
+    /// Lifts the policy, and takes the StatefulSet out of its PVCs' owners.
+    pub(super) async fn free_pvcs(&self) -> Result<()> {
+        edit(&self.sets, self.live.clone(), |set| set["spec"][POLICY]["whenDeleted"] = "Retain".into()).await?;
+        let free = |pvc: &mut Value| {
+            if let Some(Value::Array(owners)) = pvc.pointer_mut("/metadata/ownerReferences") {
+                owners.retain(|owner| !self.is(owner));
+            }
+        };
+        // The PVCs are listed only now, since the controller went on adopting them until the policy was lifted.
+        for pvc in self.pvcs.list("").await? {
+            edit(&self.pvcs, pvc, free).await?;
+        }
+        Ok(())
+    }
+
+    fn is(&self, reference: &Value) -> bool {
+        reference["uid"] == self.live["metadata"]["uid"]
+    }
 }
 
 /// Controllers write these objects all the time, so the change starts over from what they left.
@@ -57,7 +78,9 @@ async fn edit(objects: &Collection, mut live: Value, change: impl Fn(&mut Value)
             return Ok(());
         }
         match objects.replace(&changed, MANAGER).await {
-            Err(error) if matches!(error.kind(), ErrorKind::Conflict | ErrorKind::NotFound) && attempt < ATTEMPTS => {}
+            Err(error)
+                if matches!(error.kind(), rk_apply::ErrorKind::Conflict | rk_apply::ErrorKind::NotFound)
+                    && attempt < ATTEMPTS => {}
             result => return Ok(result.map(drop)?),
         }
         let name = live["metadata"]["name"].as_str().unwrap_or_default();

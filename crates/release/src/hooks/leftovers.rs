@@ -1,15 +1,19 @@
 //! Names the hooks that an uninstall leaves, as Helm's does without a word.
 
 use rk_apply::{Gate, ObjectSet, Occasion, Reason, Step};
+use rk_core::Diagnostic;
 
-use super::{all_objects, deletion};
-use crate::run::Run;
-use crate::{Diagnostic, Record};
+use super::objects::{deletion, named_objects};
+use crate::engine::Engine;
+use crate::id::ReleaseId;
+use crate::record::Record;
 
-pub(crate) async fn warn_of_leftovers(run: &Run, records: &[Record]) {
-    let objects = all_objects(records.iter().flat_map(Record::hooks).filter(|hook| !hook.was_skipped()));
+pub(crate) async fn warn_of_leftovers(engine: &Engine, release: &ReleaseId, records: &[Record]) {
+    let objects = named_objects(records.iter().flat_map(Record::hooks).filter(|hook| !hook.was_skipped()));
     // The plan is only read, so nothing is lost if it fails.
-    let Ok(plan) = run.plan(deletion(objects, Gate::new(Occasion::AfterHook, run.owner()), None)).await else { return };
+    let Ok(plan) = engine.plan(deletion(objects, Gate::new(Occasion::AfterHook, release.owner()), None)).await else {
+        return;
+    };
     let is_left = |step: &&Step| {
         let is_foreign = step.kept().is_some_and(|kept| matches!(kept.reason(), Reason::Taken(_) | Reason::NoHook));
         !is_foreign && step.live_metadata().is_some_and(|metadata| metadata["deletionTimestamp"].is_null())
@@ -24,7 +28,7 @@ pub(crate) async fn warn_of_leftovers(run: &Run, records: &[Record]) {
     if !left.is_empty() {
         let names = Vec::from_iter(left.iter().map(ToString::to_string)).join(", ");
         let commands = Vec::from_iter(left.iter().map(|id| id.delete_command())).join("; ");
-        let warning = Diagnostic::from(format!("these hook objects outlive the release: {names}"));
-        run.warn(warning.hint(format!("to delete them: {commands}")));
+        let warning = Diagnostic::new(format!("these hook objects outlive the release: {names}"));
+        engine.events().warn(warning.with_hint(format!("to delete them: {commands}")));
     }
 }

@@ -2,16 +2,19 @@
 
 use std::time::Duration;
 
-use rk_apply::{Gate, Kept, Manifest, Manifests, ObjectId, ObjectSet, Occasion, Readiness, Reason, Step};
+use rk_apply::{Gate, Kept, Manifest, Manifests, ObjectSet, Occasion, Readiness, Reason, Step};
+use rk_core::{Diagnostic, ObjectId, Remedy, hint};
 use serde_json::Value;
 
+use super::objects::{around, deletion, named_objects, objects_of};
 use super::provenance::{Claim, other_release, own_claim};
-use super::{all_objects, deletion, objects_of};
-use crate::objects::Owner;
-use crate::record::Phase;
-use crate::run::{Run, succeeded};
+use crate::engine::{Engine, succeeded};
+use crate::error::{Error, ErrorKind, Result};
+use crate::id::ReleaseId;
+use crate::marks;
+use crate::record::{Hook, Phase, Record};
+use crate::state::Action;
 use crate::store::History;
-use crate::{Diagnostic, Error, ErrorKind, Hook, Record, Result};
 
 /// The objects of a hook that are to be written.
 pub(super) struct Room {
@@ -22,31 +25,33 @@ pub(super) struct Room {
     pub(super) is_foreign: bool,
 }
 
-fn gate(run: &Run) -> Gate {
-    Gate::new(Occasion::BeforeHook, run.owner())
+fn gate(release: &ReleaseId) -> Gate {
+    Gate::new(Occasion::BeforeHook, release.owner())
 }
 
-/// Fails if a hook of these events has the name of an object that another release or set has.
-pub(crate) async fn refuse_taken(run: &Run, record: &Record, events: [&str; 2]) -> Result<()> {
-    let due = record.hooks.iter().filter(|hook| events.iter().any(|event| hook.runs_at(event)));
-    let request = deletion(all_objects(due), gate(run), None);
-    Error::unless_none(run.plan(request).await?.steps().iter().filter_map(refusal))
+/// Fails if a hook of this action has the name of an object that another release or set has.
+pub(crate) async fn refuse_taken(engine: &Engine, release: &ReleaseId, record: &Record, action: Action) -> Result<()> {
+    let request = deletion(named_objects(around(record, action)), gate(release), None);
+    Error::unless_none(engine.plan(request).await?.steps().iter().filter_map(refusal))
 }
 
 fn refusal(step: &Step) -> Option<Error> {
     let Reason::Taken(rival) = step.kept()?.reason() else { return None };
-    // These are there to be shared, and a hook deletes neither if it holds anything.
+    // Namespaces and CRDs are there for all releases, and a hook deletes neither if it holds anything.
     if is_common(step.id()) {
         return None;
     }
-    let said = Diagnostic::from(format!("a hook would overwrite {}, which belongs to {rival}", step.id()));
-    Some(Error::new(ErrorKind::Refused, said.at(step.place().as_ref()).hint("rename the hook, or pass --no-hooks")))
+    let said = Diagnostic::new(format!("a hook would overwrite {}, which belongs to {rival}", step.id()));
+    Some(
+        Error::new(ErrorKind::Refused, said.at(step.place())).hint(hint!["rename the hook, or pass ", Remedy::NoHooks]),
+    )
 }
 
 /// Deletes the objects of the hook's last run, if its policy says so or that run failed.
-pub(super) async fn make(run: &Run, history: &mut History, hook: &Hook, timeout: Duration) -> Result<Room> {
+pub(super) async fn make(engine: &Engine, history: &mut History, hook: &Hook, timeout: Duration) -> Result<Room> {
     let (named, unnamed): (Vec<_>, Vec<_>) = objects_of(hook)?.into_iter().partition(|it| it.name().is_some());
-    let mut plan = run.plan(deletion(named.iter().cloned().collect(), gate(run), Some(timeout))).await?;
+    let mut plan =
+        engine.plan(deletion(named.iter().cloned().collect(), gate(history.release()), Some(timeout))).await?;
     Error::unless_none(plan.steps().iter().filter_map(refusal))?;
 
     let (mut own, mut theirs, mut untouched) = (ObjectSet::default(), ObjectSet::default(), ObjectSet::default());
@@ -55,17 +60,17 @@ pub(super) async fn make(run: &Run, history: &mut History, hook: &Hook, timeout:
         let is_by_policy = hook.is_deleted(Phase::BeforeCreation);
         let is_stale = !is_by_policy && is_left_by_a_failure(hook, step);
         let holds_data = matches!(id.kind(), "Secret" | "ConfigMap" | "PersistentVolumeClaim");
-        let other = match step.live_uid().is_some() && claim != Claim::Ran && (holds_data || is_stale) {
-            true => other_release(run, history, id).await?,
-            false => None,
-        };
+        let may_be_anothers = step.live_uid().is_some() && claim != Claim::Ran && (holds_data || is_stale);
+        let other = if may_be_anothers { other_release(history, id).await? } else { None };
         if claim != Claim::None {
             own.extend([id]);
         }
         match other {
             Some(release) if holds_data => {
                 let warning = format!("{id} is kept as it is: it is also a hook of the release {release:?}");
-                run.warn(Diagnostic::from(warning).hint(format!("to delete it all the same: {}", id.delete_command())));
+                engine.events().warn(
+                    Diagnostic::new(warning).with_hint(format!("to delete it all the same: {}", id.delete_command())),
+                );
                 theirs.extend([id]);
             }
             None if is_by_policy || is_stale || is_a_strangers(step) => continue,
@@ -75,24 +80,28 @@ pub(super) async fn make(run: &Run, history: &mut History, hook: &Hook, timeout:
     }
     let ids: Vec<_> = plan.steps().iter().map(|step| step.id().clone()).collect();
     plan.spare(|step| untouched.has(step.id()));
-    let report = succeeded(run.execute(plan).await)?;
+    let report = engine.execute(plan).await;
+    succeeded(&report)?;
 
-    let owner = Owner::new(&run.name, run.namespace());
     let is_foreign = ids.iter().any(|id| theirs.has(id));
     let mut room = Room { new: unnamed.into_iter().collect(), in_place: Manifests::default(), is_foreign };
     for (object, id) in named.into_iter().zip(&ids).filter(|(_, id)| !theirs.has(id)) {
         match report.kept().iter().find(|kept| kept.id() == id).map(Kept::reason) {
             None => room.new.extend([object]),
             Some(_) if hook.is_awaited() => {
-                run.warn(format!("the hook {} runs under a generated name, since {id} is kept", hook.path()));
+                engine
+                    .events()
+                    .warn(format!("the hook {} runs under a generated name, since {id} is kept", hook.path()));
                 room.new.extend([with_generated_name(object)?]);
             }
             // With its marks it goes on being kept, and can become one of the release's objects again.
-            Some(Reason::BecameHook) => room.in_place.extend([object.edited(|it| owner.mark(it))?]),
+            Some(Reason::BecameHook) => room.in_place.extend([object.edited(|it| marks::mark(it, history.release()))?]),
             Some(Reason::NoHook) if is_common(id) => room.in_place.extend([object]),
             Some(Reason::Taken(_) | Reason::NoHook) => room.is_foreign = true,
             Some(_) if own.has(id) || is_common(id) => room.in_place.extend([object]),
-            Some(_) => run.warn(format!("the hook {} is not written, since {id} is kept as it is", hook.path())),
+            Some(_) => {
+                engine.events().warn(format!("the hook {} is not written, since {id} is kept as it is", hook.path()))
+            }
         }
     }
     Ok(room)

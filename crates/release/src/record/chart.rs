@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::codec::object;
+use super::json::object;
 
 const NO_TIME: &str = r#""0001-01-01T00:00:00Z""#;
 

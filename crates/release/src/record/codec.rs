@@ -2,54 +2,57 @@
 
 use std::collections::BTreeMap;
 
-use base64::Engine;
+use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
-use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
-use super::gzip::{gunzip, is_gzip};
-use super::{Content, Info, Record};
-
-pub(super) type Fields<'a> = BTreeMap<String, &'a RawValue>;
+use super::content::Content;
+use super::gzip;
+use super::json::{Fields, fault, object, take, to_text};
+use super::revision::{Info, Record};
+use crate::error::Result;
 
 impl Record {
     /// The record as `helm install -o json` prints it, chart and Secrets included.
     pub fn to_json(&self) -> String {
-        self.printed(&self.info, true)
+        escaped_as_in_go(self.json_with(&self.info, self.content.fields()))
     }
 
-    /// The record as `helm status -o json` prints it: without the chart, and with the objects that are live.
-    pub fn to_status_json(&self, resources: &crate::Resources) -> String {
+    /// The record without its chart, and with `resources` among its info.
+    pub(crate) fn to_json_with_resources(&self, resources: Map<String, Value>) -> String {
         let mut info = self.info.clone();
-        let groups = resources.groups().map(|(name, objects)| (name.to_owned(), Value::from(objects)));
-        let groups = Some(serde_json::Map::from_iter(groups)).filter(|groups| !groups.is_empty());
-        info.unknown.extend(groups.map(|groups| ("resources".to_owned(), groups.into())));
-        self.printed(&info, false)
+        if !resources.is_empty() {
+            info.unknown.insert("resources".into(), resources.into());
+        }
+        escaped_as_in_go(self.json_with(&info, self.content.fields().split_off(1)))
     }
 
-    /// The text that its object holds.
-    pub(crate) fn encode(&self) -> String {
-        let mut rest = object(self.first_fields(&self.info).into_iter().chain(self.last_fields()));
-        rest.replace_range(..1, ",");
-        STANDARD.encode(self.reduced.as_ref().unwrap_or(&self.content).deflate().followed_by(&rest))
+    /// The text for its Secret or ConfigMap, with `content` as its content; `None` if that is longer than `limit`.
+    pub(crate) fn encode(&self, content: &Content, limit: usize) -> Option<String> {
+        let json = self.json_with(&self.info, content.fields());
+        Some(STANDARD.encode(gzip::compress_within(&json, limit / 4 * 3)?))
+    }
+
+    /// All that is encoded but the content, to tell whether a revision has changed.
+    pub(crate) fn state(&self) -> String {
+        self.json_with(&self.info, Vec::new())
     }
 
     /// The error says why not, and quotes nothing.
     pub(crate) fn decode(text: &[u8]) -> Result<Self, String> {
         let packed = STANDARD.decode(text.trim_ascii()).map_err(|_| "it is not base64")?;
-        let (json, packed) = if is_gzip(&packed) { (gunzip(&packed)?, packed) } else { (packed, Vec::new()) };
-        let record = Self::from_json(&json, packed).map_err(|cause| fault(&cause))?;
+        let json = if gzip::is_gzip(&packed) { gzip::decompress(&packed)? } else { packed };
+        let record = Self::from_json(&json).map_err(|cause| fault(&cause))?;
         if record.name.is_empty() || record.revision == 0 {
             return Err("it names no release and revision".into());
         }
         Ok(record)
     }
 
-    fn from_json(json: &[u8], packed: Vec<u8>) -> serde_json::Result<Self> {
+    fn from_json(json: &[u8]) -> serde_json::Result<Self> {
         let mut fields: Fields<'_> = serde_json::from_slice(json)?;
         Ok(Self {
-            content: Content::take(&mut fields, packed)?,
+            content: Content::take(&mut fields)?.into(),
             name: take(&mut fields, "name")?,
             namespace: take(&mut fields, "namespace")?,
             revision: take(&mut fields, "version")?,
@@ -59,63 +62,36 @@ impl Record {
             unknown: fields.into_iter().map(|(key, raw)| (key, raw.to_owned())).collect(),
             labels: BTreeMap::new(),
             reduced: None,
-            object: Value::Null,
+            stored: None,
             integers: None,
-            source: None,
+            abandoned: None,
+            inputs: None,
             masked_values: None,
         })
     }
 
-    fn first_fields(&self, info: &Info) -> [(&str, String); 2] {
-        [("name", json(&self.name)), ("info", json(info))]
-    }
-
-    fn last_fields(&self) -> Vec<(&str, String)> {
-        let known = [
-            (!self.hooks.is_empty()).then(|| ("hooks", json(&self.hooks))),
-            Some(("version", json(&self.revision))),
-            Some(("namespace", json(&self.namespace))),
-            (!self.apply_method.is_empty()).then(|| ("apply_method", json(&self.apply_method))),
-        ];
-        let unknown = self.unknown.iter().map(|(key, raw)| (key.as_str(), raw.get().to_owned()));
-        known.into_iter().flatten().chain(unknown).collect()
-    }
-
-    fn printed(&self, info: &Info, with_chart: bool) -> String {
-        let content = self.content.fields().into_iter().skip(usize::from(!with_chart));
-        let text = object(self.first_fields(info).into_iter().chain(content).chain(self.last_fields()));
-        // As Go writes them. They occur only within strings.
-        ['<', '>', '&', '\u{2028}', '\u{2029}']
-            .into_iter()
-            .fold(text, |text, character| text.replace(character, &format!("\\u{:04x}", u32::from(character))))
+    /// The fields are in Helm's order.
+    fn json_with(&self, info: &Info, content: Vec<(&str, String)>) -> String {
+        let mut fields = vec![("name", to_text(&self.name)), ("info", to_text(info))];
+        fields.extend(content);
+        if !self.hooks.is_empty() {
+            fields.push(("hooks", to_text(&self.hooks)));
+        }
+        fields.extend([("version", to_text(&self.revision)), ("namespace", to_text(&self.namespace))]);
+        if !self.apply_method.is_empty() {
+            fields.push(("apply_method", to_text(&self.apply_method)));
+        }
+        fields.extend(self.unknown.iter().map(|(key, raw)| (key.as_str(), raw.get().to_owned())));
+        object(fields)
     }
 }
 
-/// A JSON object of fields that are JSON already, in their order.
-pub(super) fn object<'k>(fields: impl IntoIterator<Item = (&'k str, String)>) -> String {
-    let mut text = String::from("{");
-    for (key, value) in fields {
-        text.extend([if text.len() > 1 { "," } else { "" }, &json(&key), ":", &value]);
+/// These characters occur only within strings.
+fn escaped_as_in_go(mut json: String) -> String {
+    for character in ['<', '>', '&', '\u{2028}', '\u{2029}'] {
+        json = json.replace(character, &format!("\\u{:04x}", u32::from(character)));
     }
-    text + "}"
-}
-
-pub(crate) fn raw(json: String) -> Box<RawValue> {
-    RawValue::from_string(json).unwrap_or_else(|_| RawValue::NULL.to_owned())
-}
-
-/// A message about data would quote it.
-pub(super) fn fault(cause: &serde_json::Error) -> String {
-    if cause.is_data() { "a field has the wrong type".into() } else { format!("it is not JSON ({cause})") }
-}
-
-pub(super) fn take<T: Default + DeserializeOwned>(fields: &mut Fields<'_>, key: &str) -> serde_json::Result<T> {
-    Ok(serde_json::from_str::<Option<T>>(fields.remove(key).unwrap_or(RawValue::NULL).get())?.unwrap_or_default())
-}
-
-pub(super) fn json(value: &impl serde::Serialize) -> String {
-    // Only a map whose keys are not text fails.
-    serde_json::to_string(value).unwrap_or_default()
+    json
 }
 
 #[cfg(test)]
@@ -123,12 +99,15 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::Status;
+    use crate::record::Status;
+
+    fn packed(record: &Record) -> Vec<u8> {
+        STANDARD.decode(record.encode(&record.content, 1 << 20).unwrap()).unwrap()
+    }
 
     fn unpacked(record: &Record) -> Value {
         // Not the reader of several members: other tools stop after the first.
-        let packed = STANDARD.decode(record.encode()).unwrap();
-        serde_json::from_reader(flate2::read::GzDecoder::new(&packed[..])).unwrap()
+        serde_json::from_reader(flate2::read::GzDecoder::new(&packed(record)[..])).unwrap()
     }
 
     #[test]
@@ -141,15 +120,14 @@ mod tests {
         });
         let mut record = Record::decode(STANDARD.encode(stored.to_string()).as_bytes()).unwrap();
         assert_eq!(unpacked(&record), stored);
-        record.set_status(Status::Superseded);
+        record.supersede();
         stored["info"]["status"] = "superseded".into();
         assert_eq!(unpacked(&record), stored);
     }
 
     #[test]
     fn damage_is_named_and_not_quoted() {
-        let whole =
-            STANDARD.decode(Record::from_json(br#"{"name":"a","version":1}"#, Vec::new()).unwrap().encode()).unwrap();
+        let whole = packed(&Record::from_json(br#"{"name":"a","version":1}"#).unwrap());
         for (text, says) in [
             ("s3cret!".to_owned(), "not base64"),
             (STANDARD.encode(&whole[..whole.len() - 9]), "gzip data is damaged"),
@@ -160,5 +138,17 @@ mod tests {
             let why = Record::decode(text.as_bytes()).unwrap_err();
             assert!(why.contains(says) && !why.contains("s3cret"), "{why}");
         }
+    }
+
+    #[test]
+    fn an_abandoned_revision_without_the_annotation_is_known_by_its_description() {
+        let abandoned = |description: &str| {
+            let stored = json!({"name": "web", "version": 1, "info": {"status": "failed", "description": description}});
+            Record::from_json(stored.to_string().as_bytes()).unwrap().abandoned()
+        };
+        let sentence = |of| format!("Release \"web\" failed: the run of its {of} ended without a result");
+        assert_eq!(abandoned(&sentence("install")), Some(Status::PendingInstall));
+        assert_eq!(abandoned(&sentence("delete")), Some(Status::Uninstalling));
+        assert_eq!(abandoned("Release \"web\" failed: timed out"), None);
     }
 }

@@ -4,8 +4,8 @@ use rk_chart::Document;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{is_blank, now, time_of};
-use crate::objects::Piece;
+use super::time::{is_blank, now, time_of};
+use crate::manifest::{CRD, Piece};
 
 /// The only phase of Helm's that claims no result.
 const SKIPPED: &str = "Unknown";
@@ -142,9 +142,9 @@ impl Hook {
         matches!(self.kind(), "Job" | "Pod")
     }
 
-    /// Deleting a definition would take all its objects along, so no policy does.
+    /// Deleting a CRD would take all its objects along, so no policy does.
     pub(crate) fn is_deleted(&self, phase: Phase) -> bool {
-        self.kind != "CustomResourceDefinition" && self.delete_policies.iter().any(|policy| policy == phase.policy())
+        self.kind != CRD && self.delete_policies.iter().any(|policy| policy == phase.policy())
     }
 
     pub(crate) fn shows_logs(&self, phase: Phase) -> bool {
@@ -167,10 +167,10 @@ impl Hook {
         self.last_run.phase == SKIPPED
     }
 
-    pub(crate) fn finish(&mut self, has_succeeded: bool) {
+    pub(crate) fn finish(&mut self, end: Phase) {
         self.last_run.completed_at = Some(now());
         if !self.was_skipped() {
-            self.last_run.phase = if has_succeeded { "Succeeded" } else { "Failed" }.into();
+            self.last_run.phase = if end == Phase::Succeeded { "Succeeded" } else { "Failed" }.into();
         }
     }
 }

@@ -41,6 +41,16 @@ impl Status {
         matches!(self, Self::PendingInstall | Self::PendingUpgrade | Self::PendingRollback)
     }
 
+    /// The operation that leaves a revision in this unfinished status, as its hook events call it.
+    pub(crate) fn operation(self) -> &'static str {
+        match self {
+            Self::PendingInstall => "install",
+            Self::PendingUpgrade => "upgrade",
+            Self::PendingRollback => "rollback",
+            _ => "delete",
+        }
+    }
+
     pub(crate) fn named(name: &str) -> Self {
         NAMES.iter().find(|(_, known)| *known == name).map_or(Self::Unknown, |(status, _)| *status)
     }

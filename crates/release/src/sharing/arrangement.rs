@@ -1,196 +1,177 @@
 //! Decides for each dependency of an app whether it is shared, and with whom.
 
-use std::sync::Arc;
-
-use rk_chart::{Chart, Dependency, Values};
+use rk_apply::Cluster;
+use rk_chart::{Chart, Dependency};
+use rk_core::{Remedy, hint};
 use rk_template::Constraint;
 use serde_json::{Map, Value, json};
 
-use super::binding::{ANNOTATION, Binding, Bindings, FORMAT, Prior, Reference};
-use super::declaration::Declaration;
-use super::matching::{Joined, Search};
-use super::provider::Needs;
-use super::values::{self, Wishes};
-use super::{declared, lifecycle};
-use crate::deploy::Prepared;
-use crate::record::with_annotation;
-use crate::run::Run;
-use crate::{Deployment, Error, ErrorKind, Record, Result, recovery};
+use super::binding::{ANNOTATION, Binding, Bindings, FORMAT, Prior};
+use super::declaration::{Declaration, Needs};
+use super::guards::{no_longer_fits, would_move};
+use super::matching::{Joined, Search, Tenure, is_deployed, provider_spec};
+use super::provider::Provider;
+use super::settings::Sharing;
+use super::wishes::{Unmet, Wishes};
+use crate::deploy::{Overrides, Start};
+use crate::engine::Engine;
+use crate::error::{Error, ErrorKind, Result};
+use crate::event::{Event, Events};
+use crate::id::ReleaseId;
+use crate::locks::Locks;
+use crate::options::Spec;
+use crate::record::{Inputs, Record};
 
 #[derive(Default)]
 pub(crate) struct Arrangement {
-    providers: Vec<Joined>,
+    pub(super) providers: Vec<Joined>,
+    /// The providers that the app has used so far, and no longer does.
+    pub(super) left: Vec<ReleaseId>,
     bindings: Vec<Binding>,
-    left: Vec<Reference>,
-    /// For each shared dependency: what the app gets in its place, and the value that would switch it on.
-    stand_ins: Vec<(Map<String, Value>, String)>,
+    stand_ins: Vec<StandIn>,
+    /// The values that switch on the dependencies which stay private.
     private_switches: Vec<String>,
     /// Documents for the app's manifest, with the credentials of providers in other namespaces.
     copies: String,
 }
 
-/// What an arrangement adds to the app's record.
-pub(crate) struct Outline {
-    pub(crate) dependencies: Vec<String>,
-    annotation: Option<String>,
-    copies: String,
+/// What an app gets in place of a shared dependency.
+struct StandIn {
+    values: Map<String, Value>,
+    /// The value that would switch the dependency on; empty if there is none.
+    switch: String,
 }
 
-struct Arranger<'a> {
-    run: &'a Run,
-    deployment: &'a Deployment,
-    values: &'a Values,
-    in_effect: &'a [Record],
-    result: Arrangement,
+/// A dependency that is to be shared.
+struct Wanted<'a> {
+    dependency: &'a Dependency,
+    declaration: Declaration,
+    /// The declaration is not the chart's own, and holds for later upgrades too.
+    is_remembered: bool,
 }
 
 impl Arrangement {
-    /// `used` is the chart and the values, with what an upgrade reuses.
-    pub(crate) async fn decide(
-        run: &Run,
-        deployment: &Deployment,
-        used: (&Chart, &Values),
-        in_effect: &[Record],
-    ) -> Result<Self> {
-        let (sharing, chart, earlier) = (&deployment.sharing, &*deployment.chart, Bindings::in_all(in_effect)?);
-        let mut wanted = Vec::new();
-        let remembered =
-            earlier.iter().rev().filter(|it| it.is_remembered && sharing.file.is_none() && !sharing.is_off);
-        let declarations = remembered.map(|it| (it.declaration.clone(), true));
-        for (declaration, is_remembered) in
-            declarations.chain(declared(deployment)?.into_iter().map(|it| (it, sharing.file.is_some())))
-        {
-            // A remembered dependency may have left the chart.
-            let Ok(dependency) = declaration.dependency(chart) else { continue };
-            if wanted.iter().all(|(other, ..): &(&Dependency, _, _)| other.key() != dependency.key()) {
-                wanted.push((dependency, declaration, is_remembered));
-            }
-        }
-        if let Some(key) = sharing.providers.keys().find(|key| wanted.iter().all(|(it, ..)| it.key() != *key)) {
-            return Err(Error::new(
-                ErrorKind::Input,
-                format!("--provider names {key:?}, which is not declared as shared"),
-            )
-            .hint("declare it in the chart's sharing.yaml, or in a file for --sharing"));
-        }
+    /// Finds and locks the providers, and prepares the installs of new ones.
+    pub(crate) async fn decide(engine: &Engine, locks: &Locks, start: &Start, sharing: &Sharing) -> Result<Self> {
+        let earlier = Bindings::in_all(&start.in_effect)?;
+        let mut wanted = wanted(&start.spec().chart, sharing, &earlier)?;
+        let mut arrangement = Self::default();
         if wanted.is_empty() && earlier.is_empty() {
-            return Ok(Self::default());
+            return Ok(arrangement);
         }
 
-        let effective = used.0.effective(used.1)?;
-        let is_on = |key: &str| effective.metadata().dependencies().iter().any(|it| it.key() == key);
-        wanted.retain(|(dependency, ..)| is_on(dependency.key()));
-        for binding in earlier
-            .iter()
-            .filter(|it| is_on(&it.dependency) && wanted.iter().all(|(own, ..)| own.key() != it.dependency))
-        {
-            let is_shared = matches!(Prior::of(&binding.dependency, in_effect)?, Prior::Shared(_));
-            if is_shared && !sharing.is_off && !deployment.rollout.move_dependencies {
-                return Err(lifecycle::would_move(
-                    &binding.dependency,
-                    &binding.provider.to_string(),
-                    "a private copy",
-                )
-                .hint("it is no longer declared as shared; pass a file with --sharing to keep it so"));
+        let effective = start.inputs.chart.effective(&start.inputs.values)?;
+        let enabled = effective.metadata().dependencies();
+        wanted.retain(|wanted| enabled.iter().any(|it| it.key() == wanted.dependency.key()));
+        if !sharing.is_off && !start.spec().rollout.move_dependencies {
+            for Binding { dependency, provider, .. } in &earlier {
+                let becomes_private = enabled.iter().any(|it| it.key() == dependency)
+                    && wanted.iter().all(|wanted| wanted.dependency.key() != dependency);
+                if becomes_private && matches!(Prior::of(dependency, &start.in_effect)?, Prior::Shared(_)) {
+                    return Err(would_move(dependency, &provider.to_string(), "a private copy").hint(hint![
+                        "it is no longer declared as shared; pass a file with ",
+                        Remedy::Sharing,
+                        " to keep it so"
+                    ]));
+                }
             }
         }
         // Every run takes its Leases in this order.
-        wanted.sort_by_key(|(dependency, ..)| dependency.name());
-        let mut arranger = Arranger { run, deployment, values: used.1, in_effect, result: Self::default() };
-        for (dependency, declaration, is_remembered) in wanted {
-            arranger.arrange(dependency, declaration, is_remembered).await?;
+        wanted.sort_by_key(|wanted| wanted.dependency.name());
+        for wanted in wanted {
+            let named = sharing.providers.get(wanted.dependency.key()).map(String::as_str);
+            arrangement.add(engine, locks, start, wanted, named).await?;
         }
 
-        let mut result = arranger.result;
-        let is_private = |it: &&Dependency| result.bindings.iter().all(|binding| binding.dependency != it.key());
-        result.private_switches =
-            effective.metadata().dependencies().iter().filter(is_private).map(switch_of).collect();
-        for binding in earlier {
-            if result.bindings.iter().all(|it| it.provider != binding.provider)
-                && !result.left.contains(&binding.provider)
-            {
-                run.tell(crate::Event::Sharing(&format!("{}: leaving {}", binding.dependency, binding.provider)));
-                result.left.push(binding.provider);
+        let bindings = &arrangement.bindings;
+        let is_private = |it: &&Dependency| bindings.iter().all(|binding| binding.dependency != it.key());
+        let private_switches = enabled.iter().filter(is_private).map(switch_of).collect();
+        let mut left = Vec::new();
+        for Binding { dependency, provider, .. } in earlier {
+            if bindings.iter().all(|it| it.provider != provider) && !left.contains(&provider) {
+                engine.events().tell(Event::Sharing(&hint![format!("{dependency}: leaving {provider}")]));
+                left.push(provider);
             }
         }
-        Ok(result)
+        Ok(Self { left, private_switches, ..arrangement })
     }
 
-    /// Silences the shared subcharts in a rendering, and gives the app their stand-ins.
-    pub(crate) fn put_in_place(&self, chart: &mut Arc<Chart>, values: &mut Values) -> Result<()> {
-        let keys: Vec<_> = self.bindings.iter().map(|binding| binding.dependency.as_str()).collect();
-        if !keys.is_empty() {
-            *chart = Arc::new(chart.with_silent_dependencies(&keys, values)?);
+    /// How the app is rendered and stored in this arrangement.
+    pub(crate) fn overrides(&self, given: &Inputs) -> Result<Overrides> {
+        if self.bindings.is_empty() && self.left.is_empty() {
+            return Ok(Overrides::default());
         }
-        // A switch that a private dependency goes by as well stays on.
-        let private = self.private_switches.as_slice();
-        for (stand_in, switch) in &self.stand_ins {
-            values.add_beneath(stand_in.clone());
-            // Apps go by the same switch to tell whether they have a copy of their own.
-            let nested =
-                switch.rsplit('.').take(rk_yaml::MAX_DEPTH).fold(json!(false), |inner, key| json!({key: inner}));
-            if let Some(off) = nested.as_object().filter(|_| !switch.is_empty() && !private.contains(switch)) {
-                values.add_json(off.clone());
-            }
-        }
-        Ok(())
-    }
-
-    pub(crate) fn outline(&self) -> Outline {
         let stored = Bindings { version: FORMAT, bindings: self.bindings.clone(), left: self.left.clone() };
-        Outline {
-            dependencies: self.bindings.iter().map(|binding| binding.dependency.clone()).collect(),
-            annotation: (!stored.bindings.is_empty() || !stored.left.is_empty()).then(|| json!(stored).to_string()),
-            copies: self.copies.clone(),
+        Ok(Overrides {
+            inputs: if self.bindings.is_empty() { None } else { Some(self.with_stand_ins(given)?) },
+            external_dependencies: self.bindings.iter().map(|binding| binding.dependency.clone()).collect(),
+            annotations: vec![(ANNOTATION, json!(stored).to_string())],
+            documents: self.copies.clone(),
+            installed: None,
+        })
+    }
+
+    /// Silences the shared subcharts, and gives the app their stand-ins.
+    fn with_stand_ins(&self, given: &Inputs) -> Result<Inputs> {
+        let keys: Vec<_> = self.bindings.iter().map(|binding| binding.dependency.as_str()).collect();
+        let mut values = given.values.clone();
+        let chart = given.chart.with_silent_dependencies(&keys, &values)?;
+        for StandIn { values: stand_in, switch } in &self.stand_ins {
+            values.add_beneath(stand_in.clone());
+            // Apps go by the switch to tell whether they have a copy of their own. It stays on if a private dependency
+            // goes by it as well.
+            if !switch.is_empty() && !self.private_switches.contains(switch) {
+                let keys = switch.rsplit('.').take(rk_yaml::MAX_DEPTH);
+                if let Value::Object(off) = keys.fold(json!(false), |inner, key| json!({key: inner})) {
+                    values.add_json(off);
+                }
+            }
         }
+        Ok(Inputs { chart: chart.into(), values })
     }
 
-    pub(crate) fn new_providers(&mut self) -> impl Iterator<Item = &mut Prepared> {
-        self.providers.iter_mut().filter_map(|joined| joined.install.as_deref_mut())
-    }
-
-    pub(crate) fn into_providers(self) -> Vec<Joined> {
-        self.providers
-    }
-}
-
-impl Outline {
-    pub(crate) fn add_to(&self, metadata: &mut Value, manifest: &mut String) {
-        if let Some(annotation) = &self.annotation {
-            *metadata = with_annotation(metadata.take(), ANNOTATION, annotation.clone());
-        }
-        manifest.insert_str(0, &self.copies);
-    }
-}
-
-impl Arranger<'_> {
-    async fn arrange(&mut self, dependency: &Dependency, declaration: Declaration, is_remembered: bool) -> Result<()> {
-        let (key, range) =
-            (dependency.key(), declaration.version.as_deref().unwrap_or(dependency.version()).to_owned());
+    /// `named` is the provider that the user chose.
+    async fn add(
+        &mut self,
+        engine: &Engine,
+        locks: &Locks,
+        start: &Start,
+        wanted: Wanted<'_>,
+        named: Option<&str>,
+    ) -> Result<()> {
+        let (Wanted { dependency, declaration, is_remembered }, app) = (wanted, start.release());
+        let range = declaration.version.as_deref().unwrap_or(dependency.version()).to_owned();
         let needs = Needs { chart: dependency.name(), range: &range, declaration: &declaration };
-        let search = Search { run: self.run, rollout: &self.deployment.rollout, dependency: key, needs };
-        let wishes = Wishes::new(&self.deployment.chart, self.values, dependency);
-        let Some(joined) = self.choose(&search, dependency, &wishes).await? else { return Ok(()) };
+        let search = Search { app, rollout: &start.spec().rollout, dependency: dependency.key(), needs };
+        let wishes = Wishes::new(&start.spec().chart, &start.inputs.values, dependency);
+        let prior = Prior::of(dependency.key(), &start.in_effect)?;
+        let joined = match (named, prior) {
+            (Some(named), prior) => join_named(engine, locks, &search, named, &prior).await?,
+            (None, Prior::Private) if !search.rollout.move_dependencies => {
+                let news = "keeping the private copy, which has the data; ";
+                search.say(engine.events(), hint![news, Remedy::MoveDependencies, " would give it up for a provider"]);
+                return Ok(());
+            }
+            (None, prior) => match stay(engine, locks, &search, &prior, &start.in_effect).await? {
+                Some(joined) => joined,
+                None => self.find_or_make(engine, locks, &search, start.spec(), dependency, &wishes).await?,
+            },
+        };
 
         let provider = &joined.provider;
-        let (differing, unused) = if joined.install.is_some() { Default::default() } else { wishes.unmet_by(provider) };
-        if !differing.is_empty() {
-            return Err(differs(key, &provider.release, &differing));
-        }
-        if !unused.is_empty() {
-            self.run.warn(format!("{} does not reach the provider {}", unused.join(", "), provider.release));
+        if joined.install.is_none() {
+            check_wishes(engine.events(), dependency.key(), &wishes, provider)?;
         }
         let doing =
             if joined.install.is_some() { "no provider fits, so it gets a new one:" } else { "using the provider" };
-        search.say(&format!("{doing} {} ({} {})", provider.release, provider.chart, provider.version));
+        search.say(engine.events(), format!("{doing} {} ({} {})", provider.release, provider.chart, provider.version));
 
-        let secrets = self.secrets(&joined, &declaration).await?;
-        let release = json!({"Name": self.run.name, "Namespace": self.run.namespace()});
-        let stand_in =
-            values::for_app(&declaration, &json!({"Shared": provider.described(&secrets), "Release": release}))?;
-        self.result.stand_ins.push((stand_in, switch_of(dependency)));
-        self.result.bindings.push(Binding {
-            dependency: key.into(),
+        let secrets = self.secrets(engine.cluster(), app, &joined, &declaration).await?;
+        let release = json!({"Name": app.name, "Namespace": app.namespace});
+        let values = declaration.filled(&json!({"Shared": provider.described(&secrets), "Release": release}))?;
+        self.stand_ins.push(StandIn { values, switch: switch_of(dependency) });
+        self.bindings.push(Binding {
+            dependency: dependency.key().into(),
             chart: dependency.name().into(),
             range,
             declaration,
@@ -199,88 +180,68 @@ impl Arranger<'_> {
             address: provider.addresses().next().unwrap_or_default(),
             secrets: provider.secrets.clone(),
         });
-        if self.result.providers.iter().all(|other| other.provider.release != joined.provider.release) {
-            self.result.providers.push(joined);
+        if self.providers.iter().all(|other| other.provider.release != joined.provider.release) {
+            self.providers.push(joined);
         }
         Ok(())
     }
 
-    /// `None` if the app keeps a private copy.
-    async fn choose(&self, search: &Search<'_>, dependency: &Dependency, wishes: &Wishes) -> Result<Option<Joined>> {
-        let (key, may_move) = (dependency.key(), self.deployment.rollout.move_dependencies);
-        let prior = Prior::of(key, self.in_effect)?;
-        if let Some(named) = self.deployment.sharing.providers.get(key) {
-            let (namespace, name) = named.split_once('/').unwrap_or((self.run.namespace(), named));
-            let release = Reference { name: name.into(), namespace: namespace.into(), driver: self.run.driver };
-            let is_new = !matches!(&prior, Prior::Shared(binding) if binding.provider == release);
-            let unfit =
-                |why| Error::new(ErrorKind::Refused, format!("{release} cannot be the provider of {key}: {why}"));
-            return search.join(&release, is_new).await?.map(Some).map_err(unfit);
-        }
-        let is_half_uninstalled = self.in_effect.iter().any(recovery::is_half_uninstalled);
-        match prior {
-            Prior::Private if !may_move => {
-                search.say(
-                    "keeping the private copy, which has the data; --move-dependencies would give it up for a provider",
-                );
-                return Ok(None);
+    async fn find_or_make(
+        &self,
+        engine: &Engine,
+        locks: &Locks,
+        search: &Search<'_>,
+        app: &Spec,
+        dependency: &Dependency,
+        wishes: &Wishes,
+    ) -> Result<Joined> {
+        // Two aliases of one chart can use the provider that this run makes for the first.
+        let planned: Vec<_> = self.providers.iter().filter(|joined| joined.install.is_some()).collect();
+        for Joined { offer, provider, .. } in &planned {
+            if provider.mismatch(search.needs).is_none() && wishes.unmet_by(provider).differing.is_empty() {
+                return Ok(Joined { offer: offer.clone(), provider: provider.clone(), install: None });
             }
-            Prior::Shared(binding) => match search.join(&binding.provider, false).await? {
-                Ok(joined) => return Ok(Some(joined)),
-                Err(why) if may_move => search.say(&format!("{} no longer fits: {why}", binding.provider)),
-                Err(_) if is_half_uninstalled && search.is_gone(&binding.provider).await? => {
-                    search.say(&format!("{} has gone with this release's unfinished uninstall", binding.provider));
-                }
-                Err(why) => return Err(lifecycle::no_longer_fits(&binding, &why)),
-            },
-            _ => {}
         }
-
-        let planned = || self.result.providers.iter().filter(|joined| joined.install.is_some());
-        if let Some(twin) = planned()
-            .find(|it| it.provider.misfit(search.needs).is_none() && wishes.unmet_by(&it.provider).0.is_empty())
-        {
-            return Ok(Some(Joined { offer: twin.offer.clone(), provider: twin.provider.clone(), install: None }));
+        let taken: Vec<_> = planned.into_iter().map(|joined| joined.provider.release.clone()).collect();
+        if let Some(found) = search.find(engine, locks, wishes).await? {
+            return Ok(found);
         }
-        if let Some(found) = search.find(wishes).await? {
-            return Ok(Some(found));
-        }
-        let copies = || self.deployment.chart.subcharts().iter().filter(|it| it.metadata().name() == dependency.name());
-        let range = dependency.version().parse::<Constraint>().ok();
-        let is_in_range = |it: &&Chart| {
-            range.as_ref().zip(it.metadata().version().parse().ok()).is_some_and(|(range, own)| range.matches(&own))
-        };
-        let chart = copies().find(is_in_range).or_else(|| copies().next());
-        let chart = chart
-            .ok_or_else(|| Error::new(ErrorKind::Chart, format!("{} is missing in charts/", dependency.name())))?;
-        let taken: Vec<_> = planned().map(|joined| joined.provider.release.clone()).collect();
-        search.make(self.deployment, chart, wishes, &taken).await.map(Some)
+        let spec = provider_spec(search.app, app, own_copy(&app.chart, dependency)?, wishes);
+        search.make(engine, locks, spec, &taken).await
     }
 
     /// The names by which the app finds the provider's Secrets. From another namespace, the offered keys are copied.
-    async fn secrets(&mut self, joined: &Joined, declaration: &Declaration) -> Result<Vec<String>> {
+    async fn secrets(
+        &mut self,
+        cluster: &Cluster,
+        app: &ReleaseId,
+        joined: &Joined,
+        declaration: &Declaration,
+    ) -> Result<Vec<String>> {
         let Joined { offer, provider, .. } = joined;
-        if provider.release.namespace == self.run.namespace() {
+        if provider.release.namespace == app.namespace {
             return Ok(provider.secrets.clone());
+        }
+        if offer.secret_keys.is_empty() {
+            return Ok(Vec::new());
         }
         let wanted = &declaration.secret_keys;
         let is_copied = |key: &String| offer.secret_keys.contains(key) && (wanted.is_empty() || wanted.contains(key));
-        let originals =
-            self.run.cluster.collection("v1", "Secret").await?.in_namespace(Some(&provider.release.namespace));
+        let originals = cluster.collection("v1", "Secret").await?.in_namespace(Some(&provider.release.namespace));
         let mut names = Vec::new();
-        for original in provider.secrets.iter().filter(|_| !offer.secret_keys.is_empty()) {
+        for original in &provider.secrets {
             let mut data =
                 originals.get(original).await?.and_then(|it| it["data"].as_object().cloned()).unwrap_or_default();
             data.retain(|key, _| is_copied(key));
             if data.is_empty() {
                 continue;
             }
-            let name = format!("{}-{}-{original}", self.run.name, provider.release.namespace);
+            let name = format!("{}-{}-{original}", app.name, provider.release.namespace);
             let copy = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "data": data});
             let document =
                 format!("---\n# Source: shared/{}\n{}\n", provider.release, rk_yaml::to_yaml(&copy).trim_end());
-            if !self.result.copies.contains(&document) {
-                self.result.copies += &document;
+            if !self.copies.contains(&document) {
+                self.copies += &document;
             }
             names.push(name);
         }
@@ -288,19 +249,100 @@ impl Arranger<'_> {
     }
 }
 
+/// The dependencies that are declared as shared. What `earlier` revisions were told by a file goes before the chart.
+fn wanted<'c>(chart: &'c Chart, sharing: &Sharing, earlier: &[Binding]) -> Result<Vec<Wanted<'c>>> {
+    let mut declarations = Vec::new();
+    if sharing.file.is_none() && !sharing.is_off {
+        declarations
+            .extend(earlier.iter().rev().filter(|it| it.is_remembered).map(|it| (it.declaration.clone(), true)));
+    }
+    declarations.extend(sharing.declared(chart)?.into_iter().map(|it| (it, sharing.file.is_some())));
+
+    let mut wanted = Vec::<Wanted<'_>>::new();
+    for (declaration, is_remembered) in declarations {
+        // A remembered dependency may have left the chart.
+        let Ok(dependency) = declaration.dependency(chart) else { continue };
+        if wanted.iter().all(|other| other.dependency.key() != dependency.key()) {
+            wanted.push(Wanted { dependency, declaration, is_remembered });
+        }
+    }
+    if let Some(key) = sharing.providers.keys().find(|key| wanted.iter().all(|it| it.dependency.key() != *key)) {
+        return Err(Error::new(
+            ErrorKind::Input,
+            format!("a provider is named for {key:?}, which is not declared as shared"),
+        )
+        .hint(hint!["declare it in the chart's sharing.yaml, or in a file for ", Remedy::Sharing]));
+    }
+    Ok(wanted)
+}
+
+/// `named` is `NAME` or `NAMESPACE/NAME`.
+async fn join_named(engine: &Engine, locks: &Locks, search: &Search<'_>, named: &str, prior: &Prior) -> Result<Joined> {
+    let (namespace, name) = named.split_once('/').unwrap_or((&search.app.namespace, named));
+    let release = ReleaseId::new(name, namespace, search.app.driver)?;
+    let is_using = matches!(prior, Prior::Shared(binding) if binding.provider == release);
+    let joined = search.join(engine, locks, &release, if is_using { Tenure::Using } else { Tenure::New }).await?;
+    let refusal = format!("{release} cannot be the provider of {}", search.dependency);
+    joined.map_err(|why| Error::new(ErrorKind::Refused, why.during(refusal)))
+}
+
+/// The provider that the app has used so far. `None` if it has had none, or is free to look for another.
+async fn stay(
+    engine: &Engine,
+    locks: &Locks,
+    search: &Search<'_>,
+    prior: &Prior,
+    in_effect: &[Record],
+) -> Result<Option<Joined>> {
+    let Prior::Shared(binding) = prior else { return Ok(None) };
+    let provider = &binding.provider;
+    let why = match search.join(engine, locks, provider, Tenure::Using).await? {
+        Ok(joined) => return Ok(Some(joined)),
+        Err(why) => why,
+    };
+    if search.rollout.move_dependencies {
+        search.say(engine.events(), format!("{provider} no longer fits: {why}"));
+    } else if in_effect.iter().any(Record::is_half_uninstalled) && !is_deployed(engine.cluster(), provider).await? {
+        search.say(engine.events(), format!("{provider} has gone with this release's unfinished uninstall"));
+    } else {
+        return Err(no_longer_fits(binding, why));
+    }
+    Ok(None)
+}
+
+/// The subchart that the app brings along for `dependency`; of several, the first in the dependency's range.
+fn own_copy<'c>(app: &'c Chart, dependency: &Dependency) -> Result<&'c Chart> {
+    let copies = || app.subcharts().iter().filter(|it| it.metadata().name() == dependency.name());
+    let range = dependency.version().parse::<Constraint>().ok();
+    let is_in_range = |it: &&Chart| {
+        range.as_ref().zip(it.metadata().version().parse().ok()).is_some_and(|(range, own)| range.matches(&own))
+    };
+    let copy = copies().find(is_in_range).or_else(|| copies().next());
+    copy.ok_or_else(|| Error::new(ErrorKind::Chart, format!("{} is missing in charts/", dependency.name())))
+}
+
 fn switch_of(dependency: &Dependency) -> String {
     dependency.condition().split(',').next().unwrap_or_default().trim().into()
 }
 
-/// It names the keys and not their values, which may be passwords.
-fn differs(dependency: &str, provider: &Reference, keys: &[String]) -> Error {
-    let message =
-        format!("the provider {provider} has other values than this app sets for {dependency}: {}", keys.join(", "));
-    Error::new(ErrorKind::Refused, message)
-        .hint(format!(
-            "leave them out or set the provider's, which `rk chart get values -a -n {} {}` shows",
-            provider.namespace, provider.name
-        ))
+/// Fails if the app sets values that an existing provider does not have. It names the keys and not their values, which
+/// may be passwords.
+fn check_wishes(events: &Events, dependency: &str, wishes: &Wishes, provider: &Provider) -> Result<()> {
+    let (Unmet { differing, unused }, release) = (wishes.unmet_by(provider), &provider.release);
+    if differing.is_empty() {
+        if !unused.is_empty() {
+            events.warn(format!("{} does not reach the provider {release}", unused.join(", ")));
+        }
+        return Ok(());
+    }
+    let message = format!(
+        "the provider {release} has other values than this app sets for {dependency}: {}",
+        differing.join(", ")
+    );
+    let shown_by = hint![Remedy::GetValues, " ", &release.name, " ", Remedy::Namespace, " ", &release.namespace];
+    let another = hint![Remedy::Provider, format!(" {dependency}=RELEASE")];
+    Err(Error::new(ErrorKind::Refused, message)
+        .hint(hint!["leave them out or set the provider's; to see those: ", shown_by])
         .hint("or upgrade the provider itself, which changes it for all its consumers")
-        .hint(format!("or use another with --provider {dependency}=RELEASE, or a private copy with --no-sharing"))
+        .hint(hint!["or use another with ", another, ", or a private copy with ", Remedy::NoSharing]))
 }

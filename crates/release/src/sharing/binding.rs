@@ -1,25 +1,15 @@
 //! What a consumer's revision says of the providers that it uses.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
-use super::declaration::Declaration;
-use super::provider::Needs;
-use crate::run::Run;
-use crate::{Driver, Error, ErrorKind, Record, Result, Status};
+use super::declaration::{Declaration, Needs};
+use crate::error::{Error, ErrorKind, Result};
+use crate::id::ReleaseId;
+use crate::record::{Record, Status};
 
 /// Among the stored chart's annotations: Helm's rollback copies it along, and Helm's upgrade drops it.
 pub(super) const ANNOTATION: &str = "release.rk/shared";
 pub(super) const FORMAT: u32 = 1;
-
-/// A release, wherever it is.
-#[derive(Clone, Debug, Deserialize, Serialize)]
-pub(crate) struct Reference {
-    pub(super) name: String,
-    pub(super) namespace: String,
-    pub(super) driver: Driver,
-}
 
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -32,7 +22,7 @@ pub(super) struct Binding {
     pub(super) declaration: Declaration,
     /// The declaration is not the chart's own, and holds for later upgrades too.
     pub(super) is_remembered: bool,
-    pub(super) provider: Reference,
+    pub(super) provider: ReleaseId,
     /// The host and port that the app was pointed at.
     pub(super) address: String,
     /// The provider's, any of which the app may refer to.
@@ -45,7 +35,7 @@ pub(super) struct Bindings {
     pub(super) version: u32,
     pub(super) bindings: Vec<Binding>,
     /// The providers that this revision gives up, in case its run is killed before it has told them.
-    pub(super) left: Vec<Reference>,
+    pub(super) left: Vec<ReleaseId>,
 }
 
 impl Binding {
@@ -68,7 +58,11 @@ impl Bindings {
 
     /// The bindings of some revisions, the oldest first.
     pub(super) fn in_all(records: &[Record]) -> Result<Vec<Binding>> {
-        records.iter().try_fold(Vec::new(), |all, record| Ok([all, Self::of(record)?.bindings].concat()))
+        let mut all = Vec::new();
+        for record in records {
+            all.extend(Self::of(record)?.bindings);
+        }
+        Ok(all)
     }
 }
 
@@ -96,7 +90,7 @@ impl Prior {
 }
 
 /// Whether `record` shares a dependency of which the release has had a copy of its own.
-pub(crate) fn gives_up_private_copy(record: &Record, in_effect: &[Record]) -> Result<bool> {
+pub(super) fn gives_up_private_copy(record: &Record, in_effect: &[Record]) -> Result<bool> {
     let was_private = |binding: &Binding| matches!(Prior::of(&binding.dependency, in_effect), Ok(Prior::Private));
     Ok(Bindings::of(record)?.bindings.iter().any(was_private))
 }
@@ -104,27 +98,4 @@ pub(crate) fn gives_up_private_copy(record: &Record, in_effect: &[Record]) -> Re
 /// Whether the dependency was switched on, shared or not.
 pub(super) fn has_dependency(record: &Record, dependency: &str) -> bool {
     record.chart_metadata()["dependencies"].as_array().into_iter().flatten().any(|it| it["name"] == dependency)
-}
-
-impl Reference {
-    pub(super) fn of(run: &Run) -> Self {
-        Self { name: run.name.clone(), namespace: run.namespace().into(), driver: run.driver }
-    }
-
-    /// The operation of `run`, on this release.
-    pub(super) fn run(&self, run: &Run) -> Result<Run> {
-        run.on(&self.namespace, &self.name, self.driver)
-    }
-}
-
-impl PartialEq for Reference {
-    fn eq(&self, other: &Self) -> bool {
-        (&self.name, &self.namespace) == (&other.name, &other.namespace)
-    }
-}
-
-impl fmt::Display for Reference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.namespace, self.name)
-    }
 }

@@ -2,12 +2,17 @@
 
 use std::time::Duration;
 
-use super::Scope;
-use super::offer::{LABEL, Offer, Offers};
+use rk_core::{Remedy, hint};
+
+use super::declaration::Scope;
+use super::offer::{Consumer, LABEL, Offer, Offers};
 use super::provider::Provider;
+use crate::engine::Engine;
+use crate::error::{Error, ErrorKind, Result};
+use crate::id::ReleaseId;
+use crate::locks::Locks;
 use crate::options::setters;
-use crate::run::Run;
-use crate::{Error, ErrorKind, Releases, Result, Status};
+use crate::store::History;
 
 /// Joining or leaving a provider takes its Lease for a moment.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -87,87 +92,81 @@ impl std::fmt::Debug for Provided {
     }
 }
 
-impl Releases {
-    /// Offers a deployed release as a provider, or changes its terms. It then stays when its last consumer goes.
-    pub async fn share(&self, name: &str, terms: &Terms) -> Result<()> {
-        let run = Run::new(self, name, "share")?;
-        run.finish(share(&run, terms).await).await
-    }
-
-    /// Withdraws a provider's offer. Gives the namespace and name of each consumer, which goes on using it.
-    pub async fn unshare(&self, name: &str) -> Result<Vec<(String, String)>> {
-        let run = Run::new(self, name, "unshare")?;
-        run.finish(unshare(&run).await).await
-    }
-
-    /// The providers of this namespace, or of all.
-    pub async fn shared(&self, within: Scope) -> Result<Vec<Provided>> {
-        let run = Run::new(self, "shared", "list")?;
-        let offers = Offers::list(self, (within == Scope::Namespace).then(|| run.namespace())).await??;
-        offers.warn_of_unreadable(self);
-        let mut all = Vec::new();
-        for offer in offers.readable() {
-            let mut offer = offer.clone();
-            offer.consumers = offer.live_consumers(&run).await.into_iter().map(|consumer| consumer.release).collect();
-            offer.consumers.sort_by_key(ToString::to_string);
-            match Provider::behind(&run, &offer).await.unwrap_or_else(|error| Err(error.to_string())) {
-                Ok(provider) if !offer.is_withdrawn || !offer.consumers.is_empty() => {
-                    all.push(Provided { offer, provider })
-                }
-                Err(why) if !offer.consumers.is_empty() => {
-                    let names: Vec<_> = offer.consumers.iter().map(ToString::to_string).collect();
-                    self.warn(format!("{} is used by {}, but {why}", offer.provider(), names.join(", ")));
-                }
-                _ => {}
+pub(crate) async fn list(engine: &Engine, within: Scope) -> Result<Vec<Provided>> {
+    let cluster = engine.cluster();
+    let offers = Offers::list(cluster, (within == Scope::Namespace).then(|| cluster.namespace())).await??;
+    offers.warn_of_unreadable(engine.events());
+    let mut all = Vec::new();
+    for offer in offers.readable() {
+        let mut consumers: Vec<_> = offer.live_consumers(engine).await.into_iter().map(|it| it.release).collect();
+        consumers.sort_by_key(ToString::to_string);
+        match Provider::behind(cluster, offer).await.unwrap_or_else(|error| Err(error.to_string())) {
+            Ok(provider) if !offer.is_withdrawn || !consumers.is_empty() => {
+                all.push(Provided { offer: Offer { consumers, ..offer.clone() }, provider });
             }
+            Err(why) if !consumers.is_empty() => {
+                let names: Vec<_> = consumers.iter().map(ToString::to_string).collect();
+                engine.events().warn(format!("{} is used by {}, but {why}", offer.provider(), names.join(", ")));
+            }
+            _ => {}
         }
-        Ok(all)
     }
+    Ok(all)
 }
 
-async fn share(run: &Run, terms: &Terms) -> Result<()> {
+pub(crate) async fn share(engine: &Engine, locks: &Locks, release: &ReleaseId, terms: &Terms) -> Result<()> {
     if terms.scope != Scope::Cluster && !(terms.namespaces.is_empty() && terms.secret_keys.is_empty()) {
         return Err(Error::new(ErrorKind::Input, "namespaces and keys are offered to other namespaces only")
-            .hint("pass --scope cluster"));
+            .hint(hint!["pass ", Remedy::ClusterScope]));
     }
-    run.lock(PATIENCE).await?;
-    let mut history = run.history().await?;
-    let status = history.latest().ok_or_else(|| run.not_found())?.status;
-    let refuse = |why: String| Error::new(ErrorKind::Refused, format!("{:?} cannot be shared: {why}", run.name));
-    let deployed =
-        history.with(Status::Deployed).pop().ok_or_else(|| refuse(format!("it is {status}, and not deployed")))?;
+    locks.lock(engine, release, PATIENCE).await?;
+    let mut history = History::read(engine.cluster(), release).await?;
+    let revisions = history.revisions();
+    let status = revisions.latest().ok_or_else(|| release.not_found())?.status;
+    let refuse = |why: String| Error::new(ErrorKind::Refused, format!("{:?} cannot be shared: {why}", release.name));
+    let deployed = revisions.deployed().ok_or_else(|| refuse(format!("it is {status}, and not deployed")))?;
     let mut record = history.record(deployed).await?;
-    let provider = Provider::of(run, &record)?;
+    let provider = Provider::of(release, &record)?;
     if provider.services.is_empty() {
         return Err(refuse("it exposes no Service".into()));
     }
 
-    let earlier = Offer::get(run).await?;
-    let mut offer =
-        Offer::new(run, &provider.chart, record.first_deployed().unwrap_or_default()).replacing(earlier.as_ref());
-    // Also those of a release that this one replaces, since they point at its name.
-    offer.consumers = earlier.map(|earlier| earlier.consumers).unwrap_or_default();
-    (offer.scope, offer.namespaces, offer.secret_keys) =
-        (terms.scope, terms.namespaces.clone(), terms.secret_keys.clone());
-    for consumer in offer.live_consumers(run).await.iter().filter(|it| !offer.admits(&it.release.namespace)) {
-        run.warn(format!(
-            "{} uses it from a namespace that is no longer allowed, and cannot be upgraded",
-            consumer.release
-        ));
+    let earlier = Offer::get(engine.cluster(), release).await?;
+    let offer = Offer {
+        // Also those of a release that this one replaces, since they point at its name.
+        consumers: earlier.as_ref().map(|earlier| earlier.consumers.clone()).unwrap_or_default(),
+        scope: terms.scope,
+        namespaces: terms.namespaces.clone(),
+        secret_keys: terms.secret_keys.clone(),
+        ..Offer::new(release, &provider.chart, record.first_deployed().unwrap_or_default(), earlier.as_ref())
+    };
+    for Consumer { release, .. } in offer.live_consumers(engine).await {
+        if !offer.admits(&release.namespace) {
+            let warning =
+                format!("{release} uses it from a namespace that is no longer allowed, and cannot be upgraded");
+            engine.events().warn(warning);
+        }
     }
-    offer.save(run).await?;
-    match record.labels.insert(LABEL.into(), "true".into()) {
-        None => run.update(&mut history, &mut record).await,
-        Some(_) => Ok(()),
+    offer.save(engine.cluster()).await?;
+    if record.labels.insert(LABEL.into(), "true".into()).is_none() {
+        history.update(&mut record).await?;
     }
+    Ok(())
 }
 
-async fn unshare(run: &Run) -> Result<Vec<(String, String)>> {
-    run.lock(PATIENCE).await?;
-    let not_shared = || Error::new(ErrorKind::NotFound, format!("{:?} is not shared in {}", run.name, run.namespace()));
-    let mut offer = Offer::get(run).await?.ok_or_else(not_shared)?;
-    offer.consumers = offer.live_consumers(run).await.into_iter().map(|consumer| consumer.release).collect();
-    offer.is_withdrawn = true;
-    if offer.consumers.is_empty() { offer.delete(run).await } else { offer.save(run).await }?;
-    Ok(offer.consumers.into_iter().map(|release| (release.namespace, release.name)).collect())
+/// Gives the consumers.
+pub(crate) async fn unshare(engine: &Engine, locks: &Locks, release: &ReleaseId) -> Result<Vec<ReleaseId>> {
+    locks.lock(engine, release, PATIENCE).await?;
+    let Some(offer) = Offer::get(engine.cluster(), release).await? else {
+        let message = format!("{:?} is not shared in {}", release.name, release.namespace);
+        return Err(Error::new(ErrorKind::NotFound, message));
+    };
+    let consumers = offer.live_consumers(engine).await.into_iter().map(|consumer| consumer.release).collect();
+    let offer = Offer { consumers, is_withdrawn: true, ..offer };
+    if offer.consumers.is_empty() {
+        offer.delete(engine.cluster()).await?;
+    } else {
+        offer.save(engine.cluster()).await?;
+    }
+    Ok(offer.consumers)
 }

@@ -3,16 +3,15 @@
 use std::fmt;
 use std::sync::Arc;
 
-use rk_chart::values_key;
-use rk_chart::{Chart, Dependency};
+use rk_chart::{Chart, Dependency, values_key};
+use rk_core::{Diagnostic, Place, Remedy, Segment, Source, hint};
 use rk_template::Constraint;
-use rk_yaml::{Origins, Segment, Span};
+use rk_yaml::{Origins, Span};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::values;
-use crate::error::line_around;
-use crate::{Diagnostic, Error, ErrorKind, Location, Result};
+use super::templates;
+use crate::error::{Error, ErrorKind, Result};
 
 /// Also that of a file that states none.
 const FORMAT: u32 = 1;
@@ -49,6 +48,15 @@ pub(super) struct Image {
     pub(super) version: Option<String>,
 }
 
+/// What a consumer needs of a provider.
+#[derive(Clone, Copy)]
+pub(super) struct Needs<'a> {
+    pub(super) chart: &'a str,
+    /// Of the chart's versions.
+    pub(super) range: &'a str,
+    pub(super) declaration: &'a Declaration,
+}
+
 struct File {
     name: String,
     text: Arc<str>,
@@ -65,9 +73,9 @@ struct Field {
 
 pub(super) fn read(name: &str, content: &[u8]) -> Result<Vec<Declaration>> {
     let stream = rk_yaml::read(content).map_err(|cause| {
-        let location = cause.text().zip(cause.span()).map(|(text, span)| location(name, text, span));
-        let said = Diagnostic::from(format!("cannot read {name}: {cause}")).at(location);
-        Error::new(ErrorKind::Input, cause.hint().into_iter().fold(said, Diagnostic::hint))
+        let place = cause.text().zip(cause.span()).map(|(text, span)| place(name, text, span));
+        let said = Diagnostic::new(format!("cannot read {name}: {cause}")).at(place);
+        Error::new(ErrorKind::Input, said.with_hints(cause.hint()))
     })?;
     let text = Arc::clone(stream.text());
     let mut declarations = Vec::<Declaration>::new();
@@ -119,8 +127,17 @@ impl Declaration {
         if !declaration.values.is_object() && !declaration.values.is_null() {
             return Err(entry.get("values").error("must be a map of the app's values"));
         }
-        values::check_templates(&declaration)?;
+        templates::check(&declaration.values).map_err(|fault| declaration.error_at(&fault.path, &fault.problem))?;
         Ok(declaration)
+    }
+
+    /// The values that it gives the app. `data` has `Shared` and `Release`.
+    pub(super) fn filled(&self, data: &Value) -> Result<Map<String, Value>> {
+        match templates::fill(&self.values, data) {
+            Ok(Value::Object(values)) => Ok(values),
+            Ok(_) => Ok(Map::new()),
+            Err(fault) => Err(self.error_at(&fault.path, &fault.problem)),
+        }
     }
 
     /// The chart's dependency that it is about.
@@ -139,14 +156,14 @@ impl Declaration {
     }
 
     /// An error about the field at `path` within the entry.
-    pub(super) fn error_at(&self, path: &[Segment], problem: &str) -> Error {
+    fn error_at(&self, path: &[Segment], problem: &str) -> Error {
         match &self.at {
             Some(entry) => Field { path: [&entry.path, path].concat(), ..entry.clone() }.error(problem),
             None => Error::new(
                 ErrorKind::Input,
                 format!("the remembered sharing of {}: {} {problem}", self.name, values_key(path)),
             )
-            .hint("pass the file again with --sharing"),
+            .hint(hint!["pass the file again with ", Remedy::Sharing]),
         }
     }
 }
@@ -223,14 +240,13 @@ impl Field {
         );
         Error::new(
             ErrorKind::Input,
-            Diagnostic::from(message).at(Some(location(name, text, found.key().unwrap_or(found.value())))),
+            Diagnostic::new(message).at(place(name, text, found.key().unwrap_or(found.value()))),
         )
     }
 }
 
-fn location(file: &str, text: &str, span: Span) -> Location {
-    let excerpt = Some(line_around(text, span.bytes())).filter(|(line, _)| !line.contains(char::is_control));
-    Location { file: file.into(), line: span.line(), column: span.column(), excerpt }
+fn place(file: &str, text: &str, span: Span) -> Place {
+    Source::new(file, text).place_at(span.line(), span.column(), span.bytes())
 }
 
 #[cfg(test)]
@@ -256,7 +272,7 @@ mod tests {
             let error = read("s.yaml", format!("dependencies:\n{entry}\n").as_bytes()).unwrap_err();
             let said = error.diagnostics().next().unwrap();
             assert!(said.message().contains(says), "{entry}: {error}");
-            assert_eq!(said.location().map(Location::line), Some(line), "{entry}");
+            assert_eq!(said.place().map(Place::line), Some(line), "{entry}");
         }
     }
 

@@ -1,53 +1,78 @@
-//! Keeps a provider as its consumers need it.
+//! Keeps a provider as its consumers need it, and an app with the copy that has its data.
+
+use rk_core::{Diagnostic, Remedy, hint};
 
 use super::binding::Binding;
 use super::offer::{Consumer, Offer, Offers};
 use super::provider::Provider;
-use crate::run::Run;
-use crate::{Error, ErrorKind, Record, Removal, Result, Rollout};
+use crate::change::Draft;
+use crate::engine::Engine;
+use crate::error::{Error, ErrorKind, Result};
 
-/// Fails if `record`, the next revision of a provider, would not do for one of its consumers. Tells whether the
-/// release is a provider.
-pub(crate) async fn guard_change(run: &Run, offers: &Offers, record: &Record, rollout: &Rollout) -> Result<bool> {
-    let Some(offer) = offers.of(record)? else { return Ok(false) };
-    let provider = Provider::of(run, record)?;
+/// Fails if the next revision of a provider would not do for one of its consumers. Tells whether it is a provider.
+pub(super) async fn guard_change(engine: &Engine, offers: &Offers, draft: &Draft) -> Result<bool> {
+    let Some(offer) = offers.of(&draft.record)? else { return Ok(false) };
+    let provider = Provider::of(draft.release(), &draft.record)?;
     let mut objections = Vec::new();
-    for Consumer { release, bindings, .. } in offer.live_consumers(run).await {
-        objections
-            .extend(bindings.iter().find_map(|it| objection(&provider, it)).map(|why| format!("{release}: {why}")));
+    for Consumer { release, bindings, .. } in offer.live_consumers(engine).await {
+        if let Some(why) = bindings.iter().find_map(|binding| objection(&provider, binding)) {
+            objections.push(format!("{release}: {why}"));
+        }
     }
-    let message = format!("{:?} is shared, and would no longer fit these consumers", run.name);
-    let error = Error::new(ErrorKind::Refused, message).details(objections.clone());
-    match objections.is_empty() {
-        true => {}
-        false if rollout.ignore_consumers => run.warn_of(&error.hint("upgrade each of them next")),
-        false => return Err(error.hint("first widen their ranges; or pass --ignore-consumers, and upgrade them next")),
+    if objections.is_empty() {
+        return Ok(true);
     }
+    let message = format!("{:?} is shared, and would no longer fit these consumers", draft.record.name);
+    let unfit = Diagnostic::new(message).with_details(objections);
+    if !draft.rollout.ignore_consumers {
+        return Err(Error::new(ErrorKind::Refused, unfit).hint(hint![
+            "first widen their ranges; or pass ",
+            Remedy::IgnoreConsumers,
+            ", and upgrade them next"
+        ]));
+    }
+    engine.events().warn(unfit.with_hint("upgrade each of them next"));
     Ok(true)
 }
 
 fn objection(provider: &Provider, binding: &Binding) -> Option<String> {
-    let is_served = provider.addresses().any(|address| address == binding.address);
-    let lost_secret = binding.secrets.iter().find(|secret| !provider.secrets.contains(secret));
-    provider
-        .misfit(binding.needs())
-        .or_else(|| (!is_served).then(|| format!("{} would no longer be served", binding.address)))
-        .or_else(|| lost_secret.map(|secret| format!("the Secret {secret} would go")))
+    if let Some(why) = provider.mismatch(binding.needs()) {
+        return Some(why);
+    }
+    if provider.addresses().all(|address| address != binding.address) {
+        return Some(format!("{} would no longer be served", binding.address));
+    }
+    let lost = binding.secrets.iter().find(|secret| !provider.secrets.contains(secret))?;
+    Some(format!("the Secret {lost} would go"))
 }
 
-/// Fails if the release is a provider in use. Gives its offer, which goes with it.
-pub(crate) async fn guard_removal(
-    run: &Run,
-    offers: &Offers,
-    record: &Record,
-    removal: &Removal,
-) -> Result<Option<Offer>> {
-    let Some(offer) = offers.of(record)? else { return Ok(None) };
-    let consumers = if removal.is_collected { Vec::new() } else { offer.live_consumers(run).await };
-    if consumers.is_empty() {
-        return Ok(Some(offer.clone()));
+/// Fails if the provider is in use.
+pub(super) async fn guard_removal(engine: &Engine, offer: &Offer) -> Result<()> {
+    let names: Vec<_> = offer.live_consumers(engine).await.iter().map(|it| it.release.to_string()).collect();
+    if names.is_empty() {
+        return Ok(());
     }
-    let names: Vec<_> = consumers.iter().map(|consumer| consumer.release.to_string()).collect();
-    Err(Error::new(ErrorKind::Refused, format!("{:?} is shared, and in use by {}", run.name, names.join(", ")))
-        .hint("uninstall them first, or upgrade them with --no-sharing or --provider"))
+    let message = format!("{:?} is shared, and in use by {}", offer.provider().name, names.join(", "));
+    Err(Error::new(ErrorKind::Refused, message).hint(hint![
+        "uninstall them first, or upgrade them with ",
+        Remedy::NoSharing,
+        " or ",
+        Remedy::Provider
+    ]))
+}
+
+pub(super) fn would_move(dependency: &str, from: &str, to: &str) -> Error {
+    let message = format!("{dependency} would move from {from} to {to}, and its data would stay behind");
+    Error::new(ErrorKind::Refused, message).hint(hint!["if that is meant, pass ", Remedy::MoveDependencies])
+}
+
+pub(super) fn no_longer_fits(binding: &Binding, why: Diagnostic) -> Error {
+    let Binding { dependency, provider, .. } = binding;
+    Error::new(ErrorKind::Refused, why.during(format!("{dependency} uses the provider {provider}, which will not do")))
+        .hint(hint!["upgrade or repair the provider; one that other apps hold back takes ", Remedy::IgnoreConsumers])
+        .hint(hint![
+            "or upgrade this app, with ",
+            Remedy::MoveDependencies,
+            " if it has a provider now, to find or make another"
+        ])
 }

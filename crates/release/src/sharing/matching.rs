@@ -1,255 +1,300 @@
 //! Finds the provider for one dependency, or prepares a new one.
 
 use std::cmp::Reverse;
-use std::time::Duration;
 
-use rk_apply::DryRun;
+use rk_apply::{Cluster, DryRun};
 use rk_chart::Chart;
+use rk_core::{Diagnostic, Hint, Remedy, hint};
 use rk_template::Version;
 
-use super::Scope;
-use super::binding::Reference;
-use super::offer::{self, Offer, Offers};
-use super::provider::{Needs, Provider};
-use super::values::Wishes;
-use crate::deploy::{Intent, Prepared};
+use super::declaration::{Declaration, Needs, Scope};
+use super::offer::{LABEL, Offer, Offers, patience};
+use super::provider::Provider;
+use super::wishes::Wishes;
+use crate::change::{Change, Dependents};
+use crate::deploy::{Overrides, Start};
+use crate::engine::Engine;
+use crate::error::{Error, ErrorKind, Result};
+use crate::event::{Event, Events};
+use crate::id::ReleaseId;
+use crate::locks::{LeaseName, Locks};
+use crate::options::{Rollout, Spec};
 use crate::record::now;
-use crate::run::{Run, limit};
-use crate::{Deployment, Error, ErrorKind, Event, Result, Rollout, Sharing, Status};
+use crate::state::Intent;
+use crate::store::History;
 
 /// Where installs in different namespaces agree on who makes a provider.
 const COMMON_NAMESPACE: &str = "kube-system";
 const MOST_NAMES: usize = 100;
 
 /// A provider that an app is about to use. Unless this is a dry run, the run holds its Lease.
-pub(crate) struct Joined {
+pub(super) struct Joined {
     pub(super) offer: Offer,
     pub(super) provider: Provider,
     /// Its install, if it does not exist yet.
-    pub(super) install: Option<Box<Prepared>>,
+    pub(super) install: Option<Box<Change>>,
 }
 
+/// Whether the app uses a provider already. One that is withdrawn keeps only such consumers.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Tenure {
+    New,
+    Using,
+}
+
+/// One dependency of an app that is to have a provider.
 pub(super) struct Search<'a> {
-    pub(super) run: &'a Run,
+    pub(super) app: &'a ReleaseId,
     pub(super) rollout: &'a Rollout,
     pub(super) dependency: &'a str,
     pub(super) needs: Needs<'a>,
 }
 
+/// A name under which a provider can be made.
+struct Vacancy {
+    release: ReleaseId,
+    /// What a dead run, or an earlier release of this name, has left.
+    stale: Option<Offer>,
+    /// The time that tells the release from others of its name.
+    since: String,
+}
+
 impl Search<'_> {
-    pub(super) fn say(&self, news: &str) {
-        self.run.tell(Event::Sharing(&format!("{}: {news}", self.dependency)));
+    pub(super) fn say(&self, events: &Events, news: impl Into<Hint>) {
+        events.tell(Event::Sharing(&hint![self.dependency, ": ", news.into()]));
     }
 
-    /// Another run may be waiting for a provider to be ready.
-    fn patience(&self) -> Duration {
-        limit(self.rollout.timeout).max(Duration::from_secs(60))
+    fn is_dry_run(&self) -> bool {
+        self.rollout.dry_run != DryRun::None
     }
 
-    fn is_real(&self) -> bool {
-        self.rollout.dry_run == DryRun::None
-    }
-
-    /// The provider behind `offer`, or why it will not do. `is_new` for an app that does not use it yet.
-    async fn judge(&self, offer: &Offer, is_new: bool) -> Result<Result<Provider, String>> {
-        let (here, declaration) = (self.run.namespace(), self.needs.declaration);
-        let is_elsewhere = offer.provider().namespace != here;
-        let unoffered = declaration.secret_keys.iter().find(|key| is_elsewhere && !offer.secret_keys.contains(key));
-        let objection = match unoffered {
-            _ if is_new && offer.is_withdrawn => "its offer is withdrawn".to_owned(),
-            _ if !offer.admits(here) => format!("it is not offered to the namespace {here}"),
-            _ if is_elsewhere && declaration.scope != Scope::Cluster => {
-                "it is in another namespace, and the scope is not cluster".into()
-            }
-            Some(key) => format!("it does not offer the key {key} of its Secrets"),
-            None => {
-                let provider = Provider::behind(self.run, offer).await?;
-                return Ok(provider.and_then(|provider| provider.misfit(self.needs).map_or(Ok(provider), Err)));
-            }
-        };
-        Ok(Err(objection))
-    }
-
-    /// Locks one provider and looks at it, so that what is seen holds until the app's record is written.
-    pub(super) async fn join(&self, release: &Reference, is_new: bool) -> Result<Result<Joined, String>> {
-        let run = release.run(self.run)?;
-        if self.is_real() {
-            run.lock(self.patience()).await?;
+    async fn lock(&self, engine: &Engine, locks: &Locks, release: &ReleaseId) -> Result<()> {
+        if !self.is_dry_run() {
+            locks.lock(engine, release, patience(self.rollout.timeout)).await?;
         }
-        let Some(offer) = Offer::get(&run).await? else {
-            return Ok(Err(format!("it is not shared, or gone; `rk chart share {}` offers a release", release.name)));
-        };
-        Ok(self.judge(&offer, is_new).await?.map(|provider| Joined { offer, provider, install: None }))
+        Ok(())
     }
 
-    /// Whether a provider's uninstall has at least begun.
-    pub(super) async fn is_gone(&self, release: &Reference) -> Result<bool> {
-        let history = release.run(self.run)?.history().await?;
-        Ok(history.with(Status::Deployed).is_empty())
+    /// The provider behind `offer`, or why it will not do.
+    async fn judge(&self, cluster: &Cluster, offer: &Offer, tenure: Tenure) -> Result<Result<Provider, String>> {
+        if let Some(why) = self.objection_to_terms(offer, tenure) {
+            return Ok(Err(why));
+        }
+        let provider = Provider::behind(cluster, offer).await?;
+        Ok(provider.and_then(|provider| provider.mismatch(self.needs).map_or(Ok(provider), Err)))
+    }
+
+    fn objection_to_terms(&self, offer: &Offer, tenure: Tenure) -> Option<String> {
+        let (here, declaration) = (&self.app.namespace, self.needs.declaration);
+        if tenure == Tenure::New && offer.is_withdrawn {
+            return Some("its offer is withdrawn".into());
+        }
+        if !offer.admits(here) {
+            return Some(format!("it is not offered to the namespace {here}"));
+        }
+        if offer.provider().namespace == *here {
+            return None;
+        }
+        if declaration.scope != Scope::Cluster {
+            return Some("it is in another namespace, and the scope is not cluster".into());
+        }
+        let unoffered = declaration.secret_keys.iter().find(|key| !offer.secret_keys.contains(key))?;
+        Some(format!("it does not offer the key {unoffered} of its Secrets"))
+    }
+
+    /// Locks one provider and looks at it, so that what is seen holds until the app's record is written. The inner
+    /// error says why it will not do.
+    pub(super) async fn join(
+        &self,
+        engine: &Engine,
+        locks: &Locks,
+        release: &ReleaseId,
+        tenure: Tenure,
+    ) -> Result<Result<Joined, Diagnostic>> {
+        self.lock(engine, locks, release).await?;
+        let Some(offer) = Offer::get(engine.cluster(), release).await? else {
+            let hint = hint!["to offer the release: ", Remedy::Share, " ", &release.name];
+            return Ok(Err(Diagnostic::new("it is not shared, or gone").with_hint(hint)));
+        };
+        let judged = self.judge(engine.cluster(), &offer, tenure).await?;
+        Ok(judged.map(|provider| Joined { offer, provider, install: None }).map_err(Diagnostic::new))
     }
 
     /// The best provider that fits. With none, this run is the only one that may make one.
-    pub(super) async fn find(&self, wishes: &Wishes) -> Result<Option<Joined>> {
-        let mut is_sole = !self.is_real();
+    pub(super) async fn find(&self, engine: &Engine, locks: &Locks, wishes: &Wishes) -> Result<Option<Joined>> {
+        let mut is_sole_maker = self.is_dry_run();
         let mut passed_over = Vec::new();
         loop {
-            let (mut fitting, misfits) = self.candidates().await?;
+            let (mut fitting, unfit) = self.candidates(engine).await?;
             fitting.retain(|provider| !passed_over.contains(&provider.release));
             fitting.sort_by_cached_key(|it| {
-                let is_elsewhere = it.release.namespace != self.run.namespace();
+                let is_elsewhere = it.release.namespace != self.app.namespace;
                 let version = Reverse(it.version.parse::<Version>().ok());
-                (!wishes.unmet_by(it).0.is_empty(), is_elsewhere, version, it.release.to_string())
+                (!wishes.unmet_by(it).differing.is_empty(), is_elsewhere, version, it.release.to_string())
             });
             let joined = match fitting.first() {
-                Some(best) => match self.join(&best.release, true).await? {
-                    Ok(joined) => Some(joined),
-                    // It changed while this run waited for its Lease.
-                    Err(_) => {
-                        best.release.run(self.run)?.unlock().await;
-                        passed_over.extend(is_sole.then(|| best.release.clone()));
-                        is_sole = self.exclude_other_makers().await?;
-                        continue;
-                    }
-                },
-                None if is_sole => None,
-                None => {
-                    is_sole = self.exclude_other_makers().await?;
-                    continue;
-                }
+                Some(best) => self.join(engine, locks, &best.release, Tenure::New).await?.ok(),
+                None => None,
             };
-            misfits.iter().for_each(|(release, why)| self.say(&format!("{release} does not fit: {why}")));
-            for other in fitting.iter().skip(1) {
-                self.say(&format!("{} fits too; --provider {}={0} would choose it", other.release, self.dependency));
+            if joined.is_some() || (fitting.is_empty() && is_sole_maker) {
+                for (release, why) in unfit {
+                    self.say(engine.events(), format!("{release} does not fit: {why}"));
+                }
+                for Provider { release, .. } in fitting.iter().skip(1) {
+                    let choice = hint![Remedy::Provider, format!(" {}={release}", self.dependency)];
+                    self.say(engine.events(), hint![format!("{release} fits too; "), choice, " would choose it"]);
+                }
+                return Ok(joined);
             }
-            return Ok(joined);
+            // The best one changed while this run waited for its Lease.
+            if let Some(best) = fitting.first() {
+                locks.unlock(&best.release).await;
+                if is_sole_maker {
+                    passed_over.push(best.release.clone());
+                }
+            }
+            self.exclude_other_makers(engine, locks).await?;
+            is_sole_maker = true;
         }
     }
 
-    async fn exclude_other_makers(&self) -> Result<bool> {
+    async fn exclude_other_makers(&self, engine: &Engine, locks: &Locks) -> Result<()> {
+        if self.is_dry_run() {
+            return Ok(());
+        }
         let is_wide = self.needs.declaration.scope == Scope::Cluster;
         let subject = format!("the making of a shared {}", self.needs.chart);
-        for namespace in is_wide.then_some(COMMON_NAMESPACE).into_iter().chain([self.run.namespace()]) {
-            let key = (namespace.to_owned(), format!("rk.sharing.{}", label(self.needs.chart)));
-            if self.is_real() {
-                self.run.lock_named(key, &subject, self.patience()).await?;
-            }
+        for namespace in is_wide.then_some(COMMON_NAMESPACE).into_iter().chain([self.app.namespace.as_str()]) {
+            let lease =
+                LeaseName { namespace: namespace.into(), name: format!("rk.sharing.{}", label(self.needs.chart)) };
+            locks.lock_named(engine, lease, &subject, patience(self.rollout.timeout)).await?;
         }
-        Ok(true)
+        Ok(())
     }
 
-    async fn candidates(&self) -> Result<(Vec<Provider>, Vec<(Reference, String)>)> {
-        let mut offers = None;
+    async fn offers(&self, engine: &Engine) -> Result<Offers> {
         if self.needs.declaration.scope == Scope::Cluster {
-            let listed = Offers::list(self.run, None).await?;
-            offers = listed
-                .map_err(|error| self.run.warn(format!("looking for providers in this namespace only: {error}")))
-                .ok();
-        }
-        let offers = match offers {
-            Some(offers) => offers,
-            None => Offers::list(self.run, Some(self.run.namespace())).await?.map_err(|error| {
-                error.during("cannot look for a provider").hint("--no-sharing installs a private copy")
-            })?,
-        };
-        offers.warn_of_unreadable(self.run);
-        let (mut fitting, mut misfits) = (Vec::new(), Vec::new());
-        for offer in offers.readable().filter(|offer| offer.chart == self.needs.chart) {
-            match self.judge(offer, true).await {
-                Ok(Ok(provider)) => fitting.push(provider),
-                Ok(Err(why)) => misfits.push((offer.provider(), why)),
-                // To make a second provider for a passing fault would split the data.
-                Err(error)
-                    if offer.provider().namespace == self.run.namespace() || error.kind() != ErrorKind::Forbidden =>
-                {
-                    return Err(error);
-                }
-                Err(error) => misfits.push((offer.provider(), error.to_string())),
+            match Offers::list(engine.cluster(), None).await? {
+                Ok(offers) => return Ok(offers),
+                Err(error) => engine.events().warn(format!("looking for providers in this namespace only: {error}")),
             }
         }
-        Ok((fitting, misfits))
+        Offers::list(engine.cluster(), Some(&self.app.namespace)).await?.map_err(|error| {
+            error.during("cannot look for a provider").hint(hint![Remedy::NoSharing, " installs a private copy"])
+        })
+    }
+
+    /// The providers of the chart that fit, and the others with why not.
+    async fn candidates(&self, engine: &Engine) -> Result<(Vec<Provider>, Vec<(ReleaseId, String)>)> {
+        let offers = self.offers(engine).await?;
+        offers.warn_of_unreadable(engine.events());
+        let (mut fitting, mut unfit) = (Vec::new(), Vec::new());
+        for offer in offers.readable().filter(|offer| offer.chart == self.needs.chart) {
+            let release = offer.provider();
+            match self.judge(engine.cluster(), offer, Tenure::New).await {
+                Ok(Ok(provider)) => fitting.push(provider),
+                Ok(Err(why)) => unfit.push((release, why)),
+                Err(error) if error.kind() == ErrorKind::Forbidden && release.namespace != self.app.namespace => {
+                    unfit.push((release, error.to_string()));
+                }
+                // To make a second provider for a passing fault would split the data.
+                Err(error) => return Err(error),
+            }
+        }
+        Ok((fitting, unfit))
     }
 
     /// Prepares the dependency's install as a release of its own. Those in `taken` are being made by this run.
-    pub(super) async fn make(
-        &self,
-        app: &Deployment,
-        chart: &Chart,
-        wishes: &Wishes,
-        taken: &[Reference],
-    ) -> Result<Joined> {
-        let (run, stale, since) = self.free_name(taken).await?;
-        let mut deployment = Deployment::new(&run.name, chart.clone(), wishes.as_values())
-            .rollout(app.effective_rollout())
-            .description(format!("Installed as a shared dependency of {}", self.run.name))
-            .labels([(offer::LABEL.to_owned(), "true".to_owned())].into())
-            .replace(true)
-            .create_namespace(app.create_namespace)
-            .definitions(app.definitions)
-            .check_schema(app.check_schema)
-            .dns(app.dns)
-            .sharing(Sharing::off());
-        (deployment.post_renderer, deployment.since) = (app.post_renderer.clone(), Some(since.clone()));
+    pub(super) async fn make(&self, engine: &Engine, locks: &Locks, spec: Spec, taken: &[ReleaseId]) -> Result<Joined> {
+        let Vacancy { release, stale, since } = self.vacancy(engine, locks, taken).await?;
+        let prepared = async {
+            let start = Start::open(engine, locks, &release, &spec, Intent::Replace).await?;
+            let draft =
+                start.draft(engine, Overrides { installed: Some(since.clone()), ..Overrides::default() }).await?;
+            Change::prepare(engine, draft, Dependents::default()).await
+        };
         let during = |error: Error| error.during(format!("cannot make a provider for {}", self.dependency));
-        let install = Prepared::new(&run, &deployment, Intent::Install).await.map_err(during)?;
+        let install = prepared.await.map_err(during)?;
 
-        let provider = Provider::of(&run, &install.change.record)?;
-        if let Some(why) = provider.misfit(self.needs) {
+        let provider = Provider::of(&release, &install.draft().record)?;
+        if let Some(why) = provider.mismatch(self.needs) {
             let message = format!(
                 "no provider fits {}, and neither would one made from the chart's own copy: {why}",
                 self.dependency
             );
-            return Err(Error::new(ErrorKind::Refused, message)
-                .hint("bring the values in line with the sharing file, or install a private copy with --no-sharing"));
+            return Err(Error::new(ErrorKind::Refused, message).hint(hint![
+                "bring the values in line with the sharing file, or install a private copy with ",
+                Remedy::NoSharing
+            ]));
         }
-        let mut offer = Offer::new(&run, &provider.chart, &since).replacing(stale.as_ref());
-        let declaration = self.needs.declaration;
-        (offer.is_made, offer.scope, offer.secret_keys) = (true, declaration.scope, declaration.secret_keys.clone());
+        let Declaration { scope, secret_keys, .. } = self.needs.declaration;
+        let offer = Offer {
+            is_made: true,
+            scope: *scope,
+            secret_keys: secret_keys.clone(),
+            ..Offer::new(&release, &provider.chart, &since, stale.as_ref())
+        };
         Ok(Joined { offer, provider, install: Some(install.into()) })
     }
 
-    /// The first name that is free, or that holds only what a dead run left of a provider. With it, an offer that is
-    /// there, and the time that tells the release from others of that name.
-    async fn free_name(&self, taken: &[Reference]) -> Result<(Run, Option<Offer>, String)> {
+    /// The first name that is free, or that holds only what a dead run left of a provider.
+    async fn vacancy(&self, engine: &Engine, locks: &Locks, taken: &[ReleaseId]) -> Result<Vacancy> {
+        let cluster = engine.cluster();
         for number in 1..=MOST_NAMES {
             let suffix = if number == 1 { String::new() } else { format!("-{number}") };
-            let run = self.run.on(
-                self.run.namespace(),
-                &format!("shared-{}{suffix}", label(self.needs.chart)),
-                self.run.driver,
-            )?;
-            let is_deployed = async || Ok::<_, Error>(!run.history().await?.with(Status::Deployed).is_empty());
-            if taken.contains(&Reference::of(&run)) || run.name == self.run.name || is_deployed().await? {
+            let name = format!("shared-{}{suffix}", label(self.needs.chart));
+            let release = ReleaseId::new(&name, &self.app.namespace, self.app.driver)?;
+            if taken.contains(&release) || release == *self.app || is_deployed(cluster, &release).await? {
                 continue;
             }
-            if self.is_real() {
-                run.lock(self.patience()).await?;
-            }
-            let (mut history, offer) = (run.history().await?, Offer::get(&run).await?);
-            let consumers = match &offer {
-                Some(offer) => offer.live_consumers(&run).await,
-                None => Vec::new(),
-            };
+            self.lock(engine, locks, &release).await?;
+            let (mut history, stale) = (History::read(cluster, &release).await?, Offer::get(cluster, &release).await?);
             // Apps that still point at a provider of this name must not get another in its place.
-            if consumers.iter().any(|consumer| consumer.release != Reference::of(self.run)) {
+            if let Some(offer) = &stale
+                && offer.live_consumers(engine).await.iter().any(|consumer| consumer.release != *self.app)
+            {
                 continue;
             }
-            let Some(latest) = history.latest().map(|latest| latest.revision) else { return Ok((run, offer, now())) };
-            let record = history.record(latest).await?;
-            if let Some(offer) =
-                offer.filter(|it| it.is_made && it.is_for(&record) && history.with(Status::Deployed).is_empty())
+            if history.revisions().latest().is_none() {
+                return Ok(Vacancy { release, stale, since: now() });
+            }
+            let latest = history.latest_record().await?;
+            if let Some(offer) = stale
+                && offer.is_made
+                && offer.is_for(&latest)
+                && history.revisions().deployed().is_none()
             {
-                let since = offer.since.clone();
-                return Ok((run, Some(offer), since));
+                return Ok(Vacancy { release, since: offer.since.clone(), stale: Some(offer) });
             }
         }
         Err(Error::new(ErrorKind::Refused, format!("{MOST_NAMES} names for a shared {} are taken", self.needs.chart)))
     }
 }
 
+/// A provider is installed with those of its `app`'s settings that are not about the app's own chart.
+pub(super) fn provider_spec(app: &ReleaseId, of_app: &Spec, chart: &Chart, wishes: &Wishes) -> Spec {
+    Spec {
+        rollout: of_app.effective_rollout(),
+        description: format!("Installed as a shared dependency of {}", app.name),
+        labels: [(LABEL.to_owned(), "true".to_owned())].into(),
+        create_namespace: of_app.create_namespace,
+        definitions: of_app.definitions,
+        check_schema: of_app.check_schema,
+        dns: of_app.dns,
+        post_renderer: of_app.post_renderer.clone(),
+        ..Spec::new(chart.clone(), wishes.as_values())
+    }
+}
+
+pub(super) async fn is_deployed(cluster: &Cluster, release: &ReleaseId) -> Result<bool> {
+    Ok(History::read(cluster, release).await?.revisions().deployed().is_some())
+}
+
 /// A chart's name as part of a release's.
 fn label(chart: &str) -> String {
     let plain = chart.chars().map(|it| if it.is_ascii_alphanumeric() { it.to_ascii_lowercase() } else { '-' });
-    Some(plain.take(40).collect::<String>().trim_matches('-').to_owned())
-        .filter(|it| !it.is_empty())
-        .unwrap_or("chart".into())
+    match plain.take(40).collect::<String>().trim_matches('-') {
+        "" => "chart".into(),
+        label => label.into(),
+    }
 }

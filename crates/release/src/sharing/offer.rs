@@ -1,14 +1,22 @@
 //! The ConfigMap by which a release is a provider.
 
-use rk_apply::Collection;
+use std::time::Duration;
+
+use k8s_openapi::api::core::v1::ConfigMap;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use rk_apply::{Cluster, Collection};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::Scope;
-use super::binding::{Binding, Bindings, Reference};
-use crate::inventory::Inventory;
-use crate::run::Run;
-use crate::{Driver, Error, ErrorKind, Record, Releases, Result};
+use super::binding::{Binding, Bindings};
+use super::declaration::Scope;
+use crate::engine::{Engine, limit};
+use crate::error::{Error, ErrorKind, Result};
+use crate::event::Events;
+use crate::id::{Driver, ReleaseId, check_name};
+use crate::inventory::{self, Unreadable};
+use crate::record::Record;
+use crate::store::{History, read_metadata};
 
 /// On each offer, and on a provider's records for the sake of users who may not read offers.
 pub(super) const LABEL: &str = "release.rk/provider";
@@ -19,14 +27,14 @@ const MANAGER: &str = "rk";
 
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Offer {
-    version: u32,
+pub(super) struct Offer {
+    pub(super) version: u32,
     pub(super) driver: Driver,
     /// When the release was first deployed, which tells it from a later one of the same name.
     pub(super) since: String,
     pub(super) chart: String,
     /// rk made the release, and uninstalls it with its last consumer.
-    pub(crate) is_made: bool,
+    pub(super) is_made: bool,
     /// It takes no new consumers.
     pub(super) is_withdrawn: bool,
     pub(super) scope: Scope,
@@ -34,12 +42,12 @@ pub(crate) struct Offer {
     pub(super) namespaces: Vec<String>,
     /// The keys of its Secrets that other namespaces may copy.
     pub(super) secret_keys: Vec<String>,
-    pub(super) consumers: Vec<Reference>,
+    pub(super) consumers: Vec<ReleaseId>,
     #[serde(flatten)]
-    unknown: Map<String, Value>,
+    pub(super) unknown: Map<String, Value>,
     /// The ConfigMap's.
     #[serde(skip)]
-    metadata: Value,
+    pub(super) metadata: ObjectMeta,
 }
 
 /// The offers of one namespace.
@@ -53,28 +61,33 @@ pub(crate) struct Offers {
 
 /// A release that a provider lists.
 pub(super) struct Consumer {
-    pub(super) release: Reference,
+    pub(super) release: ReleaseId,
     /// Whether it uses the provider now.
     pub(super) counts: bool,
     /// None if its records cannot be read, and it counts on trust.
     pub(super) bindings: Vec<Binding>,
 }
 
-async fn config_maps(releases: &Releases, namespace: Option<&str>) -> Result<Collection> {
-    Ok(releases.cluster.collection("v1", "ConfigMap").await?.in_namespace(namespace))
+/// How long to wait for a provider's Lease. Its holder may be waiting for the provider to be ready.
+pub(super) fn patience(timeout: Duration) -> Duration {
+    limit(timeout).max(Duration::from_secs(60))
+}
+
+async fn config_maps(cluster: &Cluster, namespace: Option<&str>) -> Result<Collection> {
+    Ok(cluster.collection("v1", "ConfigMap").await?.in_namespace(namespace))
 }
 
 impl Offers {
     /// A user who may not list ConfigMaps sees none.
-    pub(crate) async fn here(run: &Run) -> Result<Self> {
-        Ok(Self::list(run, Some(run.namespace()))
+    pub(crate) async fn here(cluster: &Cluster) -> Result<Self> {
+        Ok(Self::list(cluster, Some(cluster.namespace()))
             .await?
             .unwrap_or_else(|why| Self { refusal: Some(why), ..Self::default() }))
     }
 
     /// The inner error is a lack of rights.
-    pub(super) async fn list(releases: &Releases, namespace: Option<&str>) -> Result<Result<Self>> {
-        match config_maps(releases, namespace).await?.list(LABEL).await {
+    pub(super) async fn list(cluster: &Cluster, namespace: Option<&str>) -> Result<Result<Self>> {
+        match config_maps(cluster, namespace).await?.list(LABEL).await {
             Err(error) if error.kind() == rk_apply::ErrorKind::Forbidden => Ok(Err(error.into())),
             listed => Ok(Ok(Self { all: listed?.into_iter().filter_map(Offer::read).collect(), refusal: None })),
         }
@@ -84,14 +97,20 @@ impl Offers {
         self.all.iter().flatten()
     }
 
-    pub(super) fn warn_of_unreadable(&self, releases: &Releases) {
-        self.all.iter().filter_map(|offer| offer.as_ref().err()).for_each(|(_, error)| releases.warn_of(error));
+    pub(super) fn warn_of_unreadable(&self, events: &Events) {
+        for (_, error) in self.all.iter().filter_map(|offer| offer.as_ref().err()) {
+            events.warn_of(error);
+        }
     }
 
     /// The offer of a record's release.
     pub(super) fn of(&self, record: &Record) -> Result<Option<&Offer>> {
-        if let Some(refusal) = self.refusal.clone().filter(|_| record.labels.contains_key(LABEL)) {
-            return Err(refusal.during(format!("{:?} is shared, and its consumers cannot be seen", record.name)));
+        if let Some(refusal) = &self.refusal
+            && record.labels.contains_key(LABEL)
+        {
+            return Err(refusal
+                .clone()
+                .during(format!("{:?} is shared, and its consumers cannot be seen", record.name)));
         }
         match self.all.iter().filter_map(|offer| offer.as_ref().err()).find(|(name, _)| *name == record.name) {
             Some((_, error)) => Err(error.clone()),
@@ -101,49 +120,48 @@ impl Offers {
 }
 
 impl Offer {
-    pub(super) fn new(provider: &Run, chart: &str, since: &str) -> Self {
-        let metadata = json!({"name": format!("{PREFIX}{}", provider.name), "namespace": provider.namespace(), "labels": {LABEL: "true"}});
-        Self {
-            version: FORMAT,
-            driver: provider.driver,
-            since: since.into(),
-            chart: chart.into(),
-            metadata,
-            ..Self::default()
-        }
+    /// One for its own namespace, with no consumers, to be written over a `stale` one.
+    pub(super) fn new(provider: &ReleaseId, chart: &str, since: &str, stale: Option<&Self>) -> Self {
+        let metadata = match stale {
+            Some(stale) => stale.metadata.clone(),
+            None => ObjectMeta {
+                name: Some(format!("{PREFIX}{}", provider.name)),
+                namespace: Some(provider.namespace.clone()),
+                labels: Some([(LABEL.to_owned(), "true".to_owned())].into()),
+                ..ObjectMeta::default()
+            },
+        };
+        let (since, chart) = (since.into(), chart.into());
+        Self { version: FORMAT, driver: provider.driver, since, chart, metadata, ..Self::default() }
     }
 
-    /// This offer, to be written over a stale one.
-    pub(super) fn replacing(self, stale: Option<&Self>) -> Self {
-        Self { metadata: stale.map_or(self.metadata.clone(), |stale| stale.metadata.clone()), ..self }
-    }
-
+    /// `None` for another ConfigMap. The error comes with the release's name.
     fn read(mut object: Value) -> Option<Result<Self, (String, Error)>> {
-        let name = object["metadata"]["name"].as_str()?.strip_prefix(PREFIX)?.to_owned();
-        let offer = serde_json::from_str::<Self>(object["data"][KEY].as_str().unwrap_or_default()).ok();
-        Some(match offer.filter(|offer| offer.version == FORMAT) {
-            Some(offer) => Ok(Self { metadata: object["metadata"].take(), ..offer }),
-            None => {
-                let namespace = object["metadata"]["namespace"].as_str().unwrap_or_default();
-                let message = format!("configmap/{PREFIX}{name} in {namespace} is damaged, or a newer rk wrote it");
-                let hint =
-                    format!("use a newer rk; or delete it, which forgets who uses {name:?} until they are upgraded");
-                Err((name, Error::new(ErrorKind::Corrupt, message).hint(hint)))
-            }
-        })
+        let metadata = read_metadata(object["metadata"].take());
+        let name = metadata.name.as_deref()?.strip_prefix(PREFIX)?.to_owned();
+        if let Ok(offer) = serde_json::from_str::<Self>(object["data"][KEY].as_str().unwrap_or_default())
+            && offer.version == FORMAT
+        {
+            return Some(Ok(Self { metadata, ..offer }));
+        }
+        let namespace = metadata.namespace.unwrap_or_default();
+        let message = format!("configmap/{PREFIX}{name} in {namespace} is damaged, or a newer rk wrote it");
+        let hint = format!("use a newer rk; or delete it, which forgets who uses {name:?} until they are upgraded");
+        Some(Err((name, Error::new(ErrorKind::Corrupt, message).hint(hint))))
     }
 
-    pub(super) async fn get(provider: &Run) -> Result<Option<Self>> {
-        let object =
-            config_maps(provider, Some(provider.namespace())).await?.get(&format!("{PREFIX}{}", provider.name)).await?;
+    pub(super) async fn get(cluster: &Cluster, provider: &ReleaseId) -> Result<Option<Self>> {
+        check_name(&provider.name)?;
+        let maps = config_maps(cluster, Some(&provider.namespace)).await?;
+        let object = maps.get(&format!("{PREFIX}{}", provider.name)).await?;
         object.and_then(Self::read).transpose().map_err(|(_, error)| error)
     }
 
-    pub(super) fn provider(&self) -> Reference {
-        let [name, namespace] = ["name", "namespace"].map(|key| self.metadata[key].as_str().unwrap_or_default());
-        Reference {
+    pub(super) fn provider(&self) -> ReleaseId {
+        let name = self.metadata.name.as_deref().unwrap_or_default();
+        ReleaseId {
             name: name.strip_prefix(PREFIX).unwrap_or(name).into(),
-            namespace: namespace.into(),
+            namespace: self.metadata.namespace.clone().unwrap_or_default(),
             driver: self.driver,
         }
     }
@@ -159,51 +177,52 @@ impl Offer {
         self.provider().namespace == namespace || (self.scope == Scope::Cluster && is_listed)
     }
 
-    pub(super) async fn save(&self, run: &Run) -> Result<()> {
-        let maps = config_maps(run, Some(&self.provider().namespace)).await?;
-        let data = json!({KEY: json!(self).to_string()});
-        let mut object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": self.metadata, "data": data});
-        object["metadata"].as_object_mut().map(|fields| fields.remove("managedFields"));
-        let is_new = self.metadata["uid"].is_null();
-        let saved = if is_new { maps.create(&object, MANAGER).await } else { maps.replace(&object, MANAGER).await };
+    pub(super) async fn save(&self, cluster: &Cluster) -> Result<()> {
+        let maps = config_maps(cluster, self.metadata.namespace.as_deref()).await?;
+        let data = Some([(KEY.to_owned(), json!(self).to_string())].into());
+        let object = json!(ConfigMap { metadata: self.metadata.clone(), data, ..ConfigMap::default() });
+        let saved = match self.metadata.uid {
+            None => maps.create(&object, MANAGER).await,
+            Some(_) => maps.replace(&object, MANAGER).await,
+        };
         saved
-            .map(drop)
-            .map_err(|error| Error::from(error).during(format!("cannot record the sharing of {}", self.provider())))
+            .map_err(|error| Error::from(error).during(format!("cannot record the sharing of {}", self.provider())))?;
+        Ok(())
     }
 
-    pub(crate) async fn delete(&self, run: &Run) -> Result<()> {
-        let which = json!({"name": self.metadata["name"], "uid": self.metadata["uid"]});
-        Ok(config_maps(run, Some(&self.provider().namespace)).await?.delete(&which).await?)
+    pub(super) async fn delete(&self, cluster: &Cluster) -> Result<()> {
+        let which = json!({"name": self.metadata.name, "uid": self.metadata.uid});
+        Ok(config_maps(cluster, self.metadata.namespace.as_deref()).await?.delete(&which).await?)
     }
 
     /// Those of the listed releases that do use it.
-    pub(super) async fn live_consumers(&self, run: &Run) -> Vec<Consumer> {
-        self.listed(run).await.into_iter().filter(|consumer| consumer.counts).collect()
+    pub(super) async fn live_consumers(&self, engine: &Engine) -> Vec<Consumer> {
+        self.listed(engine).await.into_iter().filter(|consumer| consumer.counts).collect()
     }
 
     /// Those of the listed releases that exist.
-    pub(super) async fn listed(&self, run: &Run) -> Vec<Consumer> {
-        let checks: Vec<_> = self.consumers.iter().map(|release| self.consumer(run, release)).collect();
+    pub(super) async fn listed(&self, engine: &Engine) -> Vec<Consumer> {
+        let checks: Vec<_> = self.consumers.iter().map(|release| self.consumer(engine, release)).collect();
         futures::future::join_all(checks).await.into_iter().flatten().collect()
     }
 
-    async fn consumer(&self, run: &Run, release: &Reference) -> Option<Consumer> {
-        let run = release.run(run).ok()?;
+    async fn consumer(&self, engine: &Engine, release: &ReleaseId) -> Option<Consumer> {
+        check_name(&release.name).ok()?;
         let read = async {
-            let mut history = run.history().await?;
-            let bindings = Bindings::in_all(&Inventory::records(&run, &mut history, false).await?)?;
-            Ok::<_, Error>(history.latest().map(|_| bindings))
+            let mut history = History::read(engine.cluster(), release).await?;
+            let in_effect = inventory::in_effect(&mut history, Unreadable::Fail, engine.events()).await?;
+            let exists = history.revisions().latest().is_some();
+            Ok::<_, Error>(exists.then_some(Bindings::in_all(&in_effect)?))
         };
+        let provider = self.provider();
         match read.await {
             Ok(bindings) => {
-                let bindings: Vec<_> = bindings?.into_iter().filter(|it| it.provider == self.provider()).collect();
+                let bindings: Vec<_> = bindings?.into_iter().filter(|it| it.provider == provider).collect();
                 Some(Consumer { release: release.clone(), counts: !bindings.is_empty(), bindings })
             }
             Err(error) => {
-                run.warn(format!(
-                    "{release} is taken to use {} still, since it cannot be read: {error}",
-                    self.provider()
-                ));
+                let warning = format!("{release} is taken to use {provider} still, since it cannot be read: {error}");
+                engine.events().warn(warning);
                 Some(Consumer { release: release.clone(), counts: true, bindings: Vec::new() })
             }
         }

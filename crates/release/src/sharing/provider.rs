@@ -2,22 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use rk_apply::Manifest;
+use rk_apply::{Cluster, Manifest};
 use rk_template::{Constraint, Version};
 use serde_json::{Value, json};
 
-use super::binding::Reference;
-use super::declaration::{Declaration, Image};
+use super::declaration::{Image, Needs};
 use super::offer::Offer;
-use crate::run::Run;
-use crate::{Record, Result, Status, objects};
-
-pub(super) const SHARED_FIELDS: [&str; 9] =
-    ["Host", "Port", "Ports", "Services", "Secret", "Secrets", "Release", "Namespace", "Version"];
+use crate::error::Result;
+use crate::id::ReleaseId;
+use crate::manifest;
+use crate::record::{Record, Status};
+use crate::store::History;
 
 #[derive(Clone)]
 pub(super) struct Provider {
-    pub(super) release: Reference,
+    pub(super) release: ReleaseId,
     pub(super) chart: String,
     pub(super) version: String,
     pub(super) images: BTreeSet<String>,
@@ -37,36 +36,27 @@ pub(super) struct Service {
     is_headless: bool,
 }
 
-/// What a consumer needs.
-#[derive(Clone, Copy)]
-pub(super) struct Needs<'a> {
-    pub(super) chart: &'a str,
-    pub(super) range: &'a str,
-    pub(super) declaration: &'a Declaration,
-}
-
 impl Provider {
     /// The deployed revision of an offer's release; or why there is none.
-    pub(super) async fn behind(run: &Run, offer: &Offer) -> Result<Result<Self, String>> {
-        let run = offer.provider().run(run)?;
-        let mut history = run.history().await?;
-        let status = history.latest().map(|latest| latest.status);
-        let deployed = history.with(Status::Deployed).pop().filter(|_| status != Some(Status::Uninstalling));
-        let Some(revision) = deployed else {
-            return Ok(Err(
-                status.map_or("its release is gone".into(), |status| format!("it is {status}, and not deployed"))
-            ));
+    pub(super) async fn behind(cluster: &Cluster, offer: &Offer) -> Result<Result<Self, String>> {
+        let mut history = History::read(cluster, &offer.provider()).await?;
+        let revisions = history.revisions();
+        let revision = match (revisions.latest().map(|latest| latest.status), revisions.deployed()) {
+            (None, _) => return Ok(Err("its release is gone".into())),
+            (Some(status @ Status::Uninstalling), _) | (Some(status), None) => {
+                return Ok(Err(format!("it is {status}, and not deployed")));
+            }
+            (_, Some(deployed)) => deployed,
         };
         let record = history.record(revision).await?;
         if !offer.is_for(&record) {
             return Ok(Err("the release that was shared is gone, and this one of the same name is not shared".into()));
         }
-        Self::of(&run, &record).map(Ok)
+        Self::of(history.release(), &record).map(Ok)
     }
 
-    pub(super) fn of(run: &Run, record: &Record) -> Result<Self> {
-        let objects: Vec<_> =
-            objects::pieces(record.manifest()).filter_map(|piece| piece.parse().ok()).flatten().collect();
+    pub(super) fn of(release: &ReleaseId, record: &Record) -> Result<Self> {
+        let objects: Vec<_> = manifest::readable_objects(record.manifest()).collect();
         let of_kind =
             |kind: &'static str| objects.iter().filter(move |it| (it.api_version(), it.kind()) == ("v1", kind));
         let mut services: Vec<_> = of_kind("Service").filter_map(|it| Service::of(it, record.namespace())).collect();
@@ -81,7 +71,7 @@ impl Provider {
         let [chart, version] =
             ["name", "version"].map(|key| record.chart_metadata()[key].as_str().unwrap_or_default().to_owned());
         Ok(Self {
-            release: Reference::of(run),
+            release: release.clone(),
             chart,
             version,
             images,
@@ -92,7 +82,7 @@ impl Provider {
     }
 
     /// Why a consumer cannot use it, if so.
-    pub(super) fn misfit(&self, needs: Needs<'_>) -> Option<String> {
+    pub(super) fn mismatch(&self, needs: Needs<'_>) -> Option<String> {
         if self.chart != needs.chart {
             return Some(format!("its chart is {}, and not {}", self.chart, needs.chart));
         }
@@ -100,10 +90,10 @@ impl Provider {
             return Some(format!("its chart's version {} is not in {}", self.version, needs.range));
         }
         let no_service = || self.services.is_empty().then(|| "it exposes no Service".to_owned());
-        needs.declaration.images.iter().find_map(|image| self.misfit_of_image(image)).or_else(no_service)
+        needs.declaration.images.iter().find_map(|image| self.mismatch_of_image(image)).or_else(no_service)
     }
 
-    fn misfit_of_image(&self, wanted: &Image) -> Option<String> {
+    fn mismatch_of_image(&self, wanted: &Image) -> Option<String> {
         let runs: Vec<_> = self.images.iter().filter(|image| is_from(split(image).0, &wanted.repository)).collect();
         if runs.is_empty() {
             return Some(format!("it runs no image of {}", wanted.repository));
@@ -135,8 +125,10 @@ impl Provider {
             "Namespace": self.release.namespace,
             "Version": self.version,
         });
-        // Without one, a template that needs it fails.
-        secrets.first().into_iter().for_each(|secret| shared["Secret"] = secret.as_str().into());
+        // Without a Secret the field is missing, so that a template that needs it fails.
+        if let Some(secret) = secrets.first() {
+            shared["Secret"] = secret.as_str().into();
+        }
         shared
     }
 }

@@ -2,159 +2,209 @@
 
 use std::collections::BTreeMap;
 
-use rk_apply::ObjectSet;
-use serde_json::Value;
+use futures::future::try_join_all;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use rk_apply::{Cluster, Holder, ObjectSet};
 
-use super::{Driver, HOLDER, Store};
-use crate::{Error, ErrorKind, Record, Result, Status};
-
-/// What a record's labels say.
-#[derive(Clone)]
-pub(crate) struct Head {
-    pub(crate) name: String,
-    pub(crate) namespace: String,
-    pub(crate) revision: u32,
-    pub(crate) status: Status,
-    pub(super) metadata: Value,
-}
-
-impl Head {
-    pub(super) fn of(metadata: Value) -> Option<Self> {
-        let label = |key: &str| metadata["labels"][key].as_str();
-        Some(Self {
-            name: label("name")?.into(),
-            namespace: metadata["namespace"].as_str()?.into(),
-            revision: label("version")?.parse().ok()?,
-            status: Status::named(label("status").unwrap_or_default()),
-            metadata,
-        })
-    }
-
-    pub(super) fn all(listed: Vec<Value>) -> Vec<Self> {
-        let mut heads: Vec<_> = listed.into_iter().filter_map(Self::of).collect();
-        heads.sort_by(|a, b| a.key().cmp(&b.key()));
-        heads
-    }
-
-    pub(crate) fn key(&self) -> (&str, &str, u32) {
-        (&self.namespace, &self.name, self.revision)
-    }
-
-    /// Whether the run that left it unfinished held the release's Lease.
-    pub(crate) fn was_leased(&self) -> bool {
-        self.metadata["annotations"][HOLDER].is_string()
-    }
-
-    pub(super) fn corrupt(&self, driver: Driver, why: &str) -> Error {
-        let Self { name, namespace, revision, .. } = self;
-        let object = format!("{}/{}", driver.kind().to_lowercase(), self.metadata["name"].as_str().unwrap_or_default());
-        let message = format!("revision {revision} of {name:?} cannot be read from {object} in {namespace}: {why}");
-        Error::new(ErrorKind::Corrupt, message)
-            .hint(format!("restore {object} from a backup, or delete it to go on from the other revisions"))
-    }
-}
+use super::encoding::{Encoded, Encoding};
+use super::head::{HOLDER, Head, annotation, label, name_of, revision_of};
+use super::objects::{Needed, Store};
+use crate::error::{Error, ErrorKind, Result};
+use crate::id::{ReleaseId, check_name};
+use crate::record::{Record, Status};
+use crate::state::{LastThatWorked, Lock, Past, Revision, Revisions};
 
 pub(crate) struct History {
-    pub(crate) store: Store,
-    name: String,
+    store: Store,
+    release: ReleaseId,
+    /// Who holds the release's Lease, if this run does.
+    holder: Option<String>,
     /// The oldest first.
-    pub(crate) heads: Vec<Head>,
-    parts: Vec<Value>,
+    heads: Vec<Head>,
+    parts: Vec<ObjectMeta>,
     records: BTreeMap<u32, Result<Record>>,
+    /// For writes that are expected later.
+    encodings: Vec<Encoding>,
 }
 
 impl History {
-    /// `name` must be a valid release name, since it goes into a selector.
-    pub(crate) async fn read(store: Store, name: &str) -> Result<Self> {
+    pub(crate) async fn read(cluster: &Cluster, release: &ReleaseId) -> Result<Self> {
+        let name = &release.name;
+        check_name(name)?;
+        let store = Store::open(&cluster.in_namespace(&release.namespace), release.driver).await?;
         let (all, likely) = (format!("owner in (helm,rk),name={name}"), format!("name={name},status!=superseded"));
-        let listed = async { Ok(store.objects.list_metadata(&all).await?) };
-        let (listed, records) = futures::try_join!(listed, store.read(&likely))?;
-        let (parts, listed) = listed.into_iter().partition(|it: &Value| it["labels"]["owner"] == "rk");
-        let mut history = Self { store, name: name.into(), heads: Head::all(listed), parts, records: BTreeMap::new() };
+        let (listed, records) = futures::try_join!(store.list_metadata(&all), store.read(&likely))?;
+        let (parts, listed) = listed.into_iter().partition(|it| label(it, "owner") == Some("rk"));
+        let mut history = Self {
+            store,
+            release: release.clone(),
+            holder: None,
+            heads: Head::all(listed),
+            parts,
+            records: BTreeMap::new(),
+            encodings: Vec::new(),
+        };
         history.learn(records);
         Ok(history)
     }
 
-    /// The two lists are not of one moment, so a record overrules what its labels said.
-    fn learn(&mut self, records: Vec<(Head, Result<Record>)>) {
-        for (head, record) in records {
-            self.records.insert(head.revision, record);
-            self.set_head(head);
+    pub(crate) fn release(&self) -> &ReleaseId {
+        &self.release
+    }
+
+    pub(crate) fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// Has unfinished revisions name their run if it holds the Lease, so that a later run can tell that it has died.
+    pub(crate) fn write_under(&mut self, lock: Lock, holder: &Holder) {
+        self.holder = (lock == Lock::Held).then(|| holder.identity().to_owned());
+    }
+
+    /// The release's state, as far as it has been read.
+    pub(crate) fn revisions(&self) -> Revisions {
+        let revision = |head: &Head| {
+            let record = self.records.get(&head.revision);
+            let past = match record {
+                None => Past::Unread,
+                Some(Ok(record)) if record.was_uninstalled() => Past::Uninstalled,
+                Some(Ok(record)) if record.has_failed() => Past::Failed,
+                Some(_) => Past::Deployed,
+            };
+            Revision {
+                number: head.revision,
+                status: head.status,
+                was_leased: annotation(&head.metadata, HOLDER).is_some(),
+                abandoned: record.and_then(|record| record.as_ref().ok()?.abandoned()),
+                past,
+            }
+        };
+        self.heads.iter().map(revision).collect()
+    }
+
+    /// For a dry run, which stores nothing.
+    pub(crate) fn presume_failed(&mut self, revision: u32) {
+        if let Some(head) = self.heads.iter_mut().find(|head| head.revision == revision) {
+            head.status = Status::Failed;
         }
     }
 
-    fn set_head(&mut self, head: Head) {
-        match self.heads.binary_search_by_key(&head.revision, |known| known.revision) {
-            Ok(at) => self.heads[at] = head,
-            Err(at) => self.heads.insert(at, head),
-        }
-    }
-
-    /// Takes in what this run has stored.
-    pub(crate) fn note(&mut self, record: &Record) {
-        self.learn(Vec::from_iter(Head::of(record.object.clone()).map(|head| (head, Ok(record.clone())))));
-    }
-
-    pub(crate) fn latest(&self) -> Option<&Head> {
-        self.heads.last()
-    }
-
-    pub(crate) fn next_revision(&self) -> u32 {
-        self.latest().map_or(1, |latest| latest.revision.saturating_add(1))
-    }
-
-    /// The revisions with this status, the oldest first.
-    pub(crate) fn with(&self, status: Status) -> Vec<u32> {
-        self.heads.iter().filter(|head| head.status == status).map(|head| head.revision).collect()
-    }
-
-    /// The revisions that may have objects in the cluster, the oldest first: the last that succeeded, and all since.
-    pub(crate) fn in_effect(&self) -> Vec<u32> {
-        let after = |status| self.heads.iter().rposition(|head| head.status == status);
-        let since = after(Status::Deployed).or_else(|| after(Status::Superseded)).unwrap_or(0);
-        let since = since.max(after(Status::Uninstalled).map_or(0, |at| at + 1));
-        self.heads[since..].iter().map(|head| head.revision).collect()
+    /// For a dry run that takes the release's name to be free.
+    pub(crate) fn presume_empty(self) -> Self {
+        Self { heads: Vec::new(), ..self }
     }
 
     /// A revision's record, with its manifest and values even if they are stored in parts.
     pub(crate) async fn record(&mut self, revision: u32) -> Result<Record> {
+        let name = self.release.name.clone();
         if !self.records.contains_key(&revision) {
-            let records = self.store.read(&format!("name={},version={revision}", self.name)).await?;
+            let records = self.store.read(&format!("name={name},version={revision}")).await?;
             self.learn(records);
         }
-        let missing = || {
-            Error::new(ErrorKind::NotFound, format!("release: not found: {:?} has no revision {revision}", self.name))
-        };
+        let missing =
+            || Error::new(ErrorKind::NotFound, format!("release: not found: {name:?} has no revision {revision}"));
         let record = self.records.get_mut(&revision).ok_or_else(missing)?.as_mut().map_err(|error| error.clone())?;
-        self.store.restore(record, false).await?;
+        self.store.restore(record, Needed::ManifestAndValues).await?;
         Ok(record.clone())
     }
 
-    /// For a record that cannot be read. Its bytes stay as they are.
-    pub(crate) async fn relabel_as_superseded(&mut self, revision: u32) -> Result<()> {
-        let Some(head) = self.heads.iter_mut().find(|head| head.revision == revision) else { return Ok(()) };
-        head.status = Status::Superseded;
-        if let Some(mut object) = self.store.objects.get(head.metadata["name"].as_str().unwrap_or_default()).await? {
-            object["metadata"]["labels"]["status"] = head.status.to_string().into();
-            self.store.objects.replace(&object, crate::MANAGER).await?;
+    /// The same with the chart's files, if they are to be had.
+    pub(crate) async fn whole_record(&mut self, revision: u32) -> Result<Record> {
+        let mut record = self.record(revision).await?;
+        self.store.restore(&mut record, Needed::ChartFilesToo).await?;
+        Ok(record)
+    }
+
+    pub(crate) async fn latest_record(&mut self) -> Result<Record> {
+        let latest = self.heads.last().ok_or_else(|| self.release.not_found())?;
+        self.record(latest.revision).await
+    }
+
+    /// The last revision before the latest that was deployed. One that cannot be read is taken to have been.
+    pub(crate) async fn last_that_worked(&mut self) -> Option<u32> {
+        loop {
+            match self.revisions().last_that_worked() {
+                LastThatWorked::Is(revision) => return Some(revision),
+                LastThatWorked::Unknown => return None,
+                LastThatWorked::Read(revision) if self.record(revision).await.is_err() => return Some(revision),
+                LastThatWorked::Read(_) => {}
+            }
+        }
+    }
+
+    /// Starts to compress a record as it is expected to be written. If it is written otherwise, only the work is lost.
+    pub(crate) fn encode_ahead(&mut self, record: Record) {
+        if !self.encodings.iter().any(|encoding| encoding.is_of(&record)) {
+            self.encodings.push(Encoding::start(record));
+        }
+    }
+
+    /// The same for a stored revision that is expected to be superseded.
+    pub(crate) fn expect_to_supersede(&mut self, record: &Record) {
+        let mut superseded = record.clone();
+        superseded.supersede();
+        self.encode_ahead(superseded);
+    }
+
+    /// Stores a new revision, whole or not at all.
+    pub(crate) async fn create(&mut self, record: &mut Record) -> Result<()> {
+        let encoded = self.encode(record).await?;
+        let created = self.store.create(record, encoded, self.holder.as_deref()).await;
+        self.note(record);
+        if created.is_err() && record.stored.is_some() {
+            self.refresh_parts().await?;
+            self.delete(&[record.revision]).await?;
+        }
+        created
+    }
+
+    /// Stores a revision's new state.
+    pub(crate) async fn update(&mut self, record: &mut Record) -> Result<()> {
+        let encoded = self.encode(record).await?;
+        self.store.update(record, encoded, self.holder.as_deref()).await?;
+        self.note(record);
+        Ok(())
+    }
+
+    pub(crate) async fn supersede(&mut self, revisions: Vec<u32>) -> Result<()> {
+        for revision in revisions {
+            match self.record(revision).await {
+                Ok(mut record) => {
+                    record.supersede();
+                    self.update(&mut record).await?;
+                }
+                Err(error) if error.kind() == ErrorKind::Corrupt => {
+                    if let Some(head) = self.heads.iter_mut().find(|head| head.revision == revision) {
+                        head.status = Status::Superseded;
+                        self.store.relabel(head).await?;
+                    }
+                }
+                Err(error) => return Err(error),
+            }
         }
         Ok(())
     }
 
-    /// The oldest revisions, but not the deployed one, that leave no room for one more within `most`.
-    pub(crate) fn surplus(&self, most: usize) -> Vec<u32> {
-        let count = if most == 0 { 0 } else { (self.heads.len() + 1).saturating_sub(most) };
-        let deployed = self.with(Status::Deployed).pop();
-        self.heads.iter().map(|head| head.revision).filter(|revision| Some(*revision) != deployed).take(count).collect()
+    /// Deletes some revisions, their parts first.
+    pub(crate) async fn delete(&mut self, revisions: &[u32]) -> Result<()> {
+        let is_going = |object: &&ObjectMeta| revision_of(object).is_some_and(|it| revisions.contains(&it));
+        for objects in [Vec::from_iter(&self.parts), self.heads.iter().map(|head| &head.metadata).collect()] {
+            try_join_all(objects.into_iter().filter(is_going).map(|object| self.store.delete(object))).await?;
+        }
+        self.heads.retain(|head| !revisions.contains(&head.revision));
+        Ok(())
     }
 
     /// Deletes every record. The latest goes last, so that a run that is killed leaves a release to uninstall again.
     pub(crate) async fn purge(&mut self) -> Result<()> {
-        let parts = std::mem::take(&mut self.parts);
-        let revisions: Vec<_> = self.heads.iter().map(|head| head.revision).collect();
+        // Parts that this run made are not among those that it listed.
+        if self.records.values().flatten().any(|record| record.reduced.is_some()) {
+            self.refresh_parts().await?;
+        }
+        let (parts, revisions) = (std::mem::take(&mut self.parts), self.revisions().numbers());
         let (older, latest) = revisions.split_at(revisions.len().saturating_sub(1));
         self.delete(older).await?;
-        futures::future::try_join_all(parts.iter().map(|part| self.store.delete(part))).await?;
+        try_join_all(parts.iter().map(|part| self.store.delete(part))).await?;
         self.delete(latest).await
     }
 
@@ -162,31 +212,39 @@ impl History {
     pub(crate) fn objects(&self) -> ObjectSet {
         let mut objects = ObjectSet::default();
         for metadata in self.heads.iter().map(|head| &head.metadata).chain(&self.parts) {
-            let name = metadata["name"].as_str().unwrap_or_default();
-            objects.add("", self.store.driver.kind(), metadata["namespace"].as_str(), name);
+            objects.add("", self.release.driver.kind(), metadata.namespace.as_deref(), name_of(metadata));
         }
         objects
     }
 
-    pub(crate) fn has_made_parts(&self) -> bool {
-        self.records.values().flatten().any(|record| record.reduced.is_some())
-    }
-
-    /// Parts that this run made are not among those that it listed.
-    pub(crate) async fn refresh_parts(&mut self) -> Result<()> {
-        self.parts = self.store.objects.list_metadata(&format!("owner=rk,name={}", self.name)).await?;
-        Ok(())
-    }
-
-    pub(crate) async fn delete(&mut self, revisions: &[u32]) -> Result<()> {
-        let is_doomed = |it: &&Value| {
-            it["labels"]["version"].as_str().and_then(|it| it.parse().ok()).is_some_and(|it| revisions.contains(&it))
+    async fn encode(&mut self, record: &Record) -> Result<Encoded> {
+        let encoding = match self.encodings.iter().position(|encoding| encoding.is_of(record)) {
+            Some(at) => self.encodings.swap_remove(at),
+            None => Encoding::start(record.clone()),
         };
-        for objects in [Vec::from_iter(&self.parts), self.heads.iter().map(|head| &head.metadata).collect()] {
-            futures::future::try_join_all(objects.into_iter().filter(is_doomed).map(|it| self.store.delete(it)))
-                .await?;
-        }
-        self.heads.retain(|head| !revisions.contains(&head.revision));
+        encoding.result().await
+    }
+
+    async fn refresh_parts(&mut self) -> Result<()> {
+        self.parts = self.store.list_metadata(&format!("owner=rk,name={}", self.release.name)).await?;
         Ok(())
+    }
+
+    /// Takes in what this run has stored.
+    fn note(&mut self, record: &Record) {
+        if let Some(head) = record.stored.clone().and_then(Head::of) {
+            self.learn(vec![(head, Ok(record.clone()))]);
+        }
+    }
+
+    /// The labels and the records are not read at one moment, so a record overrules what its labels said.
+    fn learn(&mut self, records: Vec<(Head, Result<Record>)>) {
+        for (head, record) in records {
+            self.records.insert(head.revision, record);
+            match self.heads.binary_search_by_key(&head.revision, |known| known.revision) {
+                Ok(at) => self.heads[at] = head,
+                Err(at) => self.heads.insert(at, head),
+            }
+        }
     }
 }

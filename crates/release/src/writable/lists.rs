@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::{items, variables};
+use super::variables;
 
 pub(super) fn make_keys_unique(object: &mut Value, group_kind: (&str, &str)) {
     if let Some(metadata) = object.get_mut("metadata") {
@@ -98,4 +98,8 @@ fn tell_ports_apart(ports: &mut Vec<Value>) {
         }
         ports.push(port);
     }
+}
+
+pub(super) fn items<'v>(parent: &'v mut Value, key: &str) -> &'v mut [Value] {
+    parent.get_mut(key).and_then(Value::as_array_mut).map(Vec::as_mut_slice).unwrap_or_default()
 }

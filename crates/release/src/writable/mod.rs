@@ -9,8 +9,10 @@ mod variables;
 use rk_apply::Manifests;
 use serde_json::Value;
 
-use crate::Result;
-use crate::objects::group;
+use self::lists::items;
+use crate::error::Result;
+use crate::manifest::group;
+use crate::options::ApplyMethod;
 
 /// A chart that prints what `lookup` found has these. They would fail an apply at once, or a rollback later.
 const SERVER_METADATA: [&str; 8] = [
@@ -26,10 +28,10 @@ const SERVER_METADATA: [&str; 8] = [
 
 /// A hook is a new object each time, so one form of it serves both methods.
 pub(crate) fn hooks(objects: Manifests) -> Result<Manifests> {
-    objects.into_iter().map(|object| Ok(object.edited(|value| prepare(value, true))?)).collect()
+    objects.into_iter().map(|object| Ok(object.edited(|value| prepare(value, ApplyMethod::ServerSide))?)).collect()
 }
 
-pub(crate) fn prepare(object: &mut Value, is_server_side: bool) {
+pub(crate) fn prepare(object: &mut Value, method: ApplyMethod) {
     if let Some(Value::Object(metadata)) = object.get_mut("metadata") {
         let is_live_copy = metadata.contains_key("uid");
         metadata.retain(|key, _| !SERVER_METADATA.contains(&key.as_str()));
@@ -37,7 +39,7 @@ pub(crate) fn prepare(object: &mut Value, is_server_side: bool) {
             annotations.remove("deployment.kubernetes.io/revision");
         }
     }
-    if is_server_side {
+    if method == ApplyMethod::ServerSide {
         let [api_version, kind] = ["apiVersion", "kind"].map(|key| object[key].as_str().unwrap_or_default().to_owned());
         leave_placeholders_out(object, (group(&api_version), &kind));
         lists::make_keys_unique(object, (group(&api_version), &kind));
@@ -76,8 +78,4 @@ fn remove(parent: &mut Value, key: &str) {
     if let Value::Object(fields) = parent {
         fields.remove(key);
     }
-}
-
-fn items<'v>(parent: &'v mut Value, key: &str) -> &'v mut [Value] {
-    parent.get_mut(key).and_then(Value::as_array_mut).map(Vec::as_mut_slice).unwrap_or_default()
 }

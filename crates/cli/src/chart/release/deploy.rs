@@ -1,13 +1,14 @@
 //! `rk chart install`, `upgrade` and `diff`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use rk_apply::{ConnectError, DryRun};
-use rk_release::{Deployment, Method, Record};
+use rk_release::{Deployment, Method, Operation, Record, Report};
 
 use super::flags::{DeployFlags, ReuseFlags, Succession};
+use super::reporting::Reporting;
 use super::{Session, print};
 use crate::chart::settings::{Settings, switches};
 use crate::chart::table::Format;
@@ -64,6 +65,9 @@ struct Showing {
     /// Do not print the notes
     #[arg(long)]
     hide_notes: bool,
+
+    #[command(flatten)]
+    reporting: Reporting,
 }
 
 #[derive(Args)]
@@ -112,12 +116,18 @@ pub(in crate::chart) struct Diff {
 
 impl Install {
     pub(super) fn run(&self, settings: &Settings) -> Result<()> {
+        let session = Session::writing(settings);
+        let install = |report: &mut Report| self.install(&session, settings, report);
+        self.showing.reporting.around(&session, self.flags.rollout.dry_run, install)
+    }
+
+    fn install(&self, session: &Session<'_>, settings: &Settings, report: &mut Report) -> Result<()> {
         let (name, chart) = (self.release_name()?, self.second.as_ref().unwrap_or(&self.first));
         let method = if self.server_side { Method::ServerSide } else { Method::ClientSide };
         let deployment =
             self.flags.deployment(&name, chart, settings, |rollout| rollout.method(method))?.replace(self.replace);
-        let session = self.showing.session(settings, &name);
-        let record = match session.run(async |releases| releases.install(&deployment).await) {
+        self.showing.narrate(session, &name);
+        let record = match session.commit(Operation::Install(&deployment), report) {
             // Such a dry run needs no cluster to be configured.
             Err(error) if error.is::<ConnectError>() && self.flags.rollout.dry_run == DryRun::Client => {
                 rk_release::dry_run_offline(&deployment, &settings.namespace(), session.listener())
@@ -134,20 +144,18 @@ impl Install {
             (Some(_), ..) => self.first.to_string_lossy().into(),
             (_, Some(name), ..) => name.clone(),
             (_, _, Some(template), _) => rk_chart::Release::from_name_template(template, "")?.name().into(),
-            (.., true) => format!("{}-{}", stem(&self.first), jiff::Timestamp::now().as_second()),
+            (.., true) => rk_release::generated_name(&self.first),
             (.., false) => bail!("must either provide a name or specify --generate-name"),
         })
     }
 }
 
-fn stem(chart: &Path) -> String {
-    let name = chart.file_name().map_or("chart".into(), |name| name.to_string_lossy());
-    name.split('.').next().unwrap_or_default().into()
-}
-
 impl Showing {
-    fn session<'a>(&self, settings: &'a Settings, name: &str) -> Session<'a> {
-        Session::writing(settings).prose_about((self.output == Format::Table).then_some(name))
+    /// Standard output is for people only beside a table.
+    fn narrate(&self, session: &Session<'_>, name: &str) {
+        if self.output == Format::Table {
+            session.print_news_of(name);
+        }
     }
 
     fn show(&self, record: &Record, settings: &Settings) -> Result<()> {
@@ -167,9 +175,15 @@ impl Upgrading {
 
 impl Upgrade {
     pub(super) fn run(&self, settings: &Settings) -> Result<()> {
+        let session = Session::writing(settings);
+        let upgrade = |report: &mut Report| self.upgrade(&session, settings, report);
+        self.showing.reporting.around(&session, self.upgrading.flags.rollout.dry_run, upgrade)
+    }
+
+    fn upgrade(&self, session: &Session<'_>, settings: &Settings, report: &mut Report) -> Result<()> {
         let (name, deployment) = (&self.upgrading.name, self.upgrading.deployment(settings)?);
-        let session = self.showing.session(settings, name);
-        let record = session.run(async |releases| releases.upgrade(&deployment).await).context("UPGRADE FAILED")?;
+        self.showing.narrate(session, name);
+        let record = session.commit(Operation::Upgrade(&deployment), report).context("UPGRADE FAILED")?;
         if self.showing.output == Format::Table && !session.has_installed() {
             print_line(format!("Release {name:?} has been upgraded. Happy Helming!"));
         }

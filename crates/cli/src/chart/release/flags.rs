@@ -134,11 +134,11 @@ pub(super) struct DeployFlags {
     #[arg(long)]
     allow_other_chart: bool,
 
-    /// Leave the definitions in crds/ alone
+    /// Leave the CRDs in crds/ alone
     #[arg(long)]
     skip_crds: bool,
 
-    /// Create and update the definitions in crds/, unless that would drop a field or a stored version
+    /// Create and update the CRDs in crds/, unless that would drop a field or a stored version
     #[arg(long, conflicts_with = "skip_crds")]
     upgrade_crds: bool,
 
@@ -223,11 +223,14 @@ impl RolloutFlags {
 impl Succession {
     pub(super) fn add_to(&self, rollout: Rollout) -> Rollout {
         let most = self.history_max.or_else(|| count(&variable("HELM_MAX_HISTORY")?).ok());
-        let rollout = rollout
+        let mut rollout = rollout
             .cleanup_on_fail(self.cleanup_on_fail)
             .move_dependencies(self.move_dependencies)
             .ignore_consumers(self.ignore_consumers);
-        most.into_iter().fold(rollout, Rollout::history_max).method(match self.server_side {
+        if let Some(most) = most {
+            rollout = rollout.history_max(most);
+        }
+        rollout.method(match self.server_side {
             ServerSide::True => Method::ServerSide,
             ServerSide::False => Method::ClientSide,
             ServerSide::Auto => Method::Auto,

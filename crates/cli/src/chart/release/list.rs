@@ -127,15 +127,14 @@ impl List {
     pub(super) fn run(&self, settings: &Settings) -> Result<()> {
         let pattern = rk_template::translate_regex(&self.filter).ok().and_then(|it| regex::bytes::Regex::new(&it).ok());
         let pattern = pattern.ok_or_else(|| anyhow!("--filter {:?} is not a regular expression", self.filter))?;
-        let states = self.states.wanted();
-        let listing = Listing::default().all_namespaces(self.all_namespaces).superseded(states == [Status::Superseded]);
+        let listing = Listing::default().all_namespaces(self.all_namespaces).statuses(self.states.wanted());
         let mut records = Session::reading(settings).run(async |releases| releases.list(&listing).await)?;
         records.retain(|record| {
-            (states.is_empty() || states.contains(&record.status()))
-                && pattern.is_match(record.name().as_bytes())
-                && self.selector.matches(Some(&json!(record.labels())))
+            pattern.is_match(record.name().as_bytes()) && self.selector.matches(Some(&json!(record.labels())))
         });
-        records.sort_by_cached_key(|it| (self.date.then(|| time::second(it.last_deployed())), it.name().to_owned()));
+        // As in Helm, releases of the same second are in the order of their names.
+        let second = |record: &Record| record.deployed_at().map(|time| time.as_second());
+        records.sort_by_cached_key(|it| (self.date.then(|| second(it)), it.name().to_owned()));
         if self.reverse {
             records.reverse();
         }

@@ -6,6 +6,7 @@ mod get;
 mod list;
 mod print;
 mod remove;
+mod reporting;
 mod session;
 mod sharing;
 mod status;

@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 use clap::Args;
-use rk_apply::Cascade;
-use rk_release::{ErrorKind, Removal, Wait};
+use rk_apply::{Cascade, DryRun};
+use rk_release::{Operation, Releases, Removal, Report, Wait};
 
 use super::Session;
 use super::flags::{RolloutFlags, Succession, Waiting};
+use super::reporting::Reporting;
 use crate::chart::settings::{Settings, switches};
 use crate::terminal::print_line;
 
@@ -24,6 +25,9 @@ pub(in crate::chart) struct Rollback {
 
     #[command(flatten)]
     succession: Succession,
+
+    #[command(flatten)]
+    reporting: Reporting,
 }
 
 #[derive(Args)]
@@ -59,41 +63,51 @@ pub(in crate::chart) struct Uninstall {
 
     #[command(flatten)]
     waiting: Waiting,
+
+    #[command(flatten)]
+    reporting: Reporting,
 }
 
 impl Rollback {
     pub(super) fn run(&self, settings: &Settings) -> Result<()> {
         let (revision, rollout) = (self.revision.filter(|it| *it > 0), self.succession.add_to(self.rollout.rollout()));
-        let session = Session::writing(settings).prose_about(Some(&self.name));
-        session.run(async |releases| releases.rollback(&self.name, revision, &rollout).await)?;
-        print_line("Rollback was a success! Happy Helming!");
-        Ok(())
+        let session = Session::writing(settings);
+        session.print_news_of(&self.name);
+        self.reporting.around(&session, self.rollout.dry_run, |report| {
+            session.commit(Operation::Rollback { name: &self.name, revision, rollout: &rollout }, report)?;
+            print_line("Rollback was a success! Happy Helming!");
+            Ok(())
+        })
     }
 }
 
 impl Uninstall {
     pub(super) fn run(&self, settings: &Settings) -> Result<()> {
+        let (session, dry_run) = (Session::writing(settings), if self.dry_run { DryRun::Client } else { DryRun::None });
+        self.reporting
+            .around(&session, dry_run, |report| session.run(async |releases| self.each(releases, report).await))
+    }
+
+    async fn each(&self, releases: &Releases, report: &mut Report) -> Result<(), rk_release::Error> {
         let removal = Removal::default()
             .keep_history(self.keep_history)
+            .ignore_not_found(self.ignore_not_found)
             .cascade(self.cascade)
             .description(self.description.clone())
             .dry_run(self.dry_run)
             .hooks(!self.waiting.no_hooks)
             .wait(self.waiting.wait != Wait::Hooks)
             .timeout(self.waiting.timeout);
-        Session::writing(settings).run(async |releases| {
-            for name in &self.names {
-                let kept = match releases.uninstall(name, &removal).await {
-                    Err(error) if error.kind() == ErrorKind::NotFound && self.ignore_not_found => Vec::new(),
-                    kept => kept?,
-                };
-                if !kept.is_empty() {
-                    let lines: String = kept.iter().map(|it| format!("[{}] {}\n", it.kind(), it.name())).collect();
-                    print_line(format!("These resources were kept due to the resource policy:\n{lines}"));
-                }
-                print_line(format!("release {name:?} uninstalled"));
+        for name in &self.names {
+            let removed = releases.remove(name, &removal).await?;
+            report.append(removed.report().clone());
+            if !removed.kept().is_empty() {
+                let lines: String =
+                    removed.kept().iter().map(|it| format!("[{}] {}\n", it.kind(), it.name())).collect();
+                print_line(format!("These resources were kept due to the resource policy:\n{lines}"));
             }
-            Ok(())
-        })
+            print_line(format!("release {name:?} uninstalled"));
+        }
+        Ok(())
     }
 }

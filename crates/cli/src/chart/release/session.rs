@@ -5,14 +5,14 @@ use std::io::{self, IsTerminal};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anstyle::Style;
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow};
 use rk_apply::Interrupt;
-use rk_release::{Driver, Event, Releases};
+use rk_release::{Driver, Event, Operation, Record, Releases, Report};
 
-use crate::chart::report;
 use crate::chart::settings::{Settings, variable};
 use crate::diagnostic::Diagnostic;
 use crate::output::Progress;
+use crate::remedies;
 use crate::signals::Signals;
 use crate::terminal::{self, for_errors, print_line};
 
@@ -20,6 +20,7 @@ pub(in crate::chart) struct Session<'a> {
     settings: &'a Settings,
     /// A run that writes is ended in good order by a signal.
     writes: bool,
+    interrupt: Interrupt,
     narrator: Arc<Mutex<Narrator>>,
 }
 
@@ -36,7 +37,7 @@ impl<'a> Session<'a> {
     pub(in crate::chart) fn reading(settings: &'a Settings) -> Self {
         let progress = io::stderr().is_terminal().then(Progress::new);
         let narrator = Narrator { progress, prose_about: None, said: HashSet::new(), has_installed: false };
-        Self { settings, writes: false, narrator: Arc::new(narrator.into()) }
+        Self { settings, writes: false, interrupt: Interrupt::new(), narrator: Arc::new(narrator.into()) }
     }
 
     pub(super) fn writing(settings: &'a Settings) -> Self {
@@ -44,14 +45,17 @@ impl<'a> Session<'a> {
     }
 
     /// Lets news of the release `name` go to standard output.
-    pub(super) fn prose_about(self, name: Option<&str>) -> Self {
-        self.narrator().prose_about = name.map(Into::into);
-        self
+    pub(super) fn print_news_of(&self, name: &str) {
+        self.narrator().prose_about = Some(name.into());
     }
 
     /// Whether an upgrade found no release.
     pub(super) fn has_installed(&self) -> bool {
         self.narrator().has_installed
+    }
+
+    pub(super) fn is_interrupted(&self) -> bool {
+        self.interrupt.is_triggered()
     }
 
     fn narrator(&self) -> MutexGuard<'_, Narrator> {
@@ -70,7 +74,7 @@ impl<'a> Session<'a> {
         let driver = driver()?;
         let runtime = tokio::runtime::Runtime::new().context("cannot start")?;
         let result = runtime.block_on(async {
-            let interrupt = Interrupt::new();
+            let interrupt = self.interrupt.clone();
             if self.writes {
                 Signals::default().forward_to(interrupt.clone());
             }
@@ -84,18 +88,26 @@ impl<'a> Session<'a> {
         result
     }
 
+    /// Gives the new revision, and adds to `report`.
+    pub(super) fn commit(&self, operation: Operation<'_>, report: &mut Report) -> Result<Record> {
+        let committed = self.run(async |releases| releases.run(operation).await)?;
+        report.append(committed.report().clone());
+        Ok(committed.record().clone())
+    }
+
     pub(super) fn failure(&self, error: rk_release::Error) -> anyhow::Error {
-        error.unchecked_output().filter(|_| self.settings.debug()).into_iter().for_each(terminal::print_foreign);
+        if self.settings.debug()
+            && let Some(output) = error.unchecked_output()
+        {
+            terminal::print_foreign(output);
+        }
         error.into()
     }
 }
 
 fn driver() -> Result<Driver> {
-    match variable("HELM_DRIVER").unwrap_or_default().as_str() {
-        "" | "secret" | "secrets" => Ok(Driver::Secret),
-        "configmap" | "configmaps" => Ok(Driver::ConfigMap),
-        other => bail!("HELM_DRIVER is {other:?}, but rk keeps releases only in secret or configmap"),
-    }
+    let name = variable("HELM_DRIVER").unwrap_or_default();
+    name.parse().map_err(|why| anyhow!("HELM_DRIVER is {name:?}, but {why}"))
 }
 
 impl Narrator {
@@ -104,7 +116,7 @@ impl Narrator {
             (Event::Progress { done, total, .. }, Some(progress)) => progress.count(done, total),
             (Event::Waiting(pending), Some(progress)) => progress.wait_for(pending),
             (Event::Warning(said), _) => {
-                self.once(report::of_release(Diagnostic::warning(said.message()), said).render(), terminal::say);
+                self.once(Diagnostic::warning_of(said).render(), terminal::say);
             }
             (Event::Installing, _) => {
                 self.has_installed = true;
@@ -112,8 +124,14 @@ impl Narrator {
                     self.once(format!("Release {name:?} does not exist. Installing it now."), |line| print_line(line));
                 }
             }
-            (Event::Sharing(news), _) if self.prose_about.is_some() => self.once(news.into(), |line| print_line(line)),
-            (Event::Sharing(news), _) => self.once(for_errors(Style::new(), news).into(), terminal::say),
+            (Event::Sharing(news), _) => {
+                let news = remedies::spell(news).unwrap_or_else(|| news.to_string());
+                if self.prose_about.is_some() {
+                    self.once(news, |line| print_line(line));
+                } else {
+                    self.once(for_errors(Style::new(), &news).into(), terminal::say);
+                }
+            }
             (Event::HookOutput { pod, container, text, .. }, _) => {
                 let log = format!("Logs for pod: {pod}, container: {container}\n{}", text.trim_end());
                 self.once(for_errors(Style::new(), &log).into(), terminal::say);

@@ -38,10 +38,6 @@ pub(super) fn listed(time: Option<&str>, layout: &str) -> String {
     }
 }
 
-pub(super) fn second(time: Option<&str>) -> i64 {
-    zoned(time).map_or(i64::MIN, |time| time.timestamp().as_second())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

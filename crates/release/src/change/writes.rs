@@ -1,0 +1,110 @@
+//! A revision's own objects, and the request that writes them.
+
+use std::sync::Arc;
+
+use rk_apply::{Manifests, Plan, Request, Step, Strategy, Validation};
+use rk_core::{Remedy, hint};
+
+use super::draft::Draft;
+use super::ownership::{Foreign, Ownership};
+use super::string_data;
+use crate::engine::{Engine, application, server_side};
+use crate::error::{Error, ErrorKind, Result};
+use crate::id::ReleaseId;
+use crate::inventory::Inventory;
+use crate::marks::{self, MANAGER};
+use crate::options::ApplyMethod;
+use crate::record::Record;
+use crate::state::Action;
+use crate::task::blocking;
+
+pub(crate) struct Writes {
+    objects: Manifests,
+    strategy: Strategy,
+    /// `None` for a server-side apply.
+    validation: Option<Validation>,
+}
+
+impl Writes {
+    pub(super) async fn of(engine: &Engine, draft: &Draft) -> Result<Self> {
+        let Draft { action, record, inventory, rollout, .. } = draft;
+        let is_server_side = record.method() == ApplyMethod::ServerSide;
+        if *action != Action::Install && is_server_side && rollout.force_replace {
+            return Err(Error::new(ErrorKind::Input, "cannot use server-side apply and force replace together")
+                .hint(hint!["pass ", Remedy::ClientSide]));
+        }
+        if *action != Action::Install && !is_server_side && rollout.force_conflicts {
+            return Err(Error::new(ErrorKind::Input, "only server-side apply has conflicts to force")
+                .hint(hint!["pass ", Remedy::ServerSide]));
+        }
+        let objects = marked(draft.release(), record).await?;
+        let install_only = string_data::install_only(engine, inventory, record, &objects).await?;
+        let strategy = if is_server_side {
+            server_side()
+                .force_conflicts(rollout.force_conflicts)
+                .yield_conflicts(draft.yields_conflicts && !rollout.force_conflicts)
+                .keep_string_data(install_only)
+        } else if rollout.force_replace {
+            Strategy::replace().field_manager(MANAGER).create_missing(true)
+        } else {
+            Strategy::against(inventory.objects.clone(), MANAGER).keep_string_data(install_only)
+        };
+        let validation = if rollout.validate { Validation::Warn } else { Validation::Ignore };
+        Ok(Self { objects, strategy, validation: (!is_server_side).then_some(validation) })
+    }
+
+    /// Checks that a first install of `record` would find its kinds served and its objects free, once `crds` exist.
+    pub(crate) async fn check_install(
+        engine: &Engine,
+        release: &ReleaseId,
+        record: &Record,
+        crds: Manifests,
+        foreign: Foreign,
+    ) -> Result<()> {
+        let writes = Self { objects: marked(release, record).await?, strategy: server_side(), validation: None };
+        let ownership = Ownership { release, inventory: &Inventory::default(), foreign };
+        writes.checked_plan(engine, &ownership, crds).await.map(drop)
+    }
+
+    /// The request for the objects, after `prerequisites` that have to exist first.
+    pub(super) fn request(&self, prerequisites: Manifests) -> Request {
+        let objects = prerequisites.into_iter().chain(self.objects.iter().cloned()).collect();
+        match self.validation {
+            None => application(objects, self.strategy.clone()),
+            Some(validation) => Request::new(objects).strategy(self.strategy.clone()).validation(validation),
+        }
+    }
+
+    /// `prerequisites` are objects that will exist by the time of the writes. They have no steps in the plan.
+    pub(super) async fn plan(
+        &self,
+        engine: &Engine,
+        ownership: &Ownership<'_>,
+        prerequisites: Manifests,
+    ) -> Result<Plan> {
+        let skipped = prerequisites.len();
+        let mut request = self.request(prerequisites).guarded();
+        if ownership.foreign != Foreign::Adopt {
+            request = request.on_behalf_of(ownership.release.owner());
+        }
+        Ok(engine.plan(request).await?.skip(skipped))
+    }
+
+    /// The same, and it fails for unknown kinds and for objects that are someone else's.
+    pub(super) async fn checked_plan(
+        &self,
+        engine: &Engine,
+        ownership: &Ownership<'_>,
+        prerequisites: Manifests,
+    ) -> Result<Plan> {
+        let mut plan = self.plan(engine, ownership, prerequisites).await?;
+        Error::unless_none(plan.steps().iter().filter_map(Step::error))?;
+        ownership.check(&mut plan, engine.events())?;
+        Ok(plan)
+    }
+}
+
+async fn marked(release: &ReleaseId, record: &Record) -> Result<Manifests> {
+    let (release, content, method) = (release.clone(), Arc::clone(&record.content), record.method());
+    blocking(move || marks::marked(&content.manifest, &release, method)).await
+}

@@ -1,0 +1,203 @@
+//! rk-apply as one operation calls it: fenced by the operation's Leases, ended by its interrupt, heard by its listener.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rk_apply::{
+    Cluster, DryRun, Entry, Gate, Holder, Interrupt, Manifests, Plan, Request, Server, Strategy, Until, Validation,
+};
+use tokio::sync::OnceCell;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::event::Events;
+use crate::marks::MANAGER;
+use crate::options::ApplyMethod;
+use crate::render::Rendering;
+use crate::report::Report;
+
+/// What Helm makes of a timeout of zero.
+const SHORT_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// It knows no release and no option: those are arguments of the functions that need them.
+#[derive(Clone)]
+pub(crate) struct Engine {
+    cluster: Cluster,
+    holder: Holder,
+    interrupt: Interrupt,
+    events: Events,
+    server: Arc<OnceCell<Server>>,
+    /// Leads from a rendered object's line back to its template's.
+    rendering: Option<Arc<Rendering>>,
+}
+
+impl Engine {
+    /// `operation`, such as `upgrade`, is how others see the holder of its Leases.
+    pub(crate) fn new(operation: &str, cluster: &Cluster, interrupt: Interrupt, events: Events) -> Self {
+        let holder = Holder::new(operation);
+        Self { cluster: cluster.fenced_by(&holder), holder, interrupt, events, server: Arc::default(), rendering: None }
+    }
+
+    /// For the objects of a release in another namespace.
+    pub(crate) fn in_namespace(&self, namespace: &str) -> Self {
+        Self { cluster: self.cluster.in_namespace(namespace), ..self.clone() }
+    }
+
+    /// For putting things in order after a failure, which may have been an interrupt.
+    pub(crate) fn uninterrupted(&self) -> Self {
+        Self { interrupt: Interrupt::new(), ..self.clone() }
+    }
+
+    /// For the objects of `rendering`.
+    pub(crate) fn tracing(&self, rendering: &Arc<Rendering>) -> Self {
+        Self { rendering: Some(Arc::clone(rendering)), ..self.clone() }
+    }
+
+    pub(crate) fn cluster(&self) -> &Cluster {
+        &self.cluster
+    }
+
+    pub(crate) fn holder(&self) -> &Holder {
+        &self.holder
+    }
+
+    pub(crate) fn interrupt(&self) -> &Interrupt {
+        &self.interrupt
+    }
+
+    pub(crate) fn events(&self) -> &Events {
+        &self.events
+    }
+
+    /// The server's version and kinds, which an operation asks for once.
+    pub(crate) async fn server(&self) -> Result<&Server> {
+        Ok(self.server.get_or_try_init(|| self.cluster.server()).await?)
+    }
+
+    /// Fails if the operation must not begin further writes.
+    pub(crate) async fn check(&self) -> Result<()> {
+        if self.interrupt.is_triggered() {
+            return Err(Error::interrupted());
+        }
+        self.check_leases().await
+    }
+
+    pub(crate) async fn check_leases(&self) -> Result<()> {
+        self.holder.check().await.map_err(|error| Error::new(ErrorKind::Busy, error.to_string()))
+    }
+
+    pub(crate) async fn plan(&self, request: Request) -> Result<Plan> {
+        Ok(self.cluster.plan(request.interrupt(self.interrupt.clone())).await?)
+    }
+
+    /// Executes `plan`, and passes its warnings on. The report may hold failures.
+    pub(crate) async fn execute(&self, plan: Plan) -> rk_apply::Report {
+        let report = self.cluster.execute(plan, |event| self.events.forward(event)).await;
+        let mut warnings: Vec<_> = report.entries().iter().flat_map(Entry::warnings).cloned().collect();
+        if let Some(rendering) = &self.rendering {
+            rendering.trace(warnings.iter_mut().collect()).await;
+        }
+        for warning in warnings {
+            self.events.warn(warning);
+        }
+        report
+    }
+
+    /// Plans and executes. The report may hold failures.
+    pub(crate) async fn apply(&self, request: Request) -> Result<rk_apply::Report> {
+        Ok(self.execute(self.plan(request).await?).await)
+    }
+
+    /// Creates objects that were missing a moment ago, and that someone else may have created since.
+    pub(crate) async fn create_missing(
+        &self,
+        objects: Manifests,
+        method: ApplyMethod,
+        report: &mut Report,
+    ) -> Result<Vec<Entry>> {
+        let request = match method {
+            ApplyMethod::ServerSide => application(objects, server_side()),
+            ApplyMethod::ClientSide => creation(objects),
+        };
+        let mut plan = self.plan(request.brief_answers()).await?;
+        plan.spare(|step| step.live_metadata().is_some());
+        let created = self.execute(plan).await;
+        let was_beaten =
+            |entry: &Entry| entry.error().is_some_and(|it| it.kind() == rk_apply::ErrorKind::AlreadyExists);
+        let entries: Vec<_> = created.entries().iter().filter(|entry| !was_beaten(entry)).cloned().collect();
+        report.add_writes(&entries);
+        Error::unless_none(entries.iter().filter_map(Entry::error).chain(created.errors()))?;
+        Ok(entries)
+    }
+
+    pub(crate) async fn wait(&self, entries: &[Entry], until: Until, timeout: Duration) -> Result<()> {
+        let on_event = |event: rk_apply::Event<'_>| self.events.forward(event);
+        Ok(self.cluster.wait(entries, until, limit(timeout), &self.interrupt, on_event).await?)
+    }
+
+    /// Waits for those of `entries` that are being deleted.
+    pub(crate) async fn wait_until_gone(&self, entries: &[Entry], timeout: Duration) -> Result<()> {
+        let on_event = |event: rk_apply::Event<'_>| self.events.forward(event);
+        Ok(self.cluster.wait_until_gone(entries, limit(timeout), &self.interrupt, on_event).await?)
+    }
+
+    /// Has an error about a rendered object point at its template.
+    pub(crate) async fn traced<T>(&self, mut result: Result<T>) -> Result<T> {
+        if let (Err(error), Some(rendering)) = (&mut result, &self.rendering) {
+            rendering.trace(error.diagnostics_mut().collect()).await;
+        }
+        result
+    }
+}
+
+/// A way to go through a change without making it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Preview {
+    /// From reads alone.
+    Client,
+    /// The server dry-runs every write.
+    Server,
+    /// The same, with each object before and after.
+    Diff,
+}
+
+impl Preview {
+    pub(crate) fn of(self, request: Request) -> Request {
+        match self {
+            Self::Client => request.dry_run(DryRun::Client),
+            Self::Server => request.dry_run(DryRun::Server),
+            Self::Diff => request.for_diff(),
+        }
+    }
+}
+
+/// Helm's server-side apply.
+pub(crate) fn server_side() -> Strategy {
+    Strategy::server_side(MANAGER).succeed_own_updates(true)
+}
+
+/// A server-side apply refuses unknown fields in any case. Validation would only have the server parse each object a
+/// second time, for repeated keys, which rk never sends.
+pub(crate) fn application(objects: Manifests, strategy: Strategy) -> Request {
+    Request::new(objects).strategy(strategy).validation(Validation::Ignore)
+}
+
+/// Helm's plain create, of which the server only warns about unknown fields.
+pub(crate) fn creation(objects: Manifests) -> Request {
+    Request::new(objects).strategy(Strategy::create().field_manager(MANAGER)).validation(Validation::Warn)
+}
+
+/// A delete that the user did not name, so that `gate` has the last word on each object.
+pub(crate) fn gated_deletion(objects: Manifests, gate: Gate) -> Request {
+    Request::new(objects).strategy(Strategy::delete().ignore_not_found(true)).gate(gate)
+}
+
+pub(crate) fn limit(timeout: Duration) -> Duration {
+    if timeout.is_zero() { SHORT_TIMEOUT } else { timeout }
+}
+
+/// Fails with every failure in `report`.
+pub(crate) fn succeeded(report: &rk_apply::Report) -> Result<()> {
+    Error::unless_none(report.entries().iter().filter_map(Entry::error).chain(report.errors()))?;
+    // Objects are skipped without an error only after an interrupt.
+    if report.is_success() { Ok(()) } else { Err(Error::interrupted()) }
+}

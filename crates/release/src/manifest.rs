@@ -1,0 +1,96 @@
+//! From the text of a revision's manifest to its objects.
+
+use rk_apply::{Manifest, Manifests};
+use rk_core::Place;
+
+use crate::error::Result;
+
+pub(crate) const CRD: &str = "CustomResourceDefinition";
+const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
+const NO_SOURCE: &str = "the manifest";
+
+/// One document of a stored manifest.
+#[derive(Clone, Copy)]
+pub(crate) struct Piece<'a> {
+    /// Its template.
+    pub(crate) path: &'a str,
+    pub(crate) text: &'a str,
+}
+
+impl<'a> Piece<'a> {
+    /// Whether a `# Source:` line stands before it.
+    pub(crate) fn has_source(self) -> bool {
+        self.path != NO_SOURCE
+    }
+
+    /// The objects' places count lines from the start of the document, so they must not pass for the template's.
+    pub(crate) fn parse(self) -> Result<Manifests> {
+        Ok(Manifests::parse(&self.source_name(), self.text.as_bytes())?)
+    }
+
+    /// Whether `place` is one that [`parse`](Self::parse) gave.
+    pub(crate) fn has(self, place: &Place) -> bool {
+        place.file() == self.source_name() && place.source().has_text(self.text)
+    }
+
+    fn source_name(self) -> String {
+        format!("{} as rendered", self.path)
+    }
+
+    /// Its text, or Helm's comment in place of a Secret.
+    pub(crate) fn unless_secret(self) -> &'a str {
+        let is_secret = |object: &Manifest| (object.api_version(), object.kind()) == ("v1", "Secret");
+        let is_hidden = self.parse().map_or(true, |objects| objects.iter().any(is_secret));
+        if is_hidden { "# HIDDEN: The Secret output has been suppressed" } else { self.text }
+    }
+}
+
+/// The documents of a stored manifest, each to be read by itself, so that one that is broken hides no other.
+pub(crate) fn pieces(manifest: &str) -> impl Iterator<Item = Piece<'_>> {
+    let documents = manifest.strip_prefix("---\n").unwrap_or(manifest).split("\n---\n");
+    documents.filter(|document| !document.is_empty()).map(|document| {
+        let sourced = document.strip_prefix("# Source: ").map(|rest| rest.split_once('\n').unwrap_or((rest, "")));
+        let (path, text) = sourced.unwrap_or((NO_SOURCE, document));
+        Piece { path, text }
+    })
+}
+
+/// The objects of those documents that can be read.
+pub(crate) fn readable_objects(manifest: &str) -> impl Iterator<Item = Manifest> {
+    pieces(manifest).filter_map(|piece| piece.parse().ok()).flatten()
+}
+
+/// The objects that have Helm's keep policy.
+pub(crate) fn kept_objects(manifest: &str) -> impl Iterator<Item = Manifest> {
+    let is_kept = |object: &Manifest| {
+        let policy = object.value()["metadata"]["annotations"][RESOURCE_POLICY].as_str();
+        policy.is_some_and(|policy| policy.trim().to_lowercase() == "keep")
+    };
+    let candidates = pieces(manifest).filter(|piece| piece.text.contains("resource-policy"));
+    candidates.filter_map(|piece| piece.parse().ok()).flatten().filter(is_kept)
+}
+
+pub(crate) fn group(api_version: &str) -> &str {
+    rk_core::split_api_version(api_version).0
+}
+
+/// The manifest with a comment in place of each Secret.
+pub(crate) fn without_secrets(manifest: &str) -> String {
+    let shown = |piece: Piece<'_>| format!("---\n# Source: {}\n{}\n", piece.path, piece.unless_secret());
+    pieces(manifest.strip_suffix('\n').unwrap_or(manifest)).map(shown).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_place_belongs_to_one_document_of_its_template() {
+        let document =
+            |name| format!("---\n# Source: c/a.yaml\n{{apiVersion: v1, kind: Pod, metadata: {{name: {name}}}}}\n");
+        let manifest = document("first") + &document("second");
+        let place = readable_objects(&manifest).last().unwrap().place(&[]).unwrap();
+        assert_eq!(place.to_string(), "c/a.yaml as rendered:1:1");
+        assert_eq!(Vec::from_iter(pieces(&manifest).map(|piece| piece.has(&place))), [false, true]);
+    }
+}

@@ -1,0 +1,374 @@
+//! The one prepare and the one commit of installs, upgrades and rollbacks.
+//!
+//! Each is the release's own [`Change`] with the steps of sharing around it.
+
+use std::fmt;
+
+use futures::FutureExt;
+use rk_apply::{DryRun, Entry, Manifests, Plan};
+
+use crate::change::{Change, Draft, Finished};
+use crate::deploy::Start;
+use crate::deployment::Deployment;
+use crate::engine::{Engine, Preview};
+use crate::error::{Error, ErrorKind, Result};
+use crate::id::ReleaseId;
+use crate::locks::Locks;
+use crate::options::{Removal, Rollout};
+use crate::record::{Hook, Record};
+use crate::report::Report;
+use crate::rollback;
+use crate::sharing::{self, Arrangement, Cause, Membership, Offers};
+use crate::state::{Action, Intent};
+
+/// What [`Releases::prepare`](crate::Releases::prepare) is to prepare.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Operation<'a> {
+    /// The first revision of a release.
+    Install(&'a Deployment),
+    /// The next revision of a release; with [`Deployment::install`], the first if there is none.
+    Upgrade(&'a Deployment),
+    /// A new revision with the content of an earlier one.
+    Rollback {
+        /// The release.
+        name: &'a str,
+        /// The revision to go back to; by default the last before the latest that worked.
+        revision: Option<u32>,
+        /// How it is carried out.
+        rollout: &'a Rollout,
+    },
+}
+
+impl<'a> Operation<'a> {
+    pub(crate) fn release_name(self) -> &'a str {
+        match self {
+            Self::Install(deployment) | Self::Upgrade(deployment) => &deployment.name,
+            Self::Rollback { name, .. } => name,
+        }
+    }
+
+    pub(crate) fn verb(self) -> &'static str {
+        match self {
+            Self::Install(_) => "install",
+            Self::Upgrade(_) => "upgrade",
+            Self::Rollback { .. } => "rollback",
+        }
+    }
+}
+
+/// A new revision that has passed every check that needs no write.
+///
+/// Unless it is a dry run, it holds the release's Lease, so that what it shows stays true. [`commit`](Self::commit) and
+/// [`cancel`](Self::cancel) give that up. After a drop, the next run has to wait for the Lease to run out.
+///
+/// ```no_run
+/// # use rk_release::{Deployment, Error, Operation, Releases};
+/// # async fn upgrade(releases: &Releases, deployment: &Deployment) -> Result<(), Error> {
+/// let prepared = releases.prepare(Operation::Upgrade(deployment)).await?;
+/// if prepared.dropped().iter().any(|object| object.kind() == "StatefulSet") {
+///     prepared.cancel().await;
+///     return Ok(());
+/// }
+/// for entry in prepared.commit().await?.report().objects() {
+///     println!("{} {}", entry.id(), entry.outcome());
+/// }
+/// # Ok(())
+/// # }
+/// ```
+#[must_use = "it holds the release's Lease until it is committed or cancelled"]
+pub struct Prepared {
+    engine: Engine,
+    locks: Locks,
+    staged: Staged,
+    rolls_back_on_failure: bool,
+    /// If the providers were chosen without a lock, for want of a namespace: what to prepare again once there is one.
+    tentative: Option<Deployment>,
+}
+
+struct Staged {
+    change: Change,
+    membership: Membership,
+}
+
+/// What a commit did.
+#[derive(Clone, Debug)]
+pub struct Committed {
+    pub(crate) record: Record,
+    pub(crate) report: Report,
+}
+
+impl Committed {
+    /// The new revision. That of a dry run is not stored, and masks the values of its Secrets.
+    pub fn record(&self) -> &Record {
+        &self.record
+    }
+
+    /// What happened to each object.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+}
+
+impl Prepared {
+    pub(crate) async fn new(engine: Engine, release: &ReleaseId, operation: Operation<'_>) -> Result<Self> {
+        let locks = Locks::default();
+        let (staged, tentative) = match prepare(&engine, &locks, release, operation).boxed().await {
+            Ok(prepared) => prepared,
+            Err(error) => {
+                locks.unlock_all(release, engine.events()).await;
+                return Err(error);
+            }
+        };
+        let rolls_back_on_failure = match operation {
+            Operation::Install(deployment) | Operation::Upgrade(deployment) => deployment.spec.rollback_on_failure,
+            Operation::Rollback { .. } => false,
+        };
+        Ok(Self { engine, locks, staged, rolls_back_on_failure, tentative })
+    }
+
+    /// What it has turned out to be: an upgrade that finds no release may be an install.
+    pub fn action(&self) -> Action {
+        self.draft().action
+    }
+
+    /// The pending revision, with the values of its Secrets.
+    pub fn record(&self) -> &Record {
+        &self.draft().record
+    }
+
+    /// What would be written for each of the revision's objects, given what is live now.
+    ///
+    /// The commit plans again if a hook, a CRD or the namespace has to be written first.
+    pub fn plan(&self) -> &Plan {
+        self.staged.change.plan()
+    }
+
+    /// The chart's CRDs that are to be created or updated before all else.
+    pub fn crds(&self) -> Manifests {
+        self.draft().crds.to_write()
+    }
+
+    /// The hooks that will run before the objects are written, in their order.
+    pub fn pre_hooks(&self) -> Vec<&Hook> {
+        self.draft().hooks_at(self.action().before())
+    }
+
+    /// The hooks that will run after the wait, in their order.
+    pub fn post_hooks(&self) -> Vec<&Hook> {
+        self.draft().hooks_at(self.action().after())
+    }
+
+    /// The objects that the release has and the new revision has not. Each is deleted unless the
+    /// [`Gate`](rk_apply::Gate) keeps it.
+    pub fn dropped(&self) -> &Manifests {
+        self.staged.change.dropped()
+    }
+
+    /// The revision and the plan of each shared dependency that is to be installed as a release of its own.
+    pub fn new_providers(&self) -> impl Iterator<Item = (&Record, &Plan)> {
+        self.staged.membership.new_providers().map(|install| (&install.draft().record, install.plan()))
+    }
+
+    /// Has the server dry-run every write and delete, and gives the entries for [`rk_apply::Diff`]. Hooks are left out.
+    pub async fn diff(&mut self) -> Result<Vec<Entry>> {
+        let mut report = Report::default();
+        self.staged.preview(&self.engine, Preview::Diff, &mut report).boxed().await?;
+        Ok(report.objects().to_vec())
+    }
+
+    /// Makes the revision, or for a dry run previews it. After a failure, [`Error::report`] tells how far it came.
+    pub async fn commit(self) -> Result<Committed> {
+        let Self { engine, locks, staged, rolls_back_on_failure, tentative } = self;
+        let (release, tracing) = (staged.change.draft().release().clone(), staged.change.engine().clone());
+        let mut report = Report::default();
+        let committed = async {
+            let staged = match staged.previewed(&engine, &mut report).await? {
+                staged if staged.is_dry_run() => return staged.change.into_shown_record().await,
+                staged => staged.with_namespace(&engine, &locks, tentative, &mut report).await?,
+            };
+            let finished = staged.write(&engine, &locks, &mut report).await?;
+            match finished.result.clone() {
+                Ok(()) => Ok(finished.draft.record),
+                // A run that has lost the release must not touch it.
+                Err(error) if rolls_back_on_failure && error.kind() != ErrorKind::Busy => {
+                    Err(error.and(undo(&engine.uninterrupted(), &locks, finished, &mut report).await))
+                }
+                Err(error) => Err(error),
+            }
+        };
+        let result = committed.boxed().await;
+        locks.unlock_all(&release, engine.events()).await;
+        match tracing.traced(result).await {
+            Ok(record) => Ok(Committed { record, report }),
+            Err(error) => Err(error.with_report(report)),
+        }
+    }
+
+    /// Gives up the Leases, and writes nothing else.
+    pub async fn cancel(self) {
+        self.locks.unlock_all(self.staged.change.draft().release(), self.engine.events()).await;
+    }
+
+    fn draft(&self) -> &Draft {
+        self.staged.change.draft()
+    }
+}
+
+impl fmt::Debug for Prepared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Prepared");
+        fields.field("action", &self.action()).field("record", self.record()).finish_non_exhaustive()
+    }
+}
+
+/// Gives the deployment too, if it has to be prepared again.
+async fn prepare(
+    engine: &Engine,
+    locks: &Locks,
+    release: &ReleaseId,
+    operation: Operation<'_>,
+) -> Result<(Staged, Option<Deployment>)> {
+    let (deployment, intent) = match operation {
+        Operation::Install(it) => (it, if it.spec.replace { Intent::Replace } else { Intent::Install }),
+        Operation::Upgrade(it) => (it, if it.spec.install { Intent::UpgradeOrInstall } else { Intent::Upgrade }),
+        Operation::Rollback { revision, rollout, .. } => {
+            let draft = rollback::requested(engine, locks, release, revision, rollout).await?;
+            return Ok((Staged::of_rollback(engine, locks, draft).await?, None));
+        }
+    };
+    deployment.check()?;
+    let staged = Staged::of_chart(engine, locks, release, deployment, intent).await?;
+    let is_tentative = staged.change.lacks_namespace() && deployment.shares_dependencies()?;
+    Ok((staged, is_tentative.then(|| deployment.clone())))
+}
+
+impl Staged {
+    async fn of_chart(
+        engine: &Engine,
+        locks: &Locks,
+        release: &ReleaseId,
+        deployment: &Deployment,
+        intent: Intent,
+    ) -> Result<Self> {
+        let start = Start::open(engine, locks, release, &deployment.spec, intent).await?;
+        let arrangement = Arrangement::decide(engine, locks, &start, &deployment.sharing).boxed().await?;
+        let overrides = arrangement.overrides(&start.inputs)?;
+        let (draft, offers) = futures::try_join!(start.draft(engine, overrides), Offers::here(engine.cluster()))?;
+        let (membership, dependents) = Membership::arranged(engine, &draft, offers, arrangement).await?;
+        Ok(Self { change: Change::prepare(engine, draft, dependents).await?, membership })
+    }
+
+    async fn of_rollback(engine: &Engine, locks: &Locks, draft: Draft) -> Result<Self> {
+        let (membership, dependents) = Membership::restored(engine, locks, &draft).await?;
+        Ok(Self { change: Change::prepare(engine, draft, dependents).await?, membership })
+    }
+
+    fn is_dry_run(&self) -> bool {
+        self.change.draft().rollout.dry_run != DryRun::None
+    }
+
+    /// Makes the preview that the rollout asks for, if any.
+    async fn previewed(mut self, engine: &Engine, report: &mut Report) -> Result<Self> {
+        let Draft { action, rollout, .. } = self.change.draft();
+        match (rollout.dry_run, rollout.check_first) {
+            (DryRun::None, false) => {}
+            (DryRun::None, true) => {
+                let checked = self.preview(engine, Preview::Server, report).await;
+                // Nothing has been written, so only the objects that the server rejects have anything to report.
+                report.keep_only_failures();
+                checked?;
+            }
+            (DryRun::Client, false) => self.change.preview(Preview::Client, report).await?,
+            // A chart's client dry run has made no lookups, so the server would judge objects that are never sent.
+            (DryRun::Client, true) if *action != Action::Rollback => {
+                self.change.preview(Preview::Client, report).await?
+            }
+            _ => self.preview(engine, Preview::Server, report).await?,
+        }
+        Ok(self)
+    }
+
+    /// Has the server dry-run every write, those of providers too.
+    async fn preview(&mut self, engine: &Engine, preview: Preview, report: &mut Report) -> Result<()> {
+        self.membership.preview_joining(preview, report).await?;
+        self.change.preview(preview, report).await?;
+        self.membership.preview_leaving(engine, report).await
+    }
+
+    /// Creates the namespace if it is missing, and takes the Lease in it.
+    async fn with_namespace(
+        mut self,
+        engine: &Engine,
+        locks: &Locks,
+        tentative: Option<Deployment>,
+        report: &mut Report,
+    ) -> Result<Self> {
+        if !self.change.lacks_namespace() {
+            return Ok(self);
+        }
+        self.change.create_namespace(report).await?;
+        // Until now nothing could be locked, so others may have chosen providers meanwhile.
+        if let Some(deployment) = tentative {
+            let release = self.change.draft().release().clone();
+            let intent = if deployment.spec.replace { Intent::Replace } else { Intent::Install };
+            self = Self::of_chart(engine, locks, &release, &deployment, intent).boxed().await?;
+        }
+        self.change.lock(locks).await?;
+        Ok(self)
+    }
+
+    /// The outer error is one that no rollback can mend: the revision was never stored, or it is deployed.
+    async fn write(self, engine: &Engine, locks: &Locks, report: &mut Report) -> Result<Finished> {
+        let Self { mut change, mut membership } = self;
+        change.write_crds(report).await?;
+        let begun = async {
+            membership.join(engine, report).await?;
+            change.begin().await
+        };
+        if let Err(error) = begun.await {
+            return Err(error.and_unless(membership.withdraw(&engine.uninterrupted(), locks, report).await));
+        }
+        // From here on the pending revision keeps its providers from going.
+        locks.unlock_others(change.draft().release()).await;
+
+        let finished = change.finish(report).await;
+        if finished.result.is_ok() {
+            membership.leave_unused(engine, locks, &finished.draft, report).await?;
+        }
+        Ok(finished)
+    }
+}
+
+/// Takes a failed install or upgrade back, and says how that went.
+async fn undo(engine: &Engine, locks: &Locks, failed: Finished, report: &mut Report) -> Error {
+    if failed.is_past_return {
+        let message = "the release is not rolled back: objects that it dropped are deleted, and cannot be brought back";
+        return Error::new(ErrorKind::Refused, message).hint("run the same command again to finish");
+    }
+    let (Draft { action, mut history, record, rollout, .. }, mut undo) = (failed.draft, Report::default());
+    let (done, result) = if action == Action::Install {
+        let removal = Removal::default().hooks(rollout.hooks).timeout(rollout.timeout).wait(true);
+        let cause = Cause::FailedInstall(failed.created);
+        ("uninstalled", sharing::uninstall(engine, locks, history, &removal, cause, &mut undo).await.map(drop))
+    } else {
+        let Some(target) = history.last_that_worked().await else {
+            return Error::new(ErrorKind::NotFound, "unable to find a previously successful release to roll back to");
+        };
+        let rollout = rollout.history_max(0).cleanup_on_fail(false).move_dependencies(true);
+        let rolled_back = async {
+            let draft = rollback::draft(engine, history, target, rollout, Some(failed.created)).await?;
+            Staged::of_rollback(engine, locks, draft).await?.write(engine, locks, &mut undo).await?.result
+        };
+        ("rolled back", rolled_back.boxed().await)
+    };
+    report.add_undo(undo);
+    match result {
+        Ok(()) => {
+            let name = record.name();
+            let message = format!("release {name} failed, and has been {done} due to rollback-on-failure being set");
+            Error::new(ErrorKind::Cluster, message)
+        }
+        Err(error) => error.during(format!("an error occurred while the release was being {done}")),
+    }
+}

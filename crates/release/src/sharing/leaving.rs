@@ -1,0 +1,177 @@
+//! Leaving providers, and uninstalling releases that are consumers, providers or neither.
+//!
+//! The two call each other, since a provider that rk made goes with its last consumer.
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use rk_apply::ObjectSet;
+use rk_core::hint;
+
+use super::binding::Bindings;
+use super::guards::guard_removal;
+use super::offer::{Consumer, Offer, Offers, patience};
+use crate::dropping::{Dropped, Restraint};
+use crate::engine::{Engine, Preview, succeeded};
+use crate::error::Result;
+use crate::event::Event;
+use crate::id::ReleaseId;
+use crate::inventory::{self, Inventory, Unreadable};
+use crate::locks::Locks;
+use crate::options::Removal;
+use crate::record::Record;
+use crate::recovery;
+use crate::report::Report;
+use crate::state::Unleased;
+use crate::store::History;
+use crate::uninstall::{Kept, Uninstall, latest_or_purge, unfinished};
+
+/// Why a release is uninstalled.
+pub(crate) enum Cause {
+    Request,
+    /// Its install failed, after creating these objects. Nothing else may be deleted.
+    FailedInstall(ObjectSet),
+    /// It is a provider that rk made, and its last consumer is leaving.
+    Unused,
+}
+
+/// Uninstalls a release that is open, unless it is a provider in use, and leaves its own providers.
+pub(crate) async fn uninstall(
+    engine: &Engine,
+    locks: &Locks,
+    mut history: History,
+    removal: &Removal,
+    cause: Cause,
+    report: &mut Report,
+) -> Result<Vec<Kept>> {
+    let release = history.release().clone();
+    let engine = &engine.in_namespace(&release.namespace);
+    let offers = Offers::here(engine.cluster()).await?;
+    let of_providers = Removal::default().hooks(removal.hooks).wait(removal.wait).timeout(removal.timeout);
+    let departure = Departure { app: &release, is_uninstalling: true, removal: of_providers };
+    // An install may have been killed between its provider and its own record.
+    if history.revisions().latest().is_none() && !removal.dry_run {
+        departure.settle_all(engine, locks, providers_of(&release, &offers, &[])?, report).await?;
+    }
+    let Some(record) = latest_or_purge(&mut history, removal).await? else { return Ok(Vec::new()) };
+
+    let offer = offers.of(&record)?;
+    if let Some(offer) = offer
+        && !matches!(cause, Cause::Unused)
+    {
+        guard_removal(engine, offer).await?;
+    }
+    let restraint = Restraint {
+        keeps_data: offer.is_some_and(|offer| offer.is_made),
+        only: if let Cause::FailedInstall(created) = cause { Some(created) } else { None },
+    };
+    let mut uninstall = Uninstall::prepare(engine, &mut history, record, removal, restraint).await?;
+    if removal.dry_run {
+        uninstall.preview(engine, report).await?;
+        return Ok(Vec::new());
+    }
+
+    uninstall.delete_objects(engine, report).await?;
+    let providers = providers_of(&release, &offers, &uninstall.in_effect).map_err(unfinished)?;
+    departure.settle_all(engine, locks, providers, report).await.map_err(unfinished)?;
+    uninstall.close_history().await?;
+    if let Some(offer) = offer {
+        offer.delete(engine.cluster()).await?;
+    }
+    uninstall.finish(engine, locks, report).await
+}
+
+/// The providers that may list `app`, whose revisions in effect are `records`.
+pub(super) fn providers_of(app: &ReleaseId, offers: &Offers, records: &[Record]) -> Result<Vec<ReleaseId>> {
+    let mut all: Vec<_> = offers.readable().filter(|it| it.consumers.contains(app)).map(Offer::provider).collect();
+    for record in records {
+        let Bindings { bindings, left, .. } = Bindings::of(record)?;
+        for provider in bindings.into_iter().map(|binding| binding.provider).chain(left) {
+            if !all.contains(&provider) {
+                all.push(provider);
+            }
+        }
+    }
+    Ok(all)
+}
+
+/// An app that may no longer use some providers.
+pub(super) struct Departure<'a> {
+    pub(super) app: &'a ReleaseId,
+    /// It leaves although its records still say otherwise.
+    pub(super) is_uninstalling: bool,
+    /// For the providers that go.
+    pub(super) removal: Removal,
+}
+
+impl Departure<'_> {
+    /// Brings each provider's list in line with its consumers' records, and removes it if rk made it and they are gone.
+    pub(super) fn settle_all<'a>(
+        &'a self,
+        engine: &'a Engine,
+        locks: &'a Locks,
+        providers: Vec<ReleaseId>,
+        report: &'a mut Report,
+    ) -> BoxFuture<'a, Result<()>> {
+        async move {
+            for provider in providers {
+                let settled = self.settle(engine, locks, &provider, report).await;
+                settled.map_err(|error| error.during(format!("cannot leave the provider {provider}")))?;
+            }
+            Ok(())
+        }
+        .boxed()
+    }
+
+    async fn settle(&self, engine: &Engine, locks: &Locks, provider: &ReleaseId, report: &mut Report) -> Result<()> {
+        locks.lock(engine, provider, patience(self.removal.timeout)).await?;
+        if let Some(mut offer) = Offer::get(engine.cluster(), provider).await?
+            && offer.consumers.contains(self.app)
+        {
+            if self.is_uninstalling {
+                offer.consumers.retain(|consumer| consumer != self.app);
+            }
+            let listed = offer.listed(engine).await;
+            let is_unused = listed.iter().all(|consumer| !consumer.counts);
+            // Helm may yet roll another release back to a revision that uses the provider.
+            let stays = |consumer: &Consumer| consumer.counts || consumer.release != *self.app;
+            offer.consumers = listed.into_iter().filter(stays).map(|consumer| consumer.release).collect();
+            if is_unused && offer.is_made {
+                self.collect(engine, locks, &offer, report).await?;
+            } else if is_unused && offer.is_withdrawn {
+                offer.delete(engine.cluster()).await?;
+            } else {
+                offer.save(engine.cluster()).await?;
+            }
+        }
+        locks.unlock(provider).await;
+        Ok(())
+    }
+
+    async fn collect(&self, engine: &Engine, locks: &Locks, offer: &Offer, report: &mut Report) -> Result<()> {
+        let provider = offer.provider();
+        let engine = &engine.in_namespace(&provider.namespace);
+        let (mut history, _) = recovery::open(engine, locks, &provider, Unleased::Refuse, self.removal.timeout).await?;
+        if history.revisions().latest().is_some() && offer.is_for(&history.latest_record().await?) {
+            uninstall(engine, locks, history, &self.removal, Cause::Unused, report).await?;
+            let news = hint![format!("the provider {provider} had no other consumer, and is uninstalled")];
+            engine.events().tell(Event::Sharing(&news));
+        }
+        offer.delete(engine.cluster()).await
+    }
+}
+
+/// Has the server dry-run the deletes of `provider`, if it would go when `app` leaves it.
+pub(super) async fn preview(engine: &Engine, app: &ReleaseId, provider: &ReleaseId, report: &mut Report) -> Result<()> {
+    let Some(offer) = Offer::get(engine.cluster(), provider).await? else { return Ok(()) };
+    if !offer.is_made || offer.live_consumers(engine).await.iter().any(|consumer| consumer.release != *app) {
+        return Ok(());
+    }
+    let engine = &engine.in_namespace(&provider.namespace);
+    let mut history = History::read(engine.cluster(), provider).await?;
+    let in_effect = inventory::in_effect(&mut history, Unreadable::Skip, engine.events()).await?;
+    let (inventory, restraint) = (Inventory::of(engine, in_effect).await?, Restraint { keeps_data: true, only: None });
+    let dropped = Dropped::all(provider, &inventory, ObjectSet::default(), restraint);
+    let deleted = dropped.preview(engine, Preview::Diff).await?;
+    report.add_deletes(&deleted);
+    succeeded(&deleted)
+}

@@ -1,0 +1,168 @@
+//! What one change of a release does about providers, before and after its own writes.
+
+use std::time::Duration;
+
+use super::arrangement::Arrangement;
+use super::binding::{Binding, Bindings, Prior, gives_up_private_copy, has_dependency};
+use super::guards::{guard_change, no_longer_fits, would_move};
+use super::leaving::{self, Departure};
+use super::matching::{Joined, Search, Tenure};
+use super::offer::Offers;
+use crate::change::{Change, Dependents, Draft};
+use crate::engine::{Engine, Preview};
+use crate::error::Result;
+use crate::id::ReleaseId;
+use crate::locks::Locks;
+use crate::options::Removal;
+use crate::report::Report;
+
+/// The providers that a revision uses, and those that it leaves.
+pub(crate) struct Membership {
+    app: ReleaseId,
+    /// Those of the app's namespace.
+    offers: Offers,
+    joined: Vec<Joined>,
+    /// For the preview. The commit works them out from the records, which also know of dead runs.
+    left: Vec<ReleaseId>,
+    timeout: Duration,
+}
+
+impl Membership {
+    /// For an install or an upgrade. It fails if the release is a provider that would no longer fit.
+    pub(crate) async fn arranged(
+        engine: &Engine,
+        draft: &Draft,
+        offers: Offers,
+        arrangement: Arrangement,
+    ) -> Result<(Self, Dependents)> {
+        let dependents = dependents(engine, &offers, draft).await?;
+        let (app, timeout) = (draft.release().clone(), draft.rollout.timeout);
+        Ok((Self { app, offers, joined: arrangement.providers, left: arrangement.left, timeout }, dependents))
+    }
+
+    /// The same for a rollback, which goes back to the providers that its revision used.
+    pub(crate) async fn restored(engine: &Engine, locks: &Locks, draft: &Draft) -> Result<(Self, Dependents)> {
+        let offers = Offers::here(engine.cluster()).await?;
+        let dependents = dependents(engine, &offers, draft).await?;
+        let (app, joined) = (draft.release().clone(), rejoin(engine, locks, draft).await?);
+        Ok((Self { app, offers, joined, left: Vec::new(), timeout: draft.rollout.timeout }, dependents))
+    }
+
+    /// The installs of the providers that do not exist yet.
+    pub(crate) fn new_providers(&self) -> impl Iterator<Item = &Change> {
+        self.joined.iter().filter_map(|joined| joined.install.as_deref())
+    }
+
+    pub(crate) async fn preview_joining(&mut self, preview: Preview, report: &mut Report) -> Result<()> {
+        for install in self.joined.iter_mut().filter_map(|joined| joined.install.as_mut()) {
+            install.preview(preview, report).await?;
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn preview_leaving(&self, engine: &Engine, report: &mut Report) -> Result<()> {
+        for provider in &self.left {
+            leaving::preview(engine, &self.app, provider, report).await?;
+        }
+        Ok(())
+    }
+
+    /// Lists the app with each provider, and then installs those that are new: a dead run's provider can thus be found.
+    pub(crate) async fn join(&mut self, engine: &Engine, report: &mut Report) -> Result<()> {
+        for Joined { offer, provider, install } in &mut self.joined {
+            engine.check().await?;
+            if !offer.consumers.contains(&self.app) {
+                offer.consumers.push(self.app.clone());
+                offer.save(engine.cluster()).await?;
+            }
+            if let Some(install) = install.take() {
+                let installed = commit(*install, report).await;
+                installed.map_err(|error| error.during(format!("cannot install the provider {}", provider.release)))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes [`join`](Self::join) back, for an app whose revision could not be stored.
+    pub(crate) async fn withdraw(&self, engine: &Engine, locks: &Locks, report: &mut Report) -> Result<()> {
+        let providers = self.joined.iter().map(|joined| joined.provider.release.clone()).collect();
+        let mut undo = Report::default();
+        let settled = self.departure().settle_all(engine, locks, providers, &mut undo).await;
+        report.add_undo(undo);
+        settled
+    }
+
+    /// Leaves the providers that the revision, which is now deployed, does not use.
+    pub(crate) async fn leave_unused(
+        &self,
+        engine: &Engine,
+        locks: &Locks,
+        deployed: &Draft,
+        report: &mut Report,
+    ) -> Result<()> {
+        let used = Bindings::of(&deployed.record)?.bindings;
+        let mut providers = leaving::providers_of(&self.app, &self.offers, &deployed.inventory.records)?;
+        providers.retain(|provider| used.iter().all(|binding| binding.provider != *provider));
+        let settled = self.departure().settle_all(engine, locks, providers, report).await;
+        settled.map_err(|error| error.during("the release is deployed, but"))
+    }
+
+    fn departure(&self) -> Departure<'_> {
+        Departure { app: &self.app, is_uninstalling: false, removal: Removal::default().timeout(self.timeout) }
+    }
+}
+
+async fn dependents(engine: &Engine, offers: &Offers, draft: &Draft) -> Result<Dependents> {
+    Ok(Dependents {
+        need_a_deployed_revision: guard_change(engine, offers, draft).await?,
+        need_dropped_data: gives_up_private_copy(&draft.record, &draft.inventory.records)?,
+    })
+}
+
+/// A provider has a namespace already, shares nothing itself, and is not rolled back.
+async fn commit(mut install: Change, report: &mut Report) -> Result<()> {
+    let engine = install.engine().clone();
+    let committed = async {
+        install.write_crds(report).await?;
+        install.begin().await?;
+        install.finish(report).await.result
+    };
+    engine.traced(committed.await).await
+}
+
+/// Locks the providers of the revision that a rollback brings back, and checks that they still fit.
+async fn rejoin(engine: &Engine, locks: &Locks, draft: &Draft) -> Result<Vec<Joined>> {
+    let Draft { record, rollout, inventory, .. } = draft;
+    let (mut bindings, current) = (Bindings::of(record)?.bindings, Bindings::in_all(&inventory.records)?);
+    if !rollout.move_dependencies {
+        for Binding { dependency, provider, .. } in &current {
+            let is_private =
+                has_dependency(record, dependency) && bindings.iter().all(|it| it.dependency != *dependency);
+            if is_private && matches!(Prior::of(dependency, &inventory.records)?, Prior::Shared(_)) {
+                return Err(would_move(dependency, &provider.to_string(), "a private copy"));
+            }
+        }
+    }
+    // Every run takes its Leases in this order.
+    bindings.sort_by(|a, b| a.chart.cmp(&b.chart));
+    let mut providers = Vec::<Joined>::new();
+    for binding in &bindings {
+        let Binding { dependency, provider, .. } = binding;
+        match Prior::of(dependency, &inventory.records)? {
+            _ if rollout.move_dependencies => {}
+            Prior::Private => return Err(would_move(dependency, "a private copy", &provider.to_string())),
+            Prior::Shared(prior) if prior.provider != *provider => {
+                return Err(would_move(dependency, &prior.provider.to_string(), &provider.to_string()));
+            }
+            Prior::Shared(_) | Prior::Nothing => {}
+        }
+        let tenure = if current.iter().any(|it| it.provider == *provider) { Tenure::Using } else { Tenure::New };
+        let search = Search { app: draft.release(), rollout, dependency, needs: binding.needs() };
+        let joined = search.join(engine, locks, provider, tenure).await?.map_err(|why| no_longer_fits(binding, why))?;
+        search.say(engine.events(), format!("using the provider {provider}"));
+        if providers.iter().all(|other| other.provider.release != *provider) {
+            providers.push(joined);
+        }
+    }
+    Ok(providers)
+}
