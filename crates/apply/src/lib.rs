@@ -63,7 +63,7 @@ pub use cluster::Cluster;
 pub use collection::Collection;
 pub use diff::Diff;
 pub use error::{Error, ErrorKind};
-pub use gate::{Gate, Kept, Occasion, Reason};
+pub use gate::{Candidate, Gate, Kept, Occasion, Reason};
 pub use input::{InputError, Manifest, Manifests, Selector, find_files};
 pub use interrupt::Interrupt;
 pub use lease::{Acquired, Claim, Holder, Lease};

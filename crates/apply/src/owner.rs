@@ -40,7 +40,8 @@ impl Owner {
         Self::named_in(metadata).find(|owner| owner != self)
     }
 
-    pub(crate) fn has_marked(&self, metadata: &Value) -> bool {
+    /// Whether the object of this `metadata` carries this owner's marks.
+    pub fn has_marked(&self, metadata: &Value) -> bool {
         Self::named_in(metadata).any(|owner| owner == *self)
     }
 

@@ -46,7 +46,6 @@ fn spelling(remedy: Remedy, dialect: Dialect) -> Option<&'static str> {
         Remedy::Recursive => (Some("-R"), None),
         Remedy::Kustomize => (Some("-k"), None),
         Remedy::ForceConflicts => both("--force-conflicts"),
-        Remedy::YieldConflicts => both("--yield-conflicts"),
         Remedy::KeepDrift => (Some("--overwrite=false"), None),
         Remedy::Recreate => (Some("--force"), None),
         Remedy::CreateAnnotation => (Some("--create-annotation"), None),

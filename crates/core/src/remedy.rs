@@ -69,8 +69,6 @@ remedies! {
     Kustomize = "kustomize",
     /// Take over fields that other managers own.
     ForceConflicts = "force_conflicts",
-    /// Leave fields that other managers own as they are.
-    YieldConflicts = "yield_conflicts",
     /// Refuse to change what others have changed since the last apply.
     KeepDrift = "overwrite(false)",
     /// Delete an object that cannot change, and create it anew.

@@ -34,6 +34,7 @@ mod manifest;
 mod options;
 mod task;
 
+mod delete_rules;
 mod id;
 mod served;
 mod writable;

@@ -25,22 +25,10 @@ pub enum Reason {
     Marked(String),
     /// The run is taking back its own work, and did not create it.
     NotCreated,
-    /// A failed revision names it, and it lacks the release's marks.
-    NeverWritten,
-    /// It has a hook's name, and no hook made it.
-    NoHook,
-    /// It was one of the release's objects, and is now one of its hooks.
-    BecameHook,
-    /// It is a CRD that the chart now has in `crds/`.
-    MovedToCrds,
     /// It is a PVC or a volume that is bound.
     Bound,
     /// The garbage collector would delete PVCs along with it.
     OwnsPvcs,
-    /// It is a PVC whose data a later owner takes up.
-    HoldsData,
-    /// It is a Secret that may open such data.
-    OpensData,
     /// It is a Secret or ConfigMap that this Pod or workload refers to.
     UsedBy(ObjectId),
     /// It is cluster-scoped, and the prune is confined to a namespace.
@@ -49,6 +37,15 @@ pub enum Reason {
     Holds(ObjectId),
     /// What the gate has to know cannot be read, for this cause.
     Unknown(String),
+    /// A rule of the caller's keeps it, for the reason in this clause.
+    Other(String),
+}
+
+impl Reason {
+    /// For a rule that needs the live object, where the user may not read it.
+    pub fn unreadable() -> Self {
+        Self::Unknown("it cannot be read".into())
+    }
 }
 
 impl Kept {
@@ -89,14 +86,9 @@ impl fmt::Display for Reason {
             Self::Taken(owner) => write!(f, "it belongs to {owner}"),
             Self::Marked(mark) => write!(f, "it has the keep mark {mark}"),
             Self::NotCreated => f.write_str("this run did not create it"),
-            Self::NeverWritten => f.write_str("the release never wrote it"),
-            Self::NoHook => f.write_str("it has the name of a hook, but no hook made it"),
-            Self::BecameHook => f.write_str("the chart now has it as a hook"),
-            Self::MovedToCrds => f.write_str("the chart now has it in crds/"),
             Self::Bound => f.write_str("it is bound, and its volume may hold data"),
             Self::OwnsPvcs => f.write_str("it owns PVCs, which would be deleted with it"),
-            Self::HoldsData => f.write_str("it holds a dependency's data"),
-            Self::OpensData => f.write_str("it may be needed to open the data in the PVCs that stay"),
+            Self::Other(why) => f.write_str(why),
             Self::UsedBy(user) => write!(f, "{user} still refers to it"),
             Self::ClusterScoped => f.write_str("it is cluster-scoped, and no allowlist names its kind"),
             Self::Holds(other) => write!(f, "it still holds {other}"),

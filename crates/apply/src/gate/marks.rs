@@ -5,7 +5,6 @@ use serde_json::Value;
 use super::Occasion;
 use crate::json;
 
-pub(super) const HELM_POLICY: &str = "helm.sh/resource-policy";
 const ARGO_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 const FLUX_PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
 
@@ -21,7 +20,7 @@ enum Against {
 
 /// The place in the metadata, the key, the value, and the meaning.
 const MARKS: [(&str, &str, &str, Against); 10] = [
-    ("annotations", HELM_POLICY, "keep", Against::Anything),
+    ("annotations", "helm.sh/resource-policy", "keep", Against::Anything),
     ("annotations", ARGO_OPTIONS, "Prune=false", Against::Pruning),
     ("annotations", ARGO_OPTIONS, "Prune=confirm", Against::Pruning),
     ("annotations", ARGO_OPTIONS, "Delete=false", Against::Uninstalling),
@@ -38,7 +37,7 @@ impl Against {
         match (self, occasion) {
             (Self::Anything, _) => true,
             (_, Occasion::Recreate) => false,
-            (Self::Removal, _) | (_, Occasion::BeforeHook | Occasion::AfterHook) => true,
+            (Self::Removal, _) | (_, Occasion::MakeRoom | Occasion::CleanUp) => true,
             (Self::Pruning, _) => occasion != Occasion::Uninstall,
             (Self::Uninstalling, _) => occasion == Occasion::Uninstall,
         }

@@ -6,6 +6,7 @@
 pub(crate) mod contents;
 mod kept;
 mod marks;
+mod own_rules;
 mod references;
 mod rules;
 #[cfg(test)]
@@ -16,8 +17,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::kept::{Kept, Reason};
+pub use self::own_rules::Candidate;
+use self::own_rules::OwnRules;
 pub(crate) use self::references::{References, can_be_referred_to};
-use self::rules::Candidate;
 use crate::{ObjectId, ObjectSet, Owner};
 
 /// Why objects are to be deleted. It decides which of the gate's rules apply.
@@ -26,18 +28,18 @@ use crate::{ObjectId, ObjectSet, Owner};
 pub enum Occasion {
     /// They left a set.
     Prune,
-    /// A new revision of a release no longer has them.
+    /// A new version of an app no longer has them.
     Upgrade,
-    /// All of a release or set goes.
+    /// All of an app or set goes.
     Uninstall,
     /// The run that created them failed.
     Undo,
     /// They cannot change in place, and are to be created anew.
     Recreate,
-    /// They are in the way of a hook that is about to run.
-    BeforeHook,
-    /// They are hooks that have run.
-    AfterHook,
+    /// They have the names of short-lived objects, such as Jobs, that are about to be created.
+    MakeRoom,
+    /// They are short-lived objects that have done their work.
+    CleanUp,
 }
 
 /// Keeps what a delete would lose. With [`Request::gate`](crate::Request::gate), each delete has to pass it.
@@ -56,11 +58,8 @@ pub struct Gate {
     staying: Vec<ObjectId>,
     pub(crate) going: ObjectSet,
     created: Option<ObjectSet>,
-    unproven: ObjectSet,
-    hooks: ObjectSet,
-    crds: ObjectSet,
-    keeps_pvcs: bool,
-    keeps_secrets: bool,
+    recognisers: OwnRules,
+    protections: OwnRules,
     /// Only a prune has these, and it reads them when its turn comes.
     #[serde(skip)]
     pub(crate) references: References,
@@ -77,11 +76,8 @@ impl Gate {
             staying: Vec::new(),
             going: ObjectSet::default(),
             created: None,
-            unproven: ObjectSet::default(),
-            hooks: ObjectSet::default(),
-            crds: ObjectSet::default(),
-            keeps_pvcs: false,
-            keeps_secrets: false,
+            recognisers: OwnRules::default(),
+            protections: OwnRules::default(),
             references: References::default(),
             is_confined: false,
         }
@@ -102,37 +98,23 @@ impl Gate {
         Self { created: Some(created), ..self }
     }
 
-    /// Objects that the owner may never have written. They go only if they carry its marks.
-    pub fn unproven(self, unproven: ObjectSet) -> Self {
-        Self { unproven, ..self }
+    /// Adds a rule that keeps an object which is not the owner's, although nobody else has marked it. It comes before
+    /// the keep marks, so that a stranger's object is always named as one.
+    pub fn recognising(mut self, rule: impl Fn(&Candidate<'_>) -> Option<Reason> + Send + Sync + 'static) -> Self {
+        self.recognisers.add(rule);
+        self
     }
 
-    /// Keeps these, which the release now has as hooks.
-    pub fn hooks(self, hooks: ObjectSet) -> Self {
-        Self { hooks, ..self }
+    /// Adds a rule that keeps some of the owner's own objects.
+    pub fn protecting(mut self, rule: impl Fn(&Candidate<'_>) -> Option<Reason> + Send + Sync + 'static) -> Self {
+        self.protections.add(rule);
+        self
     }
 
-    /// Keeps these, which the chart now has in `crds/`.
-    pub fn crds(self, crds: ObjectSet) -> Self {
-        Self { crds, ..self }
-    }
-
-    /// Keeps every PVC, for data that a later owner takes up.
-    pub fn keep_pvcs(self, keeps_pvcs: bool) -> Self {
-        Self { keeps_pvcs, ..self }
-    }
-
-    /// Keeps every Secret, for the passwords of such data.
-    pub fn keep_secrets(self, keeps_secrets: bool) -> Self {
-        Self { keeps_secrets, ..self }
-    }
-
-    /// What the object itself says against its delete. `live` is `None` if the user may not read it.
-    pub(crate) fn judge(&self, id: &ObjectId, live: Option<&Value>, manifest: &Value) -> Option<Kept> {
-        let reason = match live {
-            Some(live) => rules::first_objection(self, &Candidate { id, live, manifest }),
-            None => rules::unread(self, &Candidate { id, live: &Value::Null, manifest }),
-        };
+    /// What the object itself says against its delete. `live` is `None` if the user may not read it. What a Namespace or
+    /// CRD holds is not looked at.
+    pub fn judge(&self, id: &ObjectId, live: Option<&Value>, manifest: &Value) -> Option<Kept> {
+        let reason = rules::first_objection(self, &Candidate { id, live, manifest });
         reason.map(|reason| self.keep(id, reason))
     }
 

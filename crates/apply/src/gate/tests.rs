@@ -9,8 +9,8 @@ const OCCASIONS: [Occasion; 7] = [
     Occasion::Uninstall,
     Occasion::Undo,
     Occasion::Recreate,
-    Occasion::BeforeHook,
-    Occasion::AfterHook,
+    Occasion::MakeRoom,
+    Occasion::CleanUp,
 ];
 
 fn id(api_version: &str, kind: &str, name: &str) -> ObjectId {
@@ -29,8 +29,7 @@ fn set(id: &ObjectId) -> ObjectSet {
 /// An object that passes every rule on every occasion, with `extra` merged into it.
 fn live(extra: Value) -> Value {
     let marks = json!({"meta.helm.sh/release-name": "web", "meta.helm.sh/release-namespace": "shop"});
-    let mut object = json!({"metadata": {"annotations": marks}});
-    object["metadata"]["annotations"]["helm.sh/hook"] = "pre-install".into();
+    let object = json!({"metadata": {"annotations": marks}});
     let patch = rk_merge::Patch::new(rk_merge::PatchFormat::Merge, extra);
     patch.apply_to(&rk_schemas::Schema::unknown(), &object).unwrap()
 }
@@ -40,8 +39,7 @@ fn annotated(key: &str, value: impl Into<Value>) -> Value {
 }
 
 fn reason(gate: &Gate, id: &ObjectId, live: &Value) -> Option<Reason> {
-    let manifest = json!({"metadata": {"annotations": {"meta.helm.sh/release-name": "web", "meta.helm.sh/release-namespace": "shop"}}});
-    gate.judge(id, Some(live), &manifest).map(|kept| kept.reason)
+    gate.judge(id, Some(live), &Value::Null).map(|kept| kept.reason)
 }
 
 /// One letter for each of `OCCASIONS`: `K` where the object is kept.
@@ -70,13 +68,6 @@ fn each_keep_mark_has_the_meaning_that_its_tool_gives_it() {
     }
     let labelled = live(json!({"metadata": {"labels": {"kustomize.toolkit.fluxcd.io/prune": "disabled"}}}));
     assert_eq!(verdicts(&map, &labelled), "KKKK-KK");
-}
-
-#[test]
-fn an_uninstall_goes_by_the_manifests_policy_too() {
-    let (map, manifest) = (id("v1", "ConfigMap", "a"), annotated("helm.sh/resource-policy", "keep"));
-    assert!(gate(Occasion::Uninstall).judge(&map, Some(&live(json!({}))), &manifest).is_some());
-    assert!(gate(Occasion::Upgrade).judge(&map, Some(&live(json!({}))), &manifest).is_none());
 }
 
 #[test]
@@ -110,38 +101,29 @@ fn bound_storage_goes_only_where_its_removal_is_the_point() {
 }
 
 #[test]
-fn a_hook_deletes_only_hooks() {
-    let (map, job, own) = (id("v1", "ConfigMap", "a"), id("batch/v1", "Job", "a"), annotated("helm.sh/hook", ()));
-    assert_eq!(verdicts(&map, &json!({})), "-----KK");
-    assert_eq!(reason(&gate(Occasion::BeforeHook), &map, &own), Some(Reason::BecameHook));
-    assert_eq!(reason(&gate(Occasion::BeforeHook), &job, &own), None);
-    // It stays the release's own, unless the chart itself puts the marks on its hook.
-    let marked = live(json!({}));
-    assert!(gate(Occasion::BeforeHook).judge(&map, Some(&marked), &Value::Null).is_some());
-    assert!(gate(Occasion::BeforeHook).judge(&map, Some(&marked), &marked).is_none());
-}
-
-#[test]
 fn the_callers_facts_keep_the_objects_that_they_name_and_no_others() {
-    let [a, b] = ["a", "b"].map(|name| id("v1", "Secret", name));
-    let (upgrade, unmarked) = (|| gate(Occasion::Upgrade), json!({}));
-    for (gate, expected) in [
-        (upgrade().hooks(set(&a)), Reason::BecameHook),
-        (upgrade().crds(set(&a)), Reason::MovedToCrds),
-        (upgrade().only_created(set(&b)), Reason::NotCreated),
-        (upgrade().unproven(set(&a)), Reason::NeverWritten),
-    ] {
-        assert_eq!([&a, &b].map(|id| reason(&gate, id, &unmarked)), [Some(expected), None]);
-    }
-    assert_eq!(reason(&upgrade().unproven(set(&a)), &a, &live(json!({}))), None);
-
-    let (provider, pvc) = (upgrade().keep_pvcs(true).keep_secrets(true), id("v1", "PersistentVolumeClaim", "a"));
-    let verdicts = [&pvc, &a, &id("v1", "ConfigMap", "a")].map(|id| reason(&provider, id, &unmarked));
-    assert_eq!(verdicts, [Some(Reason::HoldsData), Some(Reason::OpensData), None]);
+    let ([a, b], unmarked) = (["a", "b"].map(|name| id("v1", "Secret", name)), json!({}));
+    let undo = gate(Occasion::Undo).only_created(set(&b));
+    assert_eq!([&a, &b].map(|id| reason(&undo, id, &unmarked)), [Some(Reason::NotCreated), None]);
 
     let confined = Gate { is_confined: true, ..gate(Occasion::Prune) };
     let verdicts = [&id("v1", "Namespace", "a"), &a].map(|id| reason(&confined, id, &unmarked));
     assert_eq!(verdicts, [Some(Reason::ClusterScoped), None]);
+}
+
+#[test]
+fn a_callers_rules_come_before_and_after_the_marks_and_keep_all_once_they_are_lost() {
+    let (map, marked) = (id("v1", "ConfigMap", "a"), annotated("helm.sh/resource-policy", "keep"));
+    let own = || Some(Reason::Other("it is ours".into()));
+    let protecting = gate(Occasion::Prune).protecting(move |_| own());
+    assert_eq!(reason(&protecting, &map, &json!({})), own());
+    assert!(matches!(reason(&protecting, &map, &marked), Some(Reason::Marked(_))));
+    assert_eq!(reason(&gate(Occasion::Prune).recognising(move |_| own()), &map, &marked), own());
+
+    let stored = |gate: Gate| serde_json::from_value::<Gate>(json!(gate)).unwrap();
+    assert_eq!(reason(&stored(gate(Occasion::Prune)), &map, &json!({})), None);
+    let lost = stored(gate(Occasion::Prune).protecting(|_| None));
+    assert!(matches!(reason(&lost, &map, &json!({})), Some(Reason::Unknown(_))));
 }
 
 #[test]
@@ -152,7 +134,7 @@ fn what_is_being_deleted_is_past_keeping() {
 }
 
 #[test]
-fn what_cannot_be_read_goes_only_in_an_uninstall_or_as_a_hook_and_never_if_it_may_hold_data() {
+fn what_cannot_be_read_goes_only_where_that_was_asked_for_and_never_if_it_may_hold_data() {
     let kept = |kind| OCCASIONS.map(|it| gate(it).judge(&id("v1", kind, "a"), None, &Value::Null).is_some());
     assert_eq!(kept("ConfigMap"), [true, true, false, true, true, false, false]);
     assert_eq!([kept("Namespace"), kept("PersistentVolumeClaim")], [[true; 7]; 2]);

@@ -6,6 +6,7 @@ use rk_apply::{Deletion, Entry, Gate, Manifest, Manifests, ObjectSet, Occasion, 
 use rk_core::ObjectId;
 
 use super::pvcs;
+use crate::delete_rules::{Why, among, marked_in_manifest, never_written, of_kind};
 use crate::engine::{Engine, Preview, gated_deletion, succeeded};
 use crate::error::Result;
 use crate::hooks;
@@ -57,11 +58,12 @@ impl Dropped {
         let mut gate = gate(Occasion::Upgrade, release, inventory, &objects, restraint);
         if !objects.is_empty() {
             let ids: Vec<_> = staying.iter().map(|step| step.id().clone()).collect();
-            gate = gate.staying(ids).hooks(hooks::names([next], &release.namespace));
+            gate = gate.staying(ids).protecting(among(hooks::names([next], &release.namespace), Why::BecameHook));
         }
         if objects.iter().any(|object| object.kind() == CRD) {
             let next = next.clone();
-            gate = gate.crds(blocking(move || Ok(ObjectSet::of(next.crds()?.iter(), next.namespace()))).await?);
+            let crds = blocking(move || Ok(ObjectSet::of(next.crds()?.iter(), next.namespace()))).await?;
+            gate = gate.protecting(among(crds, Why::MovedToCrds));
         }
         let staying_uids = staying.iter().filter_map(|step| step.live_uid().map(Into::into)).collect();
         Ok(Self { objects, gate, staying_uids, retains_pvcs: true })
@@ -152,10 +154,17 @@ fn gate(
     restraint: Restraint,
 ) -> Gate {
     let has_pvcs = going.iter().any(|it| it.kind() == "PersistentVolumeClaim" || has_pvc_templates(it));
-    let gate = Gate::new(occasion, release.owner())
-        .unproven(inventory.unproven(&release.namespace))
-        .keep_pvcs(restraint.keeps_data)
-        .keep_secrets(restraint.keeps_data && has_pvcs);
+    let unproven = inventory.unproven(&release.namespace);
+    let mut gate = Gate::new(occasion, release.owner()).recognising(never_written(unproven, release.owner()));
+    if occasion == Occasion::Uninstall {
+        gate = gate.protecting(marked_in_manifest);
+    }
+    if restraint.keeps_data {
+        gate = gate.protecting(of_kind("PersistentVolumeClaim", Why::HoldsData));
+    }
+    if restraint.keeps_data && has_pvcs {
+        gate = gate.protecting(of_kind("Secret", Why::OpensData));
+    }
     match restraint.only {
         Some(created) => gate.only_created(created),
         None => gate,

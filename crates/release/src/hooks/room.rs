@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use rk_apply::{Gate, Kept, Manifest, Manifests, ObjectSet, Occasion, Readiness, Reason, Step};
+use rk_apply::{Gate, Kept, Manifest, Manifests, ObjectSet, Readiness, Reason, Step};
 use rk_core::{Diagnostic, ObjectId, Remedy, hint};
 use serde_json::Value;
 
 use super::objects::{around, deletion, named_objects, objects_of};
 use super::provenance::{Claim, other_release, own_claim};
+use crate::delete_rules::{self, Why};
 use crate::engine::{Engine, succeeded};
 use crate::error::{Error, ErrorKind, Result};
 use crate::id::ReleaseId;
@@ -26,7 +27,7 @@ pub(super) struct Room {
 }
 
 fn gate(release: &ReleaseId) -> Gate {
-    Gate::new(Occasion::BeforeHook, release.owner())
+    delete_rules::before_hook(release.owner())
 }
 
 /// Fails if a hook of this action has the name of an object that another release or set has.
@@ -95,9 +96,11 @@ pub(super) async fn make(engine: &Engine, history: &mut History, hook: &Hook, ti
                 room.new.extend([with_generated_name(object)?]);
             }
             // With its marks it goes on being kept, and can become one of the release's objects again.
-            Some(Reason::BecameHook) => room.in_place.extend([object.edited(|it| marks::mark(it, history.release()))?]),
-            Some(Reason::NoHook) if is_common(id) => room.in_place.extend([object]),
-            Some(Reason::Taken(_) | Reason::NoHook) => room.is_foreign = true,
+            Some(reason) if Why::BecameHook.is(reason) => {
+                room.in_place.extend([object.edited(|it| marks::mark(it, history.release()))?])
+            }
+            Some(reason) if Why::NoHook.is(reason) && is_common(id) => room.in_place.extend([object]),
+            Some(reason) if Why::NoHook.is(reason) || matches!(reason, Reason::Taken(_)) => room.is_foreign = true,
             Some(_) if own.has(id) || is_common(id) => room.in_place.extend([object]),
             Some(_) => {
                 engine.events().warn(format!("the hook {} is not written, since {id} is kept as it is", hook.path()))
@@ -116,8 +119,8 @@ fn is_left_by_a_failure(hook: &Hook, step: &Step) -> bool {
 fn is_a_strangers(step: &Step) -> bool {
     match step.kept().map(|kept| kept.reason()) {
         Some(Reason::Taken(_)) => true,
-        Some(Reason::NoHook) => !is_common(step.id()),
-        _ => false,
+        Some(reason) => Why::NoHook.is(reason) && !is_common(step.id()),
+        None => false,
     }
 }
 

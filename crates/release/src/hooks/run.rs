@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use rk_apply::{Cluster, DryRun, Entry, Gate, Manifest, Manifests, Occasion, Request, Until, Validation};
+use rk_apply::{Cluster, DryRun, Entry, Manifest, Manifests, Request, Until, Validation};
 use rk_core::ObjectId;
 
 use super::objects::{around, deletion, due, objects_of};
 use super::room::{self, Room};
 use crate::crds::await_listed;
+use crate::delete_rules;
 use crate::engine::{Engine, creation, server_side, succeeded};
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::{Event, Events};
@@ -160,7 +161,7 @@ impl Hooks {
         // The objects as they were stored, since the server may have made up their names.
         let stored = entries.iter().filter_map(Entry::object).flat_map(Manifest::from_value).collect();
         let created = entries.iter().filter(|entry| entry.may_have_created()).map(Entry::id).collect();
-        let gate = Gate::new(Occasion::AfterHook, release.owner()).only_created(created);
+        let gate = delete_rules::after_hook(release.owner()).only_created(created);
         succeeded(&engine.apply(deletion(stored, gate, self.awaits_deletion.then_some(self.timeout))).await?)
     }
 }
