@@ -26,7 +26,7 @@ enum Task {
     },
     /// Time the release build beside kubectl, Helm and the API server's floor
     Bench(bench::Bench),
-    /// Pack the release build, with completions and manual pages, into target/dist
+    /// Build rk with the slow `dist` profile, and pack it with completions and manual pages into target/dist
     Dist,
     /// Package the crates, and run rk and an outside program that are built from the packages alone
     Packages,
@@ -59,7 +59,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Demo => demo::run(),
         Task::Dist => {
-            let rk = cargo::build_rk(&["--release", "--locked", "--package", "rk-cli"])?;
+            let rk = cargo::build_rk(&["--profile=dist", "--locked", "--package", "rk-cli"])?;
             println!("{}", dist::pack(&rk, &cargo::workspace().join("target/dist"))?.display());
             Ok(())
         }

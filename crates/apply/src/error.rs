@@ -110,11 +110,13 @@ impl Error {
         self.0.kind
     }
 
-    /// Whether the same request may work later with nothing changed by its sender, so that a controller should retry.
+    /// Whether the cause tends to pass by itself, as a lost connection, a timeout or a race with another writer does, so
+    /// that a controller should retry soon. Other causes last until someone changes the request or the cluster.
     pub fn is_transient(&self) -> bool {
         use ErrorKind::{Conflict, Connection, Interrupted, Server, Timeout};
-        let is_stale = self.0.kind == Conflict && self.details().is_empty();
-        is_stale || matches!(self.0.kind, Connection | Interrupted | Server | Timeout)
+        // A conflict with details is about fields that others own.
+        let is_race = self.0.kind == Conflict && self.0.status == Some(409) && self.details().is_empty();
+        is_race || matches!(self.0.kind, Connection | Interrupted | Server | Timeout)
     }
 
     /// The HTTP status with which the server refused a request, if that is what happened.

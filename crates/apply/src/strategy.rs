@@ -14,8 +14,15 @@ pub(crate) const CLIENT_SIDE_MANAGER: &str = "kubectl-client-side-apply";
 pub(crate) const KUBECTL_MANAGER: &str = "kubectl";
 /// Owns the last-applied annotation once an object has moved to kubectl's server-side manager.
 pub(crate) const ANNOTATION_MANAGER: &str = "kubectl-last-applied";
+/// Managers that react to a write. What they add to an object does not make it theirs.
+pub(crate) const CONTROL_PLANE: [&str; 4] = ["kube-controller-manager", "kube-scheduler", "kube-apiserver", "kubelet"];
 /// Owns what a rollback has put back, until its next request returns that to the former owners.
 pub(crate) const ROLLBACK_MANAGER: &str = "rk-rollback";
+
+/// The manager under which a client-side `manager` applies an object server-side.
+pub(crate) fn server_side_counterpart(manager: &str) -> &str {
+    if manager == CLIENT_SIDE_MANAGER { KUBECTL_MANAGER } else { manager }
+}
 
 /// How objects are written. Each strategy starts with the field manager that kubectl uses for it.
 ///

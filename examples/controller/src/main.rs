@@ -78,7 +78,8 @@ async fn reconcile(cached: Arc<Site>, reconciler: Arc<Reconciler>) -> Result<Act
         Err(error) if error.is_transient() => return Err(error.into()),
         Err(error) => reconciler.set_status(&site, json!({"error": error.to_string()})).await?,
     }
-    Ok(Action::await_change())
+    // What no watch sees may change too, such as a quota that made the last run fail.
+    Ok(Action::requeue(Duration::from_secs(300)))
 }
 
 impl Reconciler {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rk_apply::{Cluster, ErrorKind, Intent, Interrupt, ObjectId, Outcome, Plan, Prune, Report, Strategy, Until};
+use rk_apply::{Cluster, ErrorKind, Intent, Interrupt, ObjectId, Plan, Prune, Report, Strategy, Until};
 use serde_json::json;
 
 use super::{MAP, connect, request};
@@ -49,6 +49,9 @@ async fn a_stored_plan_runs_through_a_new_connection_and_its_report_can_be_store
     let read: Report = serde_json::from_str(&text).unwrap();
     assert_eq!((outcomes(&read), read.entries()[1].place()), (outcomes(&report), report.entries()[1].place()));
     assert_eq!(Vec::from_iter(read.entries().iter().map(|it| it.may_have_created())), [false, true, false]);
+
+    let waited = planning.wait(read.entries(), Until::Ready, Duration::ZERO, &Interrupt::new(), |_| ()).await;
+    assert_eq!(waited.unwrap_err().kind(), ErrorKind::Input);
 
     let other = serde_json::from_str::<Plan>(&stored.replace("rk-apply ", "rk-apply 0.0.0-")).unwrap_err();
     assert!(other.to_string().contains("make it again"), "{other}");
@@ -104,7 +107,8 @@ async fn a_plan_recreates_no_object_that_appeared_after_it_was_made() {
     let plan = cluster.plan(request(&frozen("ours")).strategy(Strategy::last_applied().recreate(true))).await.unwrap();
     assert!(plan.steps()[0].intent() == Intent::Create && !plan.steps()[0].may_recreate());
     sandbox.kubectl("create -f -").stdin(frozen("theirs")).succeeds();
-    assert_eq!(cluster.execute(plan, |_| ()).await.entries()[0].outcome(), Outcome::Failed);
+    let error = cluster.execute(plan, |_| ()).await.into_result().unwrap_err();
+    assert!(error.hints().iter().any(|hint| hint.to_string().contains("appeared after the plan")), "{error:?}");
     assert_eq!(sandbox.get("configmap", "map")["data"]["word"], "theirs");
 }
 
@@ -113,15 +117,17 @@ async fn a_prune_from_a_list_deletes_what_left_it_and_writes_no_label() {
     let sandbox = Sandbox::new();
     let cluster = connect(&sandbox.kubeconfig(User::Admin)).await;
     let first = run(&cluster, request(&maps(&["a", "b", "c", "d"])).prune(Prune::listed([]))).await;
-    sandbox.kubectl("create configmap stranger").succeeds();
+    sandbox.kubectl("create configmap stranger --from-literal=whose=theirs").succeeds();
     sandbox.kubectl("annotate configmap c helm.sh/resource-policy=keep").succeeds();
     sandbox.kubectl("delete configmap d").succeeds();
 
     let unserved = ObjectId::new("absent.test/v1", "Thing", Some(sandbox.namespace()), "a");
-    let inventory = first.inventory().unwrap().into_iter().chain([unserved]);
+    // As after a write that failed on someone else's object.
+    let stranger = ObjectId::new("v1", "ConfigMap", Some(sandbox.namespace()), "stranger");
+    let inventory = first.inventory().unwrap().into_iter().chain([unserved, stranger]);
     let plan = cluster.plan(request(&maps(&["a"])).prune(Prune::listed(inventory))).await.unwrap();
     let names = |ids: Vec<ObjectId>| Vec::from_iter(ids.iter().map(|id| id.name().to_owned())).concat();
-    assert_eq!([names(plan.prunes()), names(plan.inventory())], ["b", "abcda"]);
+    assert_eq!([names(plan.prunes()), names(plan.inventory())], ["b", "abcstrangerda"]);
     let report = cluster.execute(plan, |_| ()).await;
     assert_eq!(outcomes(&report), ["a unchanged", "b pruned"]);
     assert_eq!(names(report.inventory().unwrap()), "ac");

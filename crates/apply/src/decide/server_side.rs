@@ -11,7 +11,7 @@ use super::server_side_write::{Past, ServerSideWrite, cause_of};
 use super::{autoscalers, handover, mutation};
 use crate::policy::Policy;
 use crate::snapshot::{Question, Snapshot};
-use crate::strategy::{CLIENT_SIDE_MANAGER, KUBECTL_MANAGER, ROLLBACK_MANAGER};
+use crate::strategy::{KUBECTL_MANAGER, ROLLBACK_MANAGER, server_side_counterpart};
 use crate::target::Target;
 use crate::{json, last_applied};
 
@@ -33,7 +33,12 @@ pub(super) fn in_place_of_client_side(
     decision: &mut Decision,
 ) -> Result<Action, Undecided> {
     let (strategy, past) = (&policy.strategy, Past::Oversize { manager: policy.strategy.manager.clone() });
-    decide(policy, snapshot, decision, ServerSideWrite::new(strategy, counterpart(policy), strategy.overwrite, past))
+    decide(
+        policy,
+        snapshot,
+        decision,
+        ServerSideWrite::new(strategy, server_side_counterpart(&policy.strategy.manager), strategy.overwrite, past),
+    )
 }
 
 /// What a server-side apply by the same user wrote, for an object that goes back to client-side apply.
@@ -43,7 +48,7 @@ pub(super) fn previously_applied(
     target: &Target,
     live: &Value,
 ) -> Result<Option<Value>, Question> {
-    let manager = counterpart(policy);
+    let manager = server_side_counterpart(&policy.strategy.manager);
     let entries = json::items(live, &["metadata", "managedFields"]);
     if !entries.iter().any(|entry| entry["manager"] == manager && entry["operation"] == "Apply") {
         return Ok(None);
@@ -62,12 +67,6 @@ pub(super) fn previously_applied(
         last_applied::prepare(applied);
     }
     Ok(applied)
-}
-
-/// The server-side manager that goes with the policy's client-side one.
-fn counterpart(policy: &Policy) -> &str {
-    let manager = &policy.strategy.manager;
-    if manager == CLIENT_SIDE_MANAGER { KUBECTL_MANAGER } else { manager }
 }
 
 fn decide(

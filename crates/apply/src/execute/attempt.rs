@@ -16,15 +16,18 @@ use crate::planner::Planner;
 use crate::request::Settings;
 use crate::strategy::Verb;
 use crate::target::Found;
-use crate::{Diagnostic, Entry, Error, Interrupt, Outcome, Step, rejection};
+use crate::{Diagnostic, Entry, Error, ErrorKind, Interrupt, Outcome, Step, rejection};
 
 /// Parallel creates under one quota collide often, so this is well above kubectl's six.
 const ATTEMPTS: u32 = 12;
 const WHILE_A_CRD_SETTLES: Duration = Duration::from_millis(40);
+const NOT_SHOWN: &str = "it appeared after the plan was made, so it was not deleted: look at it, and run this again";
 
 /// Carries out steps in one way: for real, or as a dry run.
 #[derive(Clone)]
 pub(super) struct Executor {
+    /// For the writes. The planner reads through its own.
+    pub(super) api: Api,
     pub(super) planner: Planner,
     pub(super) writer: Arc<dyn Writer>,
     pub(super) arrivals: Arc<Arrivals>,
@@ -34,21 +37,21 @@ pub(super) struct Executor {
 
 /// Whether a step goes by the plan's decision.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Basis {
-    Plan,
+pub(super) enum Freshness {
+    AsPlanned,
     /// Other steps have written since, and may have removed the cause of its failure.
-    FreshRead,
+    ReadAgain,
 }
 
 impl Executor {
-    pub(super) async fn step(&self, step: Step, basis: Basis) -> Entry {
+    pub(super) async fn step(&self, step: Step, freshness: Freshness) -> Entry {
         if let Some(entry) = self.without_requests(&step) {
             return entry;
         }
-        let (started, api) = (Instant::now(), self.planner.observer.api.apart());
-        let decided = match (&step.0, basis) {
-            (State::Decided(decision), Basis::Plan) => Ok(decision.clone()),
-            (State::Open { why: Open::Failed(error), .. }, Basis::Plan) => Err(error.clone()),
+        let (started, api) = (Instant::now(), self.api.apart());
+        let decided = match (&step.0, freshness) {
+            (State::Decided(decision), Freshness::AsPlanned) => Ok(decision.clone()),
+            (State::Open { why: Open::Failed(error), .. }, Freshness::AsPlanned) => Err(error.clone()),
             _ => self.planner.replan(step.manifest()).await,
         };
         let mut entry = match decided {
@@ -85,6 +88,15 @@ impl Executor {
             let attempt = Try { api, policy, decision: &decision, is_contended: attempts >= ATTEMPTS / 2 };
             let answer = match &decision.action {
                 Action::Keep => Ok(Written::new(decision.found.live().cloned())),
+                Action::Recreate(_) if decision.may_recreate && !may_recreate(planned, &decision) => {
+                    let Decision { target, .. } = &decision;
+                    let error =
+                        Error::new(ErrorKind::Conflict, format!("{} is not replaced", target.id)).with_hint(NOT_SHOWN);
+                    return Entry {
+                        error: Some(error.about(&target.id).at(target.start())),
+                        ..begun(&decision, Outcome::Failed)
+                    };
+                }
                 Action::Recreate(_) => return Box::pin(self.recreate(attempt, None)).await,
                 _ => self.writer.write(attempt).await,
             };
@@ -108,7 +120,10 @@ impl Executor {
             } else if cannot_change(&fault) && may_recreate(planned, &decision) && !self.interrupt.is_triggered() {
                 return Box::pin(self.recreate(attempt, Some(&fault))).await;
             } else {
-                return Entry { error: Some(self.rejected(&decision, &fault, is_in_doubt).await), ..failed };
+                let is_withheld = cannot_change(&fault) && decision.may_recreate && !may_recreate(planned, &decision);
+                let error =
+                    self.rejected(&decision, &fault, is_in_doubt).await.with_hints(is_withheld.then_some(NOT_SHOWN));
+                return Entry { error: Some(error), ..failed };
             }
 
             match Box::pin(self.replan(&decision)).await {

@@ -2,7 +2,7 @@
 
 use tokio::task::JoinSet;
 
-use super::attempt::{Basis, Executor};
+use super::attempt::{Executor, Freshness};
 use super::log::Ahead;
 use super::order;
 use crate::report::Sink;
@@ -26,7 +26,7 @@ pub(super) async fn carry_out(executor: &Executor, steps: &[Step], ahead: Ahead,
                 && let Some(position) = waiting.next()
             {
                 let may_be_cured = steps[position].intent() == Intent::Fail && batch.writes > 0;
-                batch.start(position, if may_be_cured { Basis::FreshRead } else { Basis::Plan });
+                batch.start(position, if may_be_cured { Freshness::ReadAgain } else { Freshness::AsPlanned });
             }
             let Some(joined) = batch.running.join_next().await else { break };
             if let Some((position, entry)) = tasks::finished(joined) {
@@ -87,12 +87,12 @@ impl<'a> Batch<'a> {
         self.is_unreachable || interrupt.is_triggered() || (self.has_failure && settings.atomic && writer.stores())
     }
 
-    fn start(&mut self, position: usize, basis: Basis) {
+    fn start(&mut self, position: usize, freshness: Freshness) {
         // A delete stays one of the object that the plan showed.
-        let basis = if self.deletes { Basis::Plan } else { basis };
+        let freshness = if self.deletes { Freshness::AsPlanned } else { freshness };
         self.slots[position] = Slot { started: self.writes, ..Slot::default() };
         let (executor, step) = (self.executor.clone(), self.steps[position].clone());
-        self.running.spawn(async move { (position, executor.step(step, basis).await) });
+        self.running.spawn(async move { (position, executor.step(step, freshness).await) });
     }
 
     fn record(&mut self, position: usize, entry: Entry) {
@@ -121,7 +121,7 @@ impl<'a> Batch<'a> {
             let overtook = self.reported_writes_ended > started;
             if was_rejected && overtook && !entry.is_in_doubt && !self.is_halted() {
                 self.done -= 1;
-                return self.start(self.reported.len(), Basis::FreshRead);
+                return self.start(self.reported.len(), Freshness::ReadAgain);
             }
             self.reported_writes_ended = self.reported_writes_ended.max(wrote);
             self.has_failure |= entry.error.is_some();

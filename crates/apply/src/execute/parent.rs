@@ -1,6 +1,6 @@
 //! Keeps an ApplySet's parent covering all its members.
 
-use rk_client::api::{DeleteOptions, Write, persistently};
+use rk_client::api::{Api, DeleteOptions, Write, persistently};
 use serde_json::json;
 
 use crate::observe::Observer;
@@ -14,6 +14,7 @@ const MANAGER: &str = "kubectl-applyset";
 pub(super) struct ParentWriter<'p> {
     pub(super) parent: &'p Parent,
     observer: &'p Observer,
+    api: Api,
     write: Write<'p>,
     /// What this run has found in it or asked of it. Anything else there is another run's, and stays.
     known: Extent,
@@ -24,10 +25,11 @@ pub(super) struct ParentWriter<'p> {
 }
 
 impl<'p> ParentWriter<'p> {
-    pub(super) fn new(parent: &'p Parent, observer: &'p Observer, write: Write<'p>) -> Self {
+    pub(super) fn new(parent: &'p Parent, observer: &'p Observer, api: Api, write: Write<'p>) -> Self {
         Self {
             parent,
             observer,
+            api,
             write: Write { manager: MANAGER, ..write },
             known: parent.found.clone().unwrap_or_default(),
             recorded: parent.found.clone(),
@@ -77,7 +79,7 @@ impl<'p> ParentWriter<'p> {
     /// Writes `extent`, or deletes the parent for `None`, but keeps what another run has added meanwhile.
     /// Gives what `undisturbed_at` is afterwards.
     async fn update(&self, extent: Option<&Extent>) -> Result<Option<String>, Error> {
-        let (api, parent) = (&self.observer.api, self.parent);
+        let (api, parent) = (&self.api, self.parent);
         let attempt = || async {
             let live = api.get(parent.address()).await?;
             let foreign = match &live {

@@ -10,6 +10,7 @@ use crate::plan::Pruning;
 use crate::planner::Planner;
 use crate::policy::Policy;
 use crate::prune::{Applied, Extent};
+use crate::request::Settings;
 use crate::{Entry, Error, Event, Kept, Outcome, Step, decide};
 
 /// A plan's prune as it stands after the writes.
@@ -43,7 +44,7 @@ impl Deletes {
         live.retain(|live| !applied.has(live));
 
         let manifests: Vec<_> = written.iter().map(|entry| (&entry.id, &entry.manifest)).collect();
-        let gate = planner.prune_gate(&pruning.set, pruning.users.as_deref(), &live, &applied, &manifests).await;
+        let gate = planner.prune_gate(&pruning.set, pruning.pod_selector.as_deref(), &live, &applied, &manifests).await;
         let shown_as_kept: HashMap<_, _> = match pruning.again {
             Some(_) => HashMap::new(),
             None => pruning.steps.iter().filter(|it| it.kept().is_some()).map(|it| (it.live_uid(), it)).collect(),
@@ -54,6 +55,11 @@ impl Deletes {
         });
         let steps = steps.collect();
         Self { policy: planner.policy.for_prune(gate, pruning.set.membership()), steps, failures, applied }
+    }
+
+    /// An atomic run cannot take a delete back, so it begins none unless it can finish.
+    pub(super) fn may_begin(&self, settings: &Settings) -> bool {
+        self.failures.is_empty() || !settings.atomic
     }
 
     /// `executor` has this prune's policy.

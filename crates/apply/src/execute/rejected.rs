@@ -61,6 +61,6 @@ impl Executor {
 
     pub(super) async fn objection_to_recreating(&self, old: &Live) -> Option<Kept> {
         let (deleter, cascade) = (self.planner.policy.deleter(), self.settings.deletion.cascade);
-        contents::objection_to_recreating(&self.planner.observer.api, deleter, cascade, old).await
+        contents::objection_to_recreating(&self.api, deleter, cascade, old).await
     }
 }

@@ -25,6 +25,8 @@ pub enum Reason {
     Marked(String),
     /// The run is taking back its own work, and did not create it.
     NotCreated,
+    /// An inventory names it, but others wrote all of its fields.
+    NotWritten,
     /// It is a PVC or a volume that is bound.
     Bound,
     /// The garbage collector would delete PVCs along with it.
@@ -86,6 +88,7 @@ impl fmt::Display for Reason {
             Self::Taken(owner) => write!(f, "it belongs to {owner}"),
             Self::Marked(mark) => write!(f, "it has the keep mark {mark}"),
             Self::NotCreated => f.write_str("this run did not create it"),
+            Self::NotWritten => f.write_str("the inventory names it, but others wrote all of its fields"),
             Self::Bound => f.write_str("it is bound, and its volume may hold data"),
             Self::OwnsPvcs => f.write_str("it owns PVCs, which would be deleted with it"),
             Self::Other(why) => f.write_str(why),

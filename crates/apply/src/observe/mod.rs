@@ -7,6 +7,7 @@ mod read;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use rk_client::Connection;
 use rk_client::api::Api;
@@ -21,9 +22,11 @@ pub(crate) use self::read::grouped;
 use crate::incoming::Incoming;
 use crate::policy::ChosenNamespace;
 use crate::request::Settings;
-use crate::snapshot::{Question, Snapshot};
+use crate::snapshot::{Answer, Question, Snapshot};
 use crate::target::Target;
 use crate::{Error, ErrorKind, Manifest, ObjectId, explain};
+
+const UNTIL_A_SCHEMA_IS_ASKED_FOR_AGAIN: Duration = Duration::from_secs(5);
 
 /// Reads one cluster for one plan. Clones share what has been learnt.
 #[derive(Clone)]
@@ -40,12 +43,32 @@ struct Known {
     snapshot: Arc<Snapshot>,
     /// Those who ask the same at the same time share one request.
     asked: HashMap<Question, Arc<OnceCell<()>>>,
+    lacks_schema_since: Option<Instant>,
+}
+
+impl Known {
+    fn forget_schemas(&mut self) {
+        self.asked.retain(|question, _| !matches!(question, Question::Schema(_)));
+        Arc::make_mut(&mut self.snapshot).forget_schemas();
+        self.lacks_schema_since = None;
+    }
+
+    /// The schemas that were found come back from the discovery's memory, without a request.
+    fn forget_old_failures(&mut self) {
+        if self.lacks_schema_since.is_some_and(|since| since.elapsed() > UNTIL_A_SCHEMA_IS_ASKED_FOR_AGAIN) {
+            self.forget_schemas();
+        }
+    }
 }
 
 impl Observer {
     pub(crate) fn new(connection: &Connection, settings: &Settings, incoming: Arc<Incoming>) -> Self {
         let connection = connection.with_concurrency(settings.concurrency.get());
-        let known = Known { snapshot: Arc::new(Snapshot::new(Arc::clone(&incoming))), asked: HashMap::new() };
+        let known = Known {
+            snapshot: Arc::new(Snapshot::new(Arc::clone(&incoming))),
+            asked: HashMap::new(),
+            lacks_schema_since: None,
+        };
         Self {
             api: Api::new(connection.clone()),
             discovery: Discovery::new(connection),
@@ -63,6 +86,7 @@ impl Observer {
 
     /// Calls `work` until the snapshot has all that it asks for.
     pub(crate) async fn informed<T>(&self, work: impl Fn(&Snapshot) -> Result<T, Question>) -> T {
+        lock(&self.known).forget_old_failures();
         loop {
             let snapshot = Arc::clone(&lock(&self.known).snapshot);
             match work(&snapshot) {
@@ -76,8 +100,15 @@ impl Observer {
     pub(crate) async fn learn(&self, question: Question) {
         let asked = Arc::clone(lock(&self.known).asked.entry(question.clone()).or_default());
         let ask = || async {
-            let answer = self.answer(question).await;
-            Arc::make_mut(&mut lock(&self.known).snapshot).learn(answer);
+            let answer = self.answer(question.clone()).await;
+            let mut known = lock(&self.known);
+            // An answer to a question that has been forgotten meanwhile may be from before a CRD changed.
+            if known.asked.get(&question).is_some_and(|current| Arc::ptr_eq(current, &asked)) {
+                if matches!(answer, Answer::Schema(_, None)) {
+                    known.lacks_schema_since.get_or_insert_with(Instant::now);
+                }
+                Arc::make_mut(&mut known.snapshot).learn(answer);
+            }
         };
         asked.get_or_init(ask).await;
     }
@@ -89,9 +120,7 @@ impl Observer {
     /// Drops what is known of kinds, after a write that may have changed them.
     pub(crate) fn forget_kinds(&self) {
         self.discovery.forget();
-        let mut known = lock(&self.known);
-        known.asked.retain(|question, _| !matches!(question, Question::Schema(_)));
-        Arc::make_mut(&mut known.snapshot).forget_schemas();
+        lock(&self.known).forget_schemas();
     }
 
     /// Finds a kind in the input's CRDs, or else in the cluster.

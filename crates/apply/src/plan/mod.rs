@@ -53,7 +53,7 @@ pub(crate) struct Pruning {
     /// Members that the caller has exempted.
     pub(crate) exempt: ObjectSet,
     /// The selector of [`Prune::keeping_what_pods_use`].
-    pub(crate) users: Option<String>,
+    pub(crate) pod_selector: Option<String>,
     /// What to plan again after the writes. A stored plan has been shown, and so never is.
     #[serde(skip)]
     pub(crate) again: Option<Prune>,
@@ -95,10 +95,16 @@ impl Plan {
         }
     }
 
-    /// Drops the first steps, whose objects the caller writes in another way before it executes the rest.
+    /// Drops the first steps, whose objects the caller writes in another way before it executes the rest. A plan
+    /// that prunes [spares](Self::spare) them instead, so that their objects stay members of the set.
     #[must_use]
     pub fn skip(mut self, count: usize) -> Self {
-        self.contents.steps.drain(..count.min(self.steps().len()));
+        if self.contents.pruning.is_some() {
+            let mut positions = 0..count;
+            self.spare(|_| positions.next().is_some());
+        } else {
+            self.contents.steps.drain(..count.min(self.steps().len()));
+        }
         self
     }
 

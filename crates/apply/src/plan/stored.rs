@@ -11,12 +11,35 @@ const VERSION: &str = concat!("rk-apply ", env!("CARGO_PKG_VERSION"));
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Stored {
-    version: String,
+    /// It comes first, also among sorted keys, so that it is checked before anything else is decoded.
+    format: Format,
     plan: Contents,
     /// Each once, since thousands of steps may share a large one.
     schemas: Vec<Schema>,
     /// For each step that has a schema, its position in `schemas`.
     uses: Vec<usize>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+struct Format;
+
+impl From<Format> for String {
+    fn from(Format: Format) -> Self {
+        VERSION.into()
+    }
+}
+
+impl TryFrom<String> for Format {
+    type Error = String;
+
+    fn try_from(version: String) -> Result<Self, String> {
+        if version == VERSION {
+            Ok(Self)
+        } else {
+            Err(format!("the plan was made by {version:?}, and this is {VERSION}: make it again"))
+        }
+    }
 }
 
 fn schemas_in(plan: &mut Contents) -> impl Iterator<Item = &mut Schema> {
@@ -36,17 +59,14 @@ impl From<Plan> for Stored {
             }
             uses.push(position);
         }
-        Self { version: VERSION.into(), plan, schemas, uses }
+        Self { format: Format, plan, schemas, uses }
     }
 }
 
 impl TryFrom<Stored> for Plan {
     type Error = String;
 
-    fn try_from(Stored { version, mut plan, schemas, uses }: Stored) -> Result<Self, String> {
-        if version != VERSION {
-            return Err(format!("the plan was made by {version:?}, and this is {VERSION}: make it again"));
-        }
+    fn try_from(Stored { format: Format, mut plan, schemas, uses }: Stored) -> Result<Self, String> {
         let mut uses = uses.into_iter();
         for schema in schemas_in(&mut plan) {
             *schema = uses.next().and_then(|position| schemas.get(position)).ok_or("the plan lacks a schema")?.clone();

@@ -6,8 +6,8 @@ use super::Planner;
 use crate::decide::{self, Action};
 use crate::observe::contents;
 use crate::plan::Pruning;
-use crate::prune::{Applied, Set};
-use crate::{Gate, Manifest, ObjectId, Occasion, Prune, Step};
+use crate::prune::{Applied, Set, is_a_strangers};
+use crate::{Gate, Manifest, ObjectId, Occasion, Prune, Reason, Step};
 
 impl Planner {
     pub(super) async fn pruning(&self, set: Set, prune: Prune, steps: &[Step]) -> Pruning {
@@ -19,7 +19,7 @@ impl Planner {
         let (exempt, leaving): (Vec<_>, Vec<_>) = members.live.into_iter().partition(|live| prune.spares(&live.id()));
 
         let manifests: Vec<_> = steps.iter().map(|step| (step.id(), step.manifest())).collect();
-        let mut gate = self.prune_gate(&set, prune.users.as_deref(), &leaving, &applied, &manifests).await;
+        let mut gate = self.prune_gate(&set, prune.pod_selector.as_deref(), &leaving, &applied, &manifests).await;
         let mut decisions: Vec<_> = leaving.iter().map(|live| decide::prune(&gate, live)).collect();
         // A Namespace or CRD goes last, so it is judged as if the rest were gone.
         let going = decisions.iter().filter(|it| matches!(it.action, Action::Delete)).map(|it| &it.target.id);
@@ -36,16 +36,16 @@ impl Planner {
             steps: decisions.into_iter().map(Step::decided).collect(),
             failures: members.failures,
             exempt: exempt.iter().map(Live::id).collect::<Vec<_>>().iter().collect(),
-            users: prune.users.clone(),
+            pod_selector: prune.pod_selector.clone(),
             again: prune.is_replanned.then_some(prune),
         }
     }
 
-    /// The gate for members that are `leaving`. `users` selects the Pods whose Secrets and ConfigMaps stay.
+    /// The gate for members that are `leaving`. `pod_selector` selects the Pods whose Secrets and ConfigMaps stay.
     pub(crate) async fn prune_gate(
         &self,
         set: &Set,
-        users: Option<&str>,
+        pod_selector: Option<&str>,
         leaving: &[Live],
         applied: &Applied,
         manifests: &[(&ObjectId, &Manifest)],
@@ -57,7 +57,11 @@ impl Planner {
         }
         gate = gate.staying(applied.ids().chain(set.parent().map(|parent| &parent.id)).cloned().collect());
         gate.is_confined = set.is_confined();
-        if let Some(selector) = users {
+        if matches!(set, Set::Listed(_)) {
+            let manager = self.policy.strategy.manager.clone();
+            gate = gate.recognising(move |it| is_a_strangers(it.live?, &manager).then_some(Reason::NotWritten));
+        }
+        if let Some(selector) = pod_selector {
             for (id, manifest) in manifests {
                 gate.references.add(id, &manifest.object());
             }

@@ -6,6 +6,7 @@ use rk_client::api::Live;
 use serde_json::Value;
 
 use crate::owner::PART_OF_LABEL;
+use crate::strategy::{CONTROL_PLANE, server_side_counterpart};
 use crate::{ObjectId, json, last_applied};
 
 /// What the run applies.
@@ -48,4 +49,13 @@ pub(crate) fn is_derived(object: &Value) -> bool {
     (has_controller || object["kind"] == "Endpoints")
         && !records_itself
         && !metadata("managedFields").iter().any(applied_the_label)
+}
+
+/// Whether the object has fields, and `manager` wrote none. An inventory that was stored before the writes also names
+/// the objects of strangers on which a write then failed.
+pub(crate) fn is_a_strangers(object: &Value, manager: &str) -> bool {
+    let entries = json::items(object, json::MANAGED_FIELDS).iter().filter(|entry| entry["subresource"].is_null());
+    let writers: Vec<_> =
+        entries.map(|entry| json::text(entry, &["manager"])).filter(|it| !CONTROL_PLANE.contains(it)).collect();
+    !writers.is_empty() && !writers.contains(&manager) && !writers.contains(&server_side_counterpart(manager))
 }

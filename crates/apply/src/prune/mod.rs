@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(crate) use self::apply_set::{Extent, PARENT_TYPE_LABEL, Parent, Recorded, kind_name};
-pub(crate) use self::members::{Applied, is_derived};
+pub(crate) use self::members::{Applied, is_a_strangers, is_derived};
 pub use self::scope::Prune;
 pub(crate) use self::scope::Scope;
 use crate::owner::PART_OF_LABEL;

@@ -40,7 +40,7 @@ pub struct Prune {
     is_spared: Arc<dyn Fn(&ObjectId) -> bool + Send + Sync>,
     pub(crate) dissolves: bool,
     /// Selects the Pods and StatefulSets whose Secrets and ConfigMaps stay.
-    pub(crate) users: Option<String>,
+    pub(crate) pod_selector: Option<String>,
     pub(crate) is_replanned: bool,
 }
 
@@ -53,7 +53,7 @@ pub(crate) enum Scope {
 
 impl Prune {
     fn of(scope: Scope) -> Self {
-        Self { scope, is_spared: Arc::new(|_| false), dissolves: false, users: None, is_replanned: false }
+        Self { scope, is_spared: Arc::new(|_| false), dissolves: false, pod_selector: None, is_replanned: false }
     }
 
     /// The members of an ApplySet, which the manifests join.
@@ -80,7 +80,7 @@ impl Prune {
 
     /// The objects of an inventory that the caller keeps, such as in the status of its own custom resource. No label
     /// is written. [`Plan::inventory`](crate::Plan::inventory) and [`Report::inventory`](crate::Report::inventory) give
-    /// the next one.
+    /// the next one. An object stays if others wrote all of its fields.
     pub fn listed(inventory: impl IntoIterator<Item = ObjectId>) -> Self {
         Self::of(Scope::Listed(inventory.into_iter().collect()))
     }
@@ -96,7 +96,7 @@ impl Prune {
     /// match the label `selector`.
     #[must_use]
     pub fn keeping_what_pods_use(self, selector: &str) -> Self {
-        Self { users: Some(selector.into()), ..self }
+        Self { pod_selector: Some(selector.into()), ..self }
     }
 
     /// Lets a request without manifests delete the whole set, and then an ApplySet's parent.

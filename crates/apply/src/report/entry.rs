@@ -68,8 +68,8 @@ pub struct Entry {
     /// Its write failed in a way that does not rule out that it took effect.
     pub(crate) is_in_doubt: bool,
     pub(crate) elapsed: Duration,
-    /// For an entry that was read back, which has no `before`.
-    pub(crate) had_before: bool,
+    /// Set for an entry that was read back, which has no states of its object: whether there was one before.
+    pub(crate) had_before: Option<bool>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -100,7 +100,7 @@ impl Entry {
             is_predicted: false,
             is_in_doubt: false,
             elapsed: Duration::ZERO,
-            had_before: false,
+            had_before: None,
         }
     }
 
@@ -160,7 +160,7 @@ impl Entry {
 
     /// Whether the run created the object, or may have with a write whose answer was lost.
     pub fn may_have_created(&self) -> bool {
-        self.before.is_none() && !self.had_before && (self.wrote() || self.is_in_doubt)
+        self.before.is_none() && self.had_before != Some(true) && (self.wrote() || self.is_in_doubt)
     }
 
     /// The same for a delete.
@@ -195,7 +195,7 @@ impl From<Entry> for Stored {
     fn from(entry: Entry) -> Self {
         Self {
             place: entry.place(),
-            existed: entry.before.is_some() || entry.had_before,
+            existed: entry.had_before.unwrap_or(entry.before.is_some()),
             microseconds: entry.elapsed.as_micros().try_into().unwrap_or(u64::MAX),
             id: entry.id,
             outcome: entry.outcome,
@@ -215,7 +215,7 @@ impl From<Stored> for Entry {
             kept: stored.kept,
             is_in_doubt: stored.in_doubt,
             elapsed: Duration::from_micros(stored.microseconds),
-            had_before: stored.existed,
+            had_before: Some(stored.existed),
             ..Self::new(&stored.id, &Manifest::naming(&stored.id, stored.place), stored.outcome)
         }
     }

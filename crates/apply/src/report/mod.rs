@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::entry::{Entry, Outcome};
 use crate::plan::distinct;
-use crate::{Diagnostic, Error, ErrorKind, Kept, ObjectId};
+use crate::{Diagnostic, Error, ErrorKind, Kept, ObjectId, Reason};
 
 /// Where events go.
 pub(crate) type Sink<'a> = &'a mut (dyn FnMut(Event<'_>) + Send);
@@ -85,11 +85,12 @@ impl Report {
         &self.kept
     }
 
-    /// For the next [`Prune::listed`](crate::Prune::listed): the objects that the run left, kept ones included. `None`
-    /// after a failure, when [`Plan::inventory`](crate::Plan::inventory) still holds.
+    /// For the next [`Prune::listed`](crate::Prune::listed): the objects that the run wrote, and those of its own that
+    /// were kept. `None` after a failure, when [`Plan::inventory`](crate::Plan::inventory) still holds.
     pub fn inventory(&self) -> Option<Vec<ObjectId>> {
         let left = self.entries.iter().filter(|entry| !entry.is_deletion() && entry.outcome != Outcome::Absent);
-        self.is_success().then(|| distinct(left.map(Entry::id).chain(self.kept.iter().map(Kept::id))))
+        let kept = self.kept.iter().filter(|kept| !matches!(kept.reason(), Reason::Taken(_) | Reason::NotWritten));
+        self.is_success().then(|| distinct(left.map(Entry::id).chain(kept.map(Kept::id))))
     }
 
     /// The report if the run succeeded, and otherwise its first error.

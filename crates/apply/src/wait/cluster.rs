@@ -6,7 +6,7 @@ use futures::FutureExt;
 use rk_client::api::Api;
 
 use super::Until;
-use crate::{Cluster, Entry, Error, Event, Interrupt, Manifest, Manifests, ObjectId, Outcome};
+use crate::{Cluster, Entry, Error, ErrorKind, Event, Interrupt, Manifest, Manifests, ObjectId, Outcome};
 
 impl Cluster {
     /// Waits at most `timeout` for objects that exist, and fails with what holds each of them back.
@@ -28,7 +28,7 @@ impl Cluster {
     }
 
     /// The same for the objects that a run left. A failure that their status showed before the run changed them does
-    /// not count, which makes this the better wait after a write.
+    /// not count, which makes this the better wait after a write. Failed and skipped entries are not waited for.
     pub async fn wait(
         &self,
         entries: &[Entry],
@@ -37,6 +37,7 @@ impl Cluster {
         interrupt: &Interrupt,
         mut on_event: impl FnMut(Event<'_>) + Send,
     ) -> Result<(), Error> {
+        refuse_stored(entries)?;
         let api = Api::new(self.connection.clone());
         super::until(&api, interrupt, entries, until, timeout, &mut on_event).boxed().await
     }
@@ -49,8 +50,17 @@ impl Cluster {
         interrupt: &Interrupt,
         mut on_event: impl FnMut(Event<'_>) + Send,
     ) -> Result<(), Error> {
+        refuse_stored(entries)?;
         let api = Api::new(self.connection.clone());
         let leaving = entries.iter().filter(|entry| entry.is_being_deleted()).filter_map(|entry| entry.after.clone());
         super::until_gone(&api, interrupt, leaving.collect(), Some(timeout), &mut on_event).boxed().await
     }
+}
+
+fn refuse_stored(entries: &[Entry]) -> Result<(), Error> {
+    if entries.iter().any(|entry| entry.had_before.is_some()) {
+        let error = Error::new(ErrorKind::Input, "a report that was read back holds no objects to wait for");
+        return Err(error.with_hint("wait for the ids of its entries"));
+    }
+    Ok(())
 }

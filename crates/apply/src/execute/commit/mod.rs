@@ -1,15 +1,15 @@
 //! Carries a plan out: check, write, wait, prune, and undo if need be.
 
+mod prune_lock;
 mod recreate;
 mod server_side;
 mod store;
-mod turn;
 mod undo;
 
 use std::sync::Arc;
 
-use self::turn::Turn;
-use super::attempt::{Basis, Executor};
+use self::prune_lock::PruneLock;
+use super::attempt::{Executor, Freshness};
 use super::log::{Ahead, Log};
 use super::parent::ParentWriter;
 use super::prune::Deletes;
@@ -22,14 +22,16 @@ use crate::{Entry, Error, ErrorKind, Intent, Outcome, Plan, Step, Until, wait};
 pub(super) async fn run(plan: &Plan, planner: &Planner, log: &mut Log<'_>) {
     let Contents { policy, settings, pruning, .. } = &plan.contents;
     let parent = pruning.as_ref().and_then(|pruning| pruning.set.parent());
+    let api = &planner.observer.api;
     let mut commit = Commit {
         plan,
-        executor: store::executor(plan, planner.clone()),
-        parent: parent.map(|parent| ParentWriter::new(parent, &planner.observer, settings.write(&policy.strategy))),
+        executor: store::executor(plan, planner.clone(), api.clone()),
+        parent: parent
+            .map(|parent| ParentWriter::new(parent, &planner.observer, api.clone(), settings.write(&policy.strategy))),
         progress: Progress::Unwritten,
     };
     let result = commit.go_forward(log).await;
-    log.pass_on_warnings(&planner.observer.api);
+    log.pass_on_warnings(api);
     commit.conclude(result, log).await;
 }
 
@@ -64,7 +66,7 @@ impl<'p> Commit<'p> {
         if !log.report.is_success() {
             return Ok(());
         }
-        let api = self.executor.planner.observer.api.clone();
+        let api = self.executor.api.clone();
         if let Some(timeout) = settings.wait_until_ready {
             wait::until(&api, interrupt, &log.report.entries, Until::Ready, timeout, log.sink).await?;
         }
@@ -96,7 +98,7 @@ impl<'p> Commit<'p> {
         let is_home =
             |step: &Step| step.id().is_namespace() && Some(step.id().name()) == home && step.intent() != Intent::Keep;
         let ahead = match steps.iter().position(is_home) {
-            Some(position) => Some((position, self.executor.step(steps[position].clone(), Basis::Plan).await)),
+            Some(position) => Some((position, self.executor.step(steps[position].clone(), Freshness::AsPlanned).await)),
             None => None,
         };
         if let Some(parent) = &mut self.parent
@@ -111,22 +113,20 @@ impl<'p> Commit<'p> {
     async fn prune(&mut self, pruning: &Pruning, log: &mut Log<'_>) {
         let deletes = Deletes::after(&log.report.entries, pruning, &self.executor.planner).await;
         let mut errors = deletes.failures.clone();
-        // An atomic run cannot take a delete back, so it begins none unless it can finish.
-        if errors.is_empty() || !self.plan.contents.settings.atomic {
+        if deletes.may_begin(&self.plan.contents.settings) {
             errors.extend(self.delete(pruning, &deletes, log).await.err());
         }
         errors.into_iter().for_each(|error| log.fail(error));
     }
 
     async fn delete(&mut self, pruning: &Pruning, deletes: &Deletes, log: &mut Log<'_>) -> Result<(), Error> {
-        let observer = &self.executor.planner.observer;
-        let turn = match deletes.steps.iter().any(|step| step.intent() == Intent::Delete) {
-            true => Turn::take(observer, &self.plan.interrupt, self.parent.as_ref(), log).await?,
-            false => Turn::unlocked(observer),
+        let lock = match deletes.steps.iter().any(|step| step.intent() == Intent::Delete) {
+            true => PruneLock::take(&self.executor, self.parent.as_ref(), log).await?,
+            false => PruneLock::unlocked(&self.executor.api),
         };
-        let planner = Planner { observer: turn.observer.clone(), policy: Arc::new(deletes.policy.clone()) };
-        deletes.carry_out(&store::executor(self.plan, planner), log).await;
-        if let Err(error) = turn.end().await {
+        let planner = Planner { policy: Arc::new(deletes.policy.clone()), ..self.executor.planner.clone() };
+        deletes.carry_out(&store::executor(self.plan, planner, lock.api.clone()), log).await;
+        if let Err(error) = lock.end().await {
             self.progress = Progress::LostItsLock;
             return Err(error);
         }

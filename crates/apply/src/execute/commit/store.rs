@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use rk_client::api::{Fault, Write, backoff, persistently};
+use rk_client::api::{Api, Fault, Write, backoff, persistently};
 use serde_json::Value;
 
 use super::{recreate, server_side};
@@ -27,10 +27,11 @@ const UNTIL_SCHEMA_IS_CURRENT: Duration = Duration::from_secs(2);
 /// A resource version that no object has. The server ignores it when an apply creates one.
 const ONLY_IF_ABSENT: &str = "1";
 
-pub(super) fn executor(plan: &Plan, planner: Planner) -> Executor {
+pub(super) fn executor(plan: &Plan, planner: Planner, api: Api) -> Executor {
     let (settings, arrivals, interrupt) = (&plan.contents.settings, Arc::<Arrivals>::default(), &plan.interrupt);
     let store = Store { settings: Arc::clone(settings), arrivals: Arc::clone(&arrivals), interrupt: interrupt.clone() };
     Executor {
+        api,
         planner,
         writer: Arc::new(store),
         arrivals,

@@ -15,14 +15,11 @@ use crate::planner::Planner;
 use crate::policy::Policy;
 use crate::report::Sink;
 use crate::request::Settings;
-use crate::strategy::ROLLBACK_MANAGER;
+use crate::strategy::{CONTROL_PLANE, ROLLBACK_MANAGER};
 use crate::target::Target;
 use crate::{
     Diagnostic, Entry, Error, ErrorKind, Event, Gate, Kept, ObjectId, Occasion, Outcome, explain, json, tasks,
 };
-
-/// Managers that react to a write. What they add to a new object goes with it.
-const CONTROL_PLANE: [&str; 4] = ["kube-controller-manager", "kube-scheduler", "kube-apiserver", "kubelet"];
 
 /// Undoes `written`, and gives an entry for each object that had been or may have been changed.
 /// `parent` is that of an ApplySet, if the run created it.

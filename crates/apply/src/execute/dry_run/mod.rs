@@ -26,14 +26,15 @@ use crate::{Entry, Error, ErrorKind, Event, Intent, Outcome, Plan, Step};
 pub(super) async fn run(plan: &Plan, planner: &Planner, log: &mut Log<'_>) {
     let mut parent = parent_writer(plan, planner);
     if let Some(parent) = &mut parent
+        && !plan.interrupt.is_triggered()
         && let Err(error) = parent.widen(&planner.policy, plan.steps()).await
     {
         log.skip_all(plan.steps(), None);
         return log.fail(error);
     }
-    write_and_prune(plan, planner, parent, log).await;
+    let is_complete = write_and_prune(plan, planner, parent, log).await;
     log.pass_on_warnings(&planner.observer.api);
-    if !log.report.is_success() && plan.interrupt.is_triggered() {
+    if !is_complete && plan.interrupt.is_triggered() {
         log.fail_as_interrupted();
     }
 }
@@ -64,20 +65,24 @@ pub(super) async fn check(plan: &Plan, planner: &Planner, log: &mut Log<'_>) -> 
 pub(super) async fn immutable_changes(plan: &Plan, planner: &Planner) -> Vec<Error> {
     let is_update = |step: &&Step| step.intent() == Intent::Update && !step.is_being_deleted();
     let updates: Vec<_> = plan.steps().iter().filter(is_update).cloned().collect();
-    let executor = executor(plan, planner, Policy::clone(&planner.policy), &updates);
+    let executor = executor(plan, planner, Policy { is_offline: false, ..Policy::clone(&planner.policy) }, &updates);
     let entries = batch::carry_out(&executor, &updates, None, &mut |_| ()).await;
     entries.into_iter().filter_map(|entry| entry.error).filter(|error| error.kind() == ErrorKind::Immutable).collect()
 }
 
-async fn write_and_prune(plan: &Plan, planner: &Planner, parent: Option<ParentWriter<'_>>, log: &mut Log<'_>) {
+/// Tells whether it got through all of the plan.
+async fn write_and_prune(plan: &Plan, planner: &Planner, parent: Option<ParentWriter<'_>>, log: &mut Log<'_>) -> bool {
     let Contents { steps, pruning, settings, .. } = &plan.contents;
     let writes = executor(plan, planner, Policy::clone(&planner.policy), steps);
     let entries = batch::carry_out(&writes, steps, None, log.sink).await;
     log.add(entries);
-    let (Some(pruning), true) = (pruning, log.report.is_success()) else { return };
+    let Some(pruning) = pruning else { return log.report.is_success() };
+    if !log.report.is_success() || plan.interrupt.is_triggered() {
+        return false;
+    }
 
     let deletes = Deletes::after(&log.report.entries, pruning, planner).await;
-    if deletes.failures.is_empty() || !settings.atomic {
+    if deletes.may_begin(settings) {
         deletes.carry_out(&executor(plan, planner, deletes.policy.clone(), &deletes.steps), log).await;
     }
     deletes.failures.iter().for_each(|error| log.fail(error.clone()));
@@ -88,6 +93,7 @@ async fn write_and_prune(plan: &Plan, planner: &Planner, parent: Option<ParentWr
     {
         log.fail(error);
     }
+    log.report.is_success()
 }
 
 /// A diff does not show an ApplySet's parent, and a client's dry run sends nothing.
@@ -97,7 +103,7 @@ fn parent_writer<'p>(plan: &'p Plan, planner: &'p Planner) -> Option<ParentWrite
         return None;
     }
     let write = Write { dry_run: true, ..settings.write(&policy.strategy) };
-    Some(ParentWriter::new(pruning.as_ref()?.set.parent()?, &planner.observer, write))
+    Some(ParentWriter::new(pruning.as_ref()?.set.parent()?, &planner.observer, planner.observer.api.clone(), write))
 }
 
 fn executor(plan: &Plan, planner: &Planner, mut policy: Policy, steps: &[Step]) -> Executor {
@@ -114,5 +120,12 @@ fn executor(plan: &Plan, planner: &Planner, mut policy: Policy, steps: &[Step]) 
         false => Arc::new(ServerDryRun { client, settings: Arc::clone(settings), arrivals: Arc::clone(&arrivals) }),
     };
     let planner = Planner { observer, policy: Arc::new(policy) };
-    Executor { planner, writer, arrivals, settings: Arc::clone(settings), interrupt: plan.interrupt.clone() }
+    Executor {
+        api: planner.observer.api.clone(),
+        planner,
+        writer,
+        arrivals,
+        settings: Arc::clone(settings),
+        interrupt: plan.interrupt.clone(),
+    }
 }

@@ -7,41 +7,42 @@ use std::time::Duration;
 
 use rk_client::api::Api;
 
+use crate::execute::attempt::Executor;
 use crate::execute::log::Log;
 use crate::execute::parent::ParentWriter;
 use crate::lease::Home;
 use crate::observe::Observer;
+use crate::planner::Planner;
 use crate::target::{Found, Target};
-use crate::{Acquired, Claim, Collection, Diagnostic, Entry, Error, ErrorKind, Holder, Interrupt, Lease, explain};
+use crate::{Acquired, Claim, Collection, Diagnostic, Entry, Error, ErrorKind, Holder, Lease, explain};
 
 const PATIENCE: Duration = Duration::from_secs(300);
 const NOTHING_PRUNED: &str = "nothing is pruned";
 
-/// A run's turn to delete.
-pub(super) struct Turn {
+/// A run's right to delete from a set.
+pub(super) struct PruneLock {
     /// It starts no write once the lock is in doubt.
-    pub(super) observer: Observer,
+    pub(super) api: Api,
     lock: Option<(Holder, Lease)>,
 }
 
-impl Turn {
+impl PruneLock {
     /// For a run that deletes nothing.
-    pub(super) fn unlocked(observer: &Observer) -> Self {
-        Self { observer: observer.clone(), lock: None }
+    pub(super) fn unlocked(api: &Api) -> Self {
+        Self { api: api.clone(), lock: None }
     }
 
     /// A prune by label has no parent to lock, and only looks.
     pub(super) async fn take(
-        observer: &Observer,
-        interrupt: &Interrupt,
+        executor: &Executor,
         writer: Option<&ParentWriter<'_>>,
         log: &mut Log<'_>,
     ) -> Result<Self, Error> {
+        let Executor { api, interrupt, planner: Planner { observer, .. }, .. } = executor;
         let Some(ParentWriter { parent, undisturbed_at, .. }) = writer else {
-            return confirm(observer, &log.report.entries).await.map(|()| Self::unlocked(observer));
+            return confirm(observer, &log.report.entries).await.map(|()| Self::unlocked(api));
         };
-        let home =
-            Home::annotation(Collection::of(&observer.api, &parent.resource, parent.id.namespace()), parent.id.name());
+        let home = Home::annotation(Collection::of(api, &parent.resource, parent.id.namespace()), parent.id.name());
         let (holder, subject) = (Holder::new("prune"), format!("the ApplySet {}", parent.id));
         let claim = Claim { subject: &subject, patience: PATIENCE, interrupt };
         let on_wait = |text: &str| log.warn(&Diagnostic::new(text));
@@ -59,9 +60,8 @@ impl Turn {
             lease.release().await;
             return Err(error);
         }
-        let mut observer = observer.clone();
-        observer.api = Api::new(observer.api.connection.fenced(Some(holder.fence())));
-        Ok(Self { observer, lock: Some((holder, lease)) })
+        let api = Api::new(api.connection.fenced(Some(holder.fence())));
+        Ok(Self { api, lock: Some((holder, lease)) })
     }
 
     /// Fails if the lock was lost. One that cannot be given up only makes the next prune wait until it has expired.
