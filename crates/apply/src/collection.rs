@@ -41,12 +41,12 @@ impl Cluster {
     pub async fn collection(&self, api_version: &str, kind: &str) -> Result<Collection, Error> {
         let found = Discovery::new(self.connection.clone()).resolve(api_version, kind).await;
         let resource = found.map_err(|error| failure(error.into()))?;
-        let (api, namespace) = (Api::new(self.connection.clone()), Some(self.namespace().into()));
-        Ok(Collection { api, resource, namespace, is_brief: false })
+        Ok(Collection::of(&Api::new(self.connection.clone()), &resource, Some(self.namespace())))
     }
 
     /// What a Pod's container has printed. A Pod with only one needs no `container`.
-    #[doc(hidden)]
+    ///
+    /// It gives bytes, unlike `kube::Api::logs`, since a log need not be UTF-8.
     pub async fn logs(&self, pod: &str, container: Option<&str>) -> Result<Vec<u8>, Error> {
         let pods = self.collection("v1", "Pod").await?;
         let url = container.into_iter().fold(pods.at(pod).url(Some("log")), |url, name| url.query("container", name));
@@ -61,16 +61,16 @@ impl Collection {
         Self { namespace: namespace.map(Into::into), ..self.clone() }
     }
 
-    /// Lets the server answer reads from its own cache, which costs it far less and can lag.
-    #[doc(hidden)]
+    /// Lets the server answer reads from its own cache (`resourceVersion=0`). That costs it far less, but an answer may
+    /// miss a recent write, so base no write on one.
     #[must_use]
     pub fn lagging(mut self, may_lag: bool) -> Self {
         self.api.may_lag = may_lag;
         self
     }
 
-    /// Has the server answer each write with the object's metadata alone.
-    #[doc(hidden)]
+    /// Has the server answer [`create`](Self::create) and [`replace`](Self::replace) with the object's `metadata` alone,
+    /// which saves sending a large object back.
     #[must_use]
     pub fn brief_answers(self) -> Self {
         Self { is_brief: true, ..self }
@@ -101,8 +101,15 @@ impl Collection {
     }
 
     async fn read(&self, at: Address<'_>) -> Result<Option<Value>, Error> {
-        let found = repeated(|| self.api.get(at)).await;
-        found.and_then(|live| live.as_ref().map(Live::value).transpose()).map_err(failure)
+        self.live_at(at).await.and_then(|live| live.as_ref().map(Live::value).transpose()).map_err(failure)
+    }
+
+    pub(crate) async fn live_at(&self, at: Address<'_>) -> Result<Option<Live>, Fault> {
+        repeated(|| self.api.get(at)).await
+    }
+
+    pub(crate) async fn live_matching(&self, filter: &Filter) -> Result<Vec<Live>, Error> {
+        Ok(repeated(|| self.api.list(filter)).await.map_err(failure)?.items)
     }
 
     /// The objects whose labels match `selector`, which may be empty.
@@ -116,13 +123,11 @@ impl Collection {
     }
 
     /// The `Table` that the server would have `kubectl get` print for this object.
-    #[doc(hidden)]
     pub async fn table_of(&self, name: &str) -> Result<Value, Error> {
         self.tabled(self.at(name).url(None)).await
     }
 
-    /// The same for the objects whose labels match.
-    #[doc(hidden)]
+    /// The `Table` that the server would have `kubectl get` print for the objects whose labels match `selector`.
     pub async fn table(&self, selector: &str) -> Result<Value, Error> {
         self.tabled(self.filter(selector).url()).await
     }
@@ -150,7 +155,7 @@ impl Collection {
         }
     }
 
-    fn at<'a>(&'a self, name: &'a str) -> Address<'a> {
+    pub(crate) fn at<'a>(&'a self, name: &'a str) -> Address<'a> {
         Address { resource: &self.resource, namespace: self.namespace.as_deref(), name }
     }
 
@@ -164,13 +169,12 @@ impl Collection {
         Write { manager, validation: Validation::Warn, dry_run: false, subresource: None, is_brief: self.is_brief }
     }
 
-    fn filter(&self, selector: &str) -> Filter {
+    pub(crate) fn filter(&self, selector: &str) -> Filter {
         Filter::all(&self.resource, self.namespace.as_deref()).labelled(selector)
     }
 
     async fn listed(&self, filter: Filter, decode: fn(&Live) -> Result<Value, Fault>) -> Result<Vec<Value>, Error> {
-        let page = repeated(|| self.api.list(&filter)).await;
-        page.and_then(|page| page.items.iter().map(decode).collect()).map_err(failure)
+        self.live_matching(&filter).await?.iter().map(|live| decode(live).map_err(failure)).collect()
     }
 
     async fn tabled(&self, url: Url) -> Result<Value, Error> {

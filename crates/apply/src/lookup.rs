@@ -1,10 +1,10 @@
-//! Reads live objects for a person to look at.
+//! Live objects for a person to look at: a [`Collection`]'s reads, with kubectl's names for kinds and with field owners.
 
 use std::fmt;
 use std::sync::Arc;
 
 use futures::future::join_all;
-use rk_client::api::{Address, Fault, Filter, Live};
+use rk_client::api::Live;
 use rk_core::{Remedy, hint};
 use serde_json::Value;
 
@@ -13,7 +13,9 @@ use crate::owners::Ownership;
 use crate::policy::ChosenNamespace;
 use crate::request::Settings;
 use crate::target::{Found, Target};
-use crate::{Cluster, Error, ErrorKind, Manifest, Manifests, ObjectId, Selector, explain, json, last_applied};
+use crate::{
+    Cluster, Collection, Error, ErrorKind, Manifest, Manifests, ObjectId, Selector, explain, json, last_applied,
+};
 
 /// A live object.
 #[derive(Clone)]
@@ -47,32 +49,28 @@ impl Cluster {
     /// `deployments.apps`, `Deployment`.
     pub async fn get_named(&self, kind: &str, name: &str) -> Result<LiveObject, Error> {
         let observer = self.observer();
-        let resource =
-            observer.discovery.by_user_name(kind).await.map_err(|error| explain::about(&error.into(), ""))?;
-        let namespace = resource.namespaced.then(|| self.namespace());
-        let id = ObjectId::new(&resource.api_version(), &resource.kind, namespace, name);
-        match observer.api.get(Address { resource: &resource, namespace, name }).await {
+        let objects = self.collection_called(&observer, kind).await?;
+        let at = objects.at(name);
+        let id = ObjectId::new(&at.resource.api_version(), &at.resource.kind, at.namespace, name);
+        match objects.live_at(at).await {
             Ok(Some(live)) => LiveObject::new(&observer, &live),
-            Ok(None) => Err(explain::missing(&id, &resource)),
+            Ok(None) => Err(explain::missing(&id, at.resource)),
             Err(fault) => Err(explain::fault(&fault, &id)),
         }
     }
 
     /// The objects of a kind in the connection's namespace that match `selector`.
     pub async fn list(&self, kind: &str, selector: &Selector) -> Result<Vec<LiveObject>, Error> {
-        let (observer, namespace) = (self.observer(), self.namespace());
-        let fail = |fault: Fault| explain::about(&fault, "");
-        let resource = observer.discovery.by_user_name(kind).await.map_err(|error| fail(error.into()))?;
-        let filter = Filter::all(&resource, resource.namespaced.then_some(namespace)).labelled(&selector.to_string());
-        observer
-            .api
-            .list(&filter)
-            .await
-            .map_err(fail)?
-            .items
-            .iter()
-            .map(|live| LiveObject::new(&observer, live))
-            .collect()
+        let observer = self.observer();
+        let objects = self.collection_called(&observer, kind).await?;
+        let found = objects.live_matching(&objects.filter(&selector.to_string())).await?;
+        found.iter().map(|live| LiveObject::new(&observer, live)).collect()
+    }
+
+    async fn collection_called(&self, observer: &Observer, kind: &str) -> Result<Collection, Error> {
+        let resource =
+            observer.discovery.by_user_name(kind).await.map_err(|error| explain::about(&error.into(), ""))?;
+        Ok(Collection::of(&observer.api, &resource, resource.namespaced.then(|| self.namespace())))
     }
 
     fn observer(&self) -> Observer {

@@ -87,7 +87,8 @@ fn daemon_sets_and_replica_sets() {
 #[test]
 fn a_job_must_complete() {
     let table = "
-        not yet | 1 Pods active | status: {active: 1, startTime: now}
+        not yet | 1 Pods active | status: {active: 1, startTime: '2026-01-01T00:00:00Z'}
+        not yet | cannot be read | status: {active: many}
         ready   |               | status: {conditions: [{type: Complete, status: 'True'}]}
         failed  | Backoff       | status: {conditions: [{type: Failed, status: 'True', reason: Backoff}]}
         failed  | Backoff       | status: {conditions: [{type: FailureTarget, status: 'True', reason: Backoff}]}

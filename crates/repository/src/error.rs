@@ -1,7 +1,7 @@
 use std::fmt;
 use std::path::Path;
 
-use rk_core::{Hint, Remedy, hint};
+use rk_core::{Diagnostic, Hint, Remedy, hint};
 
 /// Why a chart could not be found, fetched or published. It never holds a password.
 #[derive(Debug)]
@@ -59,6 +59,15 @@ impl Error {
     /// The fault in a chart behind it, which knows its file and line.
     pub fn chart_error(&self) -> Option<&rk_chart::Error> {
         self.source.as_ref()?.downcast_ref()
+    }
+
+    /// All that it says: the message, the place in a chart if it is about one, and hints.
+    pub fn diagnostic(&self) -> Diagnostic {
+        let said = Diagnostic::new(&self.message).with_hints(self.hint());
+        match self.chart_error().map(rk_chart::Error::diagnostic) {
+            Some(chart) => said.at(chart.place().cloned()).with_hints(chart.hints()),
+            None => said,
+        }
     }
 
     /// What to do about it, if there is a likely cure.

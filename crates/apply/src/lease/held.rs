@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use serde_json::{Value, json};
+use k8s_openapi::api::coordination::v1::{Lease as LeaseObject, LeaseSpec};
 use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
@@ -26,7 +26,7 @@ pub(super) struct Tenure {
     home: Home,
     subject: String,
     /// As last written, and when that request began; `None` once another run has it.
-    state: Mutex<Option<(Value, Moment)>>,
+    state: Mutex<Option<(LeaseObject, Moment)>>,
     /// Writes look at this alone, so that they never wait for a renewal that is merely slow.
     certain_since: std::sync::Mutex<Option<Moment>>,
 }
@@ -47,7 +47,7 @@ impl Moment {
 }
 
 impl Lease {
-    pub(super) fn keep(home: &Home, subject: &str, lease: Value, asked: Moment) -> Self {
+    pub(super) fn keep(home: &Home, subject: &str, lease: LeaseObject, asked: Moment) -> Self {
         let tenure = Arc::new(Tenure {
             home: home.urgent(),
             subject: subject.into(),
@@ -75,7 +75,7 @@ impl Lease {
                     None => Ok(()),
                 },
                 Err(error) if is_forbidden(&error) => {
-                    lease["spec"] = json!({});
+                    lease.spec = Some(LeaseSpec::default());
                     home.write(&lease).await.map(drop)
                 }
                 removed => removed,
@@ -102,16 +102,16 @@ impl Tenure {
         }
     }
 
-    async fn renew(&self, state: &mut Option<(Value, Moment)>) {
+    async fn renew(&self, state: &mut Option<(LeaseObject, Moment)>) {
         let Some((mut lease, _)) = state.clone() else { return };
         let asked = Moment::now();
-        lease["spec"]["renewTime"] = now().into();
+        lease.spec.get_or_insert_default().renew_time = Some(now());
         let renewal = async {
             match self.home.write(&lease).await {
                 // An earlier renewal may have taken effect unanswered.
                 Err(error) if matches!(error.kind(), Conflict | NotFound) => match self.if_ours(&lease).await? {
                     Some(mut current) => {
-                        current["spec"] = lease["spec"].clone();
+                        current.spec.clone_from(&lease.spec);
                         self.home.write(&current).await.map(Some)
                     }
                     None => Ok(None),
@@ -130,7 +130,7 @@ impl Tenure {
         }
     }
 
-    async fn if_ours(&self, lease: &Value) -> Result<Option<Value>, Error> {
+    async fn if_ours(&self, lease: &LeaseObject) -> Result<Option<LeaseObject>, Error> {
         Ok(self.home.read().await?.filter(|current| holder_of(current) == holder_of(lease)))
     }
 }

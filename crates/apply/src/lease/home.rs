@@ -1,11 +1,17 @@
 //! Where a lock is stored. In either place it is read and written in the form of a Lease.
+//!
+//! The requests go through a [`Collection`] and not `kube::Api`, because after a lost answer that finds out whether the
+//! write had taken effect.
 
+use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Collection, Error};
+use crate::{Collection, Error, ErrorKind};
 
 /// On every Lease that rk takes, so that those of a dead run can be found.
-pub(super) const LABEL: &str = "release.rk/lock";
+const LABEL: &str = "release.rk/lock";
 /// Holds a Lease's `spec` as JSON.
 const ANNOTATION: &str = "apply.rk/lock.v1";
 const MANAGER: &str = "rk";
@@ -32,46 +38,58 @@ impl Home {
         Self { objects: self.objects.clone().urgent(), ..self.clone() }
     }
 
-    pub(super) async fn read(&self) -> Result<Option<Value>, Error> {
-        Ok(self.objects.get(&self.name).await?.map(|object| self.as_lease(object)))
+    pub(super) async fn read(&self) -> Result<Option<Lease>, Error> {
+        self.objects.get(&self.name).await?.map(|object| self.as_lease(&object)).transpose()
+    }
+
+    /// The other Leases that rk has taken in this namespace.
+    pub(super) async fn neighbours(&self) -> Result<Vec<Lease>, Error> {
+        let all = self.objects.list(LABEL).await?;
+        all.iter().filter(|lease| lease["metadata"]["name"] != self.name).map(|lease| self.as_lease(lease)).collect()
     }
 
     /// Fails with a conflict if the lock is no longer as `lease` was read. One without a UID is new.
-    pub(super) async fn write(&self, lease: &Value) -> Result<Value, Error> {
+    pub(super) async fn write(&self, lease: &Lease) -> Result<Lease, Error> {
         if self.is_annotation {
-            return self.annotate(lease, lease["spec"].to_string().into()).await;
+            return self.annotate(lease, Some(json!(lease.spec.clone().unwrap_or_default()).to_string())).await;
         }
-        let mut lease = json!({
-            "apiVersion": "coordination.k8s.io/v1", "kind": "Lease",
-            "metadata": lease["metadata"], "spec": lease["spec"],
-        });
-        lease["metadata"]["name"] = self.name.as_str().into();
-        lease["metadata"]["labels"] = json!({LABEL: "true"});
-        match lease["metadata"]["uid"].is_null() {
-            true => self.objects.create(&lease, MANAGER).await,
-            false => self.objects.replace(&lease, MANAGER).await,
+        let mut lease = lease.clone();
+        lease.metadata.name = Some(self.name.clone());
+        lease.metadata.labels = Some([(LABEL.to_owned(), "true".to_owned())].into());
+        let written = match lease.metadata.uid {
+            None => self.objects.create(&json!(lease), MANAGER).await?,
+            Some(_) => self.objects.replace(&json!(lease), MANAGER).await?,
+        };
+        self.as_lease(&written)
+    }
+
+    pub(super) async fn remove(&self, lease: &Lease) -> Result<(), Error> {
+        if self.is_annotation {
+            self.annotate(lease, None).await.map(drop)
+        } else {
+            self.objects.delete(&json!(lease.metadata)).await
         }
     }
 
-    pub(super) async fn remove(&self, lease: &Value) -> Result<(), Error> {
-        match self.is_annotation {
-            true => self.annotate(lease, Value::Null).await.map(drop),
-            false => self.objects.delete(&lease["metadata"]).await,
-        }
+    async fn annotate(&self, lease: &Lease, text: Option<String>) -> Result<Lease, Error> {
+        let metadata = json!({"resourceVersion": lease.metadata.resource_version, "annotations": {ANNOTATION: text}});
+        self.as_lease(&self.objects.merge(&self.name, &json!({"metadata": metadata}), MANAGER).await?)
     }
 
-    async fn annotate(&self, lease: &Value, text: Value) -> Result<Value, Error> {
-        let metadata =
-            json!({"resourceVersion": lease["metadata"]["resourceVersion"], "annotations": {ANNOTATION: text}});
-        Ok(self.as_lease(self.objects.merge(&self.name, &json!({"metadata": metadata}), MANAGER).await?))
-    }
-
-    fn as_lease(&self, object: Value) -> Value {
+    fn as_lease(&self, object: &Value) -> Result<Lease, Error> {
         if !self.is_annotation {
-            return object;
+            let unreadable = |cause: serde_json::Error| {
+                let message = format!("the server's answer about the Lease {} cannot be read: {cause}", self.name);
+                Error::new(ErrorKind::Server, message).caused_by(cause)
+            };
+            return Lease::deserialize(object).map_err(unreadable);
         }
-        let text = object["metadata"]["annotations"][ANNOTATION].as_str().unwrap_or_default();
-        let spec: serde_json::Map<_, _> = serde_json::from_str(text).unwrap_or_default();
-        json!({"metadata": object["metadata"], "spec": spec})
+        let metadata = &object["metadata"];
+        let resource_version = metadata["resourceVersion"].as_str().map(str::to_owned);
+        // Anyone may edit an annotation. One that is no Lease's spec locks nothing.
+        let spec =
+            metadata["annotations"][ANNOTATION].as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+        let spec = spec.and_then(|spec| LeaseSpec::deserialize(&spec).ok());
+        Ok(Lease { metadata: ObjectMeta { resource_version, ..ObjectMeta::default() }, spec })
     }
 }

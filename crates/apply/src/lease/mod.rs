@@ -10,8 +10,9 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
+use k8s_openapi::api::coordination::v1::{Lease as LeaseObject, LeaseSpec};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use rk_client::transport::{Fence, TransportError, lock};
-use serde_json::{Value, json};
 use tokio::time::timeout;
 
 pub use self::held::Lease;
@@ -57,13 +58,13 @@ pub struct Claim<'a> {
 
 enum Watched {
     /// Nobody holds it, or its holder is dead.
-    Free(Value),
+    Free(Box<LeaseObject>),
     Gone,
     Busy(String),
 }
 
-fn holder_of(lease: &Value) -> &str {
-    lease["spec"]["holderIdentity"].as_str().unwrap_or_default()
+fn holder_of(lease: &LeaseObject) -> &str {
+    lease.spec.as_ref().and_then(|spec| spec.holder_identity.as_deref()).unwrap_or_default()
 }
 
 /// A policy answers 422 unless it says otherwise, and a webhook any code, so only the server's words tell their refusals.
@@ -73,8 +74,8 @@ fn is_forbidden(error: &Error) -> bool {
     error.kind() == Forbidden || texts.any(is_denial)
 }
 
-fn now() -> String {
-    format!("{:.6}", jiff::Timestamp::now())
+fn now() -> MicroTime {
+    MicroTime(jiff::Timestamp::now())
 }
 
 impl Cluster {
@@ -159,21 +160,22 @@ impl Holder {
             let mut lease = match watched {
                 Watched::Busy(by) => return Ok(Acquired::Busy(by)),
                 Watched::Gone if home.is_annotation => return Ok(Acquired::Nowhere),
-                Watched::Gone => json!({"metadata": {}}),
+                Watched::Gone => LeaseObject::default(),
                 Watched::Free(lease) => {
                     // Once this one is taken over, nothing leads to the dead run's other Leases.
                     self.delete_dead_leases(home).await;
-                    lease
+                    *lease
                 }
             };
-            let version = lease["metadata"]["resourceVersion"].as_str().map(str::to_owned);
+            let version = lease.metadata.resource_version.clone();
             let was_free = holder_of(&lease).is_empty();
             let asked = Moment::now();
-            lease["spec"] = json!({
-                "holderIdentity": *self.identity,
-                "leaseDurationSeconds": DURATION.as_secs(),
-                "acquireTime": now(),
-                "renewTime": now(),
+            lease.spec = Some(LeaseSpec {
+                holder_identity: Some(self.identity().to_owned()),
+                lease_duration_seconds: DURATION.as_secs().try_into().ok(),
+                acquire_time: Some(now()),
+                renew_time: Some(now()),
+                ..LeaseSpec::default()
             });
             watched = match home.write(&lease).await {
                 Ok(written) => {
@@ -197,8 +199,8 @@ impl Holder {
         if home.is_annotation {
             return;
         }
-        for lease in home.objects.list(home::LABEL).await.unwrap_or_default() {
-            if lease["metadata"]["name"] != home.name && self.is_dead(holder_of(&lease)) {
+        for lease in home.neighbours().await.unwrap_or_default() {
+            if self.is_dead(holder_of(&lease)) {
                 let _ = home.remove(&lease).await;
             }
         }
@@ -215,27 +217,29 @@ impl Holder {
         started: Instant,
         on_wait: &mut Option<impl FnOnce(&str)>,
     ) -> Result<Watched, Error> {
-        let mut seen: Option<(Value, Instant)> = None;
+        let mut seen: Option<(LeaseSpec, Instant)> = None;
         loop {
             let asked = Instant::now();
             let Some(lease) = home.read().await? else { return Ok(Watched::Gone) };
             let holder = holder_of(&lease);
             if holder.is_empty() || holder == self.identity() || self.is_dead(holder) {
-                return Ok(Watched::Free(lease));
+                return Ok(Watched::Free(lease.into()));
             }
-            let duration = lease["spec"]["leaseDurationSeconds"].as_u64().map_or(DURATION, Duration::from_secs);
+            let spec = lease.spec.clone().unwrap_or_default();
+            let seconds = spec.lease_duration_seconds.and_then(|seconds| seconds.try_into().ok());
+            let duration = seconds.map_or(DURATION, Duration::from_secs);
             match &seen {
-                Some((spec, since)) if *spec == lease["spec"] => {
+                Some((earlier, since)) if *earlier == spec => {
                     if asked.saturating_duration_since(*since) > duration {
                         lock(&self.known_dead).push(holder.into());
-                        return Ok(Watched::Free(lease));
+                        return Ok(Watched::Free(lease.into()));
                     }
                 }
                 Some(_) if started.elapsed() >= claim.patience => {
-                    let since = lease["spec"]["acquireTime"].as_str().and_then(|time| time.get(..19)).unwrap_or("?");
-                    return Ok(Watched::Busy(format!("{} is held by the {holder} since {since}Z", claim.subject)));
+                    let since = spec.acquire_time.map_or_else(|| "?".to_owned(), |time| format!("{:.0}", time.0));
+                    return Ok(Watched::Busy(format!("{} is held by the {holder} since {since}", claim.subject)));
                 }
-                _ => seen = Some((lease["spec"].clone(), Instant::now())),
+                _ => seen = Some((spec, Instant::now())),
             }
             if let Some(on_wait) = on_wait.take() {
                 on_wait(&format!("{} is held by the {holder}; waiting to see if it ends", claim.subject));

@@ -1,6 +1,13 @@
 //! Whether an object is ready, from its status alone.
+//!
+//! The statuses of built-in kinds are typed. Conditions are read as JSON, in one way for every kind, since a custom
+//! resource's may have any shape.
 
+use k8s_openapi::api::apps::v1::{DaemonSetStatus, DeploymentStatus, ReplicaSetStatus, StatefulSetStatus};
+use k8s_openapi::api::batch::v1::JobStatus;
+use k8s_openapi::api::core::v1::{ContainerStatus, PodStatus};
 use rk_core::split_api_version;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::json;
@@ -43,7 +50,7 @@ impl Readiness {
                 require(object["status"]["phase"] == "Bound", || "it is not bound to a volume".into())
             }
             ("", "Service") => service(object),
-            ("apiextensions.k8s.io", "CustomResourceDefinition") => definition(object),
+            ("apiextensions.k8s.io", "CustomResourceDefinition") => crd(object),
             _ => ready_condition(object),
         });
         checked.err().unwrap_or(Self::Ready)
@@ -62,32 +69,45 @@ pub(super) fn condition<'v>(object: &'v Value, name: &str, status: &str) -> Opti
     json::items(object, &["status", "conditions"]).iter().find(|it| it["type"] == name && it["status"] == status)
 }
 
-/// The reason and message of a condition, an event or a container's state.
-pub(super) fn describe(condition: &Value) -> String {
-    match (json::text(condition, &["reason"]), json::text(condition, &["message"])) {
-        ("", "") => format!("{} is {}", json::text(condition, &["type"]), json::text(condition, &["status"])),
-        (text, "") | ("", text) => text.into(),
-        (reason, message) => format!("{reason}: {message}"),
+/// The reason and message of a condition, or else its state.
+fn describe(condition: &Value) -> String {
+    let text = |field| json::text(condition, &[field]);
+    explanation(Some(text("reason")), Some(text("message")))
+        .unwrap_or_else(|| format!("{} is {}", text("type"), text("status")))
+}
+
+/// The reason and message of a condition, an event or a container's state, if it has either.
+pub(super) fn explanation(reason: Option<&str>, message: Option<&str>) -> Option<String> {
+    match (reason.unwrap_or_default(), message.unwrap_or_default()) {
+        ("", "") => None,
+        (text, "") | ("", text) => Some(text.into()),
+        (reason, message) => Some(format!("{reason}: {message}")),
     }
 }
 
-fn count(object: &Value, field: &str) -> i64 {
-    object["status"][field].as_i64().unwrap_or(0)
+fn status<T: DeserializeOwned + Default>(object: &Value) -> Result<T, Readiness> {
+    match &object["status"] {
+        Value::Null => Ok(T::default()),
+        status => T::deserialize(status)
+            .map_err(|cause| Readiness::Progressing(format!("its status cannot be read: {cause}"))),
+    }
 }
 
 fn wanted_replicas(object: &Value) -> i64 {
     object["spec"]["replicas"].as_i64().unwrap_or(1)
 }
 
-/// Each of these counts of the status must have reached `wanted`.
-fn all_reach(object: &Value, wanted: i64, counts: &[(&str, &str)]) -> Checked {
-    counts.iter().try_for_each(|(field, state)| {
-        require(count(object, field) >= wanted, || format!("{} of {wanted} Pods are {state}", count(object, field)))
-    })
+/// Each of these counts of Pods must have reached `wanted`. The server leaves out a count of zero.
+fn all_reach(wanted: i64, counts: &[(Option<i32>, &str)]) -> Checked {
+    for (count, state) in counts {
+        let count = count.unwrap_or(0);
+        require(i64::from(count) >= wanted, || format!("{count} of {wanted} Pods are {state}"))?;
+    }
+    Ok(())
 }
 
-fn no_surplus(object: &Value) -> Checked {
-    let surplus = count(object, "replicas").saturating_sub(wanted_replicas(object));
+fn no_surplus(wanted: i64, replicas: i32) -> Checked {
+    let surplus = i64::from(replicas).saturating_sub(wanted);
     require(surplus <= 0, || format!("{surplus} old Pods have yet to go"))
 }
 
@@ -121,10 +141,14 @@ fn deployment(object: &Value) -> Checked {
         let causes: Vec<_> = [overdue].into_iter().chain(failure).map(describe).collect();
         return Err(Readiness::Failed(causes.join(" ")));
     }
-    let wanted = wanted_replicas(object);
-    let counted = all_reach(object, wanted, &[("replicas", "created"), ("updatedReplicas", "updated")])
-        .and_then(|()| all_reach(object, wanted, &[("readyReplicas", "ready"), ("availableReplicas", "available")]))
-        .and_then(|()| no_surplus(object));
+    let (status, wanted) = (status::<DeploymentStatus>(object)?, wanted_replicas(object));
+    let counts = [
+        (status.replicas, "created"),
+        (status.updated_replicas, "updated"),
+        (status.ready_replicas, "ready"),
+        (status.available_replicas, "available"),
+    ];
+    let counted = all_reach(wanted, &counts).and_then(|()| no_surplus(wanted, status.replicas.unwrap_or(0)));
     counted.or_else(|shortfall| forbid(failure, Readiness::Progressing).and(Err(shortfall)))?;
 
     // Without a deadline, the controller keeps no Progressing condition.
@@ -140,82 +164,102 @@ fn stateful_set(object: &Value) -> Checked {
     if strategy["type"] == "OnDelete" {
         return Ok(());
     }
-    let wanted = wanted_replicas(object);
-    all_reach(object, wanted, &[("replicas", "created"), ("readyReplicas", "ready")])?;
-    no_surplus(object)?;
+    let (status, wanted) = (status::<StatefulSetStatus>(object)?, wanted_replicas(object));
+    all_reach(wanted, &[(Some(status.replicas), "created"), (status.ready_replicas, "ready")])?;
+    no_surplus(wanted, status.replicas)?;
     if let Some(partition) = strategy["rollingUpdate"]["partition"].as_i64() {
-        return all_reach(object, wanted.saturating_sub(partition), &[("updatedReplicas", "updated")]);
+        return all_reach(wanted.saturating_sub(partition), &[(status.updated_replicas, "updated")]);
     }
-    all_reach(object, wanted, &[("currentReplicas", "current")])?;
-    require(object["status"]["currentRevision"] == object["status"]["updateRevision"], || {
-        "the update is under way".into()
-    })
+    all_reach(wanted, &[(status.current_replicas, "current")])?;
+    require(status.current_revision == status.update_revision, || "the update is under way".into())
 }
 
 fn daemon_set(object: &Value) -> Checked {
-    require(object["status"]["observedGeneration"].is_i64(), || "its controller has not seen it".into())?;
+    let status: DaemonSetStatus = status(object)?;
+    require(status.observed_generation.is_some(), || "its controller has not seen it".into())?;
     let counts = [
-        ("currentNumberScheduled", "scheduled"),
-        ("updatedNumberScheduled", "updated"),
-        ("numberReady", "ready"),
-        ("numberAvailable", "available"),
+        (Some(status.current_number_scheduled), "scheduled"),
+        (status.updated_number_scheduled, "updated"),
+        (Some(status.number_ready), "ready"),
+        (status.number_available, "available"),
     ];
-    all_reach(object, count(object, "desiredNumberScheduled"), &counts)
+    all_reach(status.desired_number_scheduled.into(), &counts)
 }
 
+/// A ReplicationController has the same counts.
 fn replica_set(object: &Value) -> Checked {
     forbid(condition(object, "ReplicaFailure", "True"), Readiness::Progressing)?;
-    let counts = [("fullyLabeledReplicas", "created"), ("readyReplicas", "ready"), ("availableReplicas", "available")];
-    all_reach(object, wanted_replicas(object), &counts)?;
-    no_surplus(object)
+    let (status, wanted) = (status::<ReplicaSetStatus>(object)?, wanted_replicas(object));
+    let counts = [
+        (status.fully_labeled_replicas, "created"),
+        (status.ready_replicas, "ready"),
+        (status.available_replicas, "available"),
+    ];
+    all_reach(wanted, &counts)?;
+    no_surplus(wanted, status.replicas)
 }
 
 fn job(object: &Value) -> Checked {
     forbid(condition(object, "Failed", "True").or(condition(object, "FailureTarget", "True")), Readiness::Failed)?;
     // The Suspended condition outlasts the suspension, and a Job has no observed generation to show that.
-    let is_settled = condition(object, "Complete", "True").is_some() || object["spec"]["suspend"] == true;
-    require(is_settled, || {
-        let [active, succeeded, failed] = ["active", "succeeded", "failed"].map(|field| count(object, field));
-        format!("it is not complete: {active} Pods active, {succeeded} succeeded, {failed} failed")
-    })
+    if condition(object, "Complete", "True").is_some() || object["spec"]["suspend"] == true {
+        return Ok(());
+    }
+    let JobStatus { active, succeeded, failed, .. } = status(object)?;
+    let [active, succeeded, failed] = [active, succeeded, failed].map(Option::unwrap_or_default);
+    let counts = format!("{active} Pods active, {succeeded} succeeded, {failed} failed");
+    Err(Readiness::Progressing(format!("it is not complete: {counts}")))
 }
 
 fn pod(object: &Value) -> Checked {
-    let status = &object["status"];
-    match json::text(status, &["phase"]) {
-        "Succeeded" => Ok(()),
-        "Failed" => Err(Readiness::Failed(pod_trouble(object).unwrap_or_else(|| "the Pod failed".into()))),
-        "Running" if condition(object, "Ready", "True").is_some() => Ok(()),
+    let status: PodStatus = status(object)?;
+    match status.phase.as_deref() {
+        Some("Succeeded") => Ok(()),
+        Some("Failed") => Err(Readiness::Failed(trouble(&status).unwrap_or_else(|| "the Pod failed".into()))),
+        Some("Running") if condition(object, "Ready", "True").is_some() => Ok(()),
         phase => {
-            let is_looping = |container: &Value| container["state"]["waiting"]["reason"] == "CrashLoopBackOff";
-            let verdict = if containers(object).any(is_looping) { Readiness::Failed } else { Readiness::Progressing };
-            let state = if phase == "Running" { "running but not ready" } else { "pending" };
-            Err(verdict(pod_trouble(object).unwrap_or_else(|| format!("it is {state}"))))
+            let mut waiting = containers(&status).filter_map(|container| container.state.as_ref()?.waiting.as_ref());
+            let is_looping = waiting.any(|waiting| waiting.reason.as_deref() == Some("CrashLoopBackOff"));
+            let verdict = if is_looping { Readiness::Failed } else { Readiness::Progressing };
+            let state = if phase == Some("Running") { "running but not ready" } else { "pending" };
+            Err(verdict(trouble(&status).unwrap_or_else(|| format!("it is {state}"))))
         }
     }
 }
 
-fn containers(pod: &Value) -> impl Iterator<Item = &Value> {
-    ["initContainerStatuses", "containerStatuses"].into_iter().flat_map(|field| json::items(&pod["status"], &[field]))
+fn containers(pod: &PodStatus) -> impl Iterator<Item = &ContainerStatus> {
+    pod.init_container_statuses.iter().chain(&pod.container_statuses).flatten()
 }
 
 /// What keeps a Pod from running: the scheduler's objection, an image that cannot be pulled, a container that crashes.
 pub(super) fn pod_trouble(pod: &Value) -> Option<String> {
-    let of_container = |container: &Value| {
-        let (waiting, ended) = (&container["state"]["waiting"], &container["state"]["terminated"]);
-        let state = match json::text(waiting, &["reason"]) {
-            "" if ended["exitCode"].as_i64().is_some_and(|code| code != 0) => {
-                format!("exit code {}", ended["exitCode"])
-            }
-            "" | "ContainerCreating" | "PodInitializing" => return None,
-            _ => describe(waiting),
-        };
-        Some(format!("container {}: {state}", json::text(container, &["name"])))
-    };
-    let own_reason = pod["status"]["reason"].is_string().then(|| describe(&pod["status"]));
-    own_reason
-        .or_else(|| condition(pod, "PodScheduled", "False").map(describe))
-        .or_else(|| containers(pod).find_map(of_container))
+    trouble(&status(pod).ok()?)
+}
+
+fn trouble(pod: &PodStatus) -> Option<String> {
+    if pod.reason.is_some() {
+        return explanation(pod.reason.as_deref(), pod.message.as_deref());
+    }
+    if let Some(unscheduled) =
+        pod.conditions.iter().flatten().find(|it| it.type_ == "PodScheduled" && it.status == "False")
+    {
+        let why = explanation(unscheduled.reason.as_deref(), unscheduled.message.as_deref());
+        return Some(why.unwrap_or_else(|| "PodScheduled is False".into()));
+    }
+    containers(pod)
+        .find_map(|container| Some(format!("container {}: {}", container.name, container_trouble(container)?)))
+}
+
+fn container_trouble(container: &ContainerStatus) -> Option<String> {
+    let state = container.state.as_ref()?;
+    match (&state.waiting, &state.terminated) {
+        (Some(waiting), _) => match waiting.reason.as_deref()? {
+            "" | "ContainerCreating" | "PodInitializing" => None,
+            reason => explanation(Some(reason), waiting.message.as_deref()),
+        },
+        (None, Some(ended)) if ended.exit_code != 0 => Some(format!("exit code {}", ended.exit_code)),
+        (None, _) => None,
+    }
 }
 
 fn service(object: &Value) -> Checked {
@@ -224,7 +268,7 @@ fn service(object: &Value) -> Checked {
     require(!lacks_address, || "it has no cluster IP".into())
 }
 
-fn definition(object: &Value) -> Checked {
+fn crd(object: &Value) -> Checked {
     forbid(condition(object, "NamesAccepted", "False"), Readiness::Failed)?;
     forbid(condition(object, "Established", "False").filter(|it| it["reason"] != "Installing"), Readiness::Failed)?;
     require(condition(object, "Established", "True").is_some(), || "it is not established".into())
