@@ -69,7 +69,7 @@ impl Chart {
 
     /// What its own `values.yaml` says, as one map. Every number in it is a float.
     pub fn default_values(&self) -> Json {
-        merged(&self.defaults)
+        merged(&self.defaults).into_owned()
     }
 
     /// The charts in `charts/`, whether or not a rendering would use them.

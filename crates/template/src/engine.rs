@@ -5,7 +5,7 @@ use foldhash::HashMap;
 
 use crate::memory::Ceiling;
 use crate::render::{Environment, Functions};
-use crate::syntax::{self, Source, Template};
+use crate::syntax::{self, Parsed, Source, Template};
 use crate::{IntoFunction, MissingKey, Renderer, Result, Str, functions};
 
 /// Functions, and a set of named templates that are parsed once and rendered any number of times.
@@ -21,6 +21,8 @@ use crate::{IntoFunction, MissingKey, Renderer, Result, Str, functions};
 /// ```
 pub struct Engine {
     environment: Environment,
+    /// By their text. The subcharts of one chart often carry the same library, which is then parsed once.
+    parsed: HashMap<Str, Parsed>,
     /// The templates that a later one of their name replaced, in the order of that.
     replaced: Vec<Rc<Template>>,
 }
@@ -50,7 +52,7 @@ impl Engine {
             missing_key: MissingKey::default(),
             ceiling: Ceiling::from_here(),
         };
-        Self { environment, replaced: Vec::new() }
+        Self { environment, parsed: HashMap::default(), replaced: Vec::new() }
     }
 
     /// Chooses what a missing key gives.
@@ -62,6 +64,8 @@ impl Engine {
     /// Adds a [`Function`](crate::Function), or replaces the one of that name. A name must be known before a text that uses it is parsed.
     pub fn function<Signature>(&mut self, name: &'static str, function: impl IntoFunction<Signature>) -> &mut Self {
         self.environment.functions.add(name, function);
+        // The new function may take the place of `and`, `or` or `len`, which the parser resolves itself.
+        self.parsed.clear();
         self
     }
 
@@ -70,15 +74,23 @@ impl Engine {
     /// A later template replaces an earlier one of its name, unless it holds nothing but white space and comments.
     /// Nothing is added if the text has an error.
     pub fn parse(&mut self, name: &str, text: impl Into<Str>) -> Result<()> {
-        let source = Rc::new(Source::new(name, text.into(), u32::try_from(self.environment.sources.len()).ok()));
-        let parsed = syntax::parse(&source, &self.environment.functions.indices, self.environment.ceiling)?;
-        self.environment.sources.push(source);
-        for template in parsed.defined.into_values().chain([parsed.main]) {
-            if !template.blank || !self.environment.templates.contains_key(&template.name) {
-                let earlier = self.environment.templates.insert(template.name.clone(), template);
-                self.replaced.extend(earlier.filter(|earlier| !earlier.blank));
+        let (text, environment) = (text.into(), &mut self.environment);
+        let index = u32::try_from(environment.sources.len()).ok();
+        let parsed = match self.parsed.get(&text).and_then(|known| known.for_file(name, index, environment.ceiling)) {
+            Some(parsed) => parsed,
+            None => {
+                let source = Rc::new(Source::new(name, text, index));
+                syntax::parse(&source, &environment.functions.indices, environment.ceiling)?
+            }
+        };
+        environment.sources.push(Rc::clone(&parsed.main.source));
+        for template in parsed.defined.values().chain([&parsed.main]) {
+            if !template.body.blank || !environment.templates.contains_key(&template.name) {
+                let earlier = environment.templates.insert(template.name.clone(), Rc::clone(template));
+                self.replaced.extend(earlier.filter(|earlier| !earlier.body.blank));
             }
         }
+        self.parsed.insert(parsed.main.source.text.clone(), parsed);
         Ok(())
     }
 

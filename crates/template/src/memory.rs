@@ -30,6 +30,10 @@ impl Held {
         Self(Cell::new(bytes))
     }
 
+    pub(crate) fn get(&self) -> usize {
+        self.0.get()
+    }
+
     pub(crate) fn set(&self, bytes: usize) {
         release(self.0.replace(bytes));
         hold(bytes);

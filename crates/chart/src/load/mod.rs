@@ -128,7 +128,8 @@ pub(crate) fn decode<T>(chart: &Chart, file: &File, read: fn(&Field) -> Result<T
     read(&Field::root(document.as_ref().map_or(&Json::Null, rk_yaml::Document::value))).map_err(|invalid| {
         let found = document.as_ref().map(|it| it.origins().locate(&invalid.path)).filter(rk_yaml::Location::is_exact);
         let place = found.map(|found| source.place(found.value().bytes()));
-        Error::new(ErrorKind::Chart, format!("{name} is not valid: {}", invalid.message)).at(place)
+        let error = Error::new(ErrorKind::Chart, format!("{name} is not valid: {}", invalid.message)).at(place);
+        if document.is_none() { error.hint("the file is empty") } else { error }
     })
 }
 

@@ -6,16 +6,16 @@ mod lenient;
 use std::fmt;
 use std::sync::Arc;
 
-use rk_template::Draw;
+use rk_template::{Draw, Map};
 use serde_json::Value as Json;
 
 use crate::output::{self, Spot};
 use crate::program::{Context, Program};
-use crate::resolve::{Resolved, resolve};
+use crate::resolve::{Member, Resolved, resolve};
 use crate::review::Review;
 use crate::{
     Capabilities, Chart, Document, Error, ErrorKind, Explanation, Lookup, Place, Release, Rendered, Result, Values,
-    schema,
+    Warning, schema,
 };
 
 /// A rendering of a chart, ready to [`run`](Self::run).
@@ -104,14 +104,23 @@ impl<'a> Render<'a> {
         }
         let mut warnings = Vec::new();
         let Resolved { root, values } = resolve(self.chart, self.values, &mut warnings)?;
-        if self.check_schema {
+        if !self.check_schema {
+            self.run_templates(&root, &values, warnings)
+        } else if self.context.lookup.is_some() || self.context.dns {
+            // Templates that can reach outside must not run on values that the schema refuses.
             schema::check(&root, &values, self.values)?;
+            self.run_templates(&root, &values, warnings)
+        } else {
+            schema::check_during(&root, &values, self.values, || self.run_templates(&root, &values, warnings))
         }
-        self.context.capabilities.check(metadata)?;
+    }
 
-        let program = Program::new(&self.context, &root, &values)?;
+    fn run_templates(&self, root: &Member, values: &Map, mut warnings: Vec<Warning>) -> Result<Rendered> {
+        let metadata = self.chart.metadata();
+        self.context.capabilities.check(metadata)?;
+        let program = Program::new(&self.context, root, values)?;
         let mut renderer = program.renderer();
-        let review = if self.review_values { Review::begin(&root, self.values, &values, &mut renderer) } else { None };
+        let review = if self.review_values { Review::begin(root, self.values, values, &mut renderer) } else { None };
         let mut files = program.run(&mut renderer, &mut warnings)?;
         let draws = renderer.take_draws();
         let value_warnings = review.map_or_else(Vec::new, |review| review.finish(&program, &mut renderer, &files));

@@ -19,7 +19,18 @@ pub(super) enum Nulls {
 
 /// Completes `values` with the defaults of `member` and of all below it.
 pub(super) fn fill(member: &Member, values: &Map, nulls: Nulls, warnings: &mut Vec<Warning>) -> Result<()> {
-    for (key, default) in member.defaults().iter() {
+    fill_from(&|member| member.defaults(), member, values, nulls, warnings)
+}
+
+/// Like [`fill`], with what `defaults` gives for each member.
+pub(super) fn fill_from(
+    defaults: &dyn Fn(&Member) -> Map,
+    member: &Member,
+    values: &Map,
+    nulls: Nulls,
+    warnings: &mut Vec<Warning>,
+) -> Result<()> {
+    for (key, default) in defaults(member).iter() {
         let is_subchart = || member.children.iter().any(|child| key == child.name);
         match (values.get(&key), &default) {
             (None, _) if nulls == Nulls::Keep => values.insert(key, default),
@@ -52,7 +63,7 @@ pub(super) fn fill(member: &Member, values: &Map, nulls: Nulls, warnings: &mut V
         };
         values.insert(child.name, scope.clone());
         pass_globals(values, &scope);
-        fill(child, &scope, nulls, warnings)?;
+        fill_from(defaults, child, &scope, nulls, warnings)?;
     }
     Ok(())
 }

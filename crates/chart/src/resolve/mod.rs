@@ -7,6 +7,7 @@ mod switches;
 use rk_template::{Map, Value};
 
 use self::coalesce::Nulls;
+use self::switches::SwitchKeys;
 use crate::{
     Chart, Definition, Dependency, Diagnostic, Error, ErrorKind, Result, Values, Warning, WarningKind, limits, values,
 };
@@ -58,7 +59,8 @@ pub(crate) fn resolve_present<'a>(
     warnings: &mut Vec<Warning>,
 ) -> Result<Resolved<'a>> {
     let mut root = Member::new(chart, chart.metadata.name());
-    Chooser { warnings, members: 0 }.choose(&mut root, &given.to_map(), "")?;
+    let keys = SwitchKeys::of(chart);
+    Chooser { keys: &keys, warnings, members: 0 }.choose(&mut root, &keys.pick(given.merged()), "")?;
     imports::gather(&mut root, warnings)?;
     let values = given.to_map();
     coalesce::fill(&root, &values, Nulls::Delete, warnings)?;
@@ -88,6 +90,7 @@ impl<'a> Member<'a> {
 }
 
 struct Chooser<'w> {
+    keys: &'w SwitchKeys<'w>,
     warnings: &'w mut Vec<Warning>,
     members: usize,
 }
@@ -101,7 +104,8 @@ impl Chooser<'_> {
         self.name_children(member)?;
         // At every level Helm lays the defaults under the root's values, which is how a subchart's `tags` take effect.
         let values = deep_copy(outer);
-        coalesce::fill(member, &values, Nulls::Delete, &mut Vec::new())?;
+        let defaults = |member: &Member| self.keys.pick(&values::merged(&member.chart.defaults));
+        coalesce::fill_from(&defaults, member, &values, Nulls::Delete, &mut Vec::new())?;
         for mut dependency in std::mem::take(&mut member.dependencies) {
             dependency.name = dependency.key().to_owned();
             dependency.enabled = switches::is_on(&dependency, &values, prefix, self.warnings);

@@ -1,9 +1,46 @@
 //! `condition` and `tags`.
 
-use rk_template::{Map, Value};
+use std::collections::HashSet;
+
+use rk_template::{Map, Numbers, Value};
+use serde_json::Value as Json;
 
 use super::table;
-use crate::{Dependency, Warning, WarningKind};
+use crate::{Chart, Dependency, Warning, WarningKind};
+
+/// Every key that can lie on the way to a condition or a tag.
+///
+/// Values merge key by key, so dropping all other keys changes no switch. Helm merges all values again for each chart
+/// that has dependencies, which is cheap only for these few.
+pub(super) struct SwitchKeys<'a>(HashSet<&'a str>);
+
+impl<'a> SwitchKeys<'a> {
+    pub(super) fn of(chart: &'a Chart) -> Self {
+        let mut keys = HashSet::from(["global", "tags"]);
+        let mut pending = vec![chart];
+        while let Some(chart) = pending.pop() {
+            keys.insert(chart.metadata.name());
+            keys.extend(chart.metadata.name().split('.'));
+            for dependency in chart.metadata.dependencies() {
+                keys.insert(dependency.key());
+                keys.extend(dependency.condition.trim().split([',', '.']));
+                keys.extend(dependency.tags.iter().map(String::as_str));
+            }
+            pending.extend(&chart.subcharts);
+        }
+        Self(keys)
+    }
+
+    /// A copy of `values` with only these keys, at every depth.
+    pub(super) fn pick(&self, values: &Json) -> Map {
+        let entries = values.as_object().into_iter().flatten().filter(|(key, _)| self.0.contains(key.as_str()));
+        let convert = |json: &Json| match json {
+            Json::Object(_) => self.pick(json).into(),
+            _ => Value::from_json(json, Numbers::Float64),
+        };
+        entries.map(|(key, json)| (key.as_str(), convert(json))).collect()
+    }
+}
 
 /// The first condition that exists decides. Without one, a dependency is off if a tag is off and none is on.
 pub(super) fn is_on(dependency: &Dependency, values: &Map, prefix: &str, warnings: &mut Vec<Warning>) -> bool {

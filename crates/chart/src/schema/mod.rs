@@ -2,6 +2,8 @@
 
 mod patterns;
 
+use std::thread;
+
 use boon::{CompileError, Compiler, ErrorKind as Broken, InstanceToken, Schemas, UrlLoader, ValidationError};
 use rk_core::{Remedy, Segment, hint};
 use rk_template::{Map, Value};
@@ -16,12 +18,63 @@ const FILE: &str = "values.schema.json";
 const URL: &str = "file:///values.schema.json";
 /// Each place costs a pass over its file.
 const MOST_LOCATED: usize = 100;
+/// The validator recurses as deep as the schema and the values nest.
+const STACK_BYTES: usize = 8 << 20;
 
 /// Checks each chart's values against its own schema, and reports all that is wrong at once.
 pub(crate) fn check(root: &Member, values: &Map, given: &Values) -> Result<()> {
+    check_all(&subjects(root, values, &[])?, given)
+}
+
+/// Like [`check`], on another thread while `work` runs, since compiling a schema can take longer than rendering.
+///
+/// The check sees the values as they were before `work`, and its error comes first.
+pub(crate) fn check_during<T>(
+    root: &Member,
+    values: &Map,
+    given: &Values,
+    work: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    let subjects = subjects(root, values, &[])?;
+    if subjects.is_empty() {
+        return work();
+    }
+    let check = || check_all(&subjects, given);
+    thread::scope(|scope| {
+        let Ok(checking) = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, check) else {
+            return check().and_then(|()| work());
+        };
+        let outcome = work();
+        checking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        outcome
+    })
+}
+
+/// A chart that has a schema, with its values and their path from the root's.
+struct Subject<'a> {
+    chart: &'a Chart,
+    schema: &'a File,
+    values: Json,
+    scope: Vec<Segment>,
+}
+
+fn subjects<'a>(member: &Member<'a>, values: &Map, scope: &[Segment]) -> Result<Vec<Subject<'a>>> {
+    let mut all = Vec::new();
+    if let Some(schema) = member.chart.file(FILE) {
+        let values = Value::from(values.clone()).to_json().map_err(Error::limit)?;
+        all.push(Subject { chart: member.chart, schema, values, scope: scope.to_vec() });
+    }
+    for child in &member.children {
+        let values = values.get(child.name).and_then(|found| found.as_map().cloned()).unwrap_or_default();
+        all.extend(subjects(child, &values, &[scope, &[child.name.into()]].concat())?);
+    }
+    Ok(all)
+}
+
+fn check_all(subjects: &[Subject], given: &Values) -> Result<()> {
     let mut report =
         Report { given, patterns: Patterns::default(), lines: String::new(), places: Vec::new(), located: 0 };
-    report.check(root, values, &[])?;
+    subjects.iter().try_for_each(|subject| report.validate(subject))?;
     if report.lines.is_empty() {
         return Ok(());
     }
@@ -45,18 +98,8 @@ struct Report<'a> {
 }
 
 impl Report<'_> {
-    fn check(&mut self, member: &Member, values: &Map, scope: &[Segment]) -> Result<()> {
-        if let Some(file) = member.chart.file(FILE) {
-            let schema = parse(file).map_err(|cause| unusable(member.chart, cause))?;
-            self.validate(member.chart, schema, &Value::from(values.clone()), scope)?;
-        }
-        member.children.iter().try_for_each(|child| {
-            let values = values.get(child.name).and_then(|found| found.as_map().cloned()).unwrap_or_default();
-            self.check(child, &values, &[scope, &[child.name.into()]].concat())
-        })
-    }
-
-    fn validate(&mut self, chart: &Chart, mut schema: Json, values: &Value, scope: &[Segment]) -> Result<()> {
+    fn validate(&mut self, Subject { chart, schema, values, scope }: &Subject) -> Result<()> {
+        let mut schema = parse(schema).map_err(|cause| unusable(chart, cause))?;
         self.patterns.translate(&mut schema);
         let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
         compiler.use_loader(Box::new(Offline));
@@ -67,8 +110,7 @@ impl Report<'_> {
             }
             other => unusable(chart, format!("{other:#}")),
         })?;
-        let values = values.to_json().map_err(Error::limit)?;
-        if let Err(broken) = schemas.validate(&values, index) {
+        if let Err(broken) = schemas.validate(values, index) {
             self.describe(&broken, scope, 1);
         }
         Ok(())

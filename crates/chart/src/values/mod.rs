@@ -4,6 +4,7 @@ mod assign;
 mod grammar;
 mod layer;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -140,18 +141,17 @@ impl Values {
 
 /// The layers of one file, as a fresh map for templates.
 pub(crate) fn file_to_map(layers: &[Layer]) -> Map {
-    let convert = |json| Value::from_json(json, Numbers::Float64).as_map().cloned().unwrap_or_default();
-    if let [only] = layers {
-        return convert(&only.value);
-    }
-    convert(&merged(layers))
+    Value::from_json(&merged(layers), Numbers::Float64).as_map().cloned().unwrap_or_default()
 }
 
 /// The layers of one file, as one map.
-pub(crate) fn merged(layers: &[Layer]) -> Json {
+pub(crate) fn merged(layers: &[Layer]) -> Cow<'_, Json> {
+    if let [only] = layers {
+        return Cow::Borrowed(&only.value);
+    }
     let mut merged = Json::Object(Default::default());
     layers.iter().for_each(|layer| merge_values(&mut merged, &layer.value));
-    merged
+    Cow::Owned(merged)
 }
 
 /// Lays `top` over `base`, as one values file goes over another: maps merge key by key, and anything else replaces.

@@ -61,3 +61,9 @@ fn an_ignore_file_may_be_utf16() {
     fs::write(chart.path().join("server.key"), "").unwrap();
     assert!(Chart::load(chart.path()).unwrap().file("server.key").is_none());
 }
+
+#[test]
+fn empty_metadata_is_called_empty() {
+    let error = Chart::from_files([("Chart.yaml", "")]).unwrap_err();
+    assert_eq!(error.diagnostic().hints(), ["the file is empty".into()]);
+}

@@ -31,3 +31,19 @@ fn a_violation_names_the_users_line_but_not_the_value() {
     assert_eq!(lines(&error), ["prod.yaml:3"]);
     assert!(error.diagnostic().place().unwrap().excerpt().is_none());
 }
+
+#[test]
+fn the_schema_judges_the_values_before_any_template_changed_them() {
+    let schema = ("values.schema.json", r#"{"properties": {"port": {"type": "integer"}}}"#);
+    let spoils = ("templates/a.yaml", r#"{{ $_ := set .Values "port" "text" }}"#);
+    assert!(render(&[schema, ("values.yaml", "port: 80"), spoils]).is_ok());
+    let fails = ("templates/a.yaml", r#"{{ $_ := set .Values "port" 80 }}{{ fail "no" }}"#);
+    assert_eq!(render(&[schema, ("values.yaml", "port: text"), fails]).unwrap_err().kind(), ErrorKind::Schema);
+}
+
+#[test]
+fn values_that_the_schema_refuses_reach_no_cluster() {
+    let chart = chart(&[("values.schema.json", "false"), ("templates/a.yaml", r#"{{ lookup "v1" "Pod" "" "" }}"#)]);
+    let error = Render::new(&chart, &Values::new(), release()).lookup(|_| panic!("looked up")).run().unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Schema);
+}

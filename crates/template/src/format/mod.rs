@@ -58,7 +58,7 @@ pub(crate) fn sprint(arguments: &[Value]) -> Result<Vec<u8>> {
 }
 
 /// What stands between `%` and the verb.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Options {
     width: Option<usize>,
     precision: Option<usize>,
@@ -144,6 +144,7 @@ impl<'a> Printer<'a> {
             Value::Complex(real, imaginary) => self.complex(*real, *imaginary, verb)?,
             Value::String(text) => self.string(text, verb)?,
             Value::Bytes(bytes) if matches!(verb, 's' | 'q' | 'x' | 'X') => self.string(bytes, verb)?,
+            Value::Bytes(bytes) if matches!(verb, 'v' | 'd') && self.options == Options::default() => self.bytes(bytes),
             Value::Bytes(bytes) => {
                 self.sequence("[]byte", "[", bytes.iter(), |printer, byte| printer.value(&Value::Uint8(*byte), verb))
             }

@@ -68,6 +68,24 @@ impl Printer<'_> {
         Some(())
     }
 
+    /// `[104 105]`. A template that prints its whole context prints every byte of the chart's files this way.
+    pub(super) fn bytes(&mut self, bytes: &[u8]) {
+        self.out.push(b'[');
+        for &byte in bytes {
+            let digits = [b'0' + byte / 100, b'0' + byte / 10 % 10, b'0' + byte % 10, b' '];
+            match byte {
+                100.. => self.out.extend_from_slice(&digits),
+                10.. => self.out.extend_from_slice(&digits[1..]),
+                _ => self.out.extend_from_slice(&digits[2..]),
+            }
+            if self.out.len() > crate::limits::BYTES {
+                break;
+            }
+        }
+        self.out.pop_if(|last| *last == b' ');
+        self.out.push(b']');
+    }
+
     pub(super) fn float(&mut self, number: f64, verb: char) -> Option<()> {
         let options = self.options;
         if !"vbeEfFgGxX".contains(verb) {

@@ -131,14 +131,14 @@ impl Call<'_, '_> {
     }
 
     fn argument(&mut self, expression: &Expression, parameter: Parameter, dot: &Operand) -> Result<Value> {
-        match &expression.term {
+        match expression.term {
             Term::Nil => {
                 self.at = expression.span;
                 parameter.nil().ok_or_else(|| self.error(format!("cannot assign nil to {}", parameter.name())))
             }
             Term::Constant(constant) if parameter != Parameter::Any => {
                 self.at = expression.span;
-                self.convert_constant(constant, parameter)
+                self.convert_constant(self.tree[constant].value(self.text(expression.span)), parameter)
             }
             _ => {
                 let operand = self.operand(expression, dot)?;

@@ -3,7 +3,7 @@
 use super::call::Arguments;
 use super::function::Parameter;
 use super::{Call, Operand, Renderer};
-use crate::syntax::{Branch, Callee, Choice, Command, Expression, Node, Pipeline, Span, Term};
+use crate::syntax::{Branch, Callee, Choice, Command, Expression, Ids, Node, Pipeline, Span, Term};
 use crate::{ErrorKind, Function, Map, Result, Str, Value, format, limits};
 
 /// Branches multiply, so an exploration gives up long before a rendering would.
@@ -67,16 +67,16 @@ impl Call<'_, '_> {
             return Ok(());
         }
         exploration.running.push(template.name.clone());
-        let outcome = self.explore_nodes(&template.body, dot);
+        let outcome = self.explore_nodes(template.body.nodes, dot);
         self.renderer.exploration.iter_mut().for_each(|exploration| drop(exploration.running.pop()));
         outcome
     }
 
-    fn explore_nodes(&mut self, nodes: &[Node], dot: &Operand) -> Result<()> {
+    fn explore_nodes(&mut self, nodes: Ids<Node>, dot: &Operand) -> Result<()> {
         if self.renderer.exploration.as_ref().is_some_and(|exploration| self.renderer.steps > exploration.last_step) {
             return Err(limits::exceeded(format!("exploring exceeds the limit of {STEPS} steps")));
         }
-        limits::with_stack(|| nodes.iter().try_for_each(|node| self.explore_node(node, dot)))
+        limits::with_stack(|| self.tree[nodes].iter().try_for_each(|node| self.explore_node(node, dot)))
     }
 
     fn explore_node(&mut self, node: &Node, dot: &Operand) -> Result<()> {
@@ -90,8 +90,9 @@ impl Call<'_, '_> {
             },
             Node::If(choice) => self.explore_choice(choice, dot, false)?,
             Node::With(choice) => self.explore_choice(choice, dot, true)?,
-            Node::Range(branch, otherwise) => self.explore_range(branch, otherwise, dot)?,
+            Node::Range(branch, otherwise) => self.explore_range(&self.tree[*branch], *otherwise, dot)?,
             Node::Template(invocation) => {
+                let invocation = &self.tree[*invocation];
                 let data = invocation.data.as_ref().map_or(Ok(Value::Nil), |data| self.explore_pipeline(data, dot))?;
                 if let Some(template) = self.renderer.find(&invocation.name) {
                     self.renderer.enter()?;
@@ -105,16 +106,16 @@ impl Call<'_, '_> {
 
     fn explore_choice(&mut self, choice: &Choice, dot: &Operand, moves_dot: bool) -> Result<()> {
         let mut decided = false;
-        for branch in &choice.branches {
+        for branch in &self.tree[choice.branches] {
             let subject = Operand::from(self.explore_pipeline(&branch.subject, dot)?);
             let taken = !decided && subject.value.is_true();
-            self.explore_branch(&branch.body, if moves_dot { &subject } else { dot }, taken)?;
+            self.explore_branch(branch.body, if moves_dot { &subject } else { dot }, taken)?;
             decided |= taken;
         }
-        self.explore_branch(&choice.otherwise, dot, !decided)
+        self.explore_branch(choice.otherwise, dot, !decided)
     }
 
-    fn explore_range(&mut self, branch: &Branch, otherwise: &[Node], dot: &Operand) -> Result<()> {
+    fn explore_range(&mut self, branch: &Branch, otherwise: Ids<Node>, dot: &Operand) -> Result<()> {
         let mut items: Vec<(Value, Value)> = match &self.explore_pipeline(&branch.subject, dot)? {
             Value::List(list) => (0..).map(Value::Int).zip(list.iter()).collect(),
             Value::Map(map) => {
@@ -128,16 +129,16 @@ impl Call<'_, '_> {
         items.extend((!taken).then(Default::default));
         for (key, item) in items {
             self.renderer.step()?;
-            for (&target, value) in branch.subject.targets.iter().rev().zip([item.clone(), key]) {
+            for (&target, value) in self.tree[branch.subject.targets].iter().rev().zip([item.clone(), key]) {
                 self.assign(target, value);
             }
-            self.explore_branch(&branch.body, &item.into(), taken)?;
+            self.explore_branch(branch.body, &item.into(), taken)?;
         }
         self.explore_branch(otherwise, dot, !taken)
     }
 
     /// A branch that is not taken writes nothing, and changes only the variables that were empty.
-    fn explore_branch(&mut self, nodes: &[Node], dot: &Operand, taken: bool) -> Result<()> {
+    fn explore_branch(&mut self, nodes: Ids<Node>, dot: &Operand, taken: bool) -> Result<()> {
         if taken || nodes.is_empty() {
             return self.explore_nodes(nodes, dot);
         }
@@ -153,11 +154,12 @@ impl Call<'_, '_> {
 
     fn explore_pipeline(&mut self, pipeline: &Pipeline, dot: &Operand) -> Result<Value> {
         let mut piped = None;
-        for Command { head, arguments, span } in &pipeline.commands {
-            piped = Some(self.explore_command(head, *span, Arguments { written: arguments, piped, dot })?);
+        for Command { head, arguments, span } in &self.tree[pipeline.commands] {
+            piped =
+                Some(self.explore_command(head, *span, Arguments { written: &self.tree[*arguments], piped, dot })?);
         }
         let value = piped.unwrap_or_default();
-        pipeline.targets.iter().for_each(|&target| self.assign(target, value.clone()));
+        self.tree[pipeline.targets].iter().for_each(|&target| self.assign(target, value.clone()));
         Ok(value)
     }
 
@@ -169,14 +171,14 @@ impl Call<'_, '_> {
 
     fn explore_command(&mut self, head: &Expression, span: Span, arguments: Arguments<'_>) -> Result<Value> {
         let dot = arguments.dot;
-        let (callee, name) = match &head.term {
+        let (callee, name) = match head.term {
             Term::Group(pipeline) if head.has_fields() => {
-                let receiver = limits::with_stack(|| self.explore_pipeline(pipeline, dot))?;
+                let receiver = limits::with_stack(|| self.explore_pipeline(&self.tree[pipeline], dot))?;
                 return or_nil(self.fields_of(receiver.into(), head, arguments).map(|found| found.value));
             }
             _ if head.has_fields() => return or_nil(self.fields(head, arguments).map(|found| found.value)),
-            Term::Group(pipeline) => return limits::with_stack(|| self.explore_pipeline(pipeline, dot)),
-            Term::Function(callee, name) => (*callee, self.text(*name)),
+            Term::Group(pipeline) => return limits::with_stack(|| self.explore_pipeline(&self.tree[pipeline], dot)),
+            Term::Function(callee) => (callee, self.text(head.name())),
             _ => return or_nil(self.operand(head, dot).map(|found| found.value)),
         };
         let each = |argument: &Expression| self.explore_command(argument, argument.span, Arguments::none(dot));

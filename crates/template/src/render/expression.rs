@@ -10,11 +10,11 @@ use crate::{Element, MissingKey, Result, Value, limits};
 impl Call<'_, '_> {
     pub(super) fn pipeline(&mut self, pipeline: &Pipeline, dot: &Operand) -> Result<Value> {
         let mut piped = None;
-        for command in &pipeline.commands {
+        for command in &self.tree[pipeline.commands] {
             piped = Some(self.command(command, dot, piped)?);
         }
         let value = piped.unwrap_or_default();
-        for &target in &pipeline.targets {
+        for &target in &self.tree[pipeline.targets] {
             *self.variable(target)? = value.clone().into();
         }
         Ok(value)
@@ -28,13 +28,13 @@ impl Call<'_, '_> {
     }
 
     fn command(&mut self, command: &Command, dot: &Operand, piped: Option<Value>) -> Result<Value> {
-        let arguments = Arguments { written: &command.arguments, piped, dot };
+        let arguments = Arguments { written: &self.tree[command.arguments], piped, dot };
         let head = &command.head;
-        match &head.term {
+        match head.term {
             _ if head.has_fields() => self.fields(head, arguments).map(|operand| operand.value),
-            Term::Function(callee, name) => self.call(*callee, *name, command.span, arguments),
+            Term::Function(callee) => self.call(callee, head.name(), command.span, arguments),
             term if !arguments.is_empty() => {
-                let span = if let Term::Group(pipeline) = term { pipeline.span } else { head.span };
+                let span = if let Term::Group(pipeline) = term { self.tree[pipeline].span } else { head.span };
                 if !matches!(term, Term::Group(_)) {
                     self.at = span;
                 } else if arguments.piped.is_none() {
@@ -58,16 +58,17 @@ impl Call<'_, '_> {
     /// The value of an expression, short of its fields.
     fn term(&mut self, expression: &Expression, dot: &Operand) -> Result<Operand> {
         self.at = expression.span;
-        Ok(match &expression.term {
+        let name = expression.name();
+        Ok(match expression.term {
             Term::Dot => dot.clone(),
             Term::Nil => Operand::default(),
-            Term::Constant(Value::Uint64(_)) => {
-                return Err(self.error(format!("{} overflows int", self.shown(self.at))));
-            }
-            Term::Constant(value) => value.clone().into(),
-            Term::Variable(variable) => self.variable(*variable)?.clone(),
-            Term::Function(callee, name) => self.call(*callee, *name, *name, Arguments::none(dot))?.into(),
-            Term::Group(pipeline) => limits::with_stack(|| self.pipeline(pipeline, dot))?.into(),
+            Term::Constant(constant) => match self.tree[constant].value(self.text(name)) {
+                Value::Uint64(_) => return Err(self.error(format!("{} overflows int", self.shown(self.at)))),
+                value => value.clone().into(),
+            },
+            Term::Variable(slot) => self.variable(Variable { slot, name })?.clone(),
+            Term::Function(callee) => self.call(callee, name, name, Arguments::none(dot))?.into(),
+            Term::Group(pipeline) => limits::with_stack(|| self.pipeline(&self.tree[pipeline], dot))?.into(),
         })
     }
 

@@ -20,7 +20,7 @@ pub use self::environment::MissingKey;
 pub(crate) use self::environment::{Environment, Functions};
 use crate::quote::quoted;
 use crate::reads::Tracker;
-use crate::syntax::{self, Parsed, Source, Span, Template};
+use crate::syntax::{self, Parsed, Source, Span, Template, Tree};
 use crate::trace::Piece;
 use crate::{Access, Error, ErrorKind, Map, Read, Result, Str, Trace, Value, limits};
 
@@ -70,6 +70,7 @@ impl From<Value> for Operand {
 struct Call<'a, 'engine> {
     renderer: &'a mut Renderer<'engine>,
     template: &'a Template,
+    tree: &'a Tree,
     first_slot: usize,
     output_start: usize,
     /// The node visited last, which is the one that Go blames for an error.
@@ -222,7 +223,7 @@ impl<'engine> Renderer<'engine> {
     fn find(&self, name: &[u8]) -> Option<Rc<Template>> {
         let scoped = self.scopes.iter().rev().filter_map(|scope| scope.defined.get(name));
         let candidates = scoped.chain(self.environment.templates.get(name));
-        candidates.reduce(|inner, outer| if inner.blank { outer } else { inner }).cloned()
+        candidates.reduce(|inner, outer| if inner.body.blank { outer } else { inner }).cloned()
     }
 
     fn capture(&mut self, template: &Template, data: &Value) -> Result<Str> {
@@ -275,7 +276,7 @@ impl<'engine> Renderer<'engine> {
         let (first_slot, output_start, site) = (self.variables.len(), self.output.len(), self.tracker.site);
         let dot = Operand::from(data);
         self.variables.push(dot.clone());
-        self.variables.resize_with(first_slot + template.slots, Operand::default);
+        self.variables.resize_with(first_slot + template.body.slots, Operand::default);
         self.depth += 1;
         let outer_file = self.draws.file;
         if let Some(index) = template.source.index
@@ -286,10 +287,17 @@ impl<'engine> Renderer<'engine> {
         if let Some(called) = &mut self.called {
             called.insert(template.name.clone());
         }
-        let mut call =
-            Call { renderer: self, template, first_slot, output_start, at: Span::default(), pieces: Vec::new() };
+        let mut call = Call {
+            renderer: self,
+            template,
+            tree: &template.tree,
+            first_slot,
+            output_start,
+            at: Span::default(),
+            pieces: Vec::new(),
+        };
         let explores = call.renderer.exploration.is_some();
-        let outcome = if explores { call.explore(&dot) } else { call.nodes(&template.body, &dot).map(drop) };
+        let outcome = if explores { call.explore(&dot) } else { call.nodes(template.body.nodes, &dot).map(drop) };
         let pieces = call.pieces;
         self.depth -= 1;
         self.variables.truncate(first_slot);

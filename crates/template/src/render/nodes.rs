@@ -8,7 +8,7 @@ use super::{Call, Operand};
 use crate::format;
 use crate::memory::Held;
 use crate::quote::quoted;
-use crate::syntax::{Branch, Choice, Invocation, Node, Pipeline, Span};
+use crate::syntax::{Branch, Choice, Ids, Invocation, Node, Pipeline, Span};
 use crate::trace::Piece;
 use crate::{Access, Element, Error, ErrorKind, Result, Value, limits};
 
@@ -20,9 +20,9 @@ pub(super) enum Flow {
 }
 
 impl Call<'_, '_> {
-    pub(super) fn nodes(&mut self, nodes: &[Node], dot: &Operand) -> Result<Flow> {
+    pub(super) fn nodes(&mut self, nodes: Ids<Node>, dot: &Operand) -> Result<Flow> {
         limits::with_stack(|| {
-            for node in nodes {
+            for node in &self.tree[nodes] {
                 let flow = self.node(node, dot)?;
                 if flow != Flow::Next {
                     return Ok(flow);
@@ -45,8 +45,11 @@ impl Call<'_, '_> {
             Node::Action(pipeline) => self.pipeline(pipeline, dot).map(|_| Flow::Next),
             Node::If(choice) => self.choose(choice, dot, false),
             Node::With(choice) => self.choose(choice, dot, true),
-            Node::Range(branch, otherwise) => self.range(branch, otherwise, dot),
-            Node::Template(invocation) => self.writing(invocation.span, false, |call| call.invoke(invocation, dot)),
+            Node::Range(branch, otherwise) => self.range(&self.tree[*branch], *otherwise, dot),
+            Node::Template(invocation) => {
+                let invocation = &self.tree[*invocation];
+                self.writing(invocation.span, false, |call| call.invoke(invocation, dot))
+            }
             Node::Break => Ok(Flow::Break),
             Node::Continue => Ok(Flow::Continue),
         }
@@ -86,16 +89,16 @@ impl Call<'_, '_> {
     }
 
     fn choose(&mut self, choice: &Choice, dot: &Operand, moves_dot: bool) -> Result<Flow> {
-        for branch in &choice.branches {
+        for branch in &self.tree[choice.branches] {
             let subject = Operand::from(self.pipeline(&branch.subject, dot)?);
             if subject.value.is_true() {
-                return self.nodes(&branch.body, if moves_dot { &subject } else { dot });
+                return self.nodes(branch.body, if moves_dot { &subject } else { dot });
             }
         }
-        if choice.otherwise.is_empty() { Ok(Flow::Next) } else { self.nodes(&choice.otherwise, dot) }
+        if choice.otherwise.is_empty() { Ok(Flow::Next) } else { self.nodes(choice.otherwise, dot) }
     }
 
-    fn range(&mut self, branch: &Branch, otherwise: &[Node], dot: &Operand) -> Result<Flow> {
+    fn range(&mut self, branch: &Branch, otherwise: Ids<Node>, dot: &Operand) -> Result<Flow> {
         let subject = self.pipeline(&branch.subject, dot)?;
         let indices = (0..).map(Value::Int);
         let ran = match &subject {
@@ -121,7 +124,7 @@ impl Call<'_, '_> {
         let Some(count) = subject.integer() else {
             return Err(self.error(format!("range can't iterate over {MASK}")));
         };
-        if branch.subject.targets.len() > 1 {
+        if self.tree[branch.subject.targets].len() > 1 {
             return Err(self.error(format!("can't use {MASK} to iterate over more than one variable")));
         }
         let of_same_type = |number: i128| match subject {
@@ -140,19 +143,20 @@ impl Call<'_, '_> {
         items: impl Iterator<Item = (Value, Value)>,
         element: Element,
     ) -> Result<bool> {
+        let targets = &self.tree[branch.subject.targets];
         let mut ran = false;
         for (key, value) in items {
             ran = true;
             self.at = branch.subject.span;
             self.renderer.step().map_err(|error| self.locate(error))?;
             let item = Operand { value, boxed: element == Element::Any };
-            if let [key_target, _] = *branch.subject.targets {
+            if let [key_target, _] = *targets {
                 *self.variable(key_target)? = key.into();
             }
-            if let Some(&item_target) = branch.subject.targets.last() {
+            if let Some(&item_target) = targets.last() {
                 *self.variable(item_target)? = item.clone();
             }
-            if self.nodes(&branch.body, &item)? == Flow::Break {
+            if self.nodes(branch.body, &item)? == Flow::Break {
                 break;
             }
         }

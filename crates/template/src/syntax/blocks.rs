@@ -3,10 +3,12 @@
 use std::mem;
 use std::rc::Rc;
 
-use super::parser::{Parser, finish};
+use smallvec::SmallVec;
+
+use super::parser::Parser;
 use super::scope::Scope;
 use super::token::Kind;
-use super::{Branch, Choice, Invocation, Node, Parsed, Template};
+use super::{Body, Branch, Choice, Ids, Invocation, Node, Parsed, Template};
 use crate::quote::quoted;
 use crate::text::trim_space;
 use crate::{Result, Str};
@@ -41,24 +43,30 @@ impl Parser<'_> {
             }
         }
         let name = Str::from(self.source.name.as_str());
-        let body = finish(&mut self.open.nodes, 0);
-        let main = self.template(name.clone(), body);
+        let nodes = self.tree.close(&mut self.open.nodes, 0);
+        let (main, defines_itself) = (self.template_body(nodes), self.defined.contains_key(&name));
         self.previous = self.token.span;
-        self.define(Rc::clone(&main))?;
+        self.define(name.clone(), main)?;
         self.weigh();
-        Ok(Parsed { main: self.defined.remove(&name).unwrap_or(main), defined: self.defined })
+        let main = self.defined.remove(&name).unwrap_or(main);
+
+        self.tree.shrink_to_fit();
+        let (source, tree) = (self.source, Rc::new(self.tree));
+        let template = |name, body| Rc::new(Template { name, source: Rc::clone(source), tree: Rc::clone(&tree), body });
+        let defined = self.defined.into_iter().map(|(name, body)| (name.clone(), template(name, body))).collect();
+        Ok(Parsed { main: template(name, main), defined, defines_itself })
     }
 
-    fn template(&self, name: Str, body: Box<[Node]>) -> Rc<Template> {
-        let blank = body.iter().all(|node| matches!(node, Node::Text(span) if trim_space(self.text(*span)).is_empty()));
-        Rc::new(Template { name, source: Rc::clone(self.source), body, slots: self.scope.slots(), blank })
+    fn template_body(&self, nodes: Ids<Node>) -> Body {
+        let is_blank = |node: &Node| matches!(node, Node::Text(span) if trim_space(self.text(*span)).is_empty());
+        Body { nodes, slots: self.scope.slots(), blank: self.tree[nodes].iter().all(is_blank) }
     }
 
-    fn define(&mut self, template: Rc<Template>) -> Result<()> {
-        if self.defined.get(&template.name).is_none_or(|earlier| earlier.blank) {
-            self.defined.insert(template.name.clone(), template);
-        } else if !template.blank {
-            return Err(self.error(format!("template: multiple definition of template {}", quoted(&template.name))));
+    fn define(&mut self, name: Str, body: Body) -> Result<()> {
+        if self.defined.get(&name).is_none_or(|earlier| earlier.blank) {
+            self.defined.insert(name, body);
+        } else if !body.blank {
+            return Err(self.error(format!("template: multiple definition of template {}", quoted(&name))));
         }
         Ok(())
     }
@@ -66,20 +74,20 @@ impl Parser<'_> {
     /// The body of a `define` or `block`, which sees no variable and no loop around it.
     fn definition(&mut self, name: Str, context: &str) -> Result<()> {
         let outer = (mem::replace(&mut self.scope, Scope::new()), mem::take(&mut self.loops));
-        let (body, stop) = self.body()?;
+        let (nodes, stop) = self.body()?;
         if stop != Stop::End {
             return Err(self.error(format!("unexpected {} in {context}", stop.text())));
         }
-        let template = self.template(name, body);
+        let body = self.template_body(nodes);
         (self.scope, self.loops) = outer;
-        self.define(template)
+        self.define(name, body)
     }
 
-    fn body(&mut self) -> Result<(Box<[Node]>, Stop)> {
+    fn body(&mut self) -> Result<(Ids<Node>, Stop)> {
         let start = self.open.nodes.len();
         match self.nested(|parser| parser.nodes(false))? {
             Stop::Eof => Err(self.error_at(self.token.span, "unexpected EOF")),
-            stop => Ok((finish(&mut self.open.nodes, start), stop)),
+            stop => Ok((self.tree.close(&mut self.open.nodes, start), stop)),
         }
     }
 
@@ -127,7 +135,7 @@ impl Parser<'_> {
 
     fn choice(&mut self, keyword: Kind, context: &str) -> Result<Choice> {
         let block = self.scope.mark();
-        let mut branches = Vec::with_capacity(1);
+        let mut branches = SmallVec::<[Branch; 2]>::new();
         let mut stop = Stop::Else;
         while stop == Stop::Else && self.accept(keyword) {
             let subject = self.pipeline(context, Kind::Close)?;
@@ -135,7 +143,7 @@ impl Parser<'_> {
             (body, stop) = self.branch()?;
             branches.push(Branch { subject, body });
         }
-        Ok(Choice { branches: branches.into(), otherwise: self.finish_block(stop, block)? })
+        Ok(Choice { branches: self.tree.add_all(&branches), otherwise: self.finish_block(stop, block)? })
     }
 
     fn range(&mut self) -> Result<Node> {
@@ -145,10 +153,10 @@ impl Parser<'_> {
         self.loops += 1;
         let (body, stop) = self.branch()?;
         self.loops -= 1;
-        Ok(Node::Range(Box::new(Branch { subject, body }), self.finish_block(stop, block)?))
+        Ok(Node::Range(self.tree.add(Branch { subject, body }), self.finish_block(stop, block)?))
     }
 
-    fn branch(&mut self) -> Result<(Box<[Node]>, Stop)> {
+    fn branch(&mut self) -> Result<(Ids<Node>, Stop)> {
         let mark = self.scope.mark();
         let branch = self.body()?;
         self.scope.end_branch(mark);
@@ -156,8 +164,8 @@ impl Parser<'_> {
     }
 
     /// Returns the body of the last `else`.
-    fn finish_block(&mut self, stop: Stop, block: usize) -> Result<Box<[Node]>> {
-        let (otherwise, stop) = if stop == Stop::Else { self.body()? } else { (Box::default(), stop) };
+    fn finish_block(&mut self, stop: Stop, block: usize) -> Result<Ids<Node>> {
+        let (otherwise, stop) = if stop == Stop::Else { self.body()? } else { (Ids::NONE, stop) };
         if stop != Stop::End {
             return Err(self.error(format!("expected end; found {}", stop.text())));
         }
@@ -180,7 +188,7 @@ impl Parser<'_> {
         if defines {
             self.definition(name.clone(), context)?;
         }
-        Ok(Node::Template(Box::new(Invocation { name, data, span })))
+        Ok(Node::Template(self.tree.add(Invocation { name, data, span })))
     }
 
     fn name(&mut self, context: &str) -> Result<Str> {

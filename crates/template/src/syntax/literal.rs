@@ -8,13 +8,18 @@ use crate::quote::quoted;
 use crate::text::{first_rune, lossy, push_rune};
 use crate::{Str, Value};
 
+/// Whether a string literal stands for just what is between its quotes.
+pub(super) fn is_verbatim(literal: &[u8]) -> bool {
+    literal.iter().all(|&byte| byte.is_ascii() && byte != b'\\' && byte != b'\r')
+}
+
 /// A string literal with its quotes.
 pub(super) fn string(literal: &[u8]) -> Option<Str> {
     let [quote, body @ .., _] = literal else { return None };
     if *quote == b'`' {
         return Some(if body.find_byte(b'\r').is_some() { body.replace("\r", "").into() } else { body.into() });
     }
-    if body.is_ascii() && !body.contains(&b'\\') {
+    if is_verbatim(literal) {
         return Some(body.into());
     }
     let (mut rest, mut text) = (body, Vec::with_capacity(body.len()));

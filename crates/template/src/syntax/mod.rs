@@ -8,6 +8,7 @@ mod parser;
 mod pipeline;
 mod scope;
 mod token;
+mod tree;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -16,10 +17,13 @@ use bstr::ByteSlice;
 use foldhash::HashMap;
 pub(crate) use lexer::normalize;
 pub(crate) use parser::parse;
+pub(crate) use tree::{
+    Branch, Callee, Choice, Command, Expression, Ids, Invocation, Node, Pipeline, Term, Tree, Variable,
+};
 
 use crate::error::Text;
-use crate::memory::Held;
-use crate::{Location, Str, Value};
+use crate::memory::{Ceiling, Held};
+use crate::{Location, Str};
 
 /// The index of each function by its name.
 pub(crate) type FunctionIndices = HashMap<&'static [u8], u32>;
@@ -85,87 +89,40 @@ impl Span {
 pub(crate) struct Parsed {
     pub(crate) main: Rc<Template>,
     pub(crate) defined: HashMap<Str, Rc<Template>>,
+    /// Whether the text has a `define` with the name of its own file.
+    defines_itself: bool,
+}
+
+impl Parsed {
+    /// What parsing the same text as the file `name` would give, unless that depends on the name or passes a limit.
+    pub(crate) fn for_file(&self, name: &str, index: Option<u32>, ceiling: Ceiling) -> Option<Self> {
+        let original = &self.main.source;
+        if self.defines_itself || self.defined.contains_key(name.as_bytes()) || ceiling.room() <= original.held.get() {
+            return None;
+        }
+        let source = Rc::new(Source::new(name, original.text.clone(), index));
+        source.held.set(original.held.get());
+        let copy = |name: Str, template: &Template| {
+            Rc::new(Template { name, source: Rc::clone(&source), tree: Rc::clone(&template.tree), body: template.body })
+        };
+        let defined = self.defined.iter().map(|(name, template)| (name.clone(), copy(name.clone(), template)));
+        Some(Self { defined: defined.collect(), main: copy(name.into(), &self.main), defines_itself: false })
+    }
 }
 
 pub(crate) struct Template {
     pub(crate) name: Str,
     pub(crate) source: Rc<Source>,
-    pub(crate) body: Box<[Node]>,
+    /// That of the whole source.
+    pub(crate) tree: Rc<Tree>,
+    pub(crate) body: Body,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Body {
+    pub(crate) nodes: Ids<Node>,
     /// How many variables it needs at once. Slot 0 is `$`.
     pub(crate) slots: usize,
     /// Nothing but white space and comments.
     pub(crate) blank: bool,
-}
-
-pub(crate) enum Node {
-    Text(Span),
-    Action(Pipeline),
-    If(Choice),
-    With(Choice),
-    Range(Box<Branch>, Box<[Node]>),
-    Template(Box<Invocation>),
-    Break,
-    Continue,
-}
-
-/// An `if` or `with`, with its whole chain of `else`.
-pub(crate) struct Choice {
-    pub(crate) branches: Box<[Branch]>,
-    pub(crate) otherwise: Box<[Node]>,
-}
-
-pub(crate) struct Branch {
-    pub(crate) subject: Pipeline,
-    pub(crate) body: Box<[Node]>,
-}
-
-pub(crate) struct Invocation {
-    pub(crate) name: Str,
-    pub(crate) data: Option<Pipeline>,
-    pub(crate) span: Span,
-}
-
-pub(crate) struct Pipeline {
-    /// The variables that are declared or assigned.
-    pub(crate) targets: Box<[Variable]>,
-    pub(crate) commands: Box<[Command]>,
-    pub(crate) span: Span,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Variable {
-    /// None for a variable that Go's parser accepts but that does not exist when the template runs.
-    pub(crate) slot: Option<u32>,
-    pub(crate) name: Span,
-}
-
-pub(crate) struct Command {
-    pub(crate) head: Expression,
-    pub(crate) arguments: Box<[Expression]>,
-    pub(crate) span: Span,
-}
-
-pub(crate) struct Expression {
-    pub(crate) term: Term,
-    pub(crate) span: Span,
-    /// Where the `.a.b` that ends the expression starts; `span.end` if there is none.
-    pub(crate) fields: u32,
-}
-
-pub(crate) enum Term {
-    Dot,
-    Nil,
-    /// A string, a boolean or a number.
-    Constant(Value),
-    Variable(Variable),
-    Function(Callee, Span),
-    Group(Box<Pipeline>),
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Callee {
-    And,
-    Or,
-    Len,
-    Registered(u32),
 }

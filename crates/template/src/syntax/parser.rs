@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::lexer::Lexer;
 use super::scope::Scope;
 use super::token::{Kind, Token};
-use super::{Command, Expression, FunctionIndices, Node, Parsed, Source, Span, Template};
+use super::{Body, Command, Expression, FunctionIndices, Node, Parsed, Source, Span, Tree};
 use crate::memory::Ceiling;
 use crate::quote::quoted;
 use crate::text::runes;
@@ -33,6 +33,7 @@ pub(crate) fn parse(source: &Rc<Source>, functions: &FunctionIndices, ceiling: C
         tokens: 0,
         most_tokens: ceiling.room() / BYTES_PER_TOKEN,
         defined: HashMap::default(),
+        tree: Tree::default(),
         open: Open {
             nodes: Vec::with_capacity(64),
             commands: Vec::with_capacity(8),
@@ -57,23 +58,16 @@ pub(super) struct Parser<'a> {
     depth: usize,
     tokens: usize,
     most_tokens: usize,
-    pub(super) defined: HashMap<Str, Rc<Template>>,
+    pub(super) defined: HashMap<Str, Body>,
+    pub(super) tree: Tree,
     pub(super) open: Open,
 }
 
-/// The items of all lists that are still being read. A finished list moves to an allocation of just its size.
+/// The items of all lists that are still being read. A finished list moves to the tree, in one piece.
 pub(super) struct Open {
     pub(super) nodes: Vec<Node>,
     pub(super) commands: Vec<Command>,
     pub(super) arguments: Vec<Expression>,
-}
-
-pub(super) fn finish<T>(open: &mut Vec<T>, start: usize) -> Box<[T]> {
-    match open.len() - start {
-        0 => Box::default(),
-        1 if let Some(only) = open.pop() => Box::new([only]),
-        _ => open.split_off(start).into(),
-    }
 }
 
 impl<'a> Parser<'a> {

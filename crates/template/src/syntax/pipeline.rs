@@ -1,9 +1,12 @@
 //! The grammar of pipelines.
 
+use std::cell::OnceCell;
+
 use smallvec::SmallVec;
 
-use super::parser::{Parser, finish};
+use super::parser::Parser;
 use super::token::Kind;
+use super::tree::Constant;
 use super::{Callee, Command, Expression, Pipeline, Span, Term, Variable, literal};
 use crate::quote::quoted;
 use crate::{Result, Str, Value};
@@ -14,10 +17,6 @@ fn starts_operand(kind: Kind) -> bool {
 }
 
 impl Expression {
-    pub(crate) fn has_fields(&self) -> bool {
-        self.fields < self.span.end
-    }
-
     fn is_executable(&self) -> bool {
         self.has_fields() || !matches!(self.term, Term::Dot | Term::Nil | Term::Constant(_))
     }
@@ -33,10 +32,12 @@ impl Parser<'_> {
             let command = self.command()?;
             self.open.commands.push(command);
         }
-        let commands = finish(&mut self.open.commands, start);
+        let commands = self.tree.close(&mut self.open.commands, start);
         self.expect(end, context)?;
-        let Some(last) = commands.last() else { return Err(self.error(format!("missing value for {context}"))) };
-        if let Some(index) = commands.iter().skip(1).position(|command| !command.head.is_executable()) {
+        let Some(last) = self.tree[commands].last().map(|last| last.span) else {
+            return Err(self.error(format!("missing value for {context}")));
+        };
+        if let Some(index) = self.tree[commands].iter().skip(1).position(|command| !command.head.is_executable()) {
             return Err(self.error(format!("non executable command in pipeline stage {}", index + 2)));
         }
         for target in &mut targets {
@@ -45,8 +46,7 @@ impl Parser<'_> {
                 _ => target.slot = self.scope.slot_of(self.text(target.name)),
             }
         }
-        let span = first.to(last.span);
-        Ok(Pipeline { targets, commands, span })
+        Ok(Pipeline { targets: self.tree.add_all(&targets), commands, span: first.to(last) })
     }
 
     fn is_at_target(&self) -> bool {
@@ -54,8 +54,8 @@ impl Parser<'_> {
     }
 
     /// The variables before `:=` or `=`, and whether it was `=`.
-    fn targets(&mut self, context: &str) -> Result<(Box<[Variable]>, bool)> {
-        let mut targets = SmallVec::<[Variable; 2]>::new();
+    fn targets(&mut self, context: &str) -> Result<(SmallVec<[Variable; 2]>, bool)> {
+        let mut targets = SmallVec::new();
         while self.is_at_target() {
             let name = self.advance().span;
             targets.push(Variable { slot: Some(self.scope.announce(self.text(name))), name });
@@ -67,10 +67,10 @@ impl Parser<'_> {
                     return Err(self.error_at(self.token.span, "range can only initialize variables"));
                 }
                 Kind::Comma => {}
-                operator => return Ok((targets[..].into(), operator == Kind::Assign)),
+                operator => return Ok((targets, operator == Kind::Assign)),
             }
         }
-        Ok((targets[..].into(), false))
+        Ok((targets, false))
     }
 
     fn command(&mut self) -> Result<Command> {
@@ -85,7 +85,7 @@ impl Parser<'_> {
         if !self.accept(Kind::Pipe) && !matches!(self.token.kind, Kind::Close | Kind::CloseParen) {
             return Err(self.unexpected("operand"));
         }
-        Ok(Command { head, arguments: finish(&mut self.open.arguments, start), span })
+        Ok(Command { head, arguments: self.tree.close(&mut self.open.arguments, start), span })
     }
 
     #[inline(always)]
@@ -110,22 +110,35 @@ impl Parser<'_> {
         let text = self.text(span);
         Ok(match kind {
             Kind::Nil => Term::Nil,
-            Kind::Bool => Term::Constant(Value::Bool(text == b"true")),
-            Kind::String => Term::Constant(self.string(span)?.into()),
-            Kind::Number => Term::Constant(literal::number(text).map_err(|message| self.error(message))?),
-            Kind::Character => Term::Constant(literal::character(text).map_err(|message| self.error(message))?),
-            Kind::Identifier => Term::Function(self.callee(text)?, span),
+            Kind::Bool | Kind::String | Kind::Number | Kind::Character => {
+                let constant = self.constant(kind, span)?;
+                Term::Constant(self.tree.add(constant))
+            }
+            Kind::Identifier => Term::Function(self.callee(text)?),
             Kind::Variable => match self.scope.slot_of(text) {
                 None if !self.scope.is_known(text) => {
                     return Err(self.error(format!("undefined variable {}", quoted(text))));
                 }
-                slot => Term::Variable(Variable { slot, name: span }),
+                slot => Term::Variable(slot),
             },
-            Kind::OpenParen => Term::Group(Box::new(
-                self.nested(|parser| parser.pipeline("parenthesized pipeline", Kind::CloseParen))?,
-            )),
+            Kind::OpenParen => {
+                let pipeline = self.nested(|parser| parser.pipeline("parenthesized pipeline", Kind::CloseParen))?;
+                Term::Group(self.tree.add(pipeline))
+            }
             _ => Term::Dot,
         })
+    }
+
+    fn constant(&mut self, kind: Kind, span: Span) -> Result<Constant> {
+        let text = self.text(span);
+        let value = match kind {
+            Kind::String if literal::is_verbatim(text) => return Ok(Constant(OnceCell::new())),
+            Kind::String => self.string(span)?.into(),
+            Kind::Number => literal::number(text).map_err(|message| self.error(message))?,
+            Kind::Character => literal::character(text).map_err(|message| self.error(message))?,
+            _ => Value::Bool(text == b"true"),
+        };
+        Ok(Constant(value.into()))
     }
 
     fn callee(&self, name: &[u8]) -> Result<Callee> {

@@ -103,3 +103,25 @@ fn numbers_keep_their_types_to_and_from_json() {
 fn get_host_by_name_resolves_nothing() {
     assert_eq!(host::render("[{{ getHostByName `localhost` }}]").unwrap(), "[]");
 }
+
+#[test]
+fn one_text_under_two_names_is_two_files() {
+    let text = r#"{{ define "b" }}inner{{ end }}{{ if . }}{{ fail "no" }}{{ end }}"#;
+    let mut engine = Engine::new();
+    engine.parse("a", text).unwrap();
+    engine.parse("again", text).unwrap();
+    for name in ["a", "again"] {
+        let error = engine.renderer().render(name, &true.into()).unwrap_err();
+        assert_eq!(error.location().unwrap().file(), name);
+    }
+    let replaced = Vec::from_iter(engine.replaced_templates().map(|it| (it.file, it.winner, it.is_same)));
+    assert_eq!(replaced, [("a", "again", true)]);
+    assert!(engine.parse("b", text).unwrap_err().message().contains("multiple definition"));
+}
+
+#[test]
+fn bytes_print_as_decimal_numbers() {
+    let print = |bytes: &[u8]| Value::Bytes(bytes.into()).print().unwrap();
+    assert_eq!(print(&[0, 9, 10, 99, 100, 255]), "[0 9 10 99 100 255]");
+    assert_eq!(print(&[]), "[]");
+}
