@@ -4,7 +4,7 @@ use rk_schemas::Schema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{MergeError, strategic};
+use crate::{MergeError, remove_nulls, strategic};
 
 /// The language that a [`Patch`] is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -95,7 +95,11 @@ impl Patch {
             (PatchFormat::Strategic, Value::Object(fields), Value::Object(patch)) => {
                 strategic::merge_map(schema.root(), fields, patch)?;
             }
-            (PatchFormat::Merge, Value::Object(_), Value::Object(_)) => json_patch::merge(&mut result, &self.body),
+            (PatchFormat::Merge, Value::Object(_), Value::Object(_)) => {
+                let mut body = self.body.clone();
+                remove_nulls_in_lists(&mut body);
+                json_patch::merge(&mut result, &body);
+            }
             _ => return Err(MergeError::NotAnObject),
         }
         Ok(result)
@@ -106,6 +110,14 @@ impl Patch {
 impl fmt::Debug for Patch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Patch").field("format", &self.format).finish_non_exhaustive()
+    }
+}
+
+/// Unlike RFC 7386, the server drops the null fields of a list's items too.
+fn remove_nulls_in_lists(value: &mut Value) {
+    match value {
+        Value::Object(fields) => fields.values_mut().for_each(remove_nulls_in_lists),
+        _ => remove_nulls(value),
     }
 }
 

@@ -1,8 +1,8 @@
 //! Takes one write back out of an object that others may have written to since.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use rk_schemas::{Node, Schema};
+use rk_schemas::{Node, Schema, Shape};
 use serde_json::{Map, Value};
 
 use crate::Path;
@@ -23,6 +23,8 @@ impl Reverted {
     }
 
     /// The places that the write changed and someone else changed again. They keep the later value.
+    ///
+    /// Positions are those in [`object`](Self::object). A list stands for an item that was deleted, and for its order.
     pub fn kept(&self) -> &[Path] {
         &self.kept
     }
@@ -66,7 +68,9 @@ fn value(node: Node<'_>, states: [Option<&Value>; 3], trail: &Trail<'_>, kept: &
         });
         return Some(Value::Object(fields.collect()));
     }
+    // A free-form list is atomic, since nothing says what identifies its items.
     if all(Value::is_array)
+        && node.shape() == Shape::List
         && !node.is_atomic()
         && let Some(items) =
             list(node, states.map(|state| state.and_then(Value::as_array).map_or(&[][..], Vec::as_slice)), trail, kept)
@@ -77,25 +81,75 @@ fn value(node: Node<'_>, states: [Option<&Value>; 3], trail: &Trail<'_>, kept: &
     now.cloned()
 }
 
+/// The values of an item's keys, or the item itself in a set.
+type Identity<'v> = Vec<&'v Value>;
+
 /// Reverts a list item by item. `None` if the items cannot be told apart.
-fn list(node: Node<'_>, states: [&[Value]; 3], trail: &Trail<'_>, kept: &mut Vec<Path>) -> Option<Value> {
-    fn identity<'v>(node: Node<'_>, item: &'v Value) -> Vec<&'v Value> {
-        if node.list_keys().is_empty() { vec![item] } else { node.list_keys().iter().map(|key| &item[key]).collect() }
-    }
-    let indexes = states.map(|items| items.iter().map(|item| (identity(node, item), item)).collect::<HashMap<_, _>>());
+fn list<'v>(node: Node<'v>, states: [&'v [Value]; 3], trail: &Trail<'_>, kept: &mut Vec<Path>) -> Option<Value> {
+    let ids = states.map(|items| items.iter().map(|item| identity(node, item)).collect::<Vec<_>>());
+    let indexes = [0, 1, 2].map(|state| ids[state].iter().zip(states[state]).collect::<HashMap<_, _>>());
     if indexes.iter().zip(states).any(|(index, items)| index.len() != items.len()) {
         return None;
     }
+    let (order, mut is_contested) = order(&ids);
+    let mut items = Vec::new();
+    for id in order {
+        let here = Trail::Index(trail, items.len());
+        match indexes.each_ref().map(|index| index.get(id).copied()) {
+            // Undoing half of an item that the write added or removed would leave one without its key or its image.
+            [before, after, Some(now)]
+                if before.is_some() != after.is_some() && ![before, after].contains(&Some(now)) =>
+            {
+                kept.push(here.to_path());
+                items.push(now.clone());
+            }
+            // The item has no position any more, so the list stands for it.
+            [Some(before), Some(after), None] => is_contested |= before != after,
+            states => items.extend(value(node.item(), states, &here, kept)),
+        }
+    }
+    if is_contested {
+        kept.push(trail.to_path());
+    }
+    Some(items.into())
+}
+
+fn identity<'v>(list: Node<'v>, item: &'v Value) -> Identity<'v> {
+    let value_of = |key: &String| item.get(key).or_else(|| child(list.item(), key).default_value());
+    match list.list_keys() {
+        [] => vec![item],
+        keys => keys.iter().map(|key| value_of(key).unwrap_or(&Value::Null)).collect(),
+    }
+}
+
+/// The order of all items of `before` and `now`, and whether both the write and someone later have moved items.
+///
+/// Order has a meaning for init containers and variables, so later items and later moves keep their places. The
+/// survivors, which all three states have, get their old order back unless someone has moved them since.
+fn order<'i, 'v>(states: &'i [Vec<Identity<'v>>; 3]) -> (Vec<&'i Identity<'v>>, bool) {
     let [before, _, now] = states;
-    let added = now.iter().filter(|item| !indexes[0].contains_key(&identity(node, item)));
-    let items = before.iter().chain(added).enumerate().filter_map(|(position, item)| {
-        let id = identity(node, item);
-        value(
-            node.item(),
-            indexes.each_ref().map(|index| index.get(&id).copied()),
-            &Trail::Index(trail, position),
-            kept,
-        )
-    });
-    Some(items.collect())
+    let [in_before, in_after, in_now] = states.each_ref().map(HashSet::<_>::from_iter);
+    let is_survivor = |id: &&Identity<'v>| [&in_before, &in_after, &in_now].iter().all(|ids| ids.contains(id));
+    let [old, ours, later] = states.each_ref().map(|ids| ids.iter().filter(is_survivor).collect::<Vec<_>>());
+
+    // An item that is no longer there goes back behind the survivor that it followed.
+    let mut followers: HashMap<_, Vec<_>> = HashMap::new();
+    let mut leader = None;
+    for id in before {
+        if is_survivor(&id) {
+            leader = Some(id);
+        } else if !in_now.contains(id) {
+            followers.entry(leader).or_default().push(id);
+        }
+    }
+    let mut order = followers.remove(&None).unwrap_or_default();
+    let mut survivors = if ours == later { old.iter() } else { later.iter() };
+    for mut id in now {
+        if is_survivor(&id) {
+            id = survivors.next().unwrap_or(&id);
+        }
+        order.push(id);
+        order.extend(followers.remove(&Some(id)).unwrap_or_default());
+    }
+    (order, old != ours && ours != later && later != old)
 }

@@ -48,6 +48,25 @@ pub fn remove_nulls(value: &mut Value) {
     }
 }
 
+/// Gives each null entry of a built-in map the zero of its type, as Go's decoder does: a null label is an empty one.
+pub(crate) fn zero_null_entries(node: Node<'_>, value: &mut Value) {
+    match value {
+        _ if node.shape() == Shape::Unknown => {}
+        Value::Object(fields) => {
+            for (key, value) in fields {
+                let field = child(node, key);
+                match (node.shape(), field.shape(), &value) {
+                    (Shape::Map, Shape::String | Shape::Bytes, Value::Null) => *value = "".into(),
+                    (Shape::Map, Shape::Quantity, Value::Null) => *value = "0".into(),
+                    _ => zero_null_entries(field, value),
+                }
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| zero_null_entries(node.item(), item)),
+        _ => {}
+    }
+}
+
 /// The node of a field, or the unknown node if the schema does not declare it.
 pub(crate) fn child<'s>(node: Node<'s>, key: &str) -> Node<'s> {
     node.field(key).unwrap_or_else(|| Node::unknown())

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::MergeError;
 use crate::order::{Placed, weave};
-use crate::stored::child;
+use crate::stored::{self, child};
 
 pub(crate) const PATCH: &str = "$patch";
 pub(crate) const RETAIN_KEYS: &str = "$retainKeys";
@@ -62,6 +62,9 @@ fn merge_field(
         (Some(Value::Array(live)), Value::Array(patch)) if node.merges_on_patch() => {
             merge_list(node, live, patch, order)?;
         }
+        (Some(live), Value::Array(_) | Value::Object(_)) if value.get(PATCH).is_none() && !live.is_null() => {
+            *live = verbatim(node, value).unwrap_or_default();
+        }
         _ => {
             match plain(value).filter(|value| !value.is_null()) {
                 Some(value) => target.insert(key.into(), value),
@@ -85,7 +88,7 @@ fn merge_list(
         match directive[PATCH].as_str() {
             Some("delete") => unwanted.insert(identity(directive, merge_key)?),
             Some("replace") => {
-                *live = changes.into_iter().filter_map(plain).collect();
+                *live = changes.into_iter().filter_map(|item| verbatim(node.item(), item)).collect();
                 return Ok(());
             }
             _ => return Err(MergeError::BadDirective(PATCH)),
@@ -102,7 +105,7 @@ fn merge_list(
         match (live.get_mut(position), change) {
             (Some(Value::Object(item)), Value::Object(change)) => merge_map(node.item(), item, change)?,
             (Some(_), _) => {}
-            (None, _) => live.extend(plain(change)),
+            (None, _) => live.extend(verbatim(node.item(), change)),
         }
     }
 
@@ -111,15 +114,18 @@ fn merge_list(
         None => first_positions(changes.into_iter(), merge_key)?,
     };
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
-    for (position, item) in live.drain(..).enumerate() {
-        let rank = ranks.get(identity(&item, merge_key)?).copied();
-        let placed = Placed { item, live_position: (position < known_slots).then_some(position) };
+    for item in live.drain(..) {
+        // The server orders by key, so duplicates gather where the first of them stood.
+        let id = identity(&item, merge_key)?;
+        let (rank, position) = (ranks.get(id).copied(), positions.get(id).copied());
+        let placed = Placed { item, live_position: position.filter(|position| *position < known_slots) };
         match rank {
             Some(rank) => ours.push((rank, placed)),
             None => theirs.push(placed),
         }
     }
     ours.sort_by_key(|(rank, _)| *rank);
+    theirs.sort_by_key(|placed| placed.live_position.unwrap_or(usize::MAX));
     *live = weave(ours.into_iter().map(|(_, placed)| placed).collect(), theirs);
     Ok(())
 }
@@ -145,6 +151,13 @@ fn listed<'v>(value: &'v Value, directive: &'static str) -> Result<&'v [Value], 
 
 fn is_directive(key: &str) -> bool {
     key == PATCH || key == RETAIN_KEYS || key.starts_with(ELEMENT_ORDER) || key.starts_with(DELETE_SCALARS)
+}
+
+/// A value that replaces another or is a new item. The server leaves its nulls in, so a null label becomes an empty one.
+fn verbatim(node: Node<'_>, value: &Value) -> Option<Value> {
+    let mut value = value.clone();
+    stored::zero_null_entries(node, &mut value);
+    plain(&value)
 }
 
 /// A patch's value where there is nothing to merge it with: its nulls and directives have nothing to act on.

@@ -7,7 +7,7 @@ use rk_merge::ServerSide;
 use rk_schemas::Schema;
 use serde_json::{Value, json};
 
-use super::judge::Tally;
+use super::judge::{Tally, content, difference};
 use crate::draw::{draw, drop_something, pointer_into};
 use crate::support::Api;
 use crate::support::api::{APPLY_PATCH, JSON_PATCH, MERGE_PATCH, Resource, items};
@@ -88,7 +88,8 @@ impl<'h> History<'h> {
         let path = format!("{}&force={force}", self.path(subresource, manager));
         let answer = self.api.patch(&path, APPLY_PATCH, &manifest).unwrap();
         let apply = ServerSide::new(schema, &manifest, manager).subresource(subresource).force(force);
-        let judged = tally.judge(apply, &live, &answer, items(&self.subject.entry["defaulted"]));
+        let (actual, defaulted) = (content(&answer.body), items(&self.subject.entry["defaulted"]));
+        let judged = tally.judge(apply, &live, &answer, |predicted| difference(predicted, &actual, defaulted));
         let judged = judged
             .map_err(|fault| format!("{fault}\n  {path}\n  sent {manifest}\n  live {live}\n  got {}", answer.body));
         self.manifests.insert((manager, subresource), manifest);

@@ -9,25 +9,26 @@ use crate::support::api::items;
 use crate::support::{Answer, is_older_server};
 
 #[derive(Debug, Default)]
-pub(super) struct Tally {
-    pub(super) applies: usize,
-    pub(super) clear: usize,
-    pub(super) conflicts: usize,
-    pub(super) unknown: usize,
+pub(crate) struct Tally {
+    pub(crate) applies: usize,
+    pub(crate) clear: usize,
+    pub(crate) conflicts: usize,
+    pub(crate) unknown: usize,
     /// Manifests that both sides found not to fit the schema.
-    pub(super) unfit: usize,
-    pub(super) merges_compared: usize,
-    pub(super) no_ops: usize,
-    pub(super) no_ops_foreseen: usize,
+    pub(crate) unfit: usize,
+    pub(crate) merges_compared: usize,
+    pub(crate) no_ops: usize,
+    pub(crate) no_ops_foreseen: usize,
 }
 
 impl Tally {
-    pub(super) fn judge(
+    /// `find_difference` compares the predicted object with the server's, apart from their managed fields.
+    pub(crate) fn judge(
         &mut self,
         apply: ServerSide,
         live: &Value,
         answer: &Answer,
-        defaulted: &[Value],
+        find_difference: impl FnOnce(&Value) -> Option<String>,
     ) -> Result<(), String> {
         self.applies += 1;
         // Older servers refuse such an item, which no schema tells.
@@ -55,7 +56,7 @@ impl Tally {
                 let (extra, missing) = (Vec::from_iter(extra), Vec::from_iter(missing));
                 return Err(format!("the merge has the owners {extra:?}, and lacks {missing:?}"));
             }
-            if let Some(place) = difference(&content(&merged), &content(&answer.body), defaulted) {
+            if let Some(place) = find_difference(&content(&merged)) {
                 return Err(format!("the merge differs at {place}"));
             }
         }
@@ -96,7 +97,7 @@ fn text(value: &Value) -> &str {
 }
 
 /// A line for each owner of each field.
-pub(super) fn owners(object: &Value) -> BTreeSet<String> {
+pub(crate) fn owners(object: &Value) -> BTreeSet<String> {
     let managed = ManagedFields::of(object).unwrap();
     let lines = managed.entries().iter().flat_map(|entry| {
         let route = entry.subresource().unwrap_or("-");
@@ -108,7 +109,7 @@ pub(super) fn owners(object: &Value) -> BTreeSet<String> {
 }
 
 /// The object without what the server keeps count of.
-fn content(object: &Value) -> Value {
+pub(crate) fn content(object: &Value) -> Value {
     let mut object = object.clone();
     if let Some(Value::Object(metadata)) = object.get_mut("metadata") {
         metadata.retain(|name, _| !["managedFields", "resourceVersion", "generation"].contains(&name.as_str()));
@@ -117,7 +118,7 @@ fn content(object: &Value) -> Value {
 }
 
 /// The first place where the two differ, other than by a default that only `actual` has.
-fn difference(foreseen: &Value, actual: &Value, defaulted: &[Value]) -> Option<String> {
+pub(crate) fn difference(foreseen: &Value, actual: &Value, defaulted: &[Value]) -> Option<String> {
     match (foreseen, actual) {
         (Value::Object(foreseen), Value::Object(actual)) => {
             BTreeSet::from_iter(foreseen.keys().chain(actual.keys())).into_iter().find_map(|name| {

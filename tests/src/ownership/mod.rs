@@ -1,7 +1,7 @@
 //! `rk_merge`'s view of server-side apply, held against the real server.
 
 mod history;
-mod judge;
+pub(crate) mod judge;
 
 use std::env;
 

@@ -8,7 +8,7 @@ use super::{FieldSet, ManagedFields, ManagerEntry, OwnershipError};
 /// that already.
 ///
 /// `undoer` is the manager that has put the old values back, and so owns them in `now`. What others have come to own
-/// since `after` stays theirs.
+/// since `after` stays theirs. If the result is an empty list, send `[{}]`: the server takes `[]` to mean no change.
 ///
 /// ```
 /// let owned_by = |manager: &str| serde_json::json!({"metadata": {"managedFields": [{

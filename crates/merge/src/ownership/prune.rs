@@ -22,45 +22,60 @@ struct Place<'a> {
     within_previous: bool,
 }
 
+/// What pruning does to one field or item.
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Stays,
+    Goes,
+    /// A declared field goes because pruning has left nothing but empty lists in it, even if someone owns those.
+    GoesAsHollow,
+}
+
 impl Place<'_> {
-    /// A map or list that this empties becomes null, as on the server.
-    fn prune_parts(self, value: &mut Value) {
+    /// A map or list that this empties becomes null, as on the server. Tells whether a hollow field was removed.
+    fn prune_parts(self, value: &mut Value) -> bool {
         if !self.previous.has_children() || !parts::has_parts(self.node, value) {
-            return;
+            return false;
         }
+        let mut had_hollow_field = false;
         match value {
             Value::Object(fields) => fields.retain(|name, value| {
                 let (previous, owned) = (self.previous.field(name), self.owned.field(name));
                 let place = Place { node: child(self.node, name), previous, owned, ..self };
-                place.keeps(value, self.node.declared_field(name).is_some())
+                let fate = place.prune(value, self.node.declared_field(name).is_some());
+                had_hollow_field |= fate == Fate::GoesAsHollow;
+                fate == Fate::Stays
             }),
             Value::Array(items) => items.retain_mut(|item| {
                 let step = item_step(self.node, item);
                 let (previous, owned) = (self.previous.at(&step), self.owned.at(&step));
-                Place { node: self.node.item(), previous, owned, ..self }.keeps(item, false)
+                Place { node: self.node.item(), previous, owned, ..self }.prune(item, false) == Fate::Stays
             }),
             _ => {}
         }
         if !parts::has_parts(self.node, value) {
             *value = Value::Null;
         }
+        had_hollow_field
     }
 
     /// To own anything in a declared field is to hold the field. A list's item or a map's entry must be owned itself,
     /// and goes with its last owner even if others own something in it.
-    fn keeps(mut self, value: &mut Value, declared: bool) -> bool {
+    fn prune(mut self, value: &mut Value, declared: bool) -> Fate {
         let holds = |set: &FieldSet| set.member || (declared && set.has_children());
         let (was_held, is_held) = (holds(self.previous), holds(self.owned));
+        let is_removable = was_held && !(declared && is_unownable(self.node, value));
         if was_held && !is_held {
-            return declared && is_unownable(self.node, value);
+            return if is_removable { Fate::Goes } else { Fate::Stays };
         }
         if self.within_previous && !is_held {
             // Inside something that nobody holds, the others' ownership protects nothing.
             self.owned = &EMPTY;
         }
         self.within_previous |= was_held;
-        self.prune_parts(value);
-        true
+        let had_hollow_field = self.prune_parts(value);
+        let is_hollow = is_unownable(self.node, value) || (had_hollow_field && value.is_null());
+        if declared && is_removable && is_hollow { Fate::GoesAsHollow } else { Fate::Stays }
     }
 }
 

@@ -8,6 +8,7 @@ use super::changes::Changes;
 use super::entries::refit;
 use super::error::limit_depth;
 use super::scope::Scope;
+use super::storage::Storage;
 use super::{
     FieldPath, FieldSet, ManagedFields, ManagerEntry, Operation, OwnershipError, ServerSide, claim, defaults,
     last_applied, overlay, prune, versions,
@@ -20,7 +21,7 @@ const FIRST_OWNER: &str = "before-first-apply";
 pub(super) struct Simulation {
     /// The live object, without its managed fields.
     pub(super) before: Value,
-    /// What goes to storage, not yet decoded, and without managed fields.
+    /// What goes to storage, not yet respelt, and without managed fields.
     pub(super) after: Value,
     /// The applier's entry, with its new claim.
     ours: ManagerEntry,
@@ -79,6 +80,7 @@ impl Simulation {
             last_applied::rewrite(&mut after, apply.manifest);
         }
         scope.confine(&mut after, &before);
+        Storage::of(apply.schema).zero_null_entries(&mut after);
         Ok(Self { before, after, ours, others, changes, entries_differ })
     }
 

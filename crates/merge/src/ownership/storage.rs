@@ -37,6 +37,15 @@ impl<'s> Storage<'s> {
         if self.typed || self.node.is_nullable() { None } else { self.node.default_value() }
     }
 
+    /// Unlike in a patch, a null in a built-in map of an applied object removes nothing, and is stored as a zero.
+    pub(super) fn zero_null_entries(self, object: &mut Value) {
+        if self.typed {
+            stored::zero_null_entries(self.node, object);
+        } else if let Some(metadata) = object.get_mut("metadata") {
+            stored::zero_null_entries(child(self.node, "metadata"), metadata);
+        }
+    }
+
     /// Rewrites a value as it is stored, apart from the defaults of absent fields.
     pub(super) fn respell(self, value: &mut Value) {
         match value {

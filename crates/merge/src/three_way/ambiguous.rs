@@ -34,36 +34,45 @@ impl Diff {
         let Sides { previous, desired, live } = sides;
         let previous = previous.unwrap_or_default();
         let mut applied_as: Vec<Option<&Value>> = vec![None; live.len()];
+        let mut deleted_by_others = HashMap::new();
         for (item, position) in previous.iter().zip(pair(node, previous, live, |_| true)) {
             match position {
                 Some(position) => applied_as[position] = Some(item),
-                None if desired.contains(item) => self.check_drift(node.item(), Some(item), None, trail),
-                None => {}
+                None => drop(deleted_by_others.insert(identity(node, item.as_object()), item)),
             }
         }
         let counterparts = pair(node, desired, live, |position| applied_as[position].is_some());
 
-        let mut is_ours: Vec<bool> = applied_as.iter().map(Option::is_some).collect();
+        let mut is_desired = vec![false; live.len()];
         let mut ours = Vec::with_capacity(desired.len());
         for (position, (wanted, live_position)) in desired.iter().zip(counterparts).enumerate() {
+            let here = Trail::Index(trail, position);
             let item = match (wanted, live_position.map(|at| (at, &live[at]))) {
                 (Value::Object(desired), Some((at, Value::Object(live)))) => {
-                    is_ours[at] = true;
+                    is_desired[at] = true;
                     let sides = Sides { previous: applied_as[at].and_then(Value::as_object), desired, live };
-                    let here = Trail::Index(trail, position);
                     let changes = self.retaining_map(node.item(), node.retains_keys(), sides, &here)?;
                     let mut merged = live.clone();
                     strategic::merge_map(node.item(), &mut merged, &changes)?;
                     merged.into()
                 }
-                _ => self.fresh(wanted),
+                _ => {
+                    let applied = deleted_by_others.get(&identity(node, wanted.as_object()));
+                    self.check_drift(node.item(), applied.copied(), None, &here);
+                    self.fresh(wanted)
+                }
             };
             ours.push(Placed { item, live_position });
         }
-        let theirs = live.iter().enumerate().filter(|(position, _)| !is_ours[*position]);
-        let theirs = theirs.map(|(position, item)| Placed { item: item.clone(), live_position: Some(position) });
+        let mut theirs = Vec::new();
+        for (position, item) in live.iter().enumerate().filter(|(position, _)| !is_desired[*position]) {
+            match applied_as[position] {
+                Some(dropped) => self.check_drift(node.item(), Some(dropped), Some(item), trail),
+                None => theirs.push(Placed { item: item.clone(), live_position: Some(position) }),
+            }
+        }
 
-        let mut merged = weave(ours, theirs.collect());
+        let mut merged = weave(ours, theirs);
         if merged != live {
             self.replaced_a_list = true;
             merged.push(json!({PATCH: "replace"}));

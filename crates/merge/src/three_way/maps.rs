@@ -148,13 +148,19 @@ impl Diff {
         trail: &Trail<'_>,
     ) {
         let Some(drifted) = &mut self.drifted else { return };
-        let is_as_left = match (previous, live) {
+        let is_as_left = |previous: Option<&Value>| match (previous, live) {
             (None, None) => true,
             (None, Some(_)) => false,
             (Some(previous), None) => previous.is_null() || stored::is_omitted(node, previous),
             (Some(previous), Some(live)) => stored::same_but_for_defaults(node, previous, live),
         };
-        if !is_as_left {
+        // A null asks for removal, so the previous apply may have stored the value without its nulls.
+        let without_nulls = |value: &Value| {
+            let mut value = value.clone();
+            stored::remove_nulls(&mut value);
+            value
+        };
+        if !is_as_left(previous) && !is_as_left(previous.map(without_nulls).as_ref()) {
             drifted.push(trail.to_path());
         }
     }

@@ -41,6 +41,28 @@ fn a_conflict_tells_who_when_and_both_values_but_debug_shows_no_value() {
 }
 
 #[test]
+fn a_null_in_a_map_of_texts_is_stored_as_an_empty_text() {
+    let story = Story::of("Secret").apply("alice", "stringData: {key: old}");
+    assert!(!story.is_no_op("alice", "stringData: {key: null}"));
+    let story = story.apply("alice", "{metadata: {labels: {a: null}}, stringData: {key: null}}");
+    story.expect("{metadata: {labels: {a: ''}}, data: {key: ''}}");
+}
+
+#[test]
+fn a_struct_that_pruning_leaves_with_only_an_empty_list_goes_whoever_owns_that_list() {
+    let inner = "{properties: {size: {type: integer}, tags: {type: array, x-kubernetes-list-type: set}}}";
+    Story::of_custom(
+        Schema::from_custom_resource(&yaml(&format!("properties: {{spec: {{properties: {{inner: {inner}}}}}}}")))
+            .with_status_subresource(false),
+    )
+    .given("spec: {inner: {tags: []}}")
+    .updated_by("creator", "example.org/v1", "f:spec: {f:inner: {f:tags: {}}}")
+    .apply("alice", "spec: {inner: {size: 1}}")
+    .apply("alice", "{}")
+    .expect("{}");
+}
+
+#[test]
 fn an_atomic_map_has_one_owner_for_all_its_keys() {
     Story::of("Service").apply("alice", "spec: {selector: {app: shop}}").expect_conflicts(
         "bob",

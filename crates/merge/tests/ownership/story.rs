@@ -1,6 +1,6 @@
 //! A small language for who applied what, and what came of it.
 
-use rk_merge::{ManagedFields, ServerSide, Verdict};
+use rk_merge::{Handover, ManagedFields, ServerSide, Verdict};
 use rk_schemas::Schema;
 use serde_json::{Value, json};
 
@@ -62,6 +62,13 @@ impl Story {
     #[track_caller]
     pub(crate) fn force(mut self, manager: &str, body: &str) -> Self {
         self.live = ServerSide::new(&self.schema, &self.manifest(body), manager).force(true).merge(&self.live).unwrap();
+        self
+    }
+
+    pub(crate) fn hand_over(mut self, manager: &str, edit: impl FnOnce(&mut Handover<'_>)) -> Self {
+        let mut handover = Handover::new(&self.schema, &self.live, manager).unwrap();
+        edit(&mut handover);
+        self.live["metadata"]["managedFields"] = handover.managed_fields().expect("a change of owners");
         self
     }
 

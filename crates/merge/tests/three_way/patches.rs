@@ -26,9 +26,25 @@ fn each_directive_does_what_the_server_does() {
             "{volumes: [{name: b}, {name: a, emptyDir: {}}]}",
         ),
         ("{}", "{volumes: [{name: a, $patch: delete}, {name: b}]}", "{volumes: [{name: b}]}"),
+        (
+            "{containers: [{name: a}]}",
+            "{containers: [{name: b, resources: {limits: {cpu: null}}}]}",
+            "{containers: [{name: b, resources: {limits: {cpu: '0'}}}, {name: a}]}",
+        ),
+        (
+            "{hostAliases: [{ip: a}, {ip: b}, {ip: a, hostnames: [x]}]}",
+            "{hostAliases: []}",
+            "{hostAliases: [{ip: a}, {ip: a, hostnames: [x]}, {ip: b}]}",
+        ),
     ] {
         assert_eq!(patched(live, patch), Ok(yaml(result)), "{patch}");
     }
+}
+
+#[test]
+fn a_merge_patch_drops_the_nulls_in_a_lists_items() {
+    let patch = Patch::new(PatchFormat::Merge, yaml("items: [{name: a, size: null}, null]"));
+    assert_eq!(patch.apply_to(&schema_of("Widget"), &yaml("{}")), Ok(yaml("items: [{name: a}, null]")));
 }
 
 #[test]

@@ -216,6 +216,24 @@ fn without_overwrite_only_drift_in_what_changes_is_a_conflict() {
 }
 
 #[test]
+fn without_overwrite_a_null_that_was_not_stored_is_no_drift() {
+    let story = Story::of("LimitRange").apply("metadata: {labels: {a: null}}").others_set("metadata: {}");
+    assert!(story.patch("metadata: {labels: {a: null, b: x}}", false).is_ok());
+}
+
+#[test]
+fn without_overwrite_drift_is_found_among_ports_of_one_number() {
+    let story =
+        || Story::of_container().apply("ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP, name: a}]");
+    for (theirs, desired) in [
+        ("ports: [{containerPort: 53}]", "ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP, name: b}]"),
+        ("ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP, name: x}]", "ports: [{containerPort: 53}]"),
+    ] {
+        assert!(matches!(story().others_set(theirs).patch(desired, false), Err(MergeError::Drifted(_))), "{theirs}");
+    }
+}
+
+#[test]
 fn defaults_inside_an_atomic_list_are_assumed_only_on_request() {
     let schema = schema_of("NetworkPolicy");
     let desired = yaml("spec: {ingress: [{ports: [{port: 80}]}]}");
