@@ -46,11 +46,19 @@ impl Place<'_> {
                 had_hollow_field |= fate == Fate::GoesAsHollow;
                 fate == Fate::Stays
             }),
-            Value::Array(items) => items.retain_mut(|item| {
-                let step = item_step(self.node, item);
-                let (previous, owned) = (self.previous.at(&step), self.owned.at(&step));
-                Place { node: self.node.item(), previous, owned, ..self }.prune(item, false) == Fate::Stays
-            }),
+            Value::Array(items) => {
+                let positions = parts::positions(self.node, items);
+                items.retain_mut(|item| {
+                    let step = item_step(self.node, item);
+                    let (mut previous, owned) = (self.previous.at(&step), self.owned.at(&step));
+                    // Several items with one key are a single field to the server, with nothing inside it to prune.
+                    let whole = FieldSet::new(previous.member, Vec::new());
+                    if positions.get(&step).is_some_and(|positions| positions.len() > 1) {
+                        previous = &whole;
+                    }
+                    Place { node: self.node.item(), previous, owned, ..self }.prune(item, false) == Fate::Stays
+                });
+            }
             _ => {}
         }
         if !parts::has_parts(self.node, value) {

@@ -63,6 +63,17 @@ fn a_struct_that_pruning_leaves_with_only_an_empty_list_goes_whoever_owns_that_l
 }
 
 #[test]
+fn nothing_is_pruned_inside_items_that_have_one_key() {
+    let twice = "spec: {hostAliases: [{ip: a, hostnames: [x]}, {ip: a, hostnames: [x]}]}";
+    let mut story = Story::of("Pod").apply("alice", "spec: {hostAliases: [{ip: a, hostnames: [x]}]}");
+    story.live["spec"] = yaml(twice)["spec"].take();
+    story
+        .updated_by("editor", "v1", r#"f:spec: {f:hostAliases: {'k:{"ip":"a"}': {}}}"#)
+        .apply("alice", "{}")
+        .expect(twice);
+}
+
+#[test]
 fn an_atomic_map_has_one_owner_for_all_its_keys() {
     Story::of("Service").apply("alice", "spec: {selector: {app: shop}}").expect_conflicts(
         "bob",
