@@ -206,16 +206,12 @@ fn reachable<'i>(imports: &'i Imports, start: &'i str) -> BTreeSet<&'i str> {
 mod tests {
     use super::*;
 
-    /// The crates that do not keep the rules yet.
-    const EXEMPT: &[&str] = &["apply", "cli"];
-
     #[test]
     fn rks_crates_have_no_circles_and_hide_nothing() {
         let workspace = crate::cargo::workspace();
         let crates = fs::read_dir(workspace.join("crates")).unwrap().map(|entry| entry.unwrap().path());
         let folders = crates.chain([workspace.join("schemas")]);
-        let checked = folders.filter(|folder| !EXEMPT.iter().any(|name| folder.ends_with(name)));
-        let found: Vec<_> = checked.flat_map(|folder| violations(&folder).unwrap()).collect();
+        let found: Vec<_> = folders.flat_map(|folder| violations(&folder).unwrap()).collect();
         assert!(found.is_empty(), "{}", found.join("\n"));
     }
 

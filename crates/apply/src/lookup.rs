@@ -9,7 +9,7 @@ use rk_core::{Remedy, hint};
 use serde_json::Value;
 
 use crate::observe::Observer;
-use crate::owners::Ownership;
+use crate::ownership::Ownership;
 use crate::policy::ChosenNamespace;
 use crate::request::Settings;
 use crate::target::{Found, Target};

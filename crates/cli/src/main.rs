@@ -6,6 +6,7 @@ mod diagnostic;
 mod flags;
 mod logging;
 mod output;
+mod quit;
 mod reference;
 mod remedies;
 mod scratch;

@@ -4,29 +4,15 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::signals;
-
-static FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-
-fn folders() -> MutexGuard<'static, Vec<PathBuf>> {
-    FOLDERS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Removes every folder. No other is made or filled while the guard is held.
-pub(crate) fn remove_all() -> MutexGuard<'static, Vec<PathBuf>> {
-    let mut folders = folders();
-    folders.drain(..).for_each(|folder| drop(fs::remove_dir_all(folder)));
-    folders
-}
+use crate::quit::{folders, quit_cleanly};
 
 /// A folder that is removed when this is dropped, with whatever another program has put in it.
 pub(crate) struct Scratch(PathBuf);
 
 impl Scratch {
     pub(crate) fn new(prefix: &str) -> io::Result<Self> {
-        signals::quit_cleanly();
+        quit_cleanly();
         let mut folders = folders();
         let path = tempfile::Builder::new().prefix(prefix).permissions(Permissions::from_mode(0o700)).tempdir()?.keep();
         folders.push(path.clone());

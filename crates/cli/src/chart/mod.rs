@@ -109,7 +109,7 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
         Command::Create(create) => create.run(),
         Command::Version(version) => version.run(),
         Command::Completion(completion) => {
-            completion.print_for_helm();
+            completion.print(parser().name("helm").bin_name("helm"));
             Ok(())
         }
     };

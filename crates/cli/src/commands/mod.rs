@@ -10,6 +10,7 @@ mod last_applied;
 mod named;
 mod owners;
 mod replace;
+mod tree;
 mod version;
 
 use std::ffi::OsString;
@@ -170,10 +171,10 @@ impl Verb {
             Self::Instances(instances) => instances.run(session).await,
             Self::Version(version) => version.run(session).await,
             Self::Completion(completion) => {
-                completion.print_for_rk();
+                completion.print(tree::whole_tree());
                 Ok(Ending::Success)
             }
-            Self::Manual(manual) => manual.write().map(|()| Ending::Success),
+            Self::Manual(manual) => manual.write(tree::whole_tree()).map(|()| Ending::Success),
         }
     }
 }

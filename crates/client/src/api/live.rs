@@ -65,11 +65,6 @@ impl Live {
         Ok(Self { json, resource: Arc::clone(resource), meta: Arc::new(head.metadata) })
     }
 
-    /// A state that was worked out here, and that no server has seen.
-    pub fn predicted(resource: &Arc<Resource>, object: &Value) -> Result<Self, Fault> {
-        Self::new(Arc::clone(resource), object)
-    }
-
     /// The whole object. A Secret comes with its values.
     pub fn value(&self) -> Result<Value, Fault> {
         self.decode(PhantomData)

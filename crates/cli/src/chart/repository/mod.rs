@@ -51,7 +51,7 @@ impl Command {
     pub(super) fn run(&self, settings: &Settings) -> Result<()> {
         if matches!(self, Self::Repo(_) | Self::Registry(_)) {
             // They write passwords through a temporary file.
-            crate::signals::quit_cleanly();
+            crate::quit::quit_cleanly();
         }
         let outcome = match self {
             Self::Repo(repo) => repo.run(settings),
