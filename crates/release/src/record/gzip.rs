@@ -9,7 +9,7 @@ use flate2::write::GzEncoder;
 use crate::error::Result;
 
 pub(crate) const MOST_UNPACKED_BYTES: u64 = 512 << 20;
-/// Several times faster than the best level, which Helm uses, for about a tenth more bytes.
+/// Several times faster than the best level, which Helm uses, for up to about a third more bytes.
 const QUICK: Compression = Compression::new(2);
 
 pub(crate) fn compress(text: &str) -> Vec<u8> {
