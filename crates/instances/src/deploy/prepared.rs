@@ -25,7 +25,8 @@ impl Prepared {
 
     /// Writes and prunes one cluster after another, and stops at the first that fails.
     ///
-    /// Each cluster's objects are read and planned again, but the guards are not: prepare anew after a long pause.
+    /// Each cluster's writes and its prune are planned again from what is live then, so they may differ from the preview.
+    /// The guards are not asked again: prepare anew after a long pause.
     pub async fn commit(self, mut on_event: impl FnMut(Event<'_>) + Send) -> Report {
         let mut report = Report::default();
         for (set, preview) in &self.sets {
