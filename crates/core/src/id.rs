@@ -81,6 +81,11 @@ impl ObjectId {
         format!("kubectl delete {}{namespace}", quoted(&self.to_string()))
     }
 
+    /// The hint that goes with a warning that the object was kept.
+    pub fn how_to_delete(&self) -> String {
+        format!("to delete it all the same: {}", self.delete_command())
+    }
+
     /// The API group and the kind, which together name a type in all its versions.
     pub fn group_kind(&self) -> (&str, &str) {
         (&self.group, &self.kind)

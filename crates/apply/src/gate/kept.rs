@@ -63,7 +63,7 @@ impl Kept {
 
     /// The command that deletes it all the same.
     pub fn hint(&self) -> String {
-        format!("to delete it all the same: {}", self.id.delete_command())
+        self.id.how_to_delete()
     }
 
     pub(crate) fn warning(&self) -> Diagnostic {

@@ -40,7 +40,7 @@ impl Owner {
                 let pvc = ObjectId::new("v1", PVC, self.id.namespace(), metadata["name"].as_str().unwrap_or_default());
                 events.warn(
                     Diagnostic::new(format!("{pvc} is kept: it may hold data, though {} goes", self.id))
-                        .with_hint(format!("to delete it all the same: {}", pvc.delete_command())),
+                        .with_hint(pvc.how_to_delete()),
                 );
             }
         }

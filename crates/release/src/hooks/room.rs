@@ -69,9 +69,7 @@ pub(super) async fn make(engine: &Engine, history: &mut History, hook: &Hook, ti
         match other {
             Some(release) if holds_data => {
                 let warning = format!("{id} is kept as it is: it is also a hook of the release {release:?}");
-                engine.events().warn(
-                    Diagnostic::new(warning).with_hint(format!("to delete it all the same: {}", id.delete_command())),
-                );
+                engine.events().warn(Diagnostic::new(warning).with_hint(id.how_to_delete()));
                 theirs.extend([id]);
             }
             None if is_by_policy || is_stale || is_a_strangers(step) => continue,

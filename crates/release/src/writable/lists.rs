@@ -14,15 +14,12 @@ pub(super) fn make_keys_unique(object: &mut Value, group_kind: (&str, &str)) {
         keep_first(metadata, "finalizers", |name| name);
         keep_first(metadata, "ownerReferences", |owner| &owner["uid"]);
     }
-    let pod_spec = match group_kind {
-        ("", "ServiceAccount") => return keep_first(object, "secrets", |secret| &secret["name"]),
-        ("", "Pod") => "/spec",
-        ("", "PodTemplate") => "/template/spec",
-        ("", "ReplicationController") | ("apps", _) | ("batch", "Job") => "/spec/template/spec",
-        ("batch", "CronJob") => "/spec/jobTemplate/spec/template/spec",
-        _ => return,
-    };
-    let Some(spec) = object.pointer_mut(pod_spec) else { return };
+    if group_kind == ("", "ServiceAccount") {
+        return keep_first(object, "secrets", |secret| &secret["name"]);
+    }
+    let kind = rk_schemas::builtins().find(|kind| (kind.group(), kind.kind()) == group_kind);
+    let Some(keys) = kind.and_then(|kind| rk_merge::pod_spec_keys(&kind.schema())) else { return };
+    let Some(spec) = keys.iter().try_fold(object, |value, key| value.get_mut(key)) else { return };
     keep_first(spec, "imagePullSecrets", |secret| &secret["name"]);
     if let Some(Value::Array(aliases)) = spec.get_mut("hostAliases") {
         join_aliases(aliases);
