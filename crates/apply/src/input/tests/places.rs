@@ -47,9 +47,9 @@ fn a_syntax_error_shows_its_line_unless_a_terminal_would_obey_it() {
 }
 
 #[test]
-fn an_input_refused_as_a_whole_is_still_named() {
+fn a_zero_byte_is_placed_and_not_shown() {
     let error = Manifests::parse("in.yaml", b"a\0:\0").unwrap_err();
-    assert_eq!(error.place().map(|place| (place.to_string(), place.excerpt())), Some(("in.yaml:1:1".into(), None)));
+    assert_eq!(error.place().map(|place| (place.to_string(), place.excerpt())), Some(("in.yaml:1:2".into(), None)));
 }
 
 #[test]
