@@ -33,18 +33,23 @@ pub(crate) struct Autoscaler {
 /// One served version of an incoming CRD.
 struct Served {
     resource: Arc<Resource>,
-    /// An item of the CRD's `spec.versions`.
-    version: Value,
+    crd: Manifest,
+    /// A position in its `spec.versions`.
+    version: usize,
     schema: OnceLock<Schema>,
 }
 
 impl Served {
+    fn declaration(&self) -> &Value {
+        &self.crd.value()["spec"]["versions"][self.version]
+    }
+
     fn open_api(&self) -> &Value {
-        &self.version["schema"]["openAPIV3Schema"]
+        &self.declaration()["schema"]["openAPIV3Schema"]
     }
 
     fn schema(&self) -> &Schema {
-        let has_status = self.version["subresources"]["status"].is_object();
+        let has_status = self.declaration()["subresources"]["status"].is_object();
         self.schema.get_or_init(|| Schema::from_custom_resource(self.open_api()).with_status_subresource(has_status))
     }
 }
@@ -63,7 +68,7 @@ impl Incoming {
     /// Tells whether the manifest bears on others.
     fn add(&mut self, manifest: &Manifest) -> bool {
         match (split_api_version(manifest.api_version()).0, manifest.kind()) {
-            ("apiextensions.k8s.io", "CustomResourceDefinition") => self.add_crd(manifest.object()),
+            ("apiextensions.k8s.io", "CustomResourceDefinition") => self.add_crd(manifest),
             (admission::GROUP, admission::WEBHOOKS | admission::POLICY) => {
                 self.mutators.extend(Mutator::all_in(&manifest.object()));
             }
@@ -72,7 +77,7 @@ impl Incoming {
                 self.namespaces.push((manifest.name().unwrap_or_default().into(), labels));
             }
             (group, kind) if group == "autoscaling" || rk_schemas::builtin(manifest.api_version(), kind).is_none() => {
-                let Some(scale_target_ref) = json::remove(&mut manifest.object(), &["spec", "scaleTargetRef"]) else {
+                let Some(scale_target_ref) = manifest.object()["spec"].get("scaleTargetRef").cloned() else {
                     return false;
                 };
                 self.autoscalers.push(Autoscaler { namespace: manifest.namespace().map(Into::into), scale_target_ref });
@@ -82,14 +87,16 @@ impl Incoming {
         true
     }
 
-    fn add_crd(&mut self, mut crd: Value) {
-        let Some(Value::Array(versions)) = json::remove(&mut crd, &["spec", "versions"]) else { return };
-        for version in versions.into_iter().filter(|version| version["served"] == true) {
-            let resource = Arc::new(crd::resource(&crd, &version));
+    /// A CRD is borrowed as a tree, since its schemas are large and are needed as trees anyway.
+    fn add_crd(&mut self, crd: &Manifest) {
+        let versions = json::items(crd.value(), &["spec", "versions"]).iter().enumerate();
+        for (position, version) in versions.filter(|(_, version)| version["served"] == true) {
+            let resource = Arc::new(crd::resource(crd.value(), version));
             // A group without a dot is no custom one, and must not redirect a built-in kind.
             if resource.group.contains('.') && !resource.plural.is_empty() {
                 let key = (resource.api_version(), resource.kind.clone());
-                self.served.insert(key, Served { resource, version, schema: OnceLock::new() });
+                self.served
+                    .insert(key, Served { resource, crd: crd.clone(), version: position, schema: OnceLock::new() });
             }
         }
     }

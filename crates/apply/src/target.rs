@@ -42,7 +42,7 @@ impl Target {
 
     /// The manifest as it is to be written: in its namespace, and marked as a member of its set.
     pub(crate) fn desired(&self) -> Value {
-        let mut object = self.manifest.object();
+        let mut object = self.manifest.object().into_owned();
         let metadata = json::map_at(&mut object, &["metadata"]);
         match self.id.namespace() {
             Some(namespace) => metadata.insert("namespace".into(), namespace.into()),

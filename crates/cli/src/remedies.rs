@@ -44,7 +44,6 @@ fn spelling(remedy: Remedy, dialect: Dialect) -> Option<&'static str> {
         Remedy::CaFile => (None, Some("--ca-file")),
         Remedy::PlainHttp => (None, Some("--plain-http")),
         Remedy::Recursive => (Some("-R"), None),
-        Remedy::Kustomize => (Some("-k"), None),
         Remedy::ForceConflicts => both("--force-conflicts"),
         Remedy::KeepDrift => (Some("--overwrite=false"), None),
         Remedy::Recreate => (Some("--force"), None),

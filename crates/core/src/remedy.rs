@@ -65,8 +65,6 @@ remedies! {
     // Applying
     /// Read the folders below a folder too.
     Recursive = "recursive",
-    /// Build a folder as a kustomization.
-    Kustomize = "kustomize",
     /// Take over fields that other managers own.
     ForceConflicts = "force_conflicts",
     /// Refuse to change what others have changed since the last apply.

@@ -20,6 +20,11 @@ pub(crate) fn new_object(policy: &Policy, target: &Target) -> Value {
     finished(policy, object)
 }
 
+/// The object that takes the place of one which is deleted to be created anew.
+pub(crate) fn replacement(policy: &Policy, target: &Target) -> Value {
+    without_identity(new_object(policy, target))
+}
+
 pub(super) fn finished(policy: &Policy, mut object: Value) -> Value {
     if matches!(policy.strategy.verb, Verb::ClientSide | Verb::ServerSide) {
         rk_merge::remove_nulls(&mut object);

@@ -6,14 +6,14 @@ use rk_schemas::Schema;
 use serde_json::json;
 
 use super::decision::{Action, Body, Decision};
-use super::new_object::{new_object, with_saved_config, without_identity};
+use super::new_object::{new_object, replacement, with_saved_config};
 use crate::policy::Policy;
 use crate::target::Found;
 use crate::{Error, ErrorKind, explain, json, last_applied};
 
 pub(super) fn replace(policy: &Policy, Decision { target, found, .. }: &Decision) -> Action {
     if policy.strategy.recreate {
-        return Action::Recreate(Body::of(&without_identity(new_object(policy, target))));
+        return Action::Recreate(Body::of(&replacement(policy, target)));
     }
     if policy.strategy.create_missing && matches!(found, Found::Absent) {
         return Action::Create(Body::of(&new_object(policy, target)));

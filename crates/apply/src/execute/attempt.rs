@@ -86,9 +86,10 @@ impl Executor {
                 decision.keep(Some(kept));
             }
             let attempt = Try { api, policy, decision: &decision, is_contended: attempts >= ATTEMPTS / 2 };
+            let is_unshown = decision.may_recreate && !showed_recreation(planned, &decision);
             let answer = match &decision.action {
                 Action::Keep => Ok(Written::new(decision.found.live().cloned())),
-                Action::Recreate(_) if decision.may_recreate && !may_recreate(planned, &decision) => {
+                Action::Recreate(_) if is_unshown => {
                     let Decision { target, .. } = &decision;
                     let error =
                         Error::new(ErrorKind::Conflict, format!("{} is not replaced", target.id)).with_hint(NOT_SHOWN);
@@ -117,10 +118,10 @@ impl Executor {
             } else if attempts + 1 < ATTEMPTS && self.may_try_again(&decision, &fault) {
                 attempts += 1;
                 tokio::time::sleep(backoff(attempts)).await;
-            } else if cannot_change(&fault) && may_recreate(planned, &decision) && !self.interrupt.is_triggered() {
+            } else if cannot_change(&fault) && decision.may_recreate && !is_unshown && !self.interrupt.is_triggered() {
                 return Box::pin(self.recreate(attempt, Some(&fault))).await;
             } else {
-                let is_withheld = cannot_change(&fault) && decision.may_recreate && !may_recreate(planned, &decision);
+                let is_withheld = cannot_change(&fault) && is_unshown;
                 let error =
                     self.rejected(&decision, &fault, is_in_doubt).await.with_hints(is_withheld.then_some(NOT_SHOWN));
                 return Entry { error: Some(error), ..failed };
@@ -182,7 +183,7 @@ impl Executor {
             return failed(error.with_details([Diagnostic::new(kept.to_string())]).with_hint(kept.hint()));
         }
 
-        let object = decide::without_identity(decide::new_object(policy, target));
+        let object = decide::replacement(policy, target);
         match self.writer.recreate(attempt, &object).await {
             Ok(Written { after, is_predicted, .. }) => {
                 let mut done = begun(decision, if old.is_some() { Outcome::Recreated } else { Outcome::Created });
@@ -220,8 +221,8 @@ impl Executor {
     }
 }
 
-/// Only an object that the plan showed as one to recreate is, and not one that has taken its name since.
-fn may_recreate(planned: &Step, now: &Decision) -> bool {
+/// Whether the plan showed this very object as one to recreate, and not another that had its name then.
+fn showed_recreation(planned: &Step, now: &Decision) -> bool {
     let is_same_object = planned.live_uid().is_none_or(|uid| now.found.live().is_some_and(|live| live.meta.uid == uid));
-    planned.may_recreate() && now.may_recreate && is_same_object
+    planned.may_recreate() && is_same_object
 }

@@ -81,10 +81,7 @@ impl<'s> Stretches<'s> {
         let first_need = match rank {
             Rank::Foundation if earlier_entry.is_some() => None,
             Rank::Foundation if id.is_namespace() => self.first_in_namespace.get(id.name()).copied(),
-            Rank::Foundation => {
-                let crd = step.manifest().object();
-                self.first_of_kind.iter().find(|(kind, _)| **kind == defined_kind(&crd)).map(|(_, first)| *first)
-            }
+            Rank::Foundation => self.first_of_kind.get(&defined_kind(step.manifest().value())).copied(),
             _ => None,
         };
         let stretch = first_need.unwrap_or(self.current);

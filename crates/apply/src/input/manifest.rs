@@ -1,5 +1,6 @@
 //! One object as its author wrote it.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -132,11 +133,11 @@ impl Manifest {
         }
     }
 
-    /// A copy of the object. The engine reads manifests through this alone, since it leaves a packed one small.
-    pub(crate) fn object(&self) -> Value {
+    /// The object. The engine reads manifests through this, since it leaves a packed one small.
+    pub(crate) fn object(&self) -> Cow<'_, Value> {
         match &self.0.content {
-            Content::Tree(value) => value.clone(),
-            Content::Packed(packed, _) => packed.unpack(),
+            Content::Tree(value) => Cow::Borrowed(value),
+            Content::Packed(packed, _) => Cow::Owned(packed.unpack()),
         }
     }
 
@@ -182,7 +183,7 @@ impl Manifest {
         let mut value = match Arc::try_unwrap(self.0) {
             Ok(Parts { content: Content::Tree(value), .. }) => value,
             Ok(Parts { content: Content::Packed(packed, _), .. }) => packed.unpack(),
-            Err(shared) => Self(shared).object(),
+            Err(shared) => Self(shared).object().into_owned(),
         };
         edit(&mut value);
         check::object(&value, origin.as_ref())?;
@@ -223,7 +224,7 @@ impl Manifest {
 
 impl From<Manifest> for Stored {
     fn from(manifest: Manifest) -> Self {
-        Self { object: manifest.object(), place: manifest.place(&[]) }
+        Self { object: manifest.object().into_owned(), place: manifest.place(&[]) }
     }
 }
 

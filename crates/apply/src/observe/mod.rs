@@ -97,7 +97,7 @@ impl Observer {
         }
     }
 
-    pub(crate) async fn learn(&self, question: Question) {
+    async fn learn(&self, question: Question) {
         let asked = Arc::clone(lock(&self.known).asked.entry(question.clone()).or_default());
         let ask = || async {
             let answer = self.answer(question.clone()).await;

@@ -33,10 +33,12 @@ impl Cluster {
 
 async fn plan(cluster: &Cluster, mut request: Request) -> Result<Plan, Error> {
     request.check()?;
+    // Before the packing, which leaves those alone that this holds.
+    let incoming = Arc::new(Incoming::of(&request.manifests));
     // Manifests from Lists and from other programs are still trees, which take eight times the room.
     request.manifests.pack();
     let (settings, namespace) = (request.settings(), ChosenNamespace::of(&cluster.connection));
-    let incoming = Arc::new(Incoming::of(&request.manifests));
+
     let observer = Observer::new(&cluster.connection, &settings, Arc::clone(&incoming));
 
     let set = match &request.prune {

@@ -22,7 +22,7 @@ pub(crate) fn conflicts(decision: &Decision, schema: &Schema, fault: &Fault) -> 
         entry.fields().iter().for_each(|path| owners.entry(path.to_string()).or_default().push((path, entry)));
     }
 
-    let mut locators = [&live, &manifest].map(|object| (Locator::new(object, schema), object));
+    let mut locators = [&live, &*manifest].map(|object| (Locator::new(object, schema), object));
     let describe = |cause: &Cause| {
         let is_named = |it: &ManagerEntry| {
             cause.message.starts_with(&conflict_with(it.manager(), it.operation(), it.api_version(), it.subresource()))

@@ -120,7 +120,7 @@ impl Entry {
     pub(crate) fn redacted(mut self) -> Self {
         if self.id.is_secret() && (self.error.is_some() || !self.warnings.is_empty()) {
             let states = [&self.before, &self.after].into_iter().flatten().flat_map(Live::value);
-            let secrets: Vec<_> = states.chain([self.manifest.object()]).collect();
+            let secrets: Vec<_> = states.chain([self.manifest.object().into_owned()]).collect();
             let errors = self.error.iter_mut().flat_map(Error::texts_mut);
             let texts = errors.chain(self.warnings.iter_mut().flat_map(Diagnostic::texts_mut));
             redact::mask_all(texts.collect(), secrets.iter());
