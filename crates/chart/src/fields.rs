@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rk_core::Segment;
+use rk_yaml::Document;
 use serde_json::Value as Json;
 
 use crate::paths::values_key;
@@ -69,6 +70,27 @@ impl<'a> Field<'a> {
     fn child(&self, step: Segment, value: &'a Json) -> Self {
         Self { value, path: self.path.iter().cloned().chain([step]).collect() }
     }
+}
+
+/// The document's value, in which a whole float such as `3e6` is a float again, since Helm words it as one.
+pub(crate) fn with_floats_as_written(document: &Document, text: &str) -> Json {
+    fn restore(json: &mut Json, path: &mut Vec<Segment>, is_float: &dyn Fn(&[Segment]) -> bool) {
+        let children: Vec<(Segment, _)> = match json {
+            Json::Object(map) => map.iter_mut().map(|(key, it)| (key.as_str().into(), it)).collect(),
+            Json::Array(items) => items.iter_mut().enumerate().map(|(at, it)| (at.into(), it)).collect(),
+            Json::Number(number) if is_float(path) => return *json = number.as_f64().into(),
+            _ => return,
+        };
+        for (step, child) in children {
+            path.push(step);
+            restore(child, path, is_float);
+            path.pop();
+        }
+    }
+    let written = |path: &[Segment]| text.get(document.origins().locate(path).value().bytes());
+    let mut json = document.value().clone();
+    restore(&mut json, &mut Vec::new(), &|path| written(path).is_some_and(rk_yaml::is_float));
+    json
 }
 
 fn scalar_text(value: &Json) -> Option<String> {

@@ -43,8 +43,15 @@ pub struct ReplacedTemplate<'a> {
 impl Engine {
     /// An engine with Go's built-in functions and Sprig's.
     pub fn new() -> Self {
+        let mut engine = Self::without_sprig();
+        functions::register_sprig(&mut engine.environment.functions);
+        engine
+    }
+
+    /// An engine with Go's built-in functions alone.
+    pub fn without_sprig() -> Self {
         let mut functions = Functions::new();
-        functions::register(&mut functions);
+        functions::register_builtins(&mut functions);
         let environment = Environment {
             functions,
             templates: HashMap::default(),
@@ -53,6 +60,12 @@ impl Engine {
             ceiling: Ceiling::from_here(),
         };
         Self { environment, parsed: HashMap::default(), replaced: Vec::new() }
+    }
+
+    /// Adds Helm's functions on durations, such as `durationSeconds` and `mustToDuration`.
+    pub fn duration_functions(&mut self) -> &mut Self {
+        functions::durations::register(&mut self.environment.functions);
+        self
     }
 
     /// Chooses what a missing key gives.

@@ -2,7 +2,7 @@
 //!
 //! [`read`] turns a file into JSON values. It resolves scalars, keys, aliases and merge keys as kubectl does, but
 //! where kubectl drops part of a file without a word, it reads that part or returns an error.
-//! [`to_yaml`], [`to_json`] and [`to_json_indented`] print a value in kubectl's layouts.
+//! [`to_yaml`], [`to_kyaml`], [`to_json`] and [`to_json_indented`] print a value in kubectl's layouts.
 //! Helm shares all that, and adds [`read_values_file`], [`read_first`] and [`to_yaml_pretty`].
 //! [`skim`] takes a part of a large document. For files of any format, [`Bound`] limits a read, and [`decode_text`]
 //! turns the bytes into text.
@@ -48,5 +48,6 @@ pub use limits::{MAX_DEPTH, MAX_DOCUMENT_BYTES, MAX_INPUT_BYTES, MAX_MEMORY_BYTE
 pub use origins::{Location, Origins};
 pub use read::{decode_text, read, read_each, read_first, read_first_of_file, read_value, read_values_file, skim};
 pub use rk_core::Segment;
+pub use scalar::is_float;
 pub use source::Span;
-pub use write::{to_json, to_json_indented, to_yaml, to_yaml_pretty};
+pub use write::{to_json, to_json_indented, to_kyaml, to_yaml, to_yaml_pretty};

@@ -92,6 +92,11 @@ impl Scalar {
     }
 }
 
+/// Whether `text` without quotes is a float. A whole one, such as `1e6`, is read as the integer that JSON makes of it.
+pub fn is_float(text: &str) -> bool {
+    matches!(Scalar::typed(text), Some(Scalar::Float(_)))
+}
+
 fn without_underscores(text: &str) -> Cow<'_, str> {
     if text.contains('_') { text.replace('_', "").into() } else { text.into() }
 }

@@ -10,10 +10,9 @@ use std::io::Read;
 use std::path::Path;
 
 use rk_core::Source;
-use serde_json::Value as Json;
 
 use self::budget::Budget;
-use crate::fields::{Field, FieldError};
+use crate::fields::{self, Field, FieldError};
 use crate::{Chart, Dependency, Error, ErrorKind, File, Layer, Metadata, Result, Warning, WarningKind, limits};
 
 impl Chart {
@@ -123,9 +122,11 @@ pub(crate) fn decode<T>(chart: &Chart, file: &File, read: fn(&Field) -> Result<T
     let name = chart.display_path(&file.name);
     let stream =
         rk_yaml::read_first_of_file(file.data()).map_err(|cause| Error::yaml(ErrorKind::Chart, &name, cause))?;
-    let source = Source::new(&name, stream.text().clone());
+    let text = stream.text().clone();
+    let source = Source::new(&name, text.clone());
     let document = stream.into_documents().pop();
-    read(&Field::root(document.as_ref().map_or(&Json::Null, rk_yaml::Document::value))).map_err(|invalid| {
+    let json = document.as_ref().map(|document| fields::with_floats_as_written(document, &text)).unwrap_or_default();
+    read(&Field::root(&json)).map_err(|invalid| {
         let found = document.as_ref().map(|it| it.origins().locate(&invalid.path)).filter(rk_yaml::Location::is_exact);
         let place = found.map(|found| source.place(found.value().bytes()));
         let error = Error::new(ErrorKind::Chart, format!("{name} is not valid: {}", invalid.message)).at(place);

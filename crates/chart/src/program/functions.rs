@@ -44,6 +44,7 @@ impl Lookup<'_> {
 pub(super) fn register(engine: &mut Engine, context: &Context) {
     let (answer, dns) = (context.lookup.clone(), context.dns);
     engine
+        .duration_functions()
         .function("include", Function::new(include).forwarding())
         .function("tpl", Function::new(tpl).forwarding())
         .function("required", Function::new(required).forwarding())

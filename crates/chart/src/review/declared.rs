@@ -1,13 +1,12 @@
-//! The keys that a chart says it has, whether or not a template reads them.
-
-use std::cell::OnceCell;
+//! The keys that a chart says it has, whether or not a template reads them. Its schema does not count, since one is
+//! often forgotten when a key moves.
 
 use rk_core::Segment;
 use serde_json::Value as Json;
 
-use super::{GLOBAL, Path, key, members, owners, split_global, value_at};
+use super::{GLOBAL, Path, key, owners, split_global, value_at};
 use crate::resolve::Member;
-use crate::{Chart, Dependency, schema};
+use crate::{Chart, Dependency};
 
 /// Whether `path` has a default, names a subchart, switches one, or belongs to one that is switched off.
 pub(super) fn by_charts(root: &Member, path: &[Segment]) -> bool {
@@ -61,60 +60,4 @@ pub(super) fn absent_owner<'p>(root: &Member, path: &'p [Segment]) -> Option<&'p
 fn is_off(parent: &Member, name: &str) -> bool {
     parent.chart.metadata.dependencies().iter().any(|dependency| dependency.key() == name)
         && parent.children.iter().all(|child| child.name != name)
-}
-
-/// The `values.schema.json` of each chart, parsed when it is first needed.
-pub(super) struct Schemas<'a>(Vec<(Path, &'a Chart, OnceCell<Json>)>);
-
-impl<'a> Schemas<'a> {
-    pub(super) fn new(root: &'a Member<'a>) -> Self {
-        Self(members(root).into_iter().map(|(scope, member)| (scope, member.chart, OnceCell::new())).collect())
-    }
-
-    pub(super) fn declare(&self, path: &[Segment]) -> bool {
-        !self.describing(path).is_empty()
-    }
-
-    /// The keys that are named for the map at `path`.
-    pub(super) fn keys(&self, path: &[Segment]) -> impl Iterator<Item = &str> {
-        let properties = self.describing(path).into_iter().filter_map(|schema| schema["properties"].as_object());
-        properties.flat_map(|properties| properties.keys().map(String::as_str))
-    }
-
-    fn describing(&self, path: &[Segment]) -> Vec<&Json> {
-        let is_global = path.first().and_then(key) == Some(GLOBAL);
-        let mut found = Vec::new();
-        for (scope, chart, parsed) in &self.0 {
-            let Some(path) = path.strip_prefix(scope.as_slice()).or(is_global.then_some(path)) else { continue };
-            let Some(file) = chart.file("values.schema.json") else { continue };
-            let whole = parsed.get_or_init(|| schema::parse(file).unwrap_or_default());
-            let step_in = |schemas: Vec<_>, step| {
-                with_alternatives(whole, schemas.into_iter().flat_map(|schema| inner(schema, step)).collect())
-            };
-            found.extend(path.iter().fold(with_alternatives(whole, vec![whole]), step_in));
-        }
-        found
-    }
-}
-
-/// What `schema` says about one key or item. To allow any key is not to declare it, but to describe any key is.
-fn inner<'j>(schema: &'j Json, step: &Segment) -> Vec<&'j Json> {
-    let Segment::Key(key) = step else { return Vec::from_iter(schema.get("items")) };
-    let patterns = schema["patternProperties"].as_object().into_iter().flat_map(|patterns| patterns.values());
-    let others = schema.get("additionalProperties").filter(|it| it.as_object().is_some_and(|it| !it.is_empty()));
-    schema["properties"].get(key).map_or_else(|| patterns.chain(others).collect(), |named| vec![named])
-}
-
-/// Adds all that the schemas refer to or are combined from.
-fn with_alternatives<'j>(whole: &'j Json, mut pending: Vec<&'j Json>) -> Vec<&'j Json> {
-    let (mut all, mut seen) = (Vec::new(), std::collections::HashSet::new());
-    while let Some(schema) = pending.pop() {
-        if seen.insert(std::ptr::from_ref(schema)) {
-            pending.extend(schema["$ref"].as_str().and_then(|target| whole.pointer(target.strip_prefix('#')?)));
-            pending.extend(["allOf", "anyOf", "oneOf"].iter().filter_map(|word| schema[word].as_array()).flatten());
-            pending.extend(["if", "then", "else"].iter().filter_map(|word| schema.get(word)));
-            all.push(schema);
-        }
-    }
-    all
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rk_core::{Remedy, Segment, hint};
+use rk_core::Segment;
 use rk_template::{Location, Map};
 use serde_json::Value as Json;
 
@@ -13,7 +13,7 @@ use super::{Subject, joined, value_at};
 use crate::paths::values_key;
 use crate::program::Program;
 use crate::resolve::Member;
-use crate::{Error, ErrorKind, Origin, Place, Result, Set, Values};
+use crate::{Error, Origin, Place, Result, Values};
 
 /// The story of one value, from [`Render::explain`](crate::Render::explain). `Debug` leaves out the values.
 ///
@@ -90,7 +90,7 @@ impl Explanation {
     }
 
     pub(crate) fn new(root: &Member, given: &Values, values: &Map, program: &Program, key: &str) -> Result<Self> {
-        let (subject, path) = (Subject { root, given }, parse(key)?);
+        let (subject, path) = (Subject { root, given }, Values::parse_key(key)?);
         let value = value_at(values, &path).map(|value| value.to_json()).transpose().map_err(Error::limit)?;
 
         let mut renderer = program.renderer();
@@ -151,19 +151,6 @@ impl Setting {
         let value = source.value()?.clone();
         let written = if value.is_number() || value.is_boolean() { source.word().map(str::to_owned) } else { None };
         Some(Self { key: values_key(path), value, written, origin: source.origin()? })
-    }
-}
-
-fn parse(key: &str) -> Result<Vec<Segment>> {
-    let mut probe = Values::new();
-    let parsed = probe.set(Set::String, &format!("{}=", key.strip_prefix(".Values.").unwrap_or(key)));
-    match probe.layers() {
-        [only] if parsed.is_ok() && !key.contains('=') && !only.root().contains(&"".into()) => Ok(only.root().to_vec()),
-        _ => Err(Error::new(ErrorKind::Argument, "the key is malformed").hint(hint![
-            "write it as for ",
-            Remedy::Set,
-            r", without a value: image.tag, hosts[0].name, labels.example\.com/team"
-        ])),
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use rk_core::Segment;
 use serde_json::Value as Json;
 
-use super::declared::{self, Schemas};
+use super::declared;
 use super::usage::Usage;
 use super::{Path, find, joined, key, members, owners, split_global};
 use crate::paths::values_key;
@@ -19,7 +19,6 @@ pub(super) struct KnownKeys<'a> {
     root: &'a Member<'a>,
     paths: HashSet<Path>,
     parents: HashSet<Path>,
-    schemas: Schemas<'a>,
 }
 
 impl<'a> KnownKeys<'a> {
@@ -35,7 +34,7 @@ impl<'a> KnownKeys<'a> {
             paths.insert(scope);
         }
         let parents = paths.iter().filter_map(|path| Some(path.split_last()?.1.to_vec())).collect();
-        Self { root, paths, parents, schemas: Schemas::new(root) }
+        Self { root, paths, parents }
     }
 
     /// Whether the charts name no key of the map at `path`. It may then matter only that the map is not empty.
@@ -97,7 +96,7 @@ impl<'a> KnownKeys<'a> {
     fn siblings(&self, parent: &[Segment]) -> impl Iterator<Item = &str> {
         let general = general(parent);
         let known = self.paths.iter().filter_map(|path| path.split_last()).filter(move |(_, above)| *above == general);
-        known.filter_map(|(last, _)| key(last)).chain(self.schemas.keys(parent))
+        known.filter_map(|(last, _)| key(last))
     }
 
     fn misspelled(&self, parent: &[Segment], name: &str, most_edits: usize) -> Vec<Path> {

@@ -81,6 +81,8 @@ impl<'a> Review<'a> {
         }
         warnings.extend(numbers::warnings(&self.numbers, &usage, program, outputs));
         warnings.extend(self.nulls.iter().filter_map(|it| it.warning(&usage)).take(MAX_WARNINGS));
+        let is_exempt = |path: &[Segment]| self.subject.given.exempt_keys().any(|key| path.starts_with(key));
+        warnings.retain(|warning| !warning.value_path().is_some_and(|path| is_exempt(path.segments())));
         let position = |warning: &Warning| warning.place().map(|at| (at.file().to_owned(), at.line()));
         warnings.sort_by_cached_key(position);
         warnings

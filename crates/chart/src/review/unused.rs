@@ -5,7 +5,7 @@ use rk_core::Segment;
 use rk_template::{Access, Read};
 use serde_json::Value as Json;
 
-use super::declared::{self, Schemas};
+use super::declared;
 use super::intent::KnownKeys;
 use super::nulls::Ineffective;
 use super::usage::Usage;
@@ -16,14 +16,18 @@ use crate::{Chart, Warning, WarningKind};
 
 /// The outermost keys that have no default.
 pub(super) fn undeclared(subject: Subject) -> Vec<Path> {
-    outermost(subject, &|path| !declared::by_charts(subject.root, path))
+    outermost(subject, &|path| is_unknown(subject, path))
+}
+
+/// An exempt key counts as declared, and so do the maps above it.
+fn is_unknown(subject: Subject, path: &[Segment]) -> bool {
+    let is_exempt = subject.given.exempt_keys().any(|key| key.starts_with(path) || path.starts_with(key));
+    !is_exempt && !declared::by_charts(subject.root, path)
 }
 
 /// The outermost keys that nothing declares and that have no read in `usage`.
 pub(super) fn unread(subject: Subject, usage: &Usage) -> Vec<Path> {
-    let schemas = Schemas::new(subject.root);
-    let is_unknown = |path: &[Segment]| !declared::by_charts(subject.root, path) && !schemas.declare(path);
-    let mut unread = outermost(subject, &|path| usage.of(path).is_empty() && is_unknown(path));
+    let mut unread = outermost(subject, &|path| usage.of(path).is_empty() && is_unknown(subject, path));
     unread.retain(|path| !subject.winner(path).is_some_and(|source| source.layer.lends_anchor(&source.path)));
     unread
 }

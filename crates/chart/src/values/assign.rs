@@ -15,6 +15,9 @@ fn descend(node: &mut Json, assignment: &Assignment, depth: usize) -> Result<(),
     let (done, rest) = assignment.path.split_at(depth);
     let next = rest.get(1);
     match (rest.first(), node) {
+        (None, node) if assignment.value.is_none() && matches!(done, [.., Segment::Key(_)]) && !node.is_object() => {
+            return Err(format!("{} ends in a dot, but was already set to what is not a map", values_key(done)));
+        }
         (None, node) => assignment.value.iter().for_each(|value| *node = value.clone()),
         (Some(Segment::Key(key)), Json::Object(_)) if key.is_empty() && depth == 0 => {}
         (Some(Segment::Key(key)), Json::Object(map)) if key.is_empty() => {

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use rk_core::Segment;
+use rk_core::{Remedy, Segment, hint};
 use rk_template::{Map, Numbers, Value};
 use rk_yaml::Bound;
 use serde_json::Value as Json;
@@ -39,12 +39,18 @@ pub struct Values {
     merged: Arc<Json>,
     /// The files of `--set-file` that are not UTF-8. JSON cannot hold them, but a template must get them whole.
     binaries: Vec<(Vec<Segment>, Vec<u8>)>,
+    exempt: Vec<Vec<Segment>>,
 }
 
 impl Values {
     /// No values.
     pub fn new() -> Self {
-        Self { layers: Vec::new(), merged: Arc::new(Json::Object(Default::default())), binaries: Vec::new() }
+        Self {
+            layers: Vec::new(),
+            merged: Arc::new(Json::Object(Default::default())),
+            binaries: Vec::new(),
+            exempt: Vec::new(),
+        }
     }
 
     /// Adds each document of a values file. Messages call it `name`.
@@ -96,6 +102,32 @@ impl Values {
             }
         }
         Ok(())
+    }
+
+    /// Turns the [value warnings](crate::Rendered::value_warnings) off for `key` and all below it, as for a file that
+    /// several charts share. It is spelt as in an assignment, such as `global.region`.
+    pub fn exempt(&mut self, key: &str) -> Result<()> {
+        self.exempt.push(Self::parse_key(key)?);
+        Ok(())
+    }
+
+    pub(crate) fn exempt_keys(&self) -> impl Iterator<Item = &[Segment]> {
+        self.exempt.iter().map(Vec::as_slice)
+    }
+
+    pub(crate) fn parse_key(key: &str) -> Result<Vec<Segment>> {
+        let mut probe = Self::new();
+        let parsed = probe.set(Set::String, &format!("{}=", key.strip_prefix(".Values.").unwrap_or(key)));
+        match probe.layers() {
+            [only] if parsed.is_ok() && !key.contains('=') && !only.root().contains(&"".into()) => {
+                Ok(only.root().to_vec())
+            }
+            _ => Err(Error::new(ErrorKind::Argument, "the key is malformed").hint(hint![
+                "write it as for ",
+                Remedy::Set,
+                r", without a value: image.tag, hosts[0].name, labels.example\.com/team"
+            ])),
+        }
     }
 
     /// The layers, the weakest first.

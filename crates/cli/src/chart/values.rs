@@ -7,6 +7,7 @@ use clap::Args;
 use rk_chart::{Set, Values};
 use rk_yaml::Bound;
 
+use super::settings::variable;
 use crate::sources::is_url;
 
 #[derive(Args)]
@@ -35,6 +36,10 @@ pub(super) struct ValueFlags {
     /// Set one string, in which commas and backslashes mean nothing
     #[arg(long, value_name = "KEY=TEXT")]
     set_literal: Vec<String>,
+
+    /// Give no warning about these keys or those below them [also: RK_EXEMPT_VALUES]
+    #[arg(long, value_name = "KEY", value_delimiter = ',')]
+    exempt_values: Vec<String>,
 }
 
 impl ValueFlags {
@@ -52,6 +57,10 @@ impl ValueFlags {
             (Set::Literal, &self.set_literal),
         ] {
             all.iter().try_for_each(|assignments| values.set_with(flag, assignments, &mut read))?;
+        }
+        let preset = variable("RK_EXEMPT_VALUES").unwrap_or_default();
+        for key in self.exempt_values.iter().map(String::as_str).chain(preset.split(',')).filter(|it| !it.is_empty()) {
+            values.exempt(key.trim())?;
         }
         Ok(values)
     }

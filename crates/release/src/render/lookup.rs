@@ -72,10 +72,20 @@ impl Lookups {
         if self.incoming.contains(&format!("{api_version}/{kind}")) {
             return Ok(if name.is_some() { None } else { list(Vec::new()) });
         }
-        let objects = self.cluster.collection(api_version, kind).await?.in_namespace(namespace.as_deref());
-        match name {
-            Some(name) => objects.get(name).await,
-            None => objects.list("").await.map(list),
+        let read = async {
+            let objects = self.cluster.collection(api_version, kind).await?.in_namespace(namespace.as_deref());
+            match name {
+                Some(name) => objects.get(name).await,
+                None => objects.list("").await.map(list),
+            }
+        };
+        match read.await {
+            // As in Helm, only an API version that is not served at all is an error.
+            Err(error) if error.kind() == ErrorKind::UnknownKind => {
+                let (group, version) = rk_core::split_api_version(api_version);
+                if self.cluster.kinds(group, version).await?.is_empty() { Err(error) } else { Ok(None) }
+            }
+            answer => answer,
         }
     }
 }

@@ -8,6 +8,7 @@ use crate::{Access, Error, Renderer, Result, Value, format, limits};
 pub(super) fn register(functions: &mut Functions) {
     functions.add_forwarding("not", |value: &Value| !value.is_true());
     functions.add_forwarding("index", index);
+    functions.add_forwarding("slice", slice);
     functions.add_forwarding("call", call);
     functions.add_printing("print", format::sprint);
     functions.add_printing("println", println);
@@ -40,6 +41,25 @@ fn item(key: &Value, length: usize, kind: &str, get: impl Fn(usize) -> Option<Va
     match usize::try_from(position) {
         Ok(at) if at <= length => get(at).ok_or_else(|| Error::new(format!("reflect: {kind} index out of range"))),
         _ => Err(Error::new(format!("index out of range: {MASK}"))),
+    }
+}
+
+/// Sprig has another function of this name, which takes no strings.
+fn slice(value: &Value, bounds: &[Value]) -> Result<Value> {
+    let range = |length: usize| {
+        let bound = |index: usize, default| match bounds.get(index) {
+            None => Some(default),
+            Some(bound) => usize::try_from(bound.integer()?).ok().filter(|at| *at <= length),
+        };
+        let range = bound(0, 0).zip(bound(1, length)).filter(|(start, end)| start <= end && bounds.len() <= 3);
+        range.map(|(start, end)| start..end).ok_or_else(|| Error::new("slice index out of range"))
+    };
+    match value {
+        Value::String(text) => Ok(Value::String(text[range(text.len())?].into())),
+        Value::Bytes(bytes) => Ok(Value::Bytes(bytes[range(bytes.len())?].into())),
+        Value::List(list) => Ok(list.with_items(list.items()[range(list.len())?].to_vec()).into()),
+        Value::Nil => Err(Error::new("slice of untyped nil")),
+        _ => Err(Error::new(format!("can't slice item of type {}", value.type_name()))),
     }
 }
 

@@ -1,4 +1,4 @@
-//! The functions that every engine starts with, a module to a subject.
+//! The functions that an engine starts with, a module to a subject.
 //!
 //! Where Go recovers from a panic, the error here has the panic's words: users see them, and search for them.
 
@@ -9,6 +9,7 @@ mod crypto;
 mod dates;
 mod decimal;
 mod dicts;
+pub(crate) mod durations;
 mod encoding;
 mod escape;
 mod lists;
@@ -25,16 +26,19 @@ mod words;
 use crate::Error;
 use crate::render::Functions;
 
-pub(crate) fn register(functions: &mut Functions) {
+pub(crate) fn register_builtins(functions: &mut Functions) {
     builtin::register(functions);
-    case::register(functions);
     compare::register(functions);
+    escape::register(functions);
+}
+
+pub(crate) fn register_sprig(functions: &mut Functions) {
+    case::register(functions);
     crypto::register(functions);
     dates::register(functions);
     decimal::register(functions);
     dicts::register(functions);
     encoding::register(functions);
-    escape::register(functions);
     lists::register(functions);
     logic::register(functions);
     numbers::register(functions);

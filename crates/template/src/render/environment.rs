@@ -24,6 +24,8 @@ pub enum MissingKey {
     /// The zero of the map's values, which for most maps is nil.
     #[default]
     Zero,
+    /// No value, whose own fields are no value either. This is Go's default.
+    Invalid,
     /// An error.
     Error,
 }

@@ -98,13 +98,15 @@ impl Call<'_, '_> {
         if let Some(method) = receiver.value.named_type().and_then(|named| named.find_method(name)) {
             return self.apply(method, name, span, Some(&receiver.value), arguments).map(Operand::from);
         }
-        let strict = self.renderer.environment.missing_key == MissingKey::Error;
+        let missing_key = self.renderer.environment.missing_key;
+        let strict = missing_key == MissingKey::Error;
         let type_name = || if receiver.boxed { "interface {}".into() } else { receiver.value.type_name() };
         let unknown = || format!("can't evaluate field {} in type {}", lossy(name), type_name());
         let problem = match &receiver.value {
             Value::Map(_) if !arguments.is_empty() => format!("{} is not a method but has arguments", lossy(name)),
             Value::Map(map) => match self.renderer.tracker.read_key(map, name) {
                 None if strict => format!("map has no entry for key {}", quoted(name)),
+                None if missing_key == MissingKey::Invalid => return Ok(Operand::default()),
                 found => {
                     let value = found.unwrap_or_else(|| map.element().zero());
                     return Ok(Operand { value, boxed: map.element() == Element::Any });

@@ -42,6 +42,17 @@ impl Duration {
         }
     }
 
+    /// Towards zero, to a multiple of `step`.
+    pub(crate) fn truncate(self, step: Self) -> Self {
+        Self(self.0 - self.0 % step.0.max(1))
+    }
+
+    /// As a number of units of this many seconds.
+    pub(crate) fn in_units(self, seconds: i64) -> f64 {
+        let unit = seconds * SECOND as i64;
+        (self.0 / unit) as f64 + (self.0 % unit) as f64 / unit as f64
+    }
+
     /// To the nearest multiple of `step`, and away from zero from halfway.
     pub(crate) fn round(self, step: Self) -> Self {
         if step.0 <= 0 {

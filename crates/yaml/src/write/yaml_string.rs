@@ -1,5 +1,7 @@
 //! Strings in kubectl's YAML: which style each gets, and where its lines fold.
 
+use std::borrow::Cow;
+
 use super::Layout;
 use crate::scalar::{Scalar, is_sexagesimal, is_timestamp};
 
@@ -160,7 +162,7 @@ fn write_inline(page: &mut Page, text: &str, style: Style, indent: usize, width:
         let (before, after) = (&text[..at], &text[at + character.len_utf8()..]);
         let may_fold = character == ' ' && page.column > width && at > 0 && !after.is_empty() && !before.ends_with(' ');
         match (style, character) {
-            (Style::DoubleQuoted, _) if escape_all || needs_escape(character) => write_escape(page, character),
+            (Style::DoubleQuoted, _) if escape_all || needs_escape(character) => page.write(&escaped(character)),
             // Indentation would swallow a second space, unless it is escaped.
             (Style::DoubleQuoted, _) if may_fold && after.starts_with(' ') => {
                 page.start_line(indent);
@@ -178,7 +180,7 @@ fn needs_escape(character: char) -> bool {
     !is_printable(character) || is_break(character) || matches!(character, '"' | '\\')
 }
 
-fn write_escape(page: &mut Page, character: char) {
+pub(super) fn escaped(character: char) -> Cow<'static, str> {
     let short = match character {
         '\0' => r"\0",
         '\u{7}' => r"\a",
@@ -196,12 +198,12 @@ fn write_escape(page: &mut Page, character: char) {
         '\u{2028}' => r"\L",
         '\u{2029}' => r"\P",
         other => {
-            return page.write(&match u32::from(other) {
+            return Cow::Owned(match u32::from(other) {
                 code @ ..=0xff => format!(r"\x{code:02X}"),
                 code @ ..=0xffff => format!(r"\u{code:04X}"),
                 code => format!(r"\U{code:08X}"),
             });
         }
     };
-    page.write(short);
+    short.into()
 }

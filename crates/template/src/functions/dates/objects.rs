@@ -2,7 +2,7 @@
 
 use crate::render::function::{Argument, Parameter};
 use crate::text::lossy;
-use crate::time::{Civil, Duration, MONTHS, SECOND, Time, WEEKDAYS, Zone};
+use crate::time::{Civil, Duration, MONTHS, Time, WEEKDAYS, Zone};
 use crate::value::Native;
 use crate::{Error, Object, Result, Type, Value};
 
@@ -41,15 +41,15 @@ thread_local! {
         .method("Round", |time: &Time, step: Duration| truncate(&time.plus((step.0.max(0) / 2).into()), step));
 
     static DURATION: Type = with_string("time.Duration")
-        .method("Hours", |length: Duration| in_units(length, 3600))
-        .method("Minutes", |length: Duration| in_units(length, 60))
-        .method("Seconds", |length: Duration| in_units(length, 1))
+        .method("Hours", |length: Duration| length.in_units(3600))
+        .method("Minutes", |length: Duration| length.in_units(60))
+        .method("Seconds", |length: Duration| length.in_units(1))
         .method("Milliseconds", |length: Duration| Value::Int64(length.0 / 1_000_000))
         .method("Microseconds", |length: Duration| Value::Int64(length.0 / 1_000))
         .method("Nanoseconds", |length: Duration| Value::Int64(length.0))
         .method("Abs", |length: Duration| Duration(length.0.saturating_abs()))
         .method("Round", Duration::round)
-        .method("Truncate", |length: Duration, step: Duration| Duration(length.0 - length.0 % step.0.max(1)));
+        .method("Truncate", Duration::truncate);
 
     static MONTH: Type = with_string("time.Month");
     static WEEKDAY: Type = with_string("time.Weekday");
@@ -69,11 +69,6 @@ fn add_date(time: &Time, years: i64, months: i64, days: i64) -> Time {
 
 fn truncate(time: &Time, step: Duration) -> Time {
     time.plus(-(time.nanoseconds - Time::ZERO.nanoseconds).rem_euclid(step.0.max(1).into()))
-}
-
-fn in_units(length: Duration, seconds: i64) -> f64 {
-    let unit = seconds * SECOND as i64;
-    (length.0 / unit) as f64 + (length.0 % unit) as f64 / unit as f64
 }
 
 impl Native for Time {
