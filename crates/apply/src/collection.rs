@@ -9,7 +9,7 @@ use rk_client::transport::{Call, Url};
 use rk_merge::PatchFormat;
 use serde_json::{Value, json};
 
-use crate::{Cluster, Deletion, Error, Validation, explain, json, redact};
+use crate::{Cluster, Deletion, Error, ObjectId, Validation, explain, json, redact};
 
 const TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io,application/json";
 
@@ -42,6 +42,15 @@ impl Cluster {
         let found = Discovery::new(self.connection.clone()).resolve(api_version, kind).await;
         let resource = found.map_err(|error| failure(error.into()))?;
         Ok(Collection::of(&Api::new(self.connection.clone()), &resource, Some(self.namespace())))
+    }
+
+    /// The collections that `name` stands for on kubectl's command line: one for `deploy`, `deployments.apps` or
+    /// `Deployment`, and several for a category such as `all`.
+    pub async fn collections_called(&self, name: &str) -> Result<Vec<Collection>, Error> {
+        let found = Discovery::new(self.connection.clone()).by_user_name_or_category(name).await;
+        let api = Api::new(self.connection.clone());
+        let collection = |resource| Collection::of(&api, &resource, Some(self.namespace()));
+        Ok(found.map_err(|error| failure(error.into()))?.into_iter().map(collection).collect())
     }
 
     /// What a Pod's container has printed. A Pod with only one needs no `container`.
@@ -120,6 +129,18 @@ impl Collection {
     /// Like [`list`](Self::list), but the server sends only each object's `metadata`, and that is what it gives.
     pub async fn list_metadata(&self, selector: &str) -> Result<Vec<Value>, Error> {
         self.listed(self.filter(selector).metadata_only(), Live::metadata).await
+    }
+
+    /// The id of the object of this name, whether it exists or not.
+    pub fn id(&self, name: &str) -> ObjectId {
+        let namespace = self.namespace.as_deref().filter(|_| self.resource.namespaced);
+        ObjectId::new(&self.resource.api_version(), &self.resource.kind, namespace, name)
+    }
+
+    /// The objects that match both a label selector and a field selector. Either may be empty.
+    pub async fn ids(&self, labels: &str, fields: &str) -> Result<Vec<ObjectId>, Error> {
+        let filter = self.filter(labels).with_fields(fields).metadata_only();
+        Ok(self.live_matching(&filter).await?.iter().map(Live::id).collect())
     }
 
     /// The `Table` that the server would have `kubectl get` print for this object.

@@ -50,8 +50,7 @@ impl Cluster {
     pub async fn get_named(&self, kind: &str, name: &str) -> Result<LiveObject, Error> {
         let observer = self.observer();
         let objects = self.collection_called(&observer, kind).await?;
-        let at = objects.at(name);
-        let id = ObjectId::new(&at.resource.api_version(), &at.resource.kind, at.namespace, name);
+        let (at, id) = (objects.at(name), objects.id(name));
         match objects.live_at(at).await {
             Ok(Some(live)) => LiveObject::new(&observer, &live),
             Ok(None) => Err(explain::missing(&id, at.resource)),

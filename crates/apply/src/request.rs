@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 use crate::owner::PART_OF_LABEL;
 use crate::policy::{ChosenNamespace, Policy};
 use crate::strategy::Verb;
-use crate::{Deletion, Error, ErrorKind, Gate, Interrupt, Manifests, ObjectSet, Owner, Prune, Strategy, json};
+use crate::{
+    Deletion, Error, ErrorKind, Gate, Interrupt, Manifest, Manifests, ObjectSet, Owner, Prune, Strategy, json,
+};
 
 /// Manifests, and what to do with them. [`Cluster::plan`](crate::Cluster::plan) turns it into a plan.
 ///
@@ -243,6 +245,7 @@ impl Request {
     fn check_names(&self) -> Result<(), Error> {
         for manifest in self.manifests.iter().filter(|manifest| manifest.name().is_none()) {
             let (message, hint) = match json::text(&manifest.object(), &["metadata", "generateName"]) {
+                "" if self.strategy.verb == Verb::Create && may_be_a_review(manifest) => continue,
                 "" => (
                     format!("this {} has no name: resource name may not be empty", manifest.kind()),
                     "set metadata.name",
@@ -273,6 +276,12 @@ impl Request {
         }
         Ok(())
     }
+}
+
+/// A review is a question to the server, which stores nothing and needs no name. Of a kind that is not built in, only
+/// the server can tell.
+fn may_be_a_review(manifest: &Manifest) -> bool {
+    manifest.kind().ends_with("Review") || rk_schemas::builtin(manifest.api_version(), manifest.kind()).is_none()
 }
 
 /// Whether a run writes.

@@ -39,6 +39,10 @@ impl Diagnostic {
         Self { is_warning: true, said: said.clone() }
     }
 
+    pub(crate) fn into_warning(self) -> Self {
+        Self { is_warning: true, ..self }
+    }
+
     pub(crate) fn at(self, place: Option<impl Into<Place>>) -> Self {
         Self { said: self.said.at(place.map(Into::into)), ..self }
     }

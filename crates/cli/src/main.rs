@@ -4,6 +4,7 @@ mod chart;
 mod commands;
 mod diagnostic;
 mod flags;
+mod kubectl;
 mod logging;
 mod output;
 mod quit;
@@ -15,17 +16,23 @@ mod signals;
 mod sources;
 mod terminal;
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::ExitCode;
+
+use crate::commands::Parsed;
 
 fn main() -> ExitCode {
     let mut words = std::env::args_os();
-    if words.next().is_some_and(|program| Path::new(&program).ends_with("helm")) {
-        return chart::main(words.collect());
+    let (program, words): (_, Vec<_>) = (PathBuf::from(words.next().unwrap_or_default()), words.collect());
+    if program.ends_with("helm") {
+        return chart::main(words);
     }
-    let arguments = flags::with_verb_first(words.collect());
-    match arguments.split_first() {
-        Some((verb, rest)) if verb == "chart" => chart::main(rest.to_vec()),
-        _ => commands::main(arguments),
+    if words.first().is_some_and(|verb| verb == "chart") {
+        return chart::main(words[1..].to_vec());
+    }
+    match commands::parse(&words, program.ends_with("kubectl")) {
+        Parsed::Verb(cli) => commands::main(&cli),
+        Parsed::Chart(words) => chart::main(words),
+        Parsed::Done(status) => status,
     }
 }

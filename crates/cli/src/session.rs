@@ -1,15 +1,19 @@
 //! What every command does around its own work: connect, read, plan, execute, and account for it.
 
+use std::io::{self, BufRead, Read};
 use std::sync::LazyLock;
 use std::thread::available_parallelism;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
-use rk_apply::{Cluster, Interrupt, Manifests, Report, Request, Selector};
+use rk_apply::{Cluster, Interrupt, Manifests, Plan, Report, Request, Selector};
 
 use crate::diagnostic::Diagnostic;
 use crate::flags::{Global, Sources};
 use crate::output::{Console, Lines};
+use crate::terminal;
+
+const LONGEST_ANSWER: u64 = 1024;
 
 /// How many threads share a piece of work. Each has a heap of its own, and beyond these the server is the limit.
 pub(crate) fn threads() -> usize {
@@ -56,14 +60,32 @@ impl<'a> Session<'a> {
     /// Plans and executes `request`, printing a line for each object as `lines` says.
     pub(crate) async fn run(&mut self, cluster: &Cluster, request: Request, lines: &Lines) -> Result<&Report> {
         let started = Instant::now();
+        let plan = self.plan(cluster, request).await?;
+        Ok(self.execute(cluster, plan, lines, started).await)
+    }
+
+    pub(crate) async fn plan(&self, cluster: &Cluster, request: Request) -> Result<Plan> {
+        let started = Instant::now();
         let plan = cluster.plan(request.interrupt(self.interrupt.clone()));
         let plan = self.unless_interrupted(async { Ok(plan.await?) }).await?;
         log::info!("planned {} steps in {:.1?}", plan.steps().len(), started.elapsed());
+        Ok(plan)
+    }
 
+    /// The summary counts the time since `started`.
+    pub(crate) async fn execute(&mut self, cluster: &Cluster, plan: Plan, lines: &Lines, started: Instant) -> &Report {
         let report = cluster.execute(plan, |event| self.console.show(event, lines)).await;
         log::info!("planned and executed in {:.1?}", started.elapsed());
         self.console.conclude(&report, lines, started.elapsed());
-        Ok(self.report.insert(report))
+        self.report.insert(report)
+    }
+
+    /// Prints `question`, and reads the answer from standard input. Only `y` is a yes.
+    pub(crate) async fn confirm(&self, question: &str) -> Result<bool> {
+        terminal::print_foreign(format!("{question} (y/N): "));
+        let answer = tokio::task::spawn_blocking(|| io::stdin().lock().take(LONGEST_ANSWER).lines().next());
+        let answer = self.unless_interrupted(async { Ok(answer.await?) }).await?;
+        Ok(matches!(answer, Some(Ok(answer)) if answer.trim().eq_ignore_ascii_case("y")))
     }
 
     /// For work that writes nothing, and so can simply be dropped.

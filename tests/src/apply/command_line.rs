@@ -39,7 +39,7 @@ fn a_flag_that_rk_lacks_is_refused_before_any_write() {
     let sandbox = Sandbox::new();
     for (flags, said) in [
         ("--record", "change-cause"),
-        ("-o go-template={{.kind}}", "go-template"),
+        ("-o go-template={{.kind", "error parsing template"),
         ("-o jsonpath={.kind", "jsonpath"),
         ("--kuberc x", "kuberc"),
         ("--concurrency 0", "--concurrency"),

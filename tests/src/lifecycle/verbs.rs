@@ -6,12 +6,9 @@ use super::*;
 fn what_rk_does_not_do_is_refused_with_a_way_out() {
     let sandbox = Sandbox::new();
     for (command, hint) in [
-        ("delete configmap/app", "kubectl delete"),
         ("create configmap app", "kubectl create"),
         ("create --raw /api", "raw requests"),
         ("create --edit", "edit the file"),
-        ("delete -i", "--dry-run=server"),
-        ("delete --all", "-f or -k"),
     ] {
         rk(&sandbox, command, &[plain("app")]).fails().stderr_has(hint);
     }

@@ -75,6 +75,12 @@ impl Plan {
         self.prune_steps().iter().filter(|step| step.intent() == Intent::Delete).map(|step| step.id().clone()).collect()
     }
 
+    /// The parent of the ApplySet that the plan prunes, if it existed when the plan was made.
+    pub fn apply_set_parent(&self) -> Option<&ObjectId> {
+        let parent = self.contents.pruning.as_ref()?.set.parent()?;
+        parent.found.is_some().then_some(&parent.id)
+    }
+
     /// Every object that may exist, however far the plan gets. For [`Prune::listed`], store it before the plan is
     /// executed, so that a crash leaves no object behind that nobody knows of.
     pub fn inventory(&self) -> Vec<ObjectId> {

@@ -55,7 +55,13 @@ impl Planner {
         if leaving.is_empty() {
             return gate;
         }
-        gate = gate.staying(applied.ids().chain(set.parent().map(|parent| &parent.id)).cloned().collect());
+        // When a whole set goes, so does its parent, which is then no reason to keep the Namespace that it is in.
+        let is_going = |parent: &&ObjectId| {
+            manifests.is_empty() && leaving.iter().all(|live| live.id() != **parent && gate.judge_live(live).is_none())
+        };
+        let (going, staying): (Vec<_>, Vec<_>) = set.parent().map(|parent| &parent.id).into_iter().partition(is_going);
+        gate = gate.staying(applied.ids().chain(staying).cloned().collect());
+        gate.going.extend(going);
         gate.is_confined = set.is_confined();
         if matches!(set, Set::Listed(_)) {
             let manager = self.policy.strategy.manager.clone();

@@ -3,7 +3,6 @@ use clap::Args;
 use rk_apply::{Request, Strategy};
 
 use super::Ending;
-use crate::diagnostic::Diagnostic;
 use crate::flags::values::Switch;
 use crate::flags::{Filtering, Printing, Running, Sources, Validating, Wait};
 use crate::output::{Format, Lines, Wording};
@@ -12,8 +11,6 @@ use crate::session::Session;
 #[derive(Args)]
 #[command(after_help = "Example:\n  rk create -f job.yaml --wait=ready")]
 pub(super) struct Create {
-    #[arg(hide = true)]
-    words: Vec<String>,
     #[command(flatten)]
     pub(super) sources: Sources,
     #[command(flatten)]
@@ -33,10 +30,6 @@ pub(super) struct Create {
 
 impl Create {
     pub(super) async fn run(&self, session: &mut Session<'_>) -> Result<Ending> {
-        if !self.words.is_empty() {
-            let error = Diagnostic::error(format!("unexpected arguments: {}", self.words.join(" ")));
-            bail!(error.hint("rk creates the objects of manifests: pass them with -f or -k, or use kubectl create"));
-        }
         if !self.wait.is_for_readiness() && (self.wait.is_for_deletes() || !self.wait.timeout.is_zero()) {
             bail!("create deletes nothing, so the only thing to wait for is --wait=ready");
         }

@@ -9,19 +9,20 @@ mod instances;
 mod last_applied;
 mod named;
 mod owners;
+mod parse;
 mod replace;
 mod tree;
 mod version;
 
-use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use clap::{CommandFactory, Parser, Subcommand};
 use tokio::runtime::Builder;
 
+pub(crate) use self::parse::{Parsed, parse};
 use crate::diagnostic::Diagnostic;
-use crate::flags::{self, Global, Running};
+use crate::flags::{Global, Running, kuberc};
 use crate::output::ReportFile;
 use crate::reference::{Completion, Manual};
 use crate::session::{Session, threads};
@@ -31,7 +32,8 @@ use crate::{logging, signals, terminal};
 #[derive(Parser)]
 #[command(name = "rk", version, args_override_self = true, max_term_width = 120)]
 #[command(subcommand(clap::Command::new("chart").about("Install, render and publish Helm charts")))]
-struct Cli {
+#[command(arg = kuberc::flag())]
+pub(crate) struct Cli {
     #[command(subcommand)]
     verb: Verb,
     #[command(flatten)]
@@ -49,8 +51,8 @@ enum Verb {
     Create(create::Create),
     /// Replace live objects whole with those in manifests
     Replace(replace::Replace),
-    /// Delete the objects in manifests
-    Delete(delete::Delete),
+    /// Delete objects: those in manifests, by name, by label, or a whole ApplySet
+    Delete(Box<delete::Delete>),
     /// Show live objects with each field's managers beside it
     Owners(owners::Owners),
     /// Run a database's Pods from instance templates, each with its own settings
@@ -85,16 +87,16 @@ pub(crate) fn parser() -> clap::Command {
     Cli::command()
 }
 
-pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
-    // For `diff`, 1 means that something differs.
-    let verb = arguments.iter().find(|word| *word != "instances");
-    let failure = ExitCode::from(if verb.is_some_and(|verb| verb == "diff") { 2 } else { 1 });
-    let cli = match Cli::try_parse_from([OsString::from("rk")].into_iter().chain(arguments)) {
-        Ok(cli) => cli,
-        Err(error) => {
-            return if flags::explain_usage(&error, flags::instead_of_kubectl) { failure } else { ExitCode::SUCCESS };
-        }
-    };
+/// For a diff, 1 means that something differs.
+fn failure(is_diff: bool) -> ExitCode {
+    ExitCode::from(if is_diff { 2 } else { 1 })
+}
+
+pub(crate) fn main(cli: &Cli) -> ExitCode {
+    let failure = failure(match &cli.verb {
+        Verb::Instances(instances) => matches!(**instances, instances::Instances::Diff(_)),
+        verb => matches!(verb, Verb::Diff(_)),
+    });
     logging::start(cli.global.verbosity);
     let runtime = match Builder::new_multi_thread().worker_threads(threads()).enable_all().build() {
         Ok(runtime) => runtime,
@@ -111,7 +113,7 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
         if !matches!(&cli.verb, Verb::Apply(apply) if apply.is_interactive()) {
             signal.forward_to(session.interrupt.clone());
         }
-        run_and_report(&cli, &mut session).await
+        run_and_report(cli, &mut session).await
     });
     // A read of standard input may still be blocked, and freeing every object would only take time.
     runtime.shutdown_background();

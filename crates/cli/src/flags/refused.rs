@@ -27,13 +27,17 @@ pub(crate) fn instead_of_helm(word: &str) -> Option<String> {
     }
 }
 
+pub(super) fn is_only_kubectls(verb: &str) -> bool {
+    const VERBS: &str = "alpha annotate api-resources api-versions attach auth autoscale certificate cluster-info \
+        config cordon cp debug describe drain edit events exec explain expose get kustomize label logs options patch \
+        plugin port-forward proxy rollout run scale set taint top uncordon wait";
+    VERBS.split(' ').any(|known| known == verb)
+}
+
 pub(crate) fn instead_of_kubectl(word: &str) -> Option<String> {
-    const KUBECTL: &str = "annotate api-resources api-versions attach auth autoscale certificate cluster-info config \
-        cordon cp debug describe drain edit events exec explain expose get kustomize label logs patch plugin \
-        port-forward proxy rollout run scale set taint top uncordon wait";
     const HELM: &str = "dependency history install lint list package pull push registry repo rollback search show \
         status template test uninstall upgrade";
-    if KUBECTL.split(' ').any(|command| command == word) {
+    if is_only_kubectls(word) {
         Some(format!("rk works on manifests and charts; use kubectl {word}"))
     } else if HELM.split(' ').any(|command| command == word) {
         Some(format!("for charts, use rk chart {word}"))
@@ -49,10 +53,8 @@ fn instead_of_flag(flag: &str) -> Option<&'static str> {
         "--record" => "set the annotation kubernetes.io/change-cause in the manifest",
         "--raw" => "rk works on manifests; use kubectl or curl for raw requests",
         "--edit" => "edit the file, then pass it with -f",
-        "--interactive" | "-i" => "see what would be deleted with --dry-run=server",
         "--all" | "--all-namespaces" | "-A" | "--field-selector" => "rk works on the objects that -f or -k name",
         "--prune-whitelist" => "it is now called --prune-allowlist",
-        "--kuberc" => "rk reads no kuberc; pass the flags themselves",
         "--match-server-version" => "rk works with any supported server version; leave it out",
         "--profile" | "--profile-output" | "--vmodule" | "--log-flush-frequency" => {
             "use -v=6 to see each request and its time"

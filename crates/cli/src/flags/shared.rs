@@ -32,10 +32,11 @@ pub(crate) struct Filtering {
 
 #[derive(Args)]
 pub(crate) struct Printing {
-    /// name, json, yaml, jsonpath=TEMPLATE, jsonpath-as-json=TEMPLATE or jsonpath-file=FILE
+    /// name, json, yaml, kyaml, jsonpath=TEMPLATE, jsonpath-as-json=TEMPLATE, jsonpath-file=FILE, go-template=TEMPLATE
+    /// or go-template-file=FILE
     #[arg(short, long, value_name = "FORMAT", default_value = "", hide_default_value = true)]
     pub(crate) output: String,
-    /// The template for -o jsonpath
+    /// The template for -o jsonpath or -o go-template
     #[arg(long)]
     pub(crate) template: Option<String>,
     /// Let a template name fields that an object lacks

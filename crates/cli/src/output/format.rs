@@ -7,6 +7,7 @@ use rk_yaml::Bound;
 use serde_json::{Value, json};
 
 use super::Wording;
+use super::go_template::GoTemplate;
 use super::jsonpath::Template;
 use crate::diagnostic::Diagnostic;
 use crate::flags::Printing;
@@ -23,6 +24,8 @@ enum Notation {
     Names,
     Json,
     Yaml,
+    Kyaml,
+    GoTemplate(GoTemplate),
     JsonPath { template: Template, as_json: bool, allows_missing: bool },
 }
 
@@ -32,34 +35,34 @@ impl Format {
         let (name, inline) =
             flags.output.split_once('=').map_or((&*flags.output, None), |(name, text)| (name, Some(text)));
         let template = flags.template.as_deref().filter(|text| !text.is_empty());
+        let text = |name: &str| match inline.or(template) {
+            None | Some("") => bail!("template format specified but no template given"),
+            Some(file) if name.ends_with("file") => {
+                Bound::INPUT.text(file).with_context(|| format!("cannot read the template {file}"))
+            }
+            Some(text) => Ok(text.to_owned()),
+        };
+        let allows_missing = flags.allow_missing_template_keys;
         let notation = match (name.to_lowercase().as_str(), inline.or(template)) {
             ("", None) => Notation::Sentences,
             ("name", None) => Notation::Names,
             ("json", None) => Notation::Json,
             ("yaml", None) => Notation::Yaml,
-            ("jsonpath" | "jsonpath-as-json" | "jsonpath-file", None | Some("")) => {
-                bail!("template format specified but no template given")
-            }
-            (name @ ("jsonpath" | "jsonpath-as-json" | "jsonpath-file"), Some(text)) => {
-                let text = match name {
-                    "jsonpath-file" => {
-                        Bound::INPUT.text(text).with_context(|| format!("cannot read the template {text}"))?
-                    }
-                    _ => text.to_owned(),
-                };
+            ("kyaml", None) => Notation::Kyaml,
+            (name @ ("jsonpath" | "jsonpath-as-json" | "jsonpath-file"), _) => {
+                let text = text(name)?;
                 let template = Template::parse(&text).with_context(|| format!("error parsing jsonpath {text}"))?;
-                Notation::JsonPath {
-                    template,
-                    as_json: name == "jsonpath-as-json",
-                    allows_missing: flags.allow_missing_template_keys,
-                }
+                Notation::JsonPath { template, as_json: name == "jsonpath-as-json", allows_missing }
+            }
+            (name @ ("" | "go-template" | "go-template-file" | "template" | "templatefile"), _) => {
+                Notation::GoTemplate(GoTemplate::parse(text(name)?, allows_missing).context("error parsing template")?)
             }
             _ => {
-                let asked = if name.is_empty() { "go-template" } else { name };
                 let error =
-                    Diagnostic::error(format!("unable to match a printer suitable for the output format {asked:?}"));
+                    Diagnostic::error(format!("unable to match a printer suitable for the output format {name:?}"));
                 bail!(error.hint(
-                    "the formats are name, json, yaml, and with a template jsonpath, jsonpath-as-json, jsonpath-file"
+                    "the formats are name, json, yaml and kyaml, and with a template jsonpath, jsonpath-as-json, \
+                     jsonpath-file, go-template and go-template-file"
                 ))
             }
         };
@@ -92,6 +95,11 @@ impl Format {
                 emit(&items.replacen('{', head, 1));
                 Ok(())
             }
+            objects if matches!(self.notation, Notation::Kyaml) => {
+                let head = "{\n  kind: \"List\",\n  apiVersion: \"v1\",\n  metadata: {},";
+                emit(&rk_yaml::to_kyaml(&json!({"items": objects})).replacen('{', head, 1));
+                Ok(())
+            }
             objects => self.print(&json!({"apiVersion": "v1", "kind": "List", "metadata": {}, "items": objects})),
         }
     }
@@ -99,8 +107,8 @@ impl Format {
     fn objects(&self, entries: &[Entry]) -> Vec<Value> {
         let hides_managed_fields = match self.notation {
             Notation::Sentences | Notation::Names => return Vec::new(),
-            Notation::Json | Notation::Yaml => !self.shows_managed_fields,
-            Notation::JsonPath { .. } => false,
+            Notation::Json | Notation::Yaml | Notation::Kyaml => !self.shows_managed_fields,
+            Notation::JsonPath { .. } | Notation::GoTemplate(_) => false,
         };
         let mut objects: Vec<_> =
             entries.iter().filter(|entry| entry.error().is_none()).filter_map(Entry::object).collect();
@@ -113,6 +121,11 @@ impl Format {
     fn print(&mut self, object: &Value) -> Result<()> {
         let separator = if std::mem::replace(&mut self.has_printed, true) { "---\n" } else { "" };
         emit(&match &self.notation {
+            Notation::GoTemplate(template) => {
+                // A decoded value need not be text.
+                return template.render(object).map(terminal::print_foreign).context("error executing template");
+            }
+            Notation::Kyaml => rk_yaml::to_kyaml(object),
             Notation::JsonPath { template, as_json, allows_missing } => {
                 let render = if *as_json { Template::render_as_json } else { Template::render };
                 render(template, object, *allows_missing).context("error executing jsonpath")?

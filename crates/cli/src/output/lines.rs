@@ -51,6 +51,14 @@ impl Lines {
         Some(format!("{} {}{}\n", plain(&id.to_string()), for_output(style(outcome), &word), self.dry_run_suffix()))
     }
 
+    /// For an object that was deleted without an entry of its own.
+    pub(crate) fn line_of_deleted(&self, id: &ObjectId) -> String {
+        match self.wording {
+            Wording::Deleted(verb) => self.deleted(id, verb),
+            _ => plain(&format!("{id}\n")),
+        }
+    }
+
     fn deleted(&self, id: &ObjectId, verb: &str) -> String {
         let from = id.namespace().map(|namespace| format!(" from {namespace} namespace")).unwrap_or_default();
         let object = format!("{} \"{}\"", id.type_name(), id.name());

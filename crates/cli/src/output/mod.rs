@@ -3,6 +3,7 @@
 mod console;
 pub(crate) mod diffs;
 mod format;
+mod go_template;
 pub(crate) mod jsonpath;
 mod lines;
 mod progress;

@@ -42,6 +42,11 @@ impl Filter {
         Self { labels: Some(selector.to_owned()).filter(|selector| !selector.is_empty()), ..self }
     }
 
+    /// Only the objects that match a field selector, which may be empty.
+    pub fn with_fields(self, selector: &str) -> Self {
+        Self { fields: Some(selector.to_owned()).filter(|selector| !selector.is_empty()), ..self }
+    }
+
     /// Only the objects in which `field` has this value.
     pub fn with_field(self, field: &str, value: &str) -> Self {
         let escaped = value.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");

@@ -1,5 +1,6 @@
 //! Searching all that a server serves: by the names people type, and for what they may have meant.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::Resource;
@@ -22,6 +23,13 @@ impl Catalog {
         let (name, rest) = text.split_once('.').unwrap_or((text, ""));
         let versioned = rest.split_once('.').and_then(|(version, group)| self.best(name, Some(version), group));
         versioned.or_else(|| self.best(name, None, rest))
+    }
+
+    /// Each kind at the version that the server prefers.
+    pub(super) fn in_category(&self, category: &str) -> Vec<Arc<Resource>> {
+        let mut seen = HashSet::new();
+        let members = self.entries().filter(|entry| entry.categories.iter().any(|it| it == category));
+        members.map(|entry| &entry.resource).filter(|it| seen.insert((&it.group, &it.kind))).cloned().collect()
     }
 
     /// A whole group beats the start of one, and a full name beats a short one. Ties go to the server's preference.

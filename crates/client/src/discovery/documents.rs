@@ -32,6 +32,7 @@ pub(super) struct Entry {
     pub(super) resource: Arc<Resource>,
     pub(super) singular: String,
     pub(super) short_names: Vec<String>,
+    pub(super) categories: Vec<String>,
     /// Its objects can be listed and deleted, unlike those that are only computed.
     pub(super) is_stored: bool,
 }
@@ -51,6 +52,7 @@ impl GroupVersion {
                 is_stored,
                 singular: listed.singular_name,
                 short_names: listed.short_names.unwrap_or_default(),
+                categories: listed.categories.unwrap_or_default(),
             })
         };
         let entries = listed.into_iter().flatten().filter_map(entry).collect();
@@ -71,6 +73,7 @@ pub(super) struct Listed {
     #[serde(alias = "singularResource")]
     singular_name: String,
     short_names: Option<Vec<String>>,
+    categories: Option<Vec<String>>,
     kind: String,
     namespaced: bool,
     response_kind: Option<ResponseKind>,

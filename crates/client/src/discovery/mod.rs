@@ -120,6 +120,12 @@ impl Discovery {
         })
     }
 
+    /// The kinds of a category such as `all`, or else the one kind of [this name](Self::by_user_name).
+    pub async fn by_user_name_or_category(&self, text: &str) -> Result<Vec<Arc<Resource>>, DiscoveryError> {
+        let members = self.catalog().await?.in_category(text);
+        Ok(if members.is_empty() { vec![self.by_user_name(text).await?] } else { members })
+    }
+
     /// The schema that the server publishes. It is unknown if there is none, as for a second after a kind is defined.
     pub async fn cluster_schema(&self, resource: &Resource) -> Result<Schema, DiscoveryError> {
         let since = self.since();

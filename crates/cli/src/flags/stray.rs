@@ -1,0 +1,56 @@
+//! Words that were not meant as operands: what a shell made of a pattern, or a flag's value after a space.
+
+use clap::{Arg, Command};
+
+use super::line::{Line, Word};
+use crate::diagnostic::Diagnostic;
+
+/// The slip behind the first operand of a line that cannot be parsed.
+pub(crate) fn slip(line: &Line) -> Option<Diagnostic> {
+    let words = line.words();
+    let first = words.iter().position(|word| matches!(word, Word::Operand(_)))?;
+    match words.get(first.checked_sub(1)?..=first)? {
+        [Word::Flag(flag, Some(_)), Word::Operand(word)] if flag.get_long() == Some("filename") => {
+            Some(Diagnostic::error(format!("unexpected argument {word:?}: -f takes one path")).hint(
+                "if the shell expanded a pattern, put it in quotes, as in -f '*.yaml'; or give each path its own -f",
+            ))
+        }
+        pair => detached_value(pair),
+    }
+}
+
+/// `delete job x --cascade orphan` parses, as a job called "orphan", and would delete what was meant to stay.
+pub(crate) fn detached_cascade(line: &Line) -> Option<Diagnostic> {
+    let is_cascade =
+        |pair: &&[Word<'_>]| matches!(pair, [Word::Flag(flag, _), _] if flag.get_long() == Some("cascade"));
+    line.words().windows(2).filter(is_cascade).find_map(detached_value)
+}
+
+fn detached_value(pair: &[Word<'_>]) -> Option<Diagnostic> {
+    let [Word::Flag(flag, None), Word::Operand(word)] = pair else { return None };
+    let (long, word) = (flag.get_long()?, word.to_str()?);
+    let joined = format!("--{long}={word}");
+    let alone = Command::new("").arg(Arg::new("flag").long("flag").value_parser(flag.get_value_parser().clone()));
+    (flag.is_require_equals_set() && alone.try_get_matches_from(["", "--flag", word]).is_ok()).then(|| {
+        Diagnostic::error(format!("unexpected argument {word:?}: --{long} takes its value only after an equals sign"))
+            .hint(format!("write {joined}"))
+    })
+}
+
+/// For a command that takes no operands, of which clap would speak of subcommands or of values.
+pub(crate) fn unwanted(line: &Line) -> Option<Diagnostic> {
+    let Some(Word::Operand(word)) = line.words().into_iter().find(|word| !matches!(word, Word::Flag(..))) else {
+        return None;
+    };
+    let hint = if line.is_command("create") {
+        format!(
+            "rk creates the objects of manifests: pass them with -f or -k, or use kubectl create {}",
+            word.display()
+        )
+    } else if ["apply", "diff", "replace"].iter().any(|verb| line.is_command(verb)) {
+        "pass manifests with -f or -k".into()
+    } else {
+        return None;
+    };
+    Some(Diagnostic::error(format!("unexpected argument {word:?}")).hint(hint))
+}
