@@ -60,7 +60,6 @@ fn a_command_that_rk_lacks_is_refused_with_what_to_use() {
     let sandbox = Sandbox::new();
     sandbox.rk("get pods").fails().stderr_has("use kubectl get");
     sandbox.rk("upgrade web shop").fails().stderr_has("rk chart upgrade");
-    sandbox.rk("chart plugin list").fails().stderr_has("use helm plugin");
 }
 
 /// A flag that does not exist follows each, so that nothing runs.
@@ -71,7 +70,8 @@ fn each_flag_of_the_references_is_known_or_refused_by_name() {
         apply edit-last-applied";
     let helm = "install,upgrade,rollback,uninstall,list,status,history,test,template,lint,package,pull,push,create,\
         version,get all,get values,get metadata,show values,repo add,repo update,repo list,repo index,search repo,\
-        registry login,dependency update,dependency build,dependency list";
+        registry login,dependency update,dependency build,dependency list,verify,plugin install,plugin list,\
+        plugin package,plugin verify";
     let flag = Regex::new(r"(?m)^ {2,6}(?:-\w, )?(--[\w-]+)").unwrap();
     let check = |command: &str, help: &str| {
         let flags: Vec<_> = flag.captures_iter(help).map(|found| found.unwrap()[1].to_owned()).collect();

@@ -8,7 +8,8 @@ use flate2::bufread::GzDecoder;
 use rk_chart::Chart;
 
 use crate::json::text;
-use crate::{Error, ErrorKind, Result, disk, limits};
+use crate::wanted::Checks;
+use crate::{Client, Error, ErrorKind, Result, Verification, disk, limits};
 
 /// A chart's `.tgz` in memory. It is whole, and has the digest that was announced for it.
 #[derive(Clone)]
@@ -16,6 +17,7 @@ pub struct Archive {
     pub(crate) file_name: String,
     pub(crate) bytes: Vec<u8>,
     pub(crate) provenance: Option<Vec<u8>>,
+    pub(crate) verification: Option<Verification>,
 }
 
 impl Archive {
@@ -29,9 +31,14 @@ impl Archive {
         &self.bytes
     }
 
-    /// Its provenance file, unchecked, if that was asked for and is there.
+    /// Its provenance file, if that was asked for and is there.
     pub fn provenance(&self) -> Option<&[u8]> {
         self.provenance.as_deref()
+    }
+
+    /// Who signed it, if it was [verified](crate::Wanted::verify).
+    pub fn verification(&self) -> Option<&Verification> {
+        self.verification.as_ref()
     }
 
     /// The chart in it.
@@ -78,7 +85,29 @@ impl Archive {
     /// Keeps only the last part of `name`.
     pub(crate) fn new(name: &str, bytes: Vec<u8>) -> Self {
         let name = name.trim_end_matches('/').rsplit(['/', '\\']).next().filter(|name| disk::is_plain_name(name));
-        Self { file_name: name.unwrap_or("chart.tgz").to_owned(), bytes, provenance: None }
+        Self { file_name: name.unwrap_or("chart.tgz").to_owned(), bytes, provenance: None, verification: None }
+    }
+
+    /// Adds the provenance file that was `fetched` for the chart at `source`, and checks it for the name `signed_as`.
+    pub(crate) fn attested(
+        self,
+        client: &Client,
+        checks: &Checks,
+        (source, signed_as): (&str, &str),
+        fetched: Result<Vec<u8>>,
+    ) -> Result<Self> {
+        let provenance = match fetched {
+            Ok(provenance) => provenance,
+            Err(cause) if checks.keyring.is_some() => {
+                return Err(cause.context(format_args!("failed to fetch provenance for {source}")));
+            }
+            Err(cause) => {
+                client.warn(format!("Verification not found for {source}: {cause}"));
+                return Ok(self);
+            }
+        };
+        let verification = checks.keyring.as_ref().map(|it| it.verify(signed_as, &self.bytes, &provenance));
+        Ok(Self { provenance: Some(provenance), verification: verification.transpose()?, ..self })
     }
 }
 

@@ -1,14 +1,15 @@
 use std::fmt;
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
-use crate::{Artifact, Error, Locations, Repository};
+use crate::{Artifact, Error, Locations, Plugins, Repository, Verification};
 
 /// The way to repositories and registries. Making one reads no file and opens no connection.
 pub struct Client {
     pub(crate) locations: Locations,
     pub(crate) timeout: Option<Duration>,
     pub(crate) skips_digest_check: bool,
+    pub(crate) plugins: LazyLock<Plugins, Box<dyn FnOnce() -> Plugins + Send>>,
     listener: Box<dyn Fn(Event<'_>) + Send + Sync>,
 }
 
@@ -32,6 +33,10 @@ pub enum Event<'a> {
     Warning(&'a str),
     /// A chart came from a registry.
     Pulled(&'a Artifact),
+    /// A plugin came from a registry.
+    PulledPlugin(&'a Artifact),
+    /// A plugin's signature is good, and it is about to be unpacked.
+    PluginVerified(&'a Verification),
     /// The indexes of these repositories are about to be downloaded.
     Refreshing(&'a [Repository]),
     /// The download of an index is over.
@@ -71,7 +76,18 @@ pub enum Event<'a> {
 impl Client {
     /// A client that keeps its files in these places.
     pub fn new(locations: Locations) -> Self {
-        Self { locations, timeout: None, skips_digest_check: false, listener: Box::new(|_| {}) }
+        let find: Box<dyn FnOnce() -> Plugins + Send> = Box::new(Plugins::default);
+        let plugins = LazyLock::new(find);
+        Self { locations, timeout: None, skips_digest_check: false, plugins, listener: Box::new(|_| {}) }
+    }
+
+    /// Lets plugins fetch the URLs of their schemes. Without this, the client runs none.
+    ///
+    /// `find` is called when the first such URL comes up, if one does.
+    #[must_use]
+    pub fn plugins(self, find: impl FnOnce() -> Plugins + Send + 'static) -> Self {
+        let find: Box<dyn FnOnce() -> Plugins + Send> = Box::new(find);
+        Self { plugins: LazyLock::new(find), ..self }
     }
 
     /// Calls `listener` for each event.

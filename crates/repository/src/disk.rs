@@ -12,6 +12,9 @@ use crate::{Error, ErrorKind, Result, limits};
 
 pub(crate) const INDEX: Bound = Bound(limits::INDEX_BYTES as usize);
 pub(crate) const ARCHIVE: Bound = Bound(limits::ARCHIVE_BYTES as usize);
+pub(crate) const DOCUMENT: Bound = Bound(limits::DOCUMENT_BYTES as usize);
+pub(crate) const KEYRING: Bound = Bound(limits::KEYRING_BYTES as usize);
+pub(crate) const PLUGIN: Bound = Bound(limits::PLUGIN_BYTES as usize);
 
 /// The content of a file that may be missing.
 pub(crate) fn read_optional(file: &Path, bound: Bound) -> Result<Option<Vec<u8>>> {

@@ -48,6 +48,18 @@ pub enum ErrorKind {
     Chart,
     /// One of the [`limits`](crate::limits) was reached.
     Limit,
+    /// A provenance file is missing or damaged, is not about this archive, or was not signed by a trusted key.
+    Signature,
+    /// A plugin comes without a signature.
+    Unsigned,
+    /// The keyring cannot be read.
+    Keyring,
+    /// The keyring has no secret key of that name, or several.
+    SigningKey,
+    /// A plugin is malformed, cannot be installed, or has failed.
+    Plugin,
+    /// No plugin serves the scheme of a URL.
+    UnknownScheme,
 }
 
 impl Error {

@@ -6,7 +6,8 @@ use crate::archive::check_whole;
 use crate::digest::Digest;
 use crate::index::{Entry, Index, Scope};
 use crate::repository::not_a_repository;
-use crate::web::{self, Call, Web, address};
+use crate::wanted::Checks;
+use crate::web::address;
 use crate::{Access, Archive, Client, Error, ErrorKind, Repository, Result, Wanted, limits, registry};
 
 impl Client {
@@ -34,7 +35,7 @@ impl Client {
         repository.access = wanted.access.over(&repository.access);
         let index = self.cached_index(&repository, Scope::Only(&[chart]))?;
         let absent = |what| Error::new(ErrorKind::StaleIndex, format!("{what} not found in {name} index"));
-        self.fetch_entry(&repository, find(&index, chart, wanted.range(), absent)?, wanted.provenance)
+        self.fetch_entry(&repository, find(&index, chart, wanted.range(), absent)?, &wanted.checks)
     }
 
     fn fetch_by_index(&self, wanted: &Wanted) -> Result<Archive> {
@@ -46,7 +47,7 @@ impl Client {
         let downloaded = self.download_index(&repository).map_err(|it| it.context(not_a_repository(&repository)))?;
         let absent = |what| Error::new(ErrorKind::NotFound, format!("{what} not found in {repository} repository"));
         let entry = find(&downloaded.index, &wanted.reference, wanted.range(), absent)?;
-        self.fetch_entry(&repository, entry, wanted.provenance)
+        self.fetch_entry(&repository, entry, &wanted.checks)
     }
 
     /// A URL gets the settings of the repository whose index has it.
@@ -64,21 +65,23 @@ impl Client {
             Some((_, saved)) => (url.clone(), wanted.access.over(&saved)),
             None => (url.clone(), wanted.access.clone()),
         };
-        self.download(&url, &home, &access, None, wanted.provenance)
+        self.download(&url, &home, &access, None, &wanted.checks)
     }
 
-    pub(crate) fn fetch_entry(&self, repository: &Repository, entry: &Entry, provenance: bool) -> Result<Archive> {
+    pub(crate) fn fetch_entry(&self, repository: &Repository, entry: &Entry, checks: &Checks) -> Result<Archive> {
         let chart = format!("chart {:?} version {:?}", entry.name, entry.version.original());
         let unlocated = || Error::new(ErrorKind::NotFound, format!("{chart} has no downloadable URLs"));
         let (location, home) = (entry.urls.first().ok_or_else(unlocated)?, address::parse(&repository.url)?);
-        let announced = if self.skips_digest_check { "" } else { &entry.digest };
+        // The helm-git plugin packs a chart anew for each request, so its index never has the archive's digest.
+        let is_packed_anew = home.scheme().starts_with("git+");
+        let announced = if self.skips_digest_check || is_packed_anew { "" } else { &entry.digest };
         let digest = Digest::parse(announced);
         if digest.is_none() && !announced.is_empty() {
             self.warn(format!("{chart} cannot be checked: its digest in the index is not a SHA-256 sum"));
         }
         if !registry::is_reference(location) {
             let url = address::resolve(&home, location)?;
-            return self.download(&url, &home, &repository.access, digest.as_ref(), provenance);
+            return self.download(&url, &home, &repository.access, digest.as_ref(), checks);
         }
 
         let mut access = repository.access.clone();
@@ -88,41 +91,43 @@ impl Client {
         }
         let is_pinned = location.rsplit('/').next().is_some_and(|last| last.contains([':', '@']));
         let version = if is_pinned { "" } else { entry.version.original() };
-        let (archive, manifest) =
-            self.pull(&Wanted::new(location).version(version).access(access).provenance(provenance))?;
+        let (archive, manifest) = self.pull(&Wanted::new(location).version(version).access(access).checks(checks))?;
         // An index may give the digest of the archive or that of the manifest.
         let announced = digest.filter(|digest| *digest != manifest);
         announced.map_or(Ok(()), |digest| digest.check(&archive.bytes, location)).map(|()| archive)
     }
 
     /// `home` is where the login of `access` belongs.
-    fn download(&self, url: &Url, home: &Url, access: &Access, digest: Option<&Digest>, prov: bool) -> Result<Archive> {
-        let (name, web) = (address::shown(url.as_str()), Web::new(self, access)?);
-        let may_know = access.has_login() && (access.pass_credentials || address::is_same_server(home, url));
-        let authorization = may_know.then(|| web::basic(&access.username, &access.password));
-        let get = |url, limit| {
-            let headers = &[("accept", "application/gzip,application/octet-stream")];
-            Ok::<_, Error>(
-                web.send(&Call { headers, authorization: authorization.clone(), limit, ..Call::get(url) })?.ok()?.body,
-            )
+    fn download(
+        &self,
+        url: &Url,
+        home: &Url,
+        access: &Access,
+        digest: Option<&Digest>,
+        checks: &Checks,
+    ) -> Result<Archive> {
+        let name = address::shown(url.as_str());
+        let may_know = access.pass_credentials || address::is_same_server(home, url);
+        let access = if may_know { access.clone() } else { access.clone().login("", "") };
+        let get = |url: &Url, limit| {
+            self.get(url, &access, &[("accept", "application/gzip,application/octet-stream")], limit)
         };
         let bytes = match digest.and_then(|digest| self.recall(digest)) {
             Some(bytes) => bytes,
             None => {
-                let bytes = get(url.clone(), limits::ARCHIVE_BYTES)?;
+                let bytes = get(url, limits::ARCHIVE_BYTES)?;
                 digest.map_or_else(|| check_whole(&bytes, &name), |digest| digest.check(&bytes, &name))?;
                 self.remember(&bytes);
                 bytes
             }
         };
-        let mut archive = Archive::new(&address::decoded(url.path()), bytes);
-        if prov {
-            let mut beside = url.clone();
-            beside.set_path(&format!("{}.prov", url.path()));
-            let missing = |cause| self.warn(format!("Verification not found for {name}: {cause}"));
-            archive.provenance = get(beside, limits::DOCUMENT_BYTES).map_err(missing).ok();
+        let archive = Archive::new(&address::decoded(url.path()), bytes);
+        if !checks.need_provenance() {
+            return Ok(archive);
         }
-        Ok(archive)
+        let (signed_as, fetched) =
+            (archive.file_name.clone(), get(&address::of_provenance(url), limits::DOCUMENT_BYTES));
+        archive.attested(self, checks, (&name, &signed_as), fetched)
     }
 }
 

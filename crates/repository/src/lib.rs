@@ -1,5 +1,5 @@
-//! Gets Helm charts from repositories and OCI registries, and publishes them. The list of repositories, the logins and
-//! the caches are Helm's own files, so the two can take turns.
+//! Gets Helm charts from repositories and OCI registries, verifies, signs and publishes them, and runs Helm's plugins.
+//! The list of repositories, the logins, the caches and the plugins are Helm's own files, so the two can take turns.
 //!
 //! ```no_run
 //! use rk_repository::{Client, Locations, Repository, Wanted};
@@ -24,14 +24,18 @@ mod disk;
 mod error;
 mod fetch;
 mod index;
+mod installer;
 mod json;
 pub mod limits;
 mod loader;
 mod locations;
+mod plugin;
+mod provenance;
 mod registry;
 mod repositories;
 mod repository;
 mod search;
+mod transfer;
 mod wanted;
 mod web;
 
@@ -43,8 +47,11 @@ pub use dependencies::{Dependencies, Inventory, Status};
 pub use disk::pause_settings_writes;
 pub use error::{Error, ErrorKind};
 pub use index::Indexer;
+pub use installer::{PluginInstaller, PluginProvenance, PluginSource};
 pub use loader::{LoadError, LoadWarning, Loader};
 pub use locations::Locations;
+pub use plugin::{Plugin, PluginKind, Plugins};
+pub use provenance::{Keyring, Signer, Verification};
 pub use repository::Repository;
 pub use search::{Found, Search};
 pub use wanted::Wanted;

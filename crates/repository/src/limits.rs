@@ -8,8 +8,17 @@ pub const INDEX_BYTES: u64 = 1 << 30;
 /// The bytes of a chart's archive.
 pub const ARCHIVE_BYTES: u64 = rk_chart::limits::CHART_BYTES;
 
-/// The bytes of a registry's manifest, token or page of tags, and of a provenance file.
+/// The bytes of a registry's manifest, token or page of tags, of a provenance file, and of a `plugin.yaml`.
 pub const DOCUMENT_BYTES: u64 = 4 << 20;
+
+/// The bytes of a plugin's archive, both packed and unpacked.
+pub const PLUGIN_BYTES: u64 = 1 << 30;
+
+/// The files and folders in a plugin's archive.
+pub const PLUGIN_FILES: usize = 100_000;
+
+/// The bytes of a keyring.
+pub const KEYRING_BYTES: u64 = 64 << 20;
 
 /// The pages in a registry's list of tags.
 pub const TAG_PAGES: usize = 1_000;

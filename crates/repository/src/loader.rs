@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use rk_chart::Chart;
 use rk_template::Constraint;
 
-use crate::{Access, Client, Dependencies, Error, Wanted};
+use crate::{Access, Client, Dependencies, Error, Keyring, Wanted};
 
 /// A chart to load, from wherever its reference leads. A path that exists wins over `REPOSITORY/NAME`, as in Helm.
 ///
@@ -45,7 +45,7 @@ pub enum LoadError {
     NoSuchPath(String),
     /// The folder or archive on this machine is not a valid chart.
     Chart(rk_chart::Error),
-    /// The chart could not be fetched.
+    /// The chart could not be fetched, or not be verified.
     Fetch(Error),
     /// Its dependencies could not be updated.
     Dependencies(Error),
@@ -87,6 +87,12 @@ impl Loader {
         Self { wanted: self.wanted.access(access), ..self }
     }
 
+    /// Refuses the chart unless a key of this keyring has signed it. A folder is then always refused.
+    #[must_use]
+    pub fn verify(self, keyring: Keyring) -> Self {
+        Self { wanted: self.wanted.verify(keyring), ..self }
+    }
+
     /// Whether to fetch a folder's dependencies first, if some are missing or outside their range.
     #[must_use]
     pub fn update_dependencies(self, update_dependencies: bool) -> Self {
@@ -123,7 +129,9 @@ impl Loader {
 
     fn read(&self, client: &Client) -> Result<Chart, LoadError> {
         if let Some(path) = &self.path {
-            return Chart::load(path).map_err(LoadError::Chart);
+            let Some(keyring) = &self.wanted.checks.keyring else { return Chart::load(path).map_err(LoadError::Chart) };
+            let (archive, _) = keyring.read_verified(path).map_err(LoadError::Fetch)?;
+            return Chart::from_archive(&path.to_string_lossy(), archive.as_slice()).map_err(LoadError::Chart);
         }
         let reference = &self.wanted.reference;
         let can_only_be_path = reference.starts_with(['/', '.']) || !reference.contains('/');

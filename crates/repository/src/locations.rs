@@ -16,6 +16,7 @@ pub struct Locations {
     registry_config: PathBuf,
     content_cache: PathBuf,
     docker_config: PathBuf,
+    plugins: PathBuf,
 }
 
 macro_rules! places {
@@ -47,6 +48,7 @@ impl Locations {
         };
         let config_home = base("CONFIG", ".config", "Library/Preferences");
         let cache_home = base("CACHE", ".cache", "Library/Caches");
+        let data_home = base("DATA", ".local/share", "Library");
         let chosen = |name, base: &Path, usual| variable(name).unwrap_or_else(|| base.join(usual));
         Self {
             repository_config: chosen("HELM_REPOSITORY_CONFIG", &config_home, "repositories.yaml"),
@@ -54,7 +56,8 @@ impl Locations {
             repository_cache: chosen("HELM_REPOSITORY_CACHE", &cache_home, "repository"),
             content_cache: chosen("HELM_CONTENT_CACHE", &cache_home, "content"),
             docker_config: chosen("DOCKER_CONFIG", &home, ".docker").join("config.json"),
-            data_home: base("DATA", ".local/share", "Library"),
+            plugins: chosen("HELM_PLUGINS", &data_home, "plugins"),
+            data_home,
             config_home,
             cache_home,
         }
@@ -77,5 +80,7 @@ impl Locations {
         content_cache, with_content_cache;
         /// Docker's file of logins, which is read where Helm's has none.
         docker_config, with_docker_config;
+        /// The folder of the plugins, or several, joined as in `PATH`. New plugins go into the first.
+        plugins, with_plugins;
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use rk_http::without_credentials;
 
-use crate::Access;
+use crate::{Access, Keyring};
 
 /// A chart to fetch.
 ///
@@ -23,7 +23,21 @@ pub struct Wanted {
     prereleases: bool,
     pub(crate) repository: String,
     pub(crate) access: Access,
+    pub(crate) checks: Checks,
+}
+
+/// What becomes of a chart's provenance file.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Checks {
+    /// It is fetched even without a keyring.
     pub(crate) provenance: bool,
+    pub(crate) keyring: Option<Keyring>,
+}
+
+impl Checks {
+    pub(crate) fn need_provenance(&self) -> bool {
+        self.provenance || self.keyring.is_some()
+    }
 }
 
 impl Wanted {
@@ -31,7 +45,7 @@ impl Wanted {
     pub fn new(reference: impl AsRef<str>) -> Self {
         let (version, repository, access) = Default::default();
         let reference = reference.as_ref().trim().to_owned();
-        Self { reference, version, prereleases: false, repository, access, provenance: false }
+        Self { reference, version, prereleases: false, repository, access, checks: Checks::default() }
     }
 
     /// Takes this version, or the newest in this range.
@@ -61,7 +75,17 @@ impl Wanted {
     /// Also fetches the provenance file, if there is one.
     #[must_use]
     pub fn provenance(self, provenance: bool) -> Self {
-        Self { provenance, ..self }
+        Self { checks: Checks { provenance, ..self.checks }, ..self }
+    }
+
+    /// Refuses the chart unless a key of this keyring has signed it.
+    #[must_use]
+    pub fn verify(self, keyring: Keyring) -> Self {
+        Self { checks: Checks { keyring: Some(keyring), ..self.checks }, ..self }
+    }
+
+    pub(crate) fn checks(self, checks: &Checks) -> Self {
+        Self { checks: checks.clone(), ..self }
     }
 
     pub(crate) fn range(&self) -> &str {

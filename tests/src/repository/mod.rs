@@ -4,10 +4,12 @@ mod credentials;
 mod faults;
 mod library;
 mod oci;
+mod plugins;
 mod quirks;
 mod registry;
 mod routes;
 mod sharing;
+mod signatures;
 
 use std::fs;
 

@@ -10,7 +10,7 @@ use crate::flags::values::boolean;
 
 const BURST: u32 = 100;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Global options")]
 pub(super) struct ClusterFlags {
     /// The kubeconfig file [default: KUBECONFIG, or ~/.kube/config]

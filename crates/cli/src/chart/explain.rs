@@ -42,7 +42,7 @@ impl Explain {
     pub(super) fn run(&self, settings: &Settings) -> Result<()> {
         let release = Release::new("release-name", &settings.namespace())?.upgrade(self.target.is_upgrade);
         let capabilities = self.target.capabilities()?;
-        let (chart, values) = (self.source.load(&self.chart, settings)?, self.values.read()?);
+        let (chart, values) = (self.source.load(&self.chart, settings)?, self.values.read(settings)?);
         let story = Render::new(&chart, &values, release).capabilities(capabilities).explain(&self.key)?;
 
         if let Some(failure) = story.failure() {

@@ -53,7 +53,7 @@ impl Lint {
             None | Some("") => Capabilities::new(),
             Some(version) => Capabilities::new().kube_version(version)?,
         };
-        let (values, namespace) = (self.values.read()?, settings.namespace());
+        let (values, namespace) = (self.values.read(settings)?, settings.namespace());
         let rules =
             Rules::new(&values, &namespace).capabilities(capabilities).check_schema(!self.skip_schema_validation);
         let mut charts = self.charts.clone();

@@ -6,12 +6,14 @@ mod explain;
 mod helm_diff;
 mod lint;
 mod package;
+mod plugin;
 mod post_renderer;
 mod release;
 mod report;
 mod repository;
 mod settings;
 mod show;
+mod signing;
 mod source;
 mod table;
 mod target;
@@ -62,6 +64,12 @@ enum Command {
     /// Pack charts into versioned archives
     #[command(after_help = "Example:\n  rk chart package ./shop --version 1.2.0 -d dist")]
     Package(Box<package::Package>),
+    /// Check the signature of a packed chart
+    #[command(after_help = "Example:\n  rk chart verify shop-1.2.0.tgz --keyring team.asc")]
+    Verify(signing::Verify),
+    /// Install, list, update and remove Helm plugins
+    #[command(subcommand)]
+    Plugin(Box<plugin::Plugin>),
     #[command(flatten)]
     Repository(repository::Command),
     /// Start a new chart
@@ -86,8 +94,9 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
     let is_helm_diff = helm_diff::is_spelled(&arguments);
     let failure_of = |is_diff: bool| ExitCode::from(if is_diff && !is_helm_diff { 2 } else { 1 });
     let starts_with_diff = arguments.first().is_some_and(|verb| verb == "diff");
-    let Arguments { command, settings } = match Arguments::try_parse_from(arguments) {
+    let Arguments { command, settings } = match Arguments::try_parse_from(&arguments) {
         Ok(arguments) => arguments,
+        Err(_) if let Some(status) = plugin::try_as_command(&arguments, parser()) => return status,
         Err(usage) if is_helm_diff && usage.use_stderr() => {
             helm_diff::refusal().print();
             return ExitCode::FAILURE;
@@ -105,6 +114,8 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
         Command::Show(show) => show.run(&settings),
         Command::Lint(lint) => lint.run(&settings),
         Command::Package(package) => package.run(&settings),
+        Command::Verify(verify) => verify.run("Chart"),
+        Command::Plugin(plugin) => plugin.run(&settings),
         Command::Repository(command) => command.run(&settings),
         Command::Create(create) => create.run(),
         Command::Version(version) => version.run(),

@@ -3,14 +3,15 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::Args;
 use rk_chart::{Chart, Package as Archive};
-use rk_repository::Dependencies;
+use rk_repository::{Dependencies, Signer};
 
 use super::report;
-use super::repository::{AccessFlags, explained, quiet_client};
-use super::settings::{Settings, refused_flags, switches};
+use super::repository::{AccessFlags, quiet_client};
+use super::settings::{Settings, switches};
+use super::signing::SigningFlags;
 use crate::diagnostic::Diagnostic;
 use crate::terminal;
 
@@ -37,6 +38,10 @@ pub(super) struct Package {
     #[arg(short = 'u', long)]
     dependency_update: bool,
 
+    /// Also write a .prov file, signed with the key that --key names
+    #[arg(long)]
+    sign: bool,
+
     #[command(flatten)]
     signing: SigningFlags,
 
@@ -44,25 +49,20 @@ pub(super) struct Package {
     access: AccessFlags,
 }
 
-refused_flags!(SigningFlags, global = false, values: [key, keyring, passphrase_file], switches: [sign]);
-
 impl Package {
     pub(super) fn run(&self, settings: &Settings) -> Result<()> {
-        if let Some(flag) = self.signing.first() {
-            let signs = self.signing.sign == Some(true);
-            bail!("{} is not supported: rk chart does not sign charts", if signs { "--sign" } else { &flag });
-        }
+        let signer = self.sign.then(|| self.signing.signer()).transpose()?;
         for folder in &self.charts {
             if self.dependency_update {
                 let dependencies = Dependencies::of(folder).access(self.access.access());
-                dependencies.update(&quiet_client(settings)).map_err(explained)?;
+                dependencies.update(&quiet_client(settings))?;
             }
-            self.package(folder)?;
+            self.package(folder, signer.as_ref())?;
         }
         Ok(())
     }
 
-    fn package(&self, folder: &Path) -> Result<()> {
+    fn package(&self, folder: &Path, signer: Option<&Signer>) -> Result<()> {
         if folder.is_file() {
             return Err(Diagnostic::error(format!("{} is not a folder", folder.display())).into());
         }
@@ -79,12 +79,19 @@ impl Package {
             archive = archive.app_version(app_version)?;
         }
         let bytes = archive.to_bytes()?;
+        let provenance = signer.map(|signer| signer.sign_chart(&archive.file_name(), &bytes)).transpose()?;
 
         let is_here = self.destination.as_os_str() == ".";
         let destination = if is_here { &std::env::current_dir()? } else { &self.destination };
         let file: PathBuf = destination.join(archive.file_name()).components().collect();
         let file = file.strip_prefix(".").unwrap_or(&file);
-        replace(destination, file, &bytes).with_context(|| format!("cannot write {}", file.display()))?;
+        let write = |file: &Path, bytes: &[u8]| {
+            replace(destination, file, bytes).with_context(|| format!("cannot write {}", file.display()))
+        };
+        write(file, &bytes)?;
+        if let Some(provenance) = provenance {
+            write(&file.with_added_extension("prov"), provenance.as_bytes())?;
+        }
         let said = format!("Successfully packaged chart and saved it to: {}\n", file.display());
         terminal::print(terminal::harmless(&said).as_bytes());
         Ok(())

@@ -2,10 +2,14 @@
 
 use rk_chart::{ErrorKind, Warning};
 
+use super::repository::explained;
 use crate::diagnostic::Diagnostic;
 
 /// What a command's failure says. A context around a release's error goes before its first message.
 pub(super) fn failure(failure: &anyhow::Error) -> Vec<Diagnostic> {
+    if let Some(cause) = failure.chain().next().and_then(|outermost| outermost.downcast_ref()) {
+        return vec![explained(cause)];
+    }
     let Some(cause) = failure.downcast_ref::<rk_release::Error>() else {
         return vec![failure.downcast_ref().map_or_else(|| Diagnostic::from(failure), error)];
     };

@@ -9,7 +9,7 @@ use super::repository::LocationFlags;
 use crate::diagnostic::Diagnostic;
 use crate::flags::values::{Switch, boolean};
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Global options")]
 pub(super) struct Settings {
     /// The release's namespace [default: HELM_NAMESPACE, or that of the kubeconfig's context]
@@ -36,30 +36,6 @@ pub(super) struct Settings {
     #[command(flatten)]
     pub(super) locations: LocationFlags,
 }
-
-/// Declares flags that are known only to be refused by name, with `first` to tell which was given.
-macro_rules! refused_flags {
-    ($name:ident, global = $global:literal, values: [$($valued:ident),*], switches: [$($switch:ident),*]) => {
-        #[derive(clap::Args)]
-        struct $name {
-            $(#[arg(long, hide = true, global = $global)] $valued: Option<String>,)*
-            $(#[arg(long, hide = true, global = $global, num_args = 0..=1, require_equals = true)]
-            #[arg(default_missing_value = "true", value_parser = $crate::flags::values::boolean)]
-            $switch: Option<bool>,)*
-        }
-
-        impl $name {
-            fn first(&self) -> Option<String> {
-                let given = [
-                    $((stringify!($valued), self.$valued.is_some()),)*
-                    $((stringify!($switch), self.$switch == Some(true)),)*
-                ];
-                given.iter().find(|(_, given)| *given).map(|(name, _)| format!("--{}", name.replace('_', "-")))
-            }
-        }
-    };
-}
-pub(super) use refused_flags;
 
 impl Settings {
     pub(super) fn choose_colour(&self) {

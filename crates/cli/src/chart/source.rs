@@ -8,8 +8,9 @@ use rk_chart::Chart;
 use rk_repository::{Access, ErrorKind, LoadError, LoadWarning, Loader, Wanted};
 
 use super::report;
-use super::repository::{AccessFlags, VerifyFlags, client, explained};
+use super::repository::{AccessFlags, client, explained};
 use super::settings::{Settings, switches};
+use super::signing::VerifyFlags;
 use crate::diagnostic::Diagnostic;
 
 #[derive(Args)]
@@ -50,10 +51,9 @@ impl Source {
     }
 
     /// What the flags ask of a chart that is not on this machine.
-    pub(super) fn wanted(&self, reference: &str) -> Result<Wanted> {
-        self.verify.check()?;
+    pub(super) fn wanted(&self, reference: &str) -> Wanted {
         let wanted = Wanted::new(reference).version(&self.version).prereleases(self.devel).repository(&self.repo);
-        Ok(wanted.access(self.access()))
+        self.verify.keyring().into_iter().fold(wanted.access(self.access()), Wanted::verify)
     }
 
     fn access(&self) -> Access {
@@ -61,7 +61,7 @@ impl Source {
     }
 
     fn run(&self, loader: Loader, reference: &Path, settings: &Settings) -> Result<Chart> {
-        self.verify.check()?;
+        let loader = self.verify.keyring().into_iter().fold(loader, Loader::verify);
         let mut loader = loader.version(&self.version).prereleases(self.devel).repository(&self.repo);
         // Half a login gets a warning, which would be noise where no server is asked.
         if loader.may_connect() {
@@ -100,9 +100,9 @@ fn failure(error: LoadError, reference: &Path) -> anyhow::Error {
         }
         LoadError::Chart(error) => error.into(),
         LoadError::Fetch(error) if error.kind() == ErrorKind::UnknownRepository => {
-            explained(error).hint(format!("there is no path {:?} either", reference.to_string_lossy())).into()
+            explained(&error).hint(format!("there is no path {:?} either", reference.to_string_lossy())).into()
         }
-        LoadError::Fetch(error) | LoadError::Dependencies(error) => explained(error).into(),
+        LoadError::Fetch(error) | LoadError::Dependencies(error) => error.into(),
         other => other.into(),
     }
 }

@@ -135,7 +135,7 @@ impl Template {
         let release = self.release(&settings.namespace())?;
         let load = if self.install.dependency_update { Source::load_updating } else { Source::load };
         let chart = load(&self.source, self.second.as_ref().unwrap_or(&self.first), settings)?;
-        let values = self.values.read()?;
+        let values = self.values.read(settings)?;
         let rendered = match self.validate || self.dry_run.as_deref() == Some("server") {
             true => self.render_live(Deployment::new(release.name(), chart, values), settings)?,
             false => {

@@ -1,19 +1,22 @@
 //! The flags that give values.
 
+use std::cell::LazyCell;
 use std::io;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use clap::Args;
 use rk_chart::{Set, Values};
+use rk_repository::{Access, Plugins};
 use rk_yaml::Bound;
 
-use super::settings::variable;
+use super::plugin;
+use super::settings::{Settings, variable};
 use crate::sources::is_url;
 
 #[derive(Args)]
 #[command(next_help_heading = "Values, each kind over those before it")]
 pub(super) struct ValueFlags {
-    /// A values file, its URL, or - for standard input
+    /// A values file, its URL (a plugin's too), or - for standard input
     #[arg(short = 'f', long, value_name = "FILE", value_delimiter = ',')]
     values: Vec<String>,
 
@@ -43,7 +46,9 @@ pub(super) struct ValueFlags {
 }
 
 impl ValueFlags {
-    pub(super) fn read(&self) -> Result<Values> {
+    pub(super) fn read(&self, settings: &Settings) -> Result<Values> {
+        let plugins = LazyCell::new(|| plugin::runnable(settings));
+        let read = |name: &str| if is_for_plugin(name) { get(name, &plugins) } else { read(name) };
         let mut values = Values::new();
         for file in self.values.iter().filter(|file| !file.is_empty()) {
             let name = shown(file);
@@ -56,7 +61,15 @@ impl ValueFlags {
             (Set::File, &self.set_file),
             (Set::Literal, &self.set_literal),
         ] {
-            all.iter().try_for_each(|assignments| values.set_with(flag, assignments, &mut read))?;
+            for assignments in all {
+                // The library's error would quote the whole URL, credentials included.
+                let mut unread = None;
+                let outcome = values.set_with(flag, assignments, &mut |name| {
+                    read(name)
+                        .inspect_err(|cause| unread = name.contains("://").then(|| format!("{}: {cause}", shown(name))))
+                });
+                outcome.map_err(|error| unread.map_or_else(|| error.into(), |url| anyhow!("cannot read {url}")))?;
+            }
         }
         let preset = variable("RK_EXEMPT_VALUES").unwrap_or_default();
         for key in self.exempt_values.iter().map(String::as_str).chain(preset.split(',')).filter(|it| !it.is_empty()) {
@@ -70,8 +83,21 @@ impl ValueFlags {
 pub(super) fn shown(name: &str) -> String {
     match name.trim() {
         "-" => "standard input".to_owned(),
-        _ if is_url(name) => rk_http::without_credentials(name),
+        _ if name.contains("://") => rk_http::without_credentials(name),
         _ => name.to_owned(),
+    }
+}
+
+fn is_for_plugin(name: &str) -> bool {
+    let is_scheme = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
+    !is_url(name) && name.split_once("://").is_some_and(|(start, _)| is_scheme(start))
+}
+
+fn get(url: &str, plugins: &Plugins) -> io::Result<Vec<u8>> {
+    let described = |error: rk_repository::Error| io::Error::other(error.to_string());
+    match plugins.getter(url).map_err(described)? {
+        Some(getter) => getter.get(url, &Access::new(), Bound::INPUT).map_err(described),
+        None => Err(io::Error::other("no plugin is installed for its scheme")),
     }
 }
 

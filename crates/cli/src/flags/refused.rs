@@ -21,7 +21,6 @@ pub(crate) fn explain_usage(error: &clap::Error, instead: fn(&str) -> Option<Str
 
 pub(crate) fn instead_of_helm(word: &str) -> Option<String> {
     match word {
-        "plugin" | "verify" => Some(format!("rk has no plugins and checks no signatures; use helm {word}")),
         "--no-descriptions" => Some("leave it out".into()),
         _ => None,
     }
@@ -36,7 +35,7 @@ pub(super) fn is_only_kubectls(verb: &str) -> bool {
 
 pub(crate) fn instead_of_kubectl(word: &str) -> Option<String> {
     const HELM: &str = "dependency history install lint list package pull push registry repo rollback search show \
-        status template test uninstall upgrade";
+        status template test uninstall upgrade verify";
     if is_only_kubectls(word) {
         Some(format!("rk works on manifests and charts; use kubectl {word}"))
     } else if HELM.split(' ').any(|command| command == word) {

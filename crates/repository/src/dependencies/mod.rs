@@ -13,8 +13,9 @@ pub use self::inventory::{Inventory, Status};
 use self::lock::Project;
 use self::source::{Finder, Need, Source};
 use crate::json::items;
+use crate::wanted::Checks;
 use crate::web::address;
-use crate::{Access, Client, Error, ErrorKind, Event, Repository, Result};
+use crate::{Access, Client, Error, ErrorKind, Event, Keyring, Repository, Result};
 
 /// The dependencies of the chart in a folder. Unless all of them can be had, the folder stays as it was.
 ///
@@ -29,12 +30,13 @@ pub struct Dependencies {
     folder: PathBuf,
     access: Access,
     refresh: bool,
+    checks: Checks,
 }
 
 impl Dependencies {
     /// Those of the chart in this folder.
     pub fn of(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), access: Access::new(), refresh: true }
+        Self { folder: folder.into(), access: Access::new(), refresh: true, checks: Checks::default() }
     }
 
     /// Sets how to reach registries. With a login, the dependencies may name only one.
@@ -49,6 +51,12 @@ impl Dependencies {
         Self { refresh, ..self }
     }
 
+    /// Refuses a downloaded dependency unless a key of this keyring has signed it.
+    #[must_use]
+    pub fn verify(self, keyring: Keyring) -> Self {
+        Self { checks: Checks { keyring: Some(keyring), ..self.checks }, ..self }
+    }
+
     /// Fetches the newest version that each declaration allows, and records them in the lock file.
     pub fn update(&self, client: &Client) -> Result<()> {
         let project = Project::open(&self.folder)?;
@@ -58,6 +66,9 @@ impl Dependencies {
         project.check_writable()?;
         let listed = client.repositories()?;
         let (resolved, needs) = self.needs(&project.declared, &listed)?;
+        for repository in unlisted(&needs) {
+            client.getter(&address::parse(&repository.url)?)?;
+        }
         self.refresh_indexes(client, &unlisted(&needs));
         self.refresh_indexes(client, &listed);
 
@@ -74,7 +85,7 @@ impl Dependencies {
             let message = format!("can't get a valid version for {count} subchart(s): {missing}");
             return Err(Error::new(ErrorKind::NotFound, message));
         }
-        store::fill(client, project.folder, &found)?;
+        store::fill(client, project.folder, &found, &self.checks)?;
         let pin = |(need, choice): &(&Need, source::Choice)| json!({"name": need.name, "repository": need.repository, "version": choice.version});
         project.write_lock(&resolved, found.iter().map(pin).collect())
     }
@@ -95,7 +106,7 @@ impl Dependencies {
 
         let finder = Finder::new(client, &self.access, &needs)?;
         let found = needs.iter().map(|need| Ok((need, finder.pinned(need)?))).collect::<Result<Vec<_>>>()?;
-        store::fill(client, project.folder, &found)
+        store::fill(client, project.folder, &found, &self.checks)
     }
 
     /// Also returns the list with a URL for each alias of a repository, which is what the lock's digest covers.

@@ -7,10 +7,11 @@ use rk_chart::{Chart, Package};
 
 use super::source::{Choice, Need, Supply};
 use crate::client::side_by_side;
+use crate::wanted::Checks;
 use crate::web::address;
-use crate::{Archive, Client, Error, ErrorKind, Event, Result, disk};
+use crate::{Archive, Client, Error, ErrorKind, Event, Result, Wanted, disk};
 
-pub(super) fn fill(client: &Client, folder: &Path, found: &[(&Need, Choice)]) -> Result<()> {
+pub(super) fn fill(client: &Client, folder: &Path, found: &[(&Need, Choice)], checks: &Checks) -> Result<()> {
     client.tell(Event::Saving(found.len()));
     let (mut wanted, mut vendored) = (Vec::<&(&Need, Choice)>::new(), Vec::new());
     for one @ (need, choice) in found {
@@ -33,7 +34,7 @@ pub(super) fn fill(client: &Client, folder: &Path, found: &[(&Need, Choice)]) ->
 
     let mut archives = BTreeMap::<String, Vec<u8>>::new();
     let get = |(need, choice): &&(&Need, Choice)| {
-        obtain(client, &choice.supply).map_err(|cause| cause.context(format_args!("could not download {need}")))
+        obtain(client, &choice.supply, checks).map_err(|cause| cause.context(format_args!("could not download {need}")))
     };
     for outcome in side_by_side(&wanted, get) {
         let Some((archive, usual_name)) = outcome? else { continue };
@@ -67,11 +68,11 @@ pub(super) fn fill(client: &Client, folder: &Path, found: &[(&Need, Choice)]) ->
 }
 
 /// The archive, and the name that `package` would give it.
-fn obtain(client: &Client, supply: &Supply) -> Result<Option<(Archive, String)>> {
+fn obtain(client: &Client, supply: &Supply, checks: &Checks) -> Result<Option<(Archive, String)>> {
     let archive = match supply {
         Supply::Present => return Ok(None),
-        Supply::Pull(wanted) => client.fetch(wanted)?,
-        Supply::Download(listed) => client.fetch_entry(&listed.0, &listed.1, false)?,
+        Supply::Pull(wanted) => client.fetch(&Wanted::clone(wanted).checks(checks))?,
+        Supply::Download(listed) => client.fetch_entry(&listed.0, &listed.1, checks)?,
         Supply::Pack(folder, chart) => {
             let modified = folder.join("Chart.yaml").metadata().and_then(|file| file.modified());
             let package = modified.into_iter().fold(Package::new(chart), Package::modified);

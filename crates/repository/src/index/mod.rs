@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 pub(crate) use self::read::{Entry, Index, Scope, parse_range};
 pub use self::write::Indexer;
-use crate::web::{self, Call, Web, address};
+use crate::web::address;
 use crate::{Client, Error, ErrorKind, Repository, Result, disk, limits};
 
 /// An index that has been checked, and the bytes that the server sent.
@@ -18,16 +18,9 @@ pub(crate) struct Downloaded {
 
 impl Client {
     pub(crate) fn download_index(&self, repository: &Repository) -> Result<Downloaded> {
-        let access = &repository.access;
         let url = address::resolve(&address::parse(&repository.url)?, "index.yaml")?;
         let name = address::shown(url.as_str());
-        let call = Call {
-            headers: &[("accept-encoding", "gzip")],
-            authorization: access.has_login().then(|| web::basic(&access.username, &access.password)),
-            limit: limits::INDEX_BYTES,
-            ..Call::get(url)
-        };
-        let bytes = Web::new(self, access)?.send(&call)?.ok()?.body;
+        let bytes = self.get(&url, &repository.access, &[("accept-encoding", "gzip")], limits::INDEX_BYTES)?;
         let index = Index::read(&bytes, Scope::All).map_err(|cause| cause.context(format_args!("{name} is broken")))?;
         index.warning(&name).into_iter().for_each(|warning| self.warn(warning));
         Ok(Downloaded { index, bytes })

@@ -1,5 +1,6 @@
-//! From a reference to a chart's archive.
+//! From a reference to the archive of a chart or a plugin.
 
+use rk_chart::Package;
 use rk_template::Version;
 use serde_json::Value as Json;
 
@@ -15,6 +16,7 @@ const ACCEPTED: &str = "application/vnd.oci.image.manifest.v1+json, application/
                         application/vnd.docker.distribution.manifest.v2+json";
 /// What Helm wrote before 3.7.
 const OLD_CHART_LAYER: &str = "application/tar+gzip";
+const PLUGIN: &str = "application/vnd.helm.plugin.v1+json";
 const MOST_MANIFESTS_IN_INDEX: usize = 32;
 
 impl Client {
@@ -26,6 +28,19 @@ impl Client {
         self.pull_with(&mut puller, wanted).map_err(|cause| cause.context(doing))
     }
 
+    /// The archive of a plugin, with its provenance file if it has one.
+    pub(crate) fn pull_plugin(&self, wanted: &Wanted) -> Result<Archive> {
+        let reference = Reference::parse(&wanted.reference)?;
+        let doing = format!("failed to pull plugin from {reference}");
+        let mut puller = Puller { session: Session::about(self, &reference, "pull", &wanted.access)?, reference };
+        let (archive, digest) = puller.plugin(wanted).map_err(|cause| cause.context(doing))?;
+        self.tell(Event::PulledPlugin(&Artifact {
+            reference: puller.reference.to_string(),
+            digest: digest.to_string(),
+        }));
+        Ok(archive)
+    }
+
     /// The versions that a chart's tags spell, the newest first.
     pub(crate) fn tags(&self, reference: Reference, access: &Access) -> Result<Vec<Version>> {
         let doing = format!("could not retrieve list of tags for repository {reference}");
@@ -35,7 +50,7 @@ impl Client {
 
     fn pull_with(&self, puller: &mut Puller, wanted: &Wanted) -> Result<(Archive, Digest)> {
         puller.choose_tag(wanted)?;
-        let (manifest, digest) = puller.chart_manifest()?;
+        let (manifest, digest) = puller.find_manifest("chart", CONFIG)?;
         let layer = |kind: &str| items(&manifest["layers"]).iter().find(|layer| layer["mediaType"] == kind);
         let Some(chart) = layer(CHART_LAYER).or(layer(OLD_CHART_LAYER)) else {
             return Err(Error::new(ErrorKind::Answer, format!("its manifest has no layer of type {CHART_LAYER}")));
@@ -50,10 +65,17 @@ impl Client {
             None => format!("{}-{}.tgz", reference.path, reference.tag.as_deref().unwrap_or_default()),
         };
         let mut archive = Archive::new(&name, bytes);
-        match layer(PROVENANCE_LAYER) {
-            _ if !wanted.provenance => {}
-            Some(layer) => archive.provenance = Some(puller.blob(layer, limits::DOCUMENT_BYTES)?),
-            None => self.warn(format!("Verification not found for {reference}: it was pushed without provenance")),
+        if wanted.checks.need_provenance() {
+            let provenance = layer(PROVENANCE_LAYER).map(|it| puller.blob(it, limits::DOCUMENT_BYTES)).transpose()?;
+            let absent = || Error::new(ErrorKind::Signature, "it was pushed without provenance");
+            // A tag must be the version that was signed, or a registry could pass an old release off as a new one.
+            let signed_as = match (&reference.tag, &wanted.checks.keyring) {
+                (Some(tag), _) => format!("{}-{}.tgz", reference.name(), tag.replace('_', "+")),
+                (None, Some(_)) => Package::new(&archive.load()?).file_name(),
+                (None, None) => String::new(),
+            };
+            let names = (&*reference.to_string(), &*signed_as);
+            archive = archive.attested(self, &wanted.checks, names, provenance.ok_or_else(absent))?;
         }
         self.tell(Event::Pulled(&Artifact { reference: reference.to_string(), digest: digest.to_string() }));
         Ok((archive, digest))
@@ -66,6 +88,20 @@ struct Puller<'c> {
 }
 
 impl Puller<'_> {
+    /// A plugin's layers are told apart by their titles, which are the names of files.
+    fn plugin(&mut self, wanted: &Wanted) -> Result<(Archive, Digest)> {
+        self.choose_tag(wanted)?;
+        let (manifest, digest) = self.find_manifest("plugin", PLUGIN)?;
+        let (layers, start) = (items(&manifest["layers"]), format!("{}-", self.reference.name()));
+        let title = |layer: &Json| text(&layer["annotations"]["org.opencontainers.image.title"]);
+        let find = |end: &str| layers.iter().find(|it| title(it).starts_with(&start) && title(it).ends_with(end));
+        let absent = || Error::new(ErrorKind::Answer, format!("its manifest has no layer titled {start}VERSION.tgz"));
+        let layer = find(".tgz").ok_or_else(absent)?;
+        let archive = Archive::new(&title(layer), self.blob(layer, limits::PLUGIN_BYTES)?);
+        let provenance = find(".tgz.prov").map(|layer| self.blob(layer, limits::DOCUMENT_BYTES)).transpose()?;
+        Ok((Archive { provenance, ..archive }, digest))
+    }
+
     /// After this, the reference has a tag or a digest.
     fn choose_tag(&mut self, wanted: &Wanted) -> Result<()> {
         let version = wanted.version.as_str();
@@ -110,8 +146,8 @@ impl Puller<'_> {
         Err(Error::new(ErrorKind::Limit, format!("its tags fill more than the limit of {} pages", limits::TAG_PAGES)))
     }
 
-    /// The digest is that of what the reference names, which may be an index with the chart in it.
-    fn chart_manifest(&mut self) -> Result<(Json, Digest)> {
+    /// The digest is that of what the reference names, which may be an index with the wanted manifest in it.
+    fn find_manifest(&mut self, what: &str, kind: &str) -> Result<(Json, Digest)> {
         let (mut manifest, digest) = match (self.reference.digest.clone(), self.reference.stored_tag()) {
             (Some(pinned), tag) => {
                 // The digest decides. A tag beside it may be gone, but may not say something else.
@@ -123,14 +159,14 @@ impl Puller<'_> {
             }
             (None, tag) => self.manifest(&tag.unwrap_or_default())?,
         };
-        let is_chart = |manifest: &Json| manifest["config"]["mediaType"] == CONFIG;
+        let fits = |manifest: &Json| manifest["config"]["mediaType"] == kind || manifest["artifactType"] == kind;
         for member in items(&manifest["manifests"].clone()).iter().take(MOST_MANIFESTS_IN_INDEX) {
-            if !is_chart(&manifest) {
+            if !fits(&manifest) {
                 manifest = self.manifest(&digest_in(member)?.to_string())?.0;
             }
         }
-        if !is_chart(&manifest) {
-            return Err(Error::new(ErrorKind::Answer, format!("it is not a chart: it has no config of type {CONFIG}")));
+        if !fits(&manifest) {
+            return Err(Error::new(ErrorKind::Answer, format!("it is not a {what}: it has no config of type {kind}")));
         }
         Ok((manifest, digest))
     }

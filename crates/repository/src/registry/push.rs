@@ -7,14 +7,13 @@ use std::time::SystemTime;
 use http::Method;
 use rk_chart::helm_json::{self, METADATA};
 use rk_chart::{Chart, Maintainer, Metadata};
-use rk_yaml::Bound;
 use serde_json::json;
 
 use super::{CHART_LAYER, CONFIG, MANIFEST, PROVENANCE_LAYER, Reference, Session, is_reference};
 use crate::digest::Digest;
 use crate::json::text;
 use crate::web::{Call, address};
-use crate::{Access, Artifact, Client, Error, ErrorKind, Result, disk, limits};
+use crate::{Access, Artifact, Client, Error, ErrorKind, Result, disk};
 
 struct Blob<'a> {
     digest: Digest,
@@ -43,8 +42,7 @@ impl Client {
             return Err(Error::new(ErrorKind::Argument, "cannot push directory, must provide chart archive (.tgz)"));
         }
         let archive = disk::read(file, disk::ARCHIVE)?;
-        let provenance =
-            disk::read_optional(&file.with_added_extension("prov"), Bound(limits::DOCUMENT_BYTES as usize))?;
+        let provenance = disk::read_optional(&file.with_added_extension("prov"), disk::DOCUMENT)?;
         let chart = Chart::from_archive(&file.to_string_lossy(), archive.as_slice())?;
         let (metadata, remote) = (chart.metadata(), remote.trim_end_matches('/'));
         let reference = Reference::parse(&format!("{remote}/{}:{}", metadata.name(), metadata.version()))?;

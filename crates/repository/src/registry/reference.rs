@@ -46,6 +46,11 @@ impl Reference {
         Ok(Self { host: host.into(), path: segments.join("/"), tag: tag.map(Into::into), digest: digest.transpose()? })
     }
 
+    /// The last part of its path.
+    pub(super) fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+
     /// The tag as a registry spells it, which has no `+`.
     pub(super) fn stored_tag(&self) -> Option<String> {
         self.tag.as_ref().map(|tag| tag.replace('+', "_"))

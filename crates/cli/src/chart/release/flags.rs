@@ -264,7 +264,7 @@ impl DeployFlags {
             (_, true) => Definitions::Upgrade,
             _ => Definitions::Install,
         };
-        let deployment = Deployment::new(name, load(&self.source, chart, settings)?, self.values.read()?)
+        let deployment = Deployment::new(name, load(&self.source, chart, settings)?, self.values.read(settings)?)
             .rollout(complete(self.rollout.rollout().validate(!self.disable_openapi_validation)))
             .rollback_on_failure(self.rollback_on_failure)
             .create_namespace(self.create_namespace)

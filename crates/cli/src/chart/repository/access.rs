@@ -49,16 +49,6 @@ pub(in crate::chart) struct AccessFlags {
     plain_http: bool,
 }
 
-// They are known only to be refused by name.
-#[derive(Args)]
-#[command(mut_args = switches)]
-pub(in crate::chart) struct VerifyFlags {
-    #[arg(long, hide = true)]
-    verify: bool,
-    #[arg(long, hide = true)]
-    keyring: Option<String>,
-}
-
 impl CertificateFlags {
     pub(super) fn access(&self) -> Access {
         Access::new().ca_file(&self.ca_file).identity(&self.cert_file, &self.key_file)
@@ -72,18 +62,6 @@ impl AccessFlags {
         }
         let access = self.certificates.access().login(&self.username, &self.password);
         access.insecure(self.insecure_skip_tls_verify).plain_http(self.plain_http)
-    }
-}
-
-impl VerifyFlags {
-    pub(in crate::chart) fn check(&self) -> Result<()> {
-        if !self.verify && self.keyring.as_ref().is_none_or(String::is_empty) {
-            return Ok(());
-        }
-        let flag = if self.verify { "--verify" } else { "--keyring" };
-        Err(Diagnostic::error(format!("{flag} is not supported: rk chart does not check signatures"))
-            .hint("`rk chart pull --prov` saves a chart with its provenance file, which gpg can check")
-            .into())
     }
 }
 

@@ -6,9 +6,10 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use rk_repository::{Dependencies, Inventory};
 
-use super::access::{AccessFlags, VerifyFlags};
+use super::access::AccessFlags;
 use super::narrator::client;
 use crate::chart::settings::{Settings, switches};
+use crate::chart::signing::VerifyFlags;
 use crate::chart::table::print_table;
 use crate::terminal::print_line;
 
@@ -61,16 +62,16 @@ impl Dependency {
     pub(super) fn run(&self, settings: &Settings) -> Result<()> {
         match self {
             Self::List(list) => list.run(),
-            Self::Update(fetch) => Ok(fetch.dependencies()?.update(&client(settings))?),
-            Self::Build(fetch) => Ok(fetch.dependencies()?.build(&client(settings))?),
+            Self::Update(fetch) => Ok(fetch.dependencies().update(&client(settings))?),
+            Self::Build(fetch) => Ok(fetch.dependencies().build(&client(settings))?),
         }
     }
 }
 
 impl Fetch {
-    fn dependencies(&self) -> Result<Dependencies> {
-        self.verify.check()?;
-        Ok(Dependencies::of(&self.chart).access(self.access.access()).refresh(!self.skip_refresh))
+    fn dependencies(&self) -> Dependencies {
+        let dependencies = Dependencies::of(&self.chart).access(self.access.access()).refresh(!self.skip_refresh);
+        self.verify.keyring().into_iter().fold(dependencies, Dependencies::verify)
     }
 }
 

@@ -40,7 +40,7 @@ impl Env {
     }
 }
 
-fn variables(settings: &Settings) -> BTreeMap<&'static str, String> {
+pub(in crate::chart) fn variables(settings: &Settings) -> BTreeMap<&'static str, String> {
     let flags = settings.cluster.as_variables();
     let given = |name: &str| {
         let flag = flags.iter().find(|(variable, _)| *variable == name).and_then(|(_, value)| value.clone());
@@ -57,7 +57,7 @@ fn variables(settings: &Settings) -> BTreeMap<&'static str, String> {
         ("HELM_DEBUG", settings.debug().to_string()),
         ("HELM_KUBEINSECURE_SKIP_TLS_VERIFY", is_insecure.to_string()),
         ("HELM_NAMESPACE", settings.namespace()),
-        ("HELM_PLUGINS", given("HELM_PLUGINS").unwrap_or_else(|| shown(&places.data_home().join("plugins")))),
+        ("HELM_PLUGINS", shown(places.plugins())),
         ("HELM_QPS", format!("{:.2}", given("HELM_QPS").and_then(|it| it.parse::<f32>().ok()).unwrap_or(0.0))),
         ("HELM_REGISTRY_CONFIG", shown(places.registry_config())),
         ("HELM_REPOSITORY_CACHE", shown(places.repository_cache())),

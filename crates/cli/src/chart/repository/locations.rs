@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use rk_repository::Locations;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(in crate::chart) struct LocationFlags {
     /// The list of repositories [default: HELM_REPOSITORY_CONFIG, or ~/.config/helm/repositories.yaml]
     #[arg(long, global = true, value_name = "FILE")]

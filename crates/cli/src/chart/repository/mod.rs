@@ -14,7 +14,8 @@ mod search;
 use anyhow::Result;
 use clap::Subcommand;
 
-pub(super) use self::access::{AccessFlags, VerifyFlags};
+pub(super) use self::access::AccessFlags;
+pub(super) use self::env::variables;
 pub(super) use self::failure::explained;
 pub(super) use self::locations::LocationFlags;
 pub(super) use self::narrator::{client, quiet_client};
@@ -53,7 +54,7 @@ impl Command {
             // They write passwords through a temporary file.
             crate::quit::quit_cleanly();
         }
-        let outcome = match self {
+        match self {
             Self::Repo(repo) => repo.run(settings),
             Self::Search(search) => search.run(settings),
             Self::Pull(pull) => pull.run(settings),
@@ -61,7 +62,6 @@ impl Command {
             Self::Registry(registry) => registry.run(settings),
             Self::Dependency(dependency) => dependency.run(settings),
             Self::Env(env) => env.run(settings),
-        };
-        outcome.map_err(|error| error.downcast().map_or_else(|other| other, |error| explained(error).into()))
+        }
     }
 }

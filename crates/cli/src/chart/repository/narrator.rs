@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use rk_repository::{Artifact, Client, Event, Repository};
 
+use crate::chart::plugin;
 use crate::chart::settings::Settings;
+use crate::chart::signing::print_verification;
 use crate::diagnostic::Diagnostic;
 use crate::terminal::{self, harmless, print_line};
 
@@ -31,8 +33,10 @@ pub(in crate::chart) fn quiet_client(settings: &Settings) -> Client {
 fn narrated(settings: &Settings, prints: bool) -> Client {
     let display = std::io::stderr().is_terminal().then(MultiProgress::new);
     let narrator = Narrator { prints, started: Instant::now(), display, bars: Mutex::default() };
+    let for_plugins = settings.clone();
     Client::new(settings.locations.resolve())
         .skip_digest_check(settings.skip_digest_check())
+        .plugins(move || plugin::runnable(&for_plugins))
         .on_event(move |event| narrator.tell(event))
 }
 
@@ -58,6 +62,8 @@ impl Narrator {
             }
             Event::Warning(message) => self.between_bars(|| Diagnostic::warning(message).print()),
             Event::Pulled(artifact) => self.between_bars(|| announce("Pulled", artifact)),
+            Event::PulledPlugin(artifact) => self.between_bars(|| announce("Pulled plugin", artifact)),
+            Event::PluginVerified(verification) => print_verification("Plugin", verification),
             Event::Refreshed { repository, failure: Some(cause), .. } if !self.prints => {
                 Diagnostic::warning(format!("cannot update the index of {repository}: {cause}")).print();
             }

@@ -7,6 +7,7 @@ use clap::Args;
 
 use super::narrator::client;
 use crate::chart::settings::{Settings, switches};
+use crate::chart::signing::print_verification;
 use crate::chart::source::Source;
 
 #[derive(Args)]
@@ -40,11 +41,14 @@ impl Pull {
     pub(super) fn run(&self, settings: &Settings) -> Result<()> {
         let client = client(settings);
         for chart in &self.charts {
-            let archive = client.fetch(&self.source.wanted(chart)?.provenance(self.prov))?;
+            let archive = client.fetch(&self.source.wanted(chart).provenance(self.prov))?;
             if self.untar {
                 archive.unpack(&self.destination.join(self.untardir.as_deref().unwrap_or_default()))?;
             } else {
                 archive.save(&self.destination)?;
+            }
+            if let Some(verification) = archive.verification() {
+                print_verification("Chart", verification);
             }
         }
         Ok(())
