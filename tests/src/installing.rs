@@ -77,7 +77,7 @@ fn each_flag_of_the_references_is_known_or_refused_by_name() {
         let flags: Vec<_> = flag.captures_iter(help).map(|found| found.unwrap()[1].to_owned()).collect();
         assert!(!flags.is_empty(), "no flags in the help of {command}");
         let script = format!("for flag in {}; do rk {command} $flag=x --no-such; done 2>&1; true", flags.join(" "));
-        sandbox.sh(&script).succeeds().stdout_never_matches("unexpected argument '--(?!no-such)");
+        sandbox.sh(&script).succeeds().stdout_never_matches("(unexpected argument '|unknown flag: )--(?!no-such)");
     };
     check("apply", &sandbox.kubectl("options").succeeds().stdout);
     for command in kubectl.split(',') {

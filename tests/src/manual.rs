@@ -33,7 +33,7 @@ pub(crate) fn replay(sandbox: &Sandbox, console: &str, mut between: impl FnMut()
     for step in format!("\n{console}").split("\n$ ").skip(1) {
         let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
         let shows_a_diff = command.contains(" diff ") && !shown.is_empty();
-        let shows_an_error = shown.lines().any(|line| line.starts_with("error: "));
+        let shows_an_error = shown.lines().any(|line| line.to_lowercase().starts_with("error: "));
         let outcome = sandbox.sh(command).exits((shows_a_diff || shows_an_error).into());
         let (shown, printed) = (trimmed(shown), trimmed(&(outcome.stdout + &outcome.stderr)));
         let fits_around_a_gap =

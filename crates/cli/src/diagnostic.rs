@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 use rk_apply::{ConnectError, InputError};
 use rk_core::{Hint, Place};
 
-use crate::remedies;
+use crate::remedies::{self, Dialect};
 use crate::terminal::{self, BOLD, CYAN, RED, YELLOW, for_errors};
 
 const ARROW: Style = AnsiColor::BrightBlue.on_default().bold();
@@ -60,8 +60,12 @@ impl Diagnostic {
     }
 
     pub(crate) fn render(&self) -> String {
-        // Scripts look for these two words as kubectl spells them.
-        let (word, style) = if self.is_warning { ("Warning:", YELLOW) } else { ("error:", RED) };
+        // Scripts look for these words as kubectl and Helm spell them.
+        let (word, style) = match remedies::dialect() {
+            _ if self.is_warning => ("Warning:", YELLOW),
+            Dialect::Kubectl => ("error:", RED),
+            Dialect::Helm => ("Error:", RED),
+        };
         let mut text = format!("{} {}", for_errors(style.bold(), word), for_errors(BOLD, self.said.message()));
         let level = if self.is_warning { Level::WARNING } else { Level::ERROR };
         text.extend(self.said.place().map(|place| excerpt(place, level.clone())));

@@ -17,9 +17,13 @@ pub(crate) fn speak(dialect: Dialect) {
     DIALECT.get_or_init(|| dialect);
 }
 
+pub(crate) fn dialect() -> Dialect {
+    *DIALECT.get().unwrap_or(&Dialect::Kubectl)
+}
+
 /// A hint in the running command's flags, or `None` if it needs one that the command does not have.
 pub(crate) fn spell(hint: &Hint) -> Option<String> {
-    hint.spell(|remedy| spelling(remedy, *DIALECT.get().unwrap_or(&Dialect::Kubectl)))
+    hint.spell(|remedy| spelling(remedy, dialect()))
 }
 
 fn spelling(remedy: Remedy, dialect: Dialect) -> Option<&'static str> {

@@ -114,6 +114,7 @@ pub struct Rollout {
     pub(crate) take_over: bool,
     pub(crate) move_dependencies: bool,
     pub(crate) ignore_consumers: bool,
+    pub(crate) rollback_description: String,
 }
 
 impl Default for Rollout {
@@ -134,6 +135,7 @@ impl Default for Rollout {
             take_over: false,
             move_dependencies: false,
             ignore_consumers: false,
+            rollback_description: String::new(),
         }
     }
 }
@@ -170,6 +172,8 @@ impl Rollout {
         move_dependencies: bool,
         /// Lets a provider change so that it no longer fits its consumers, which then get a warning.
         ignore_consumers: bool,
+        /// What the history says of a rollback that succeeds, in place of the revision that it went back to.
+        rollback_description: String,
     }
 }
 

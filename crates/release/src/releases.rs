@@ -126,6 +126,9 @@ impl Releases {
             Err(error) if error.kind() == ErrorKind::NotFound && removal.ignore_not_found => {
                 Ok(Removed { kept: Vec::new(), report })
             }
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                Err(error.during(format!("uninstall: Release not loaded: {name}")).with_report(report))
+            }
             Err(error) => Err(error.with_report(report)),
         }
     }

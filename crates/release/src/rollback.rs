@@ -56,14 +56,17 @@ pub(crate) async fn draft(
 ) -> Result<Draft> {
     let revisions = history.revisions();
     revisions.check_rollback_target(history.release(), target)?;
-    let (description, target) = (description::of_rollback(target), history.whole_record(target).await?);
+    let is_described = !rollout.rollback_description.is_empty();
+    let description =
+        if is_described { rollout.rollback_description.clone() } else { description::of_rollback(target) };
+    let target = history.whole_record(target).await?;
     let in_effect = inventory::in_effect(&mut history, Unreadable::Skip, engine.events()).await?;
     if rollout.dry_run == DryRun::None
         && let Some(deployed) = in_effect.iter().find(|record| record.status() == Status::Deployed)
     {
         history.expect_to_supersede(deployed);
     }
-    let record = target.revived(Lineage {
+    let mut record = target.revived(Lineage {
         revision: revisions.next_number(),
         status: Action::Rollback.pending(),
         description: description.clone(),
@@ -71,6 +74,9 @@ pub(crate) async fn draft(
         labels: target.user_labels(),
         method: rollout.method.after(target.method()),
     });
+    if is_described {
+        record.info.rollback_revision = Some(target.revision);
+    }
     Ok(Draft {
         action: Action::Rollback,
         history,

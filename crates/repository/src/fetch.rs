@@ -35,7 +35,8 @@ impl Client {
         repository.access = wanted.access.over(&repository.access);
         let index = self.cached_index(&repository, Scope::Only(&[chart]))?;
         let absent = |what| Error::new(ErrorKind::StaleIndex, format!("{what} not found in {name} index"));
-        self.fetch_entry(&repository, find(&index, chart, wanted.range(), absent)?, &wanted.checks)
+        let matching = |range: &str| format!("matching {range}");
+        self.fetch_entry(&repository, find(&index, chart, wanted.range(), matching, absent)?, &wanted.checks)
     }
 
     fn fetch_by_index(&self, wanted: &Wanted) -> Result<Archive> {
@@ -46,7 +47,8 @@ impl Client {
         let repository = Repository { access, ..Repository::unlisted(&wanted.repository) };
         let downloaded = self.download_index(&repository).map_err(|it| it.context(not_a_repository(&repository)))?;
         let absent = |what| Error::new(ErrorKind::NotFound, format!("{what} not found in {repository} repository"));
-        let entry = find(&downloaded.index, &wanted.reference, wanted.range(), absent)?;
+        let version = |range: &str| format!("version {range:?}");
+        let entry = find(&downloaded.index, &wanted.reference, wanted.range(), version, absent)?;
         self.fetch_entry(&repository, entry, &wanted.checks)
     }
 
@@ -131,10 +133,16 @@ impl Client {
     }
 }
 
-/// `absent` gets the words for what is missing.
-fn find<'i>(index: &'i Index, chart: &str, range: &str, absent: impl Fn(String) -> Error) -> Result<&'i Entry> {
+/// `absent` gets the words for what is missing. Programs match on Helm's, which has two ways to word a range.
+fn find<'i>(
+    index: &'i Index,
+    chart: &str,
+    range: &str,
+    worded: fn(&str) -> String,
+    absent: impl Fn(String) -> Error,
+) -> Result<&'i Entry> {
     index.find(chart, range)?.ok_or_else(|| {
-        let matching = if range.is_empty() { String::new() } else { format!(" matching {range}") };
+        let matching = if range.is_empty() { String::new() } else { format!(" {}", worded(range)) };
         let error = absent(format!("chart {:?}{matching}", address::shown(chart)));
         match index.versions(chart).first() {
             Some(newest) => {

@@ -63,7 +63,7 @@ fn assert_discreet(outcome: &Outcome, story: &str) {
         assert!(!outcome.stdout.contains(leak) && !outcome.stderr.contains(leak), "{leak} in {story}");
     }
     match outcome.status {
-        Some(1) => assert!(outcome.stderr.contains("error"), "a failure without an error: {story}"),
+        Some(1) => assert!(outcome.stderr.to_lowercase().contains("error"), "a failure without an error: {story}"),
         Some(status) => assert!([0, 129, 130, 143].contains(&status), "{story}"),
         None => {}
     }
@@ -261,7 +261,7 @@ fn a_suspended_upgrade_writes_nothing_once_another_has_taken_over() {
         (sandbox.rk("chart upgrade app app --set mark=stale"), "chart upgrade app app --set mark=good");
     let is_due = |request: &Request| request.path.contains("/configmaps/");
     let (outcome, _) = suspend(&sandbox, run, is_due, || sandbox.rk(successor).succeeds());
-    outcome.stderr_matches("^error: .*another run has taken the release \"app\" over$");
+    outcome.stderr_matches("^Error: .*another run has taken the release \"app\" over$");
     assert_eq!(Vec::from_iter(observe(&sandbox).into_values().map(|(_, mark)| mark)), ["good"; 80]);
 }
 

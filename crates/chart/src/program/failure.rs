@@ -29,6 +29,12 @@ pub(super) fn explain(cause: &rk_template::Error, known_words: &TemplateWords) -
         let line = frame.location().map_or(1, Location::line);
         message += &format!(" (on line {line} of the text given to tpl)");
     }
+    // Programs that run Helm know a chart's own refusal by these words.
+    if cause.kind() == Failure::Raised
+        && let Some(at) = cause.frames().find_map(|frame| frame.location())
+    {
+        message = format!("execution error at ({}:{}:{}): {message}", at.file(), at.line(), at.column());
+    }
     let error =
         Error::new(if cause.kind() == Failure::Limit { ErrorKind::Limit } else { ErrorKind::Template }, message);
     let field = cause.message().strip_prefix("nil pointer evaluating interface {}");

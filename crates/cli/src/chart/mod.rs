@@ -3,6 +3,7 @@
 mod cluster;
 mod create;
 mod explain;
+mod grammar;
 mod helm_diff;
 mod lint;
 mod package;
@@ -18,19 +19,21 @@ mod source;
 mod table;
 mod target;
 mod template;
+mod usage;
 mod values;
 mod version;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use self::grammar::Line;
 use self::settings::Settings;
 use crate::diagnostic::Diagnostic;
 use crate::reference::Completion;
 use crate::remedies::{self, Dialect};
-use crate::{flags, terminal};
+use crate::terminal;
 
 /// Install, render and publish Helm charts
 #[derive(Parser)]
@@ -93,15 +96,18 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
     // For `diff`, 1 means that something differs. For helm-diff's `diff upgrade`, 2 does.
     let is_helm_diff = helm_diff::is_spelled(&arguments);
     let failure_of = |is_diff: bool| ExitCode::from(if is_diff && !is_helm_diff { 2 } else { 1 });
-    let starts_with_diff = arguments.first().is_some_and(|verb| verb == "diff");
-    let Arguments { command, settings } = match Arguments::try_parse_from(&arguments) {
+    let mut grammar = parser();
+    let line = Line::read(&mut grammar, arguments.clone());
+    let starts_with_diff = line.command == ["diff"];
+    let matches = grammar.try_get_matches_from(line.into_words());
+    let Arguments { command, settings } = match matches.and_then(|mut it| Arguments::from_arg_matches_mut(&mut it)) {
         Ok(arguments) => arguments,
         Err(_) if let Some(status) = plugin::try_as_command(&arguments, parser()) => return status,
         Err(usage) if is_helm_diff && usage.use_stderr() => {
             helm_diff::refusal().print();
             return ExitCode::FAILURE;
         }
-        Err(usage) if flags::explain_usage(&usage, flags::instead_of_helm) => return failure_of(starts_with_diff),
+        Err(usage) if usage::explain(&usage) => return failure_of(starts_with_diff),
         Err(_) => return ExitCode::SUCCESS,
     };
     settings.choose_colour();

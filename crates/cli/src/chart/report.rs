@@ -15,6 +15,9 @@ pub(super) fn failure(failure: &anyhow::Error) -> Vec<Diagnostic> {
     };
     let has_context = failure.chain().next().is_some_and(|outermost| !outermost.is::<rk_release::Error>());
     let mut said: Vec<_> = cause.diagnostics().cloned().collect();
+    if cause.kind() == rk_release::ErrorKind::Connection {
+        said[0] = said[0].clone().during("kubernetes cluster unreachable");
+    }
     if has_context {
         said[0] = said[0].clone().during(failure);
     }

@@ -14,6 +14,10 @@ pub(super) struct Version {
     #[arg(long)]
     short: bool,
 
+    /// Leave out the server's version, as is the default since Helm 3
+    #[arg(short = 'c', long = "client", hide = true)]
+    _client: bool,
+
     /// Print what this template makes of .Version
     #[arg(long, value_name = "TEMPLATE")]
     template: Option<String>,

@@ -14,6 +14,10 @@ pub(crate) fn of_rollback(target: u32) -> String {
     format!("Rollback to {target}")
 }
 
+pub(super) fn rollback_target(description: &str) -> Option<u32> {
+    description.strip_prefix("Rollback to ")?.parse().ok()
+}
+
 /// Whether it is that of a rollback, failed or not.
 pub(super) fn is_of_rollback(description: &str) -> bool {
     description.starts_with("Rollback")

@@ -90,6 +90,9 @@ pub(crate) struct Info {
     description: String,
     #[serde(skip_serializing_if = "String::is_empty")]
     status: String,
+    /// Helm 4.2 lacks this field, so rk writes it only where the description does not tell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) rollback_revision: Option<u32>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub(crate) notes: String,
     #[serde(flatten)]
@@ -120,6 +123,11 @@ impl Record {
     /// What the history says of it.
     pub fn description(&self) -> &str {
         &self.info.description
+    }
+
+    /// For a rollback, the revision that it went back to.
+    pub fn rollback_revision(&self) -> Option<u32> {
+        self.info.rollback_revision.or_else(|| description::rollback_target(self.description()))
     }
 
     /// When the release was installed.
@@ -324,7 +332,7 @@ impl Record {
     /// A rollback counts, since it has the manifest of the revision that it went back to.
     pub(crate) fn may_be_an_install(&self) -> bool {
         let is_first = self.revision == 1 || self.first_deployed() == self.last_deployed();
-        is_first || description::is_of_rollback(self.description())
+        is_first || self.info.rollback_revision.is_some() || description::is_of_rollback(self.description())
     }
 
     /// One of rk's own entries among the chart's annotations. There they outlast Helm's rewriting of the record.

@@ -92,7 +92,7 @@ struct States {
 }
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  rk chart history shop --max 5")]
+#[command(mut_args = switches, after_help = "Example:\n  rk chart history shop --max 5")]
 pub(in crate::chart) struct History {
     /// The release's name
     name: String,
@@ -100,6 +100,10 @@ pub(in crate::chart) struct History {
     /// List only the latest so many
     #[arg(long, value_name = "COUNT", default_value = "256")]
     max: usize,
+
+    /// Also print the revision that each rollback went back to
+    #[arg(long)]
+    show_rollback_revision: bool,
 
     /// How to print them
     #[arg(short, long, value_name = "FORMAT", default_value = "table")]
@@ -184,12 +188,16 @@ impl History {
         if self.output != Format::Table {
             let entry = |it: &Record| {
                 let ([chart, app], status) = (versions(it), it.status().to_string());
-                json!({
+                let mut entry = json!({
                     "revision": it.revision(), "updated": it.last_deployed(), "status": status,
                     "chart": chart, "app_version": app, "description": it.description(),
-                })
+                });
+                if let Some(target) = it.rollback_revision().filter(|_| self.show_rollback_revision) {
+                    entry["rollback_revision"] = target.into();
+                }
+                entry
             };
-            let keys = ["revision", "updated", "status", "chart", "app_version", "description"];
+            let keys = ["revision", "updated", "status", "chart", "app_version", "rollback_revision", "description"];
             return print::data(self.output, &helm_json::encode(&Json::from_iter(records.iter().map(entry)), &keys));
         }
         let row = |it: &Record| {
@@ -200,15 +208,18 @@ impl History {
                 it.status().to_string(),
                 chart,
                 app,
+                it.rollback_revision().map(|target| target.to_string()).unwrap_or_default(),
                 description,
             ]
         };
         let rows: Vec<_> = records.iter().map(row).collect();
-        let titles = ["REVISION", "UPDATED", "STATUS", "CHART", "APP VERSION", "DESCRIPTION"];
-        print_table(
-            &Vec::from_iter([titles].into_iter().chain(rows.iter().map(|row| row.each_ref().map(String::as_str)))),
-            0,
-        );
+        let titles = ["REVISION", "UPDATED", "STATUS", "CHART", "APP VERSION", "ROLLBACK", "DESCRIPTION"];
+        let rows = [titles].into_iter().chain(rows.iter().map(|row| row.each_ref().map(String::as_str)));
+        if self.show_rollback_revision {
+            print_table(&Vec::from_iter(rows), 0);
+        } else {
+            print_table(&Vec::from_iter(rows.map(|row| [0, 1, 2, 3, 4, 6].map(|column| row[column]))), 0);
+        }
         Ok(())
     }
 }

@@ -20,6 +20,10 @@ pub(in crate::chart) struct Rollback {
     /// The revision to go back to [default: the last one before the latest that worked]
     revision: Option<u32>,
 
+    /// What the history says of the revision, in at most 256 characters [default: Rollback to REVISION]
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true, value_parser = description)]
+    description: String,
+
     #[command(flatten)]
     rollout: RolloutFlags,
 
@@ -71,13 +75,20 @@ pub(in crate::chart) struct Uninstall {
 impl Rollback {
     pub(super) fn run(&self, settings: &Settings) -> Result<()> {
         let (revision, rollout) = (self.revision.filter(|it| *it > 0), self.succession.add_to(self.rollout.rollout()));
-        let session = Session::writing(settings);
+        let (rollout, session) = (rollout.rollback_description(self.description.clone()), Session::writing(settings));
         session.print_news_of(&self.name);
         self.reporting.around(&session, self.rollout.dry_run, |report| {
             session.commit(Operation::Rollback { name: &self.name, revision, rollout: &rollout }, report)?;
             print_line("Rollback was a success! Happy Helming!");
             Ok(())
         })
+    }
+}
+
+fn description(text: &str) -> Result<String, String> {
+    match text.chars().count() {
+        ..=256 => Ok(text.into()),
+        length => Err(format!("description must be 256 characters or less, got {length}")),
     }
 }
 
