@@ -30,6 +30,8 @@ mod generated;
 #[cfg(test)]
 mod harness;
 #[cfg(test)]
+mod helmfile;
+#[cfg(test)]
 mod installing;
 #[cfg(test)]
 mod instances;

@@ -38,6 +38,9 @@ pub const HELM: Program =
     Program { name: "helm", package: "kubernetes-helm", version: Some("4.2.0"), version_args: &["version", "--short"] };
 /// The older Helm, with which rk takes turns as well.
 pub const HELM_3: Program = Program { version: Some("3.19.0"), ..HELM };
+/// A tool that runs rk as its `helm`.
+pub const HELMFILE: Program =
+    Program { name: "helmfile", package: "helmfile", version: Some("1.5.2"), version_args: &["--version"] };
 /// What cases pick JSON apart with.
 pub const JQ: Program = Program { name: "jq", package: "jq", version: None, version_args: &["--version"] };
 /// What checks the licences.
@@ -45,7 +48,7 @@ pub const CARGO_DENY: Program =
     Program { name: "cargo-deny", package: "cargo-deny", version: Some("0.19.0"), version_args: &["--version"] };
 
 /// Everything that the tests need.
-pub const ALL: [Program; 8] = [ETCD, API_SERVER, CONTROLLER_MANAGER, KUBECTL, KUSTOMIZE, HELM, HELM_3, JQ];
+pub const ALL: [Program; 9] = [ETCD, API_SERVER, CONTROLLER_MANAGER, KUBECTL, KUSTOMIZE, HELM, HELM_3, HELMFILE, JQ];
 
 /// A program, and the conda-forge package that has it.
 #[derive(Clone, Copy, Debug)]

@@ -61,7 +61,7 @@ mod wait;
 
 pub use cluster::Cluster;
 pub use collection::Collection;
-pub use diff::Diff;
+pub use diff::{Diff, changed_lines};
 pub use error::{Error, ErrorKind};
 pub use gate::{Candidate, Gate, Kept, Occasion, Reason};
 pub use input::{InputError, Manifest, Manifests, Selector, find_files};
@@ -74,7 +74,7 @@ pub use ownership::Ownership;
 pub use plan::{Intent, Plan, Step};
 pub use prune::Prune;
 pub use report::{Entry, Event, Outcome, Pending, Report};
-pub use request::{DryRun, Request};
+pub use request::{DryRun, Fallback, Request};
 pub use rk_client::api::{Cascade, Validation};
 pub use rk_client::{ConnectError, ConnectOptions, DownloadError, Server, download};
 pub use rk_core::{Diagnostic, Hint, ObjectId, Place, Remedy, Segment};

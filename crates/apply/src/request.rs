@@ -49,6 +49,8 @@ pub(crate) struct Settings {
     pub(crate) check_first: bool,
     pub(crate) atomic: bool,
     pub(crate) brief_answers: bool,
+    #[serde(default)]
+    pub(crate) fallback: Fallback,
 }
 
 impl Default for Settings {
@@ -64,6 +66,7 @@ impl Default for Settings {
             check_first: false,
             atomic: false,
             brief_answers: false,
+            fallback: Fallback::Never,
         }
     }
 }
@@ -110,6 +113,12 @@ impl Request {
     #[must_use]
     pub fn for_diff(self) -> Self {
         Self { for_diff: true, ..self }
+    }
+
+    /// For the server's dry run: which refused writes are worked out from reads instead, each with a warning.
+    #[must_use]
+    pub fn fallback(self, fallback: Fallback) -> Self {
+        self.with(|settings| settings.fallback = fallback)
     }
 
     /// What the server does about unknown fields.
@@ -282,6 +291,19 @@ impl Request {
 /// the server can tell.
 fn may_be_a_review(manifest: &Manifest) -> bool {
     manifest.kind().ends_with("Review") || rk_schemas::builtin(manifest.api_version(), manifest.kind()).is_none()
+}
+
+/// Which writes a server's dry run works out from reads, once the server has refused them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Fallback {
+    /// None: each refusal is a failure.
+    #[default]
+    Never,
+    /// Those for which the user lacks the rights.
+    IfDenied,
+    /// Any, and as if conflicts were forced. The refusal becomes a warning.
+    IfRefused,
 }
 
 /// Whether a run writes.

@@ -9,6 +9,7 @@ use rk_apply::DryRun;
 use rk_chart::{Chart, Values};
 use rk_core::Diagnostic;
 
+use crate::compare::{Comparison, Difference};
 use crate::deploy;
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::Event;
@@ -120,6 +121,19 @@ pub fn dry_run_offline(deployment: &Deployment, namespace: &str, on_event: impl 
         warn("without a cluster there is no provider to find, so this shows a private copy of each dependency".into());
     }
     deploy::offline(&ReleaseId::new(&deployment.name, namespace, Driver::default())?, &deployment.spec, &warn)
+}
+
+/// Every object of an install as an addition, rendered without a cluster.
+pub fn compare_offline(
+    deployment: &Deployment,
+    namespace: &str,
+    comparison: &Comparison,
+    on_event: impl Fn(Event<'_>),
+) -> Result<Vec<Difference>> {
+    let release = ReleaseId::new(&deployment.name, namespace, Driver::default())?;
+    let spec = Spec { assumptions: comparison.assumptions(), ..deployment.spec.clone() };
+    let (record, _) = deploy::offline_unmasked(&release, &spec, &|warning| on_event(Event::Warning(&warning)))?;
+    comparison.all_new(&record, spec.rollout.hooks)
 }
 
 /// The name that Helm generates for a release: the last part of the chart's path or reference, and the time.

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rk_apply::{
-    Cluster, DryRun, Entry, Gate, Holder, Interrupt, Manifests, Plan, Request, Server, Strategy, Until, Validation,
+    Cluster, DryRun, Entry, Fallback, Gate, Holder, Interrupt, Manifests, Outcome, Plan, Request, Server, Strategy,
+    Until, Validation,
 };
 use tokio::sync::OnceCell;
 
@@ -154,19 +155,40 @@ impl Engine {
 pub(crate) enum Preview {
     /// From reads alone.
     Client,
-    /// The server dry-runs every write.
+    /// The server dry-runs every write, before the real ones.
+    Check,
+    /// The same for a run that goes no further. What the user may not write is worked out from reads.
     Server,
     /// The same, with each object before and after.
     Diff,
+    /// The same, and what the server refuses is only a warning: other releases may be deployed first.
+    Comparison,
 }
 
 impl Preview {
     pub(crate) fn of(self, request: Request) -> Request {
         match self {
             Self::Client => request.dry_run(DryRun::Client),
-            Self::Server => request.dry_run(DryRun::Server),
-            Self::Diff => request.for_diff(),
+            Self::Check => request.dry_run(DryRun::Server),
+            Self::Server => request.dry_run(DryRun::Server).fallback(Fallback::IfDenied),
+            Self::Diff => request.for_diff().fallback(Fallback::IfDenied),
+            Self::Comparison => request.for_diff().fallback(Fallback::IfRefused),
         }
+    }
+
+    /// Fails with the failures of a dry run, apart from those that this preview goes on after.
+    pub(crate) fn judge(self, entries: &[Entry], report: &rk_apply::Report, events: &Events) -> Result<()> {
+        let mut errors = Vec::new();
+        for error in entries.iter().filter_map(Entry::error).chain(report.errors()).map(Error::from) {
+            if self == Self::Comparison && !matches!(error.kind(), ErrorKind::Connection | ErrorKind::Interrupted) {
+                events.warn_of(&error.during("only the manifests are compared"));
+            } else {
+                errors.push(error);
+            }
+        }
+        Error::unless_none(errors)?;
+        // Objects are skipped without an error only after an interrupt.
+        if entries.iter().any(|it| it.outcome() == Outcome::Skipped) { Err(Error::interrupted()) } else { Ok(()) }
     }
 }
 

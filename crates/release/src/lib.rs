@@ -65,6 +65,7 @@ mod recovery;
 // Operations on one release.
 mod change;
 
+mod compare;
 mod deploy;
 mod listing;
 mod resources;
@@ -82,7 +83,8 @@ mod prepared;
 
 mod releases;
 
-pub use deployment::{Deployment, dry_run_offline, generated_name};
+pub use compare::{Alteration, Comparison, Difference, Line, SecretValues, Version};
+pub use deployment::{Deployment, compare_offline, dry_run_offline, generated_name};
 pub use error::{Error, ErrorKind};
 pub use event::Event;
 pub use id::Driver;

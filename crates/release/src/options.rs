@@ -1,11 +1,11 @@
 //! What a caller asks for. The defaults are Helm's.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use rk_apply::{Cascade, DryRun};
-use rk_chart::{Chart, Values};
+use rk_chart::{Capabilities, Chart, Values};
 
 use crate::error::Result;
 
@@ -185,6 +185,29 @@ pub(crate) enum ShownSecrets {
     Plain,
 }
 
+/// What a comparison is told of the cluster.
+#[derive(Clone, Default)]
+pub(crate) struct Assumptions {
+    pub(crate) kube_version: String,
+    pub(crate) api_versions: Vec<String>,
+    /// They count for more than what the cluster says.
+    pub(crate) are_trusted: bool,
+}
+
+impl Assumptions {
+    pub(crate) fn over(&self, capabilities: Capabilities) -> Result<Capabilities> {
+        let capabilities = capabilities.add_api_versions(&self.api_versions);
+        Ok(if self.kube_version.is_empty() { capabilities } else { capabilities.kube_version(&self.kube_version)? })
+    }
+
+    /// The first that the cluster does not bear out.
+    pub(crate) fn contradicted(&self, version: &str, apis: &BTreeSet<String>) -> Option<&str> {
+        let [own, given] = [version, &self.kube_version].map(|version| version.trim_start_matches('v'));
+        let version = Some(&self.kube_version).filter(|_| !own.starts_with(given));
+        version.or_else(|| self.api_versions.iter().find(|api| !apis.contains(*api))).map(String::as_str)
+    }
+}
+
 /// A chart, its values, and how to make a revision of them. The setters of a `Deployment` document the fields.
 #[derive(Clone)]
 pub(crate) struct Spec {
@@ -208,6 +231,7 @@ pub(crate) struct Spec {
     pub(crate) secrets: ShownSecrets,
     pub(crate) regenerate_secrets: bool,
     pub(crate) post_renderer: Option<Arc<PostRenderer>>,
+    pub(crate) assumptions: Assumptions,
 }
 
 impl Spec {
@@ -233,6 +257,7 @@ impl Spec {
             secrets: ShownSecrets::Masked,
             regenerate_secrets: false,
             post_renderer: None,
+            assumptions: Assumptions::default(),
         }
     }
 

@@ -5,9 +5,10 @@
 use std::fmt;
 
 use futures::FutureExt;
-use rk_apply::{DryRun, Entry, Manifests, Plan};
+use rk_apply::{Diff, DryRun, Entry, Manifests, Plan};
 
 use crate::change::{Change, Draft, Finished};
+use crate::compare::{self, Comparison, Difference};
 use crate::deploy::Start;
 use crate::deployment::Deployment;
 use crate::engine::{Engine, Preview};
@@ -177,6 +178,17 @@ impl Prepared {
         Ok(report.objects().to_vec())
     }
 
+    /// How the hooks differ from those of the revision before. Their manifests are compared, and tests are left out.
+    pub fn changed_hooks(&self) -> Vec<Diff> {
+        compare::changed_hooks(self.draft())
+    }
+
+    pub(crate) async fn compare(&mut self, comparison: &Comparison) -> Result<Vec<Difference>> {
+        let mut report = Report::default();
+        self.staged.preview(&self.engine, Preview::Comparison, &mut report).boxed().await?;
+        comparison.preview(self.draft(), report.objects())
+    }
+
     /// Makes the revision, or for a dry run previews it. After a failure, [`Error::report`] tells how far it came.
     pub async fn commit(self) -> Result<Committed> {
         let Self { engine, locks, staged, rolls_back_on_failure, tentative } = self;
@@ -274,7 +286,7 @@ impl Staged {
         match (rollout.dry_run, rollout.check_first) {
             (DryRun::None, false) => {}
             (DryRun::None, true) => {
-                let checked = self.preview(engine, Preview::Server, report).await;
+                let checked = self.preview(engine, Preview::Check, report).await;
                 // Nothing has been written, so only the objects that the server rejects have anything to report.
                 report.keep_only_failures();
                 checked?;
@@ -293,7 +305,7 @@ impl Staged {
     async fn preview(&mut self, engine: &Engine, preview: Preview, report: &mut Report) -> Result<()> {
         self.membership.preview_joining(preview, report).await?;
         self.change.preview(preview, report).await?;
-        self.membership.preview_leaving(engine, report).await
+        self.membership.preview_leaving(engine, preview, report).await
     }
 
     /// Creates the namespace if it is missing, and takes the Lease in it.

@@ -6,6 +6,7 @@ use futures::FutureExt;
 use rk_apply::{Cluster, DryRun, Entry, Interrupt};
 use rk_chart::Rendered;
 
+use crate::compare::{Comparison, Difference};
 use crate::deployment::{Deployment, dry_run_offline};
 use crate::engine::Engine;
 use crate::error::{ErrorKind, Result};
@@ -53,6 +54,11 @@ impl Releases {
         interrupt: Interrupt,
     }
 
+    /// Those in another namespace.
+    pub fn in_namespace(&self, namespace: &str) -> Self {
+        Self { cluster: self.cluster.in_namespace(namespace), ..self.clone() }
+    }
+
     /// Tells `listener` what happens.
     pub fn on_event(self, listener: impl Fn(Event<'_>) + Send + Sync + 'static) -> Self {
         Self { events: Events::new(listener), ..self }
@@ -93,9 +99,40 @@ impl Releases {
 
     /// What an upgrade, or else an install, would do to the live objects, for [`rk_apply::Diff`]. Hooks are left out.
     pub async fn diff(&self, deployment: &Deployment) -> Result<Vec<Entry>> {
+        self.prepare_diff(deployment).await?.diff().await
+    }
+
+    /// Prepares the dry run of an upgrade, or else an install, for [`Prepared::diff`] and [`Prepared::changed_hooks`].
+    pub async fn prepare_diff(&self, deployment: &Deployment) -> Result<Prepared> {
         let rollout = deployment.spec.rollout.clone().dry_run(DryRun::Server);
-        let deployment = deployment.clone().install(true).rollout(rollout);
-        self.prepare(Operation::Upgrade(&deployment)).await?.diff().await
+        self.prepare(Operation::Upgrade(&deployment.clone().install(true).rollout(rollout))).await
+    }
+
+    /// What an upgrade would change, hooks included, as the helm-diff plugin shows it.
+    ///
+    /// A missing namespace is taken to be created. What the server refuses is a warning, since a tool that deploys
+    /// several releases compares them all before it deploys the first.
+    pub async fn compare_upgrade(&self, deployment: &Deployment, comparison: &Comparison) -> Result<Vec<Difference>> {
+        let rollout = deployment.spec.rollout.clone().dry_run(DryRun::Server);
+        let mut deployment = deployment.clone().create_namespace(true).rollout(rollout);
+        deployment.spec.assumptions = comparison.assumptions();
+        match self.prepare(Operation::Upgrade(&deployment)).await {
+            Err(error) if error.kind() == ErrorKind::NotFound && !deployment.spec.install => {
+                Err(error.during("release: not found"))
+            }
+            prepared => prepared?.compare(comparison).await,
+        }
+    }
+
+    /// The same for a rollback, without the hooks.
+    pub async fn compare_rollback(
+        &self,
+        name: &str,
+        revision: u32,
+        comparison: &Comparison,
+    ) -> Result<Vec<Difference>> {
+        let rollout = &Rollout::default().dry_run(DryRun::Server).hooks(false);
+        self.prepare(Operation::Rollback { name, revision: Some(revision), rollout }).await?.compare(comparison).await
     }
 
     /// Renders revision 1 with the cluster's capabilities and objects, as `helm template --dry-run=server` does.

@@ -91,6 +91,7 @@ pub(crate) async fn draft(
         foreign: if undoes.is_some() { Foreign::Skip } else { Foreign::RefuseUnlessHook },
         yields_conflicts: revisions.rollback_yields_conflicts(),
         allows_other_chart: true,
+        allows_unknown_kinds: false,
         undoes,
     })
 }

@@ -47,6 +47,11 @@ struct Change {
     new: Range<usize>,
 }
 
+/// The lines of `old` that go, each time with those of `new` that come in their place.
+pub fn changed_lines(old: &[&str], new: &[&str]) -> Vec<(Range<usize>, Range<usize>)> {
+    changes(old, new).into_iter().map(|change| (change.old, change.new)).collect()
+}
+
 fn changes(old: &[&str], new: &[&str]) -> Vec<Change> {
     // A change never moves further into the common start or end than its context reaches.
     let start = old.iter().zip(new).take_while(|(a, b)| a == b).count().saturating_sub(CONTEXT);

@@ -5,6 +5,7 @@ mod hunks;
 
 use serde_json::Value;
 
+pub use self::hunks::changed_lines;
 use crate::{ObjectId, json, redact};
 
 /// One object before and after a run, in kubectl's YAML. A Secret's values are masked.
@@ -38,8 +39,10 @@ pub(crate) struct States<'a> {
     pub(crate) hidden: &'a [&'a [&'a str]],
 }
 
-impl Diff {
-    pub(crate) fn between(States { id, before, after, is_predicted, hidden }: States<'_>) -> Self {
+impl States<'_> {
+    /// Before and after, not yet masked.
+    pub(crate) fn shown(self) -> (Option<Value>, Option<Value>) {
+        let Self { id, before, after, is_predicted, hidden } = self;
         let shown = |mut object: Value| {
             for path in hidden {
                 json::remove(&mut object, path);
@@ -50,7 +53,19 @@ impl Diff {
                 _ => object,
             }
         };
-        let (mut live, mut merged) = (before.map(shown), after.map(shown));
+        (before.map(shown), after.map(shown))
+    }
+}
+
+impl Diff {
+    /// The change from one manifest of an object to another, whatever is live.
+    pub fn of_manifests(id: &ObjectId, before: Option<Value>, after: Option<Value>) -> Self {
+        Self::between(States { id, before, after, is_predicted: true, hidden: &[] })
+    }
+
+    pub(crate) fn between(states: States<'_>) -> Self {
+        let id = states.id;
+        let (mut live, mut merged) = states.shown();
         if id.is_secret() {
             redact::states(live.as_mut(), merged.as_mut());
         }

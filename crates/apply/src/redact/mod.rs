@@ -37,7 +37,7 @@ pub fn take_values(secret: &mut Value) -> Vec<Value> {
 
 /// Masks the values in two states of a Secret, so that a diff still shows which of them change. An annotation that
 /// holds a copy of one is masked whole.
-pub(crate) fn states(mut before: Option<&mut Value>, mut after: Option<&mut Value>) {
+pub fn states(mut before: Option<&mut Value>, mut after: Option<&mut Value>) {
     let secrets = || before.as_deref().into_iter().chain(after.as_deref());
     let annotations = |secret| json::entries(secret, &["metadata", "annotations"]);
     let searched = secrets().flat_map(annotations).filter(|(key, _)| *key != last_applied::ANNOTATION);

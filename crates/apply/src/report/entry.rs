@@ -224,24 +224,33 @@ impl From<Stored> for Entry {
 impl Diff {
     /// The change that `entry` stands for, leaving out managed fields.
     pub fn of(entry: &Entry) -> Self {
-        let after = if entry.outcome == Outcome::Unchanged { &entry.before } else { &entry.after };
-        entry.diff(after.as_ref(), &[json::MANAGED_FIELDS])
+        Self::between(entry.without_managed_fields())
     }
 
     /// The same, with managed fields.
     pub fn with_managed_fields(entry: &Entry) -> Self {
-        entry.diff(entry.after.as_ref(), &[])
+        Self::between(entry.up_to(entry.after.as_ref(), &[]))
     }
 }
 
 impl Entry {
-    fn diff(&self, after: Option<&Live>, hidden: &[&[&str]]) -> Diff {
+    /// The object before and after, as [`Diff::of`] compares them, but with a Secret's values.
+    pub fn states(&self) -> (Option<Value>, Option<Value>) {
+        self.without_managed_fields().shown()
+    }
+
+    fn without_managed_fields(&self) -> States<'_> {
+        let after = if self.outcome == Outcome::Unchanged { &self.before } else { &self.after };
+        self.up_to(after.as_ref(), &[json::MANAGED_FIELDS])
+    }
+
+    fn up_to<'a>(&'a self, after: Option<&Live>, hidden: &'a [&'a [&'a str]]) -> States<'a> {
         let after = match self.outcome {
             Outcome::Deleted | Outcome::Pruned => None,
             Outcome::Failed | Outcome::Skipped => self.before.as_ref(),
             _ => after,
         };
         let [before, after] = [self.before.as_ref(), after].map(|live| live?.value().ok());
-        Diff::between(States { id: &self.id, before, after, is_predicted: self.is_predicted, hidden })
+        States { id: &self.id, before, after, is_predicted: self.is_predicted, hidden }
     }
 }

@@ -14,6 +14,7 @@ pub(super) struct Line {
     words: Vec<Word>,
 }
 
+#[derive(Clone)]
 enum Word {
     /// With its value, if it has one.
     Flag(OsString),
@@ -32,11 +33,16 @@ enum Spelling {
 
 impl Line {
     /// Only the commands that the line names are built, and `parser` keeps them for the parsing.
-    pub(super) fn read(parser: &mut Command, mut words: Vec<OsString>) -> Self {
+    pub(super) fn read(parser: &mut Command, words: Vec<OsString>) -> Self {
+        Self::read_down_to(parser, words, usize::MAX)
+    }
+
+    /// Takes at most `depth` words for the command.
+    pub(super) fn read_down_to(parser: &mut Command, mut words: Vec<OsString>, depth: usize) -> Self {
         let (mut command, mut names) = (parser, Vec::new());
         loop {
             build(command);
-            let Some((name, rest)) = subcommand(command, &words) else { break };
+            let Some((name, rest)) = subcommand(command, &words).filter(|_| names.len() < depth) else { break };
             words = rest;
             command = command.find_subcommand_mut(&name).expect("the name is that of a subcommand");
             names.push(name);
@@ -51,25 +57,29 @@ impl Line {
         })
     }
 
+    pub(super) fn has_unknown_flags(&self) -> bool {
+        self.words.iter().any(|word| matches!(word, Word::UnknownFlag(_)))
+    }
+
     /// As in Helm's parser, a word after an unknown flag goes with it, since it may be its value.
-    pub(super) fn drop_unknown_flags(&mut self) {
+    pub(super) fn without_unknown_flags(mut self) -> Self {
         let mut may_be_a_value = false;
         self.words.retain(|word| {
             let stays = !matches!((word, may_be_a_value), (Word::UnknownFlag(_), _) | (Word::Operand(_), true));
             may_be_a_value = matches!(word, Word::UnknownFlag(flag) if !flag.as_encoded_bytes().contains(&b'='));
             stays
         });
+        self
     }
 
-    /// Takes the last word of the command for the first operand of the command above it.
-    pub(super) fn demote_command(&mut self) {
-        let (operands, flags): (Vec<_>, _) = self.words.drain(..).partition(|word| matches!(word, Word::Operand(_)));
-        let start = ["--".to_owned()].into_iter().chain(self.command.pop()).map(|word| Word::Verbatim(word.into()));
-        self.words = flags.into_iter().chain(start).chain(operands).collect();
+    /// Puts the operands behind `--`, so that none is taken for a subcommand.
+    pub(super) fn with_operands_escaped(self) -> Self {
+        let (operands, flags): (Vec<_>, Vec<_>) = self.words.into_iter().partition(|it| matches!(it, Word::Operand(_)));
+        Self { words: flags.into_iter().chain([Word::Verbatim("--".into())]).chain(operands).collect(), ..self }
     }
 
-    pub(super) fn into_words(self) -> impl Iterator<Item = OsString> {
-        self.command.into_iter().map(Into::into).chain(self.words.into_iter().map(Word::into_text))
+    pub(super) fn to_words(&self) -> Vec<OsString> {
+        self.command.iter().map(Into::into).chain(self.words.iter().cloned().map(Word::into_text)).collect()
     }
 }
 
@@ -162,7 +172,7 @@ mod tests {
     }
 
     fn respelled(line: Line) -> std::ffi::OsString {
-        Vec::from_iter(line.into_words()).join(" ".as_ref())
+        line.to_words().join(" ".as_ref())
     }
 
     #[test]
@@ -190,8 +200,7 @@ mod tests {
 
     #[test]
     fn an_unknown_flag_is_dropped_with_what_may_be_its_value() {
-        let mut line = read("upgrade --a=1 r c --b 2 --c --set x=y");
-        line.drop_unknown_flags();
+        let line = read("upgrade --a=1 r c --b 2 --c --set x=y").without_unknown_flags();
         assert_eq!(respelled(line), "upgrade r c --set=x=y");
     }
 }

@@ -4,7 +4,6 @@ mod cluster;
 mod create;
 mod explain;
 mod grammar;
-mod helm_diff;
 mod lint;
 mod package;
 mod plugin;
@@ -34,6 +33,10 @@ use crate::diagnostic::Diagnostic;
 use crate::reference::Completion;
 use crate::remedies::{self, Dialect};
 use crate::terminal;
+
+/// helm-diff's words beside its exit status 2.
+const HAS_CHANGES: &str =
+    "identified at least one change, exiting with non-zero exit code (detailed-exitcode parameter enabled)";
 
 /// Install, render and publish Helm charts
 #[derive(Parser)]
@@ -93,25 +96,22 @@ pub(crate) fn parser() -> clap::Command {
 /// `arguments` are those after the word `chart`.
 pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
     remedies::speak(Dialect::Helm);
-    // For `diff`, 1 means that something differs. For helm-diff's `diff upgrade`, 2 does.
-    let is_helm_diff = helm_diff::is_spelled(&arguments);
-    let failure_of = |is_diff: bool| ExitCode::from(if is_diff && !is_helm_diff { 2 } else { 1 });
     let mut grammar = parser();
-    let line = Line::read(&mut grammar, arguments.clone());
-    let starts_with_diff = line.command == ["diff"];
-    let matches = grammar.try_get_matches_from(line.into_words());
+    let mut line = Line::read(&mut grammar, arguments.clone());
+    if line.command.first().is_some_and(|verb| verb == "diff") {
+        line = release::Diff::settle(&mut grammar, line);
+    }
+    // For rk's own diff, 1 means that something differs. For the commands of helm-diff, 2 does.
+    let is_own_diff = line.command == ["diff"];
+    let failure = ExitCode::from(if is_own_diff { 2 } else { 1 });
+    let matches = grammar.try_get_matches_from(line.to_words());
     let Arguments { command, settings } = match matches.and_then(|mut it| Arguments::from_arg_matches_mut(&mut it)) {
         Ok(arguments) => arguments,
         Err(_) if let Some(status) = plugin::try_as_command(&arguments, parser()) => return status,
-        Err(usage) if is_helm_diff && usage.use_stderr() => {
-            helm_diff::refusal().print();
-            return ExitCode::FAILURE;
-        }
-        Err(usage) if usage::explain(&usage) => return failure_of(starts_with_diff),
+        Err(usage) if usage::explain(&usage) => return failure,
         Err(_) => return ExitCode::SUCCESS,
     };
     settings.choose_colour();
-    let is_diff = matches!(command, Command::Release(release::Command::Diff(_)));
     let mut differs = false;
     let outcome = match command {
         Command::Release(command) => command.run(&settings).map(|found| differs = found),
@@ -133,7 +133,11 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
     match (outcome, terminal::output_failure()) {
         (Err(error), _) => report::failure(&error).iter().for_each(Diagnostic::print),
         (Ok(()), Some(cause)) => Diagnostic::error(format!("cannot write the output: {cause}")).print(),
+        (Ok(()), None) if differs && !is_own_diff => {
+            Diagnostic::error(HAS_CHANGES).print();
+            return ExitCode::from(2);
+        }
         (Ok(()), None) => return ExitCode::from(u8::from(differs)),
     }
-    failure_of(is_diff)
+    failure
 }

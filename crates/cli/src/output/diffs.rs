@@ -15,13 +15,18 @@ const EXTERNAL_DIFF: &str = "KUBECTL_EXTERNAL_DIFF";
 
 /// Prints what a dry run would change in each object, and tells whether that is anything.
 pub(crate) fn show(entries: &[Entry], shows_managed_fields: bool) -> Result<bool> {
+    show_with(entries, Vec::new(), shows_managed_fields)
+}
+
+/// The same, and among them `others` that no entry stands for.
+pub(crate) fn show_with(entries: &[Entry], others: Vec<rk_apply::Diff>, shows_managed_fields: bool) -> Result<bool> {
     let program = std::env::var(EXTERNAL_DIFF).unwrap_or_default();
     let compare = if shows_managed_fields { rk_apply::Diff::with_managed_fields } else { rk_apply::Diff::of };
     // The last entry for an object is the one that stands.
     let last_entries: BTreeMap<_, _> = entries.iter().map(|entry| (entry.id(), entry)).collect();
     let is_wanted =
         |entry: &&Entry| entry.outcome() != Outcome::Unchanged || shows_managed_fields || !program.is_empty();
-    let mut diffs: Vec<_> = last_entries.into_values().filter(is_wanted).map(compare).collect();
+    let mut diffs: Vec<_> = last_entries.into_values().filter(is_wanted).map(compare).chain(others).collect();
     diffs.sort_by(|a, b| a.name().cmp(b.name()));
     if !program.is_empty() {
         return run_external(&program, &diffs);

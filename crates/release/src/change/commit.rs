@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use rk_apply::{Deletion, Entry, Manifests, ObjectSet, Plan, Step, Until};
-use rk_core::{Remedy, hint};
 
 use super::draft::{Dependents, Draft};
 use super::namespace::{self, Namespace};
@@ -51,8 +50,7 @@ impl Change {
     pub(crate) async fn create_namespace(&self, report: &mut Report) -> Result<()> {
         let name = &self.draft.release().namespace;
         if self.draft.namespace == Namespace::Missing {
-            return Err(Error::new(ErrorKind::NotFound, format!("namespaces {name:?} not found"))
-                .hint(hint!["pass ", Remedy::CreateNamespace]));
+            return Err(namespace::missing(name));
         }
         let objects = [namespace::manifest(name)?].into_iter().collect();
         self.engine.create_missing(objects, self.draft.record.method(), report).await.map(drop)

@@ -36,6 +36,8 @@ pub(crate) struct Draft {
     /// Leaves the fields that other managers own to them.
     pub(crate) yields_conflicts: bool,
     pub(crate) allows_other_chart: bool,
+    /// Only a comparison may go on with kinds that the cluster does not serve.
+    pub(crate) allows_unknown_kinds: bool,
     /// For the rollback of a failed run: what that run created, which is all that may be deleted.
     pub(crate) undoes: Option<ObjectSet>,
 }

@@ -1,9 +1,10 @@
 //! The release's own namespace.
 
-use rk_apply::{Cluster, Manifest};
+use rk_apply::{Cluster, DryRun, Manifest};
+use rk_core::{Remedy, hint};
 use serde_json::json;
 
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::options::Spec;
 use crate::state::{Action, Lock};
 
@@ -14,8 +15,10 @@ pub(crate) enum Namespace {
     /// It is missing, and may not be created.
     Missing,
     ToCreate,
-    /// It is to be created if a read finds it missing.
-    ToLookFor,
+    /// A read has to tell whether it is missing.
+    ToLookFor {
+        may_create: bool,
+    },
 }
 
 impl Namespace {
@@ -24,21 +27,29 @@ impl Namespace {
         match lock {
             Some(Lock::NoNamespace) if spec.create_namespace => Self::ToCreate,
             Some(Lock::NoNamespace) => Self::Missing,
-            None | Some(Lock::Forbidden) if action == Action::Install && spec.create_namespace => Self::ToLookFor,
+            None | Some(Lock::Forbidden) if action == Action::Install && spec.create_namespace => {
+                Self::ToLookFor { may_create: true }
+            }
+            None if action == Action::Install && spec.rollout.dry_run == DryRun::Server => {
+                Self::ToLookFor { may_create: false }
+            }
             _ => Self::Present,
         }
     }
 
     /// A user who may not look is taken to have the namespace.
     pub(super) async fn looked_up(self, cluster: &Cluster) -> Result<Self> {
-        if self != Self::ToLookFor {
-            return Ok(self);
-        }
+        let Self::ToLookFor { may_create } = self else { return Ok(self) };
         match cluster.collection("v1", "Namespace").await?.get(cluster.namespace()).await {
-            Ok(None) => Ok(Self::ToCreate),
+            Ok(None) => Ok(if may_create { Self::ToCreate } else { Self::Missing }),
             _ => Ok(Self::Present),
         }
     }
+}
+
+pub(super) fn missing(name: &str) -> Error {
+    Error::new(ErrorKind::NotFound, format!("namespaces {name:?} not found"))
+        .hint(hint!["pass ", Remedy::CreateNamespace])
 }
 
 pub(super) fn manifest(name: &str) -> Result<Manifest> {

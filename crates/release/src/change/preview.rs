@@ -5,8 +5,8 @@ use rk_apply::{Entry, Manifests};
 use super::draft::Draft;
 use super::namespace::{self, Namespace};
 use super::prepare::Change;
-use crate::engine::{Preview, succeeded};
-use crate::error::{Error, Result};
+use crate::engine::Preview;
+use crate::error::Result;
 use crate::hooks;
 use crate::record::Record;
 use crate::report::Report;
@@ -39,19 +39,22 @@ impl Change {
 
     async fn dry_run(&self, preview: Preview, report: &mut Report) -> Result<()> {
         let Self { engine, draft, .. } = self;
+        if draft.namespace == Namespace::Missing {
+            return Err(namespace::missing(&draft.release().namespace));
+        }
         let updated_crds = draft.crds.preview_updates(engine, preview).await?;
-        let written = match succeeded(&updated_crds) {
+        let written = match preview.judge(updated_crds.entries(), &updated_crds, engine.events()) {
             Ok(()) => self.dry_run_writes(preview, updated_crds.entries(), report).await,
             failure => failure,
         };
         report.add_writes(updated_crds.entries());
         written?;
-        if draft.rollout.hooks {
-            hooks::dry_run(engine, &draft.record, draft.action).await?;
+        if draft.rollout.hooks && preview != Preview::Comparison {
+            hooks::dry_run(engine, &draft.record, draft.action, preview).await?;
         }
         let deleted = self.dropped.preview(engine, preview).await?;
         report.add_deletes(&deleted);
-        succeeded(&deleted)
+        preview.judge(deleted.entries(), &deleted, engine.events())
     }
 
     /// The objects go in one request with all that will exist before them, so that they are judged by the schemas and
@@ -76,6 +79,6 @@ impl Change {
         entries.drain(hooks);
         entries.retain(|entry| previewed.iter().all(|other| other.id() != entry.id()));
         report.add_writes(&entries);
-        Error::unless_none(entries.iter().filter_map(Entry::error).chain(written.errors()))
+        preview.judge(&entries, &written, self.engine.events())
     }
 }

@@ -23,6 +23,7 @@ pub(crate) struct Writes {
     strategy: Strategy,
     /// `None` for a server-side apply.
     validation: Option<Validation>,
+    allows_unknown_kinds: bool,
 }
 
 impl Writes {
@@ -50,7 +51,8 @@ impl Writes {
             Strategy::against(inventory.objects.clone(), MANAGER).keep_string_data(install_only)
         };
         let validation = if rollout.validate { Validation::Warn } else { Validation::Ignore };
-        Ok(Self { objects, strategy, validation: (!is_server_side).then_some(validation) })
+        let validation = (!is_server_side).then_some(validation);
+        Ok(Self { objects, strategy, validation, allows_unknown_kinds: draft.allows_unknown_kinds })
     }
 
     /// Checks that a first install of `record` would find its kinds served and its objects free, once `crds` exist.
@@ -61,7 +63,8 @@ impl Writes {
         crds: Manifests,
         foreign: Foreign,
     ) -> Result<()> {
-        let writes = Self { objects: marked(release, record).await?, strategy: server_side(), validation: None };
+        let objects = marked(release, record).await?;
+        let writes = Self { objects, strategy: server_side(), validation: None, allows_unknown_kinds: false };
         let ownership = Ownership { release, inventory: &Inventory::default(), foreign };
         writes.checked_plan(engine, &ownership, crds).await.map(drop)
     }
@@ -98,7 +101,9 @@ impl Writes {
         prerequisites: Manifests,
     ) -> Result<Plan> {
         let mut plan = self.plan(engine, ownership, prerequisites).await?;
-        Error::unless_none(plan.steps().iter().filter_map(Step::error))?;
+        let counts =
+            |error: &&rk_apply::Error| !self.allows_unknown_kinds || error.kind() != rk_apply::ErrorKind::UnknownKind;
+        Error::unless_none(plan.steps().iter().filter_map(Step::error).filter(counts))?;
         ownership.check(&mut plan, engine.events())?;
         Ok(plan)
     }

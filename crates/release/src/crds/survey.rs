@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rk_apply::{Cluster, Entry, Manifests, Outcome, Request};
+use rk_apply::{Cluster, DryRun, Entry, Manifests, Outcome, Request};
 use rk_chart::{Definition, Rendered};
 use rk_core::{Remedy, hint};
 use tokio::task::JoinSet;
@@ -11,10 +11,10 @@ use super::kinds::{self, NewKinds};
 use super::memo::{self, Memo, State};
 use super::standing::{self, Freshness, Standing, identity};
 use crate::engine::{Engine, Preview, server_side, succeeded};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::event::Events;
 use crate::manifest::{CRD, Piece};
-use crate::options::{ApplyMethod, Definitions};
+use crate::options::{ApplyMethod, Definitions, Spec};
 use crate::render::CRD_INSTALL;
 use crate::report::Report;
 use crate::served::Served;
@@ -36,6 +36,7 @@ enum Policy {
 #[derive(Default)]
 pub(crate) struct Crds {
     policy: Policy,
+    is_dry_run: bool,
     /// To be created.
     missing: Manifests,
     /// To be updated.
@@ -48,19 +49,19 @@ pub(crate) struct Crds {
 }
 
 impl Crds {
-    pub(crate) async fn survey(
-        engine: &Engine,
-        files: &[Definition],
-        mode: Definitions,
-        action: Action,
-    ) -> Result<Self> {
-        let policy = match mode {
+    pub(crate) async fn survey(engine: &Engine, files: &[Definition], spec: &Spec, action: Action) -> Result<Self> {
+        let policy = match spec.definitions {
             Definitions::Skip => Policy::Ignore,
             Definitions::Upgrade => Policy::CreateOrUpdate,
             Definitions::Install if action == Action::Install => Policy::Create,
             Definitions::Install => Policy::Warn,
         };
-        let mut crds = Self { policy, memo: Memo::of(engine.cluster(), files), ..Self::default() };
+        let mut crds = Self {
+            policy,
+            is_dry_run: spec.rollout.dry_run != DryRun::None,
+            memo: Memo::of(engine.cluster(), files),
+            ..Self::default()
+        };
         crds.add(engine, parse(files.to_vec())).await?;
         Ok(crds)
     }
@@ -99,7 +100,13 @@ impl Crds {
         let known: Vec<_> = self.to_write().iter().map(identity).collect();
         let objects = objects.await?.into_iter().filter(|object| !known.contains(&identity(object))).collect();
         let found = standing::of_all(engine.cluster(), objects, Freshness::Current).await;
-        let found = found.map_err(|error| error.hint(hint![Remedy::SkipCrds, " leaves the CRDs alone"]))?;
+        let found = match found {
+            Err(error) if self.is_dry_run && error.kind() == ErrorKind::Forbidden => {
+                engine.events().warn_of(&error.during("this preview leaves out the chart's CRDs"));
+                return Ok(());
+            }
+            found => found.map_err(|error| error.hint(hint![Remedy::SkipCrds, " leaves the CRDs alone"]))?,
+        };
         let mut refusals = Vec::new();
         for (object, standing) in found {
             if !matches!(standing, Standing::Missing) {

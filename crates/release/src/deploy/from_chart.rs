@@ -56,11 +56,21 @@ pub(super) struct Made {
 
 /// The record of an install's dry run, rendered without a cluster. It blocks.
 pub(crate) fn offline(release: &ReleaseId, spec: &Spec, warn: &dyn Fn(Diagnostic)) -> Result<Record> {
+    let (record, rendering) = offline_unmasked(release, spec, warn)?;
+    rendering.shown_in_dry_run(record)
+}
+
+/// The same with the values of its Secrets.
+pub(crate) fn offline_unmasked(
+    release: &ReleaseId,
+    spec: &Spec,
+    warn: &dyn Fn(Diagnostic),
+) -> Result<(Record, Rendering)> {
     let recipe = Recipe::first(release, spec.clone(), Action::Install);
     check_labels(spec)?;
-    let rendering = Rendering::make(recipe.job(Capabilities::new(), None)?, None, warn)?;
+    let rendering = Rendering::make(recipe.job(spec.assumptions.over(Capabilities::new())?, None)?, None, warn)?;
     let effective = spec.chart.effective(&spec.values)?;
-    rendering.shown_in_dry_run(recipe.into_record(&effective, rendering.output()))
+    Ok((recipe.into_record(&effective, rendering.output()), rendering))
 }
 
 /// What `helm template --dry-run=server` gives: revision 1 as `action` renders it, checked against the cluster.
@@ -103,7 +113,7 @@ impl Recipe {
         check_labels(&self.spec)?;
         let given = self.inputs.clone();
         let effective = blocking(move || Ok(given.chart.effective(&given.values)?)).await?;
-        let mut crds = Crds::survey(engine, effective.definitions(), self.spec.definitions, self.action).await?;
+        let mut crds = Crds::survey(engine, effective.definitions(), &self.spec, self.action).await?;
 
         let (server, incoming) = (engine.server().await?, crds.apis());
         let mut apis = server.apis();
@@ -112,8 +122,17 @@ impl Recipe {
             _ => Some(Lookups::new(engine.cluster(), incoming.difference(&apis).cloned().collect()).into()),
         };
         apis.extend(incoming);
-        let capabilities =
+        let assumptions = &self.spec.assumptions;
+        if let Some(assumed) = assumptions.contradicted(server.version(), &apis).filter(|_| !assumptions.are_trusted) {
+            engine
+                .events()
+                .warn(format!("the templates see the cluster's version and APIs, as in an upgrade, and not {assumed}"));
+        }
+        let mut capabilities =
             Capabilities::new().server_version(server.version(), server.major_minor()).api_versions(apis);
+        if assumptions.are_trusted {
+            capabilities = assumptions.over(capabilities)?;
+        }
         let (job, events) = (self.job(capabilities, lookups)?, engine.events().clone());
         let (record, rendering) = blocking(move || {
             let rendering = Rendering::make(job, self.passwords.as_ref(), &|warning| events.warn(warning))?;

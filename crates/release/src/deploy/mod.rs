@@ -4,5 +4,5 @@ mod from_chart;
 mod reuse;
 mod start;
 
-pub(crate) use self::from_chart::{Overrides, offline, template};
+pub(crate) use self::from_chart::{Overrides, offline, offline_unmasked, template};
 pub(crate) use self::start::Start;

@@ -102,6 +102,7 @@ impl Start {
             foreign: if spec.take_ownership { Foreign::Adopt } else { Foreign::Refuse },
             yields_conflicts: false,
             allows_other_chart: spec.allow_other_chart,
+            allows_unknown_kinds: spec.assumptions.are_trusted,
             undoes: None,
         })
     }

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use rk_apply::{Cluster, DryRun, Entry, Manifest, Manifests, Request, Until, Validation};
+use rk_apply::{Cluster, Entry, Manifest, Manifests, Request, Until, Validation};
 use rk_core::ObjectId;
 
 use super::objects::{around, deletion, due, objects_of};
 use super::room::{self, Room};
 use crate::crds::await_listed;
 use crate::delete_rules;
-use crate::engine::{Engine, creation, server_side, succeeded};
+use crate::engine::{Engine, Preview, creation, server_side, succeeded};
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::{Event, Events};
 use crate::id::ReleaseId;
@@ -167,13 +167,14 @@ impl Hooks {
 }
 
 /// Fails for the hooks that the server finds invalid. Any other refusal may be for want of what is written first.
-pub(crate) async fn dry_run(engine: &Engine, record: &Record, action: Action) -> Result<()> {
+pub(crate) async fn dry_run(engine: &Engine, record: &Record, action: Action, preview: Preview) -> Result<()> {
     let mut objects = Manifests::default();
     for hook in around(record, action) {
         objects.append(objects_of(hook)?);
     }
     let validation = if record.method() == ApplyMethod::ServerSide { Validation::Strict } else { Validation::Warn };
-    let report = engine.apply(creation(objects).validation(validation).dry_run(DryRun::Server)).await?;
+    let preview = if preview == Preview::Check { preview } else { Preview::Server };
+    let report = engine.apply(preview.of(creation(objects).validation(validation))).await?;
     let errors = report.entries().iter().filter_map(Entry::error);
     Error::unless_none(errors.filter(|error| error.kind() == rk_apply::ErrorKind::Invalid))
 }

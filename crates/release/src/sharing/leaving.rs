@@ -11,7 +11,7 @@ use super::binding::Bindings;
 use super::guards::guard_removal;
 use super::offer::{Consumer, Offer, Offers, patience};
 use crate::dropping::{Dropped, Restraint};
-use crate::engine::{Engine, Preview, succeeded};
+use crate::engine::{Engine, Preview};
 use crate::error::Result;
 use crate::event::Event;
 use crate::id::ReleaseId;
@@ -161,7 +161,13 @@ impl Departure<'_> {
 }
 
 /// Has the server dry-run the deletes of `provider`, if it would go when `app` leaves it.
-pub(super) async fn preview(engine: &Engine, app: &ReleaseId, provider: &ReleaseId, report: &mut Report) -> Result<()> {
+pub(super) async fn preview(
+    engine: &Engine,
+    app: &ReleaseId,
+    provider: &ReleaseId,
+    preview: Preview,
+    report: &mut Report,
+) -> Result<()> {
     let Some(offer) = Offer::get(engine.cluster(), provider).await? else { return Ok(()) };
     if !offer.is_made || offer.live_consumers(engine).await.iter().any(|consumer| consumer.release != *app) {
         return Ok(());
@@ -171,7 +177,7 @@ pub(super) async fn preview(engine: &Engine, app: &ReleaseId, provider: &Release
     let in_effect = inventory::in_effect(&mut history, Unreadable::Skip, engine.events()).await?;
     let (inventory, restraint) = (Inventory::of(engine, in_effect).await?, Restraint { keeps_data: true, only: None });
     let dropped = Dropped::all(provider, &inventory, ObjectSet::default(), restraint);
-    let deleted = dropped.preview(engine, Preview::Diff).await?;
+    let deleted = dropped.preview(engine, preview).await?;
     report.add_deletes(&deleted);
-    succeeded(&deleted)
+    preview.judge(deleted.entries(), &deleted, engine.events())
 }

@@ -60,9 +60,9 @@ impl Membership {
         Ok(())
     }
 
-    pub(crate) async fn preview_leaving(&self, engine: &Engine, report: &mut Report) -> Result<()> {
+    pub(crate) async fn preview_leaving(&self, engine: &Engine, preview: Preview, report: &mut Report) -> Result<()> {
         for provider in &self.left {
-            leaving::preview(engine, &self.app, provider, report).await?;
+            leaving::preview(engine, &self.app, provider, preview, report).await?;
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod client;
 mod conformance;
+mod fallback;
 mod server;
 mod server_side;
 
@@ -21,7 +22,8 @@ use super::writer::Writer;
 use crate::plan::Contents;
 use crate::planner::Planner;
 use crate::policy::Policy;
-use crate::{Entry, Error, ErrorKind, Event, Intent, Outcome, Plan, Step};
+use crate::report::Sink;
+use crate::{DryRun, Entry, Error, ErrorKind, Event, Fallback, Intent, Outcome, Plan, Step};
 
 pub(super) async fn run(plan: &Plan, planner: &Planner, log: &mut Log<'_>) {
     let mut parent = parent_writer(plan, planner);
@@ -70,11 +72,30 @@ pub(super) async fn immutable_changes(plan: &Plan, planner: &Planner) -> Vec<Err
     entries.into_iter().filter_map(|entry| entry.error).filter(|error| error.kind() == ErrorKind::Immutable).collect()
 }
 
+async fn write(plan: &Plan, planner: &Planner, sink: Sink<'_>) -> Vec<Entry> {
+    let Contents { steps, settings, .. } = &plan.contents;
+    let writes = executor(plan, planner, Policy::clone(&planner.policy), steps);
+    if settings.fallback == Fallback::Never || settings.dry_run != DryRun::Server {
+        return batch::carry_out(&writes, steps, None, sink).await;
+    }
+    // A refused step is not finished until it has had its second try.
+    let mut unless_finished = |event: Event<'_>| {
+        if !matches!(event, Event::Finished(_)) {
+            sink(event);
+        }
+    };
+    let mut entries = batch::carry_out(&writes, steps, None, &mut unless_finished).await;
+    let mut local = Policy { is_offline: true, ..Policy::clone(&planner.policy) };
+    local.strategy.force_conflicts |= settings.fallback == Fallback::IfRefused;
+    fallback::make_good(&executor(plan, planner, local, steps), steps, &mut entries).await;
+    entries.iter().for_each(|entry| sink(Event::Finished(entry)));
+    entries
+}
+
 /// Tells whether it got through all of the plan.
 async fn write_and_prune(plan: &Plan, planner: &Planner, parent: Option<ParentWriter<'_>>, log: &mut Log<'_>) -> bool {
     let Contents { steps, pruning, settings, .. } = &plan.contents;
-    let writes = executor(plan, planner, Policy::clone(&planner.policy), steps);
-    let entries = batch::carry_out(&writes, steps, None, log.sink).await;
+    let entries = write(plan, planner, log.sink).await;
     log.add(entries);
     let Some(pruning) = pruning else { return log.report.is_success() };
     if !log.report.is_success() || plan.interrupt.is_triggered() {

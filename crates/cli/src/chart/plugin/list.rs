@@ -7,10 +7,9 @@ use clap::Args;
 use rk_repository::{Plugin, PluginKind, PluginProvenance};
 
 use super::environment::{installed, own_name_as_helm};
+use crate::chart::release::HELM_DIFF_VERSION;
 use crate::chart::settings::Settings;
 use crate::chart::table::print_table;
-
-const HELM_DIFF_VERSION: &str = "3.15.11";
 
 #[derive(Args)]
 pub(in crate::chart) struct List {

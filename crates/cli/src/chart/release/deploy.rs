@@ -72,14 +72,14 @@ struct Showing {
 
 #[derive(Args)]
 #[command(mut_args = switches)]
-struct Upgrading {
+pub(super) struct Upgrading {
     /// The release's name
     name: String,
 
     /// The chart's folder or .tgz, REPOSITORY/NAME, a URL or an oci:// reference
     chart: PathBuf,
 
-    /// Install the release if there is none, as a diff always does
+    /// Install the release if there is none, as `diff NAME CHART` always does
     #[arg(short, long)]
     install: bool,
 
@@ -167,7 +167,11 @@ impl Showing {
 }
 
 impl Upgrading {
-    fn deployment(&self, settings: &Settings) -> Result<Deployment> {
+    pub(super) fn dry_run(&self) -> DryRun {
+        self.flags.rollout.dry_run
+    }
+
+    pub(super) fn deployment(&self, settings: &Settings) -> Result<Deployment> {
         let deployment = self.flags.deployment(&self.name, &self.chart, settings, |it| self.succession.add_to(it))?;
         Ok(deployment.install(self.install).reuse(self.reuse.reuse()))
     }
@@ -193,11 +197,14 @@ impl Upgrade {
 
 impl Diff {
     pub(super) fn run(&self, settings: &Settings) -> Result<bool> {
-        if self.upgrading.flags.rollout.dry_run == DryRun::Client {
+        if self.upgrading.dry_run() == DryRun::Client {
             bail!("a diff is the server's dry run, so it takes no --dry-run=client");
         }
         let deployment = self.upgrading.deployment(settings)?;
-        let entries = Session::reading(settings).run(async |releases| releases.diff(&deployment).await)?;
-        diffs::show(&entries, self.show_managed_fields)
+        let (entries, hooks) = Session::reading(settings).run(async |releases| {
+            let mut prepared = releases.prepare_diff(&deployment).await?;
+            Ok((prepared.diff().await?, prepared.changed_hooks()))
+        })?;
+        diffs::show_with(&entries, hooks, self.show_managed_fields)
     }
 }

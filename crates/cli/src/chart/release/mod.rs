@@ -1,6 +1,7 @@
 //! The commands that install releases and look at them.
 
 mod deploy;
+mod diff;
 mod flags;
 mod get;
 mod list;
@@ -15,6 +16,7 @@ mod time;
 use anyhow::Result;
 use clap::Subcommand;
 
+pub(super) use self::diff::{Diff, HELM_DIFF_VERSION};
 pub(super) use self::session::Session;
 use super::settings::Settings;
 
@@ -26,7 +28,7 @@ pub(super) enum Command {
     /// Upgrade a release to a chart and values
     Upgrade(Box<deploy::Upgrade>),
     /// Show what an upgrade or install would change; exit with 0 for nothing, 1 for something, 2 for trouble
-    Diff(Box<deploy::Diff>),
+    Diff(Box<Diff>),
     /// Go back to an earlier revision of a release
     Rollback(Box<remove::Rollback>),
     /// Uninstall releases
