@@ -3,6 +3,7 @@
 mod applying;
 mod charts;
 mod floor;
+mod helmfile;
 mod pages;
 mod picture;
 mod table;
@@ -43,6 +44,9 @@ pub(crate) struct Bench {
     /// Also apply the manifests below this folder server-side, with nothing to change
     #[arg(long, value_name = "FOLDER")]
     manifests: Option<PathBuf>,
+    /// Time only the helmfile project
+    #[arg(long, conflicts_with_all = ["write", "objects", "chart", "manifests"])]
+    only_helmfile: bool,
     /// Time this program instead of making a release build
     #[arg(long, value_name = "PATH")]
     rk: Option<PathBuf>,
@@ -54,7 +58,7 @@ pub(crate) struct Bench {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
 enum Contender {
     Rk,
-    /// curl, sending only the requests that the job needs
+    /// curl, sending only the requests that the job needs; or helmfile with a helm that does nothing
     Floor,
     /// kubectl with --openapi-patch=false, and its diff with --concurrency=16
     Tuned,
@@ -88,6 +92,9 @@ impl Bench {
             None => cargo::build_rk(&["--release", "--package", "rk-cli"])?,
         };
         let track = Track::start(&rk)?;
+        if self.only_helmfile {
+            return helmfile::project(self, &track).map(printed).map(drop);
+        }
         let mut sizes: Vec<_> = self.objects.iter().map(|count| count.get()).collect();
         sizes.sort_unstable();
         sizes.dedup();
@@ -96,7 +103,7 @@ impl Bench {
         for count in sizes {
             of_objects.push(printed(applying::generated(self, &track, count, of_objects.last())?));
         }
-        let mut others = vec![printed(charts::generated(self, &track)?)];
+        let mut others = vec![printed(charts::generated(self, &track)?), printed(helmfile::project(self, &track)?)];
         drop(track);
         if let Some(folder) = chart {
             others.push(printed(charts::given(self, &rk, &folder)?));
