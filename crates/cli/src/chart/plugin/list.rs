@@ -10,6 +10,7 @@ use super::environment::{installed, own_name_as_helm};
 use crate::chart::release::HELM_DIFF_VERSION;
 use crate::chart::settings::Settings;
 use crate::chart::table::print_table;
+use crate::terminal::print_line;
 
 #[derive(Args)]
 pub(in crate::chart) struct List {
@@ -27,13 +28,17 @@ impl List {
             let (kind, provenance) = (plugin.kind().name(), provenance(plugin, &usual_folder));
             rows.push([plugin.name(), plugin.version(), kind, plugin.api_version(), provenance, source]);
         }
-        // Programs such as Ansible look here before they call `helm diff`.
-        if own_name_as_helm().is_some() && plugins.named("diff")?.is_none() {
-            rows.push(["diff", HELM_DIFF_VERSION, PluginKind::Command.name(), "v1", "built in", "rk"]);
-        }
         rows.retain(|row| self.kind.is_empty() || row[2] == self.kind);
         rows.insert(0, ["NAME", "VERSION", "TYPE", "APIVERSION", "PROVENANCE", "SOURCE"]);
         print_table(&rows, 0);
+
+        // Programs such as Ansible look here before they call `helm diff`. Those written for Helm 3 fail on a row of
+        // more than three cells.
+        let kind = PluginKind::Command.name();
+        if own_name_as_helm().is_some() && plugins.named("diff")?.is_none() && ["", kind].contains(&&*self.kind) {
+            let [names, versions] = [0, 1].map(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
+            print_line(format!("{:names$}\t{HELM_DIFF_VERSION:versions$}\t{kind} (built in)", "diff"));
+        }
         Ok(())
     }
 }
