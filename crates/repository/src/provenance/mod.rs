@@ -63,12 +63,13 @@ impl Keyring {
 
     /// Callers use these bytes, since the file may change after the check.
     pub(crate) fn read_verified(&self, file: &Path) -> Result<(Vec<u8>, Verification)> {
-        if file.is_dir() {
+        if file.metadata().map_err(|cause| Error::io("read", file, cause))?.is_dir() {
             return Err(Error::new(ErrorKind::Argument, "unpacked charts cannot be verified"));
         }
-        let (archive, beside) = (disk::read(file, disk::PLUGIN)?, file.with_added_extension("prov"));
+        let beside = file.with_added_extension("prov");
         let unread = |cause| rejected(format!("could not load provenance file {}: {cause}", beside.display()));
         let provenance = disk::DOCUMENT.file(&beside).map_err(unread)?;
+        let archive = disk::read(file, disk::PLUGIN)?;
         let verification =
             self.verify(&file.file_name().unwrap_or_default().to_string_lossy(), &archive, &provenance)?;
         Ok((archive, verification))
