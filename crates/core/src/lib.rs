@@ -18,6 +18,7 @@ mod id;
 mod path;
 mod place;
 mod remedy;
+mod selector;
 
 pub use diagnostic::Diagnostic;
 pub use hint::Hint;
@@ -25,6 +26,7 @@ pub use id::{ObjectId, api_version, split_api_version};
 pub use path::{Path, Segment};
 pub use place::{Place, Source};
 pub use remedy::Remedy;
+pub use selector::LabelSelector;
 
 /// What stands in the place of a value that must not be shown.
 pub const MASK: &str = "***";

@@ -5,7 +5,7 @@
 //! [`to_yaml`], [`to_kyaml`], [`to_json`] and [`to_json_indented`] print a value in kubectl's layouts.
 //! Helm shares all that, and adds [`read_values_file`], [`read_first`] and [`to_yaml_pretty`].
 //! [`skim`] takes a part of a large document. For files of any format, [`Bound`] limits a read, and [`decode_text`]
-//! turns the bytes into text.
+//! turns the bytes into text. [`read_events`] and [`Plain`] are for a reader that builds a tree of its own.
 //!
 //! ```
 //! use rk_yaml::Segment;
@@ -46,8 +46,9 @@ pub use error::Error;
 pub use limits::estimated_memory;
 pub use limits::{MAX_DEPTH, MAX_DOCUMENT_BYTES, MAX_INPUT_BYTES, MAX_MEMORY_BYTES};
 pub use origins::{Location, Origins};
+pub use read::{Event, normalize, read_events};
 pub use read::{decode_text, read, read_each, read_first, read_first_of_file, read_value, read_values_file, skim};
 pub use rk_core::Segment;
-pub use scalar::is_float;
+pub use scalar::{Plain, is_float};
 pub use source::Span;
 pub use write::{to_json, to_json_indented, to_kyaml, to_yaml, to_yaml_pretty};

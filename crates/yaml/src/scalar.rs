@@ -4,9 +4,41 @@ use std::borrow::Cow;
 
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use crate::number::{self, Decimal};
+
+/// What a scalar without quotes or a tag means to kubectl.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Plain {
+    /// `null`, `~` or nothing.
+    Null,
+    /// `true` and `false`, and also `yes`, `off` and the like.
+    Bool(bool),
+    /// An integer of up to 64 bits, in any base.
+    Integer(Number),
+    /// Any other number. `None` if it is infinite or undefined, which JSON cannot hold.
+    Float(Option<Number>),
+    /// A date, with or without a time. kubectl keeps it as text.
+    Timestamp,
+    /// Anything else.
+    Text,
+}
+
+impl Plain {
+    /// The meaning of `text`.
+    pub fn of(text: &str) -> Self {
+        match Scalar::typed(text) {
+            Some(Scalar::Null) => Self::Null,
+            Some(Scalar::Bool(flag)) => Self::Bool(flag),
+            Some(Scalar::Int(integer)) => Self::Integer(integer.into()),
+            Some(Scalar::Huge(integer)) => Self::Integer(integer.into()),
+            Some(Scalar::Float(float)) => Self::Float(number::normalize(float)),
+            _ if text.starts_with(|first: char| first.is_ascii_digit()) && is_timestamp(text) => Self::Timestamp,
+            _ => Self::Text,
+        }
+    }
+}
 
 /// A scalar before it becomes a key or a value, which treat numbers differently.
 #[derive(Clone)]

@@ -3,6 +3,7 @@
 mod builder;
 mod decode;
 mod diagnose;
+mod events;
 mod helm;
 mod json;
 mod libyaml;
@@ -18,6 +19,7 @@ use serde_json::Value;
 
 pub use self::decode::decode_text;
 use self::decode::{Damage, Decoded};
+pub use self::events::{Event, normalize, read_events};
 pub use self::helm::{read_first, read_first_of_file, read_values_file};
 pub use self::skim::skim;
 use self::yaml::Until;
