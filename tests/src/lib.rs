@@ -36,6 +36,8 @@ mod installing;
 #[cfg(test)]
 mod instances;
 #[cfg(test)]
+mod kustomize;
+#[cfg(test)]
 mod library;
 #[cfg(test)]
 mod lifecycle;

@@ -18,6 +18,9 @@ fn endless_input() {
     write_app(&sandbox);
     sandbox.write("map.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: map}}");
     sandbox.program("endless", "#!/bin/sh\nexec cat /dev/zero");
+    sandbox
+        .write("kustomization.yaml", "generators: ['{apiVersion: example.com/v1, kind: Plugin, metadata: {name: a}}']");
+    sandbox.write("zero/kustomization.yaml", "resources: [/dev/zero]");
     sandbox.program("kustomize", "#!/bin/sh\nexec cat /dev/zero");
     assert_refused(
         &sandbox,
@@ -25,6 +28,7 @@ fn endless_input() {
             "endless | rk apply -f -",
             "rk apply -f <(endless)",
             "rk apply -k .",
+            "rk apply -k zero --load-restrictor LoadRestrictionsNone",
             "rk apply -f map.yaml --kubeconfig /dev/zero",
             "rk apply -f map.yaml --certificate-authority /dev/zero",
             "rk apply -f map.yaml -o jsonpath-file=/dev/zero",

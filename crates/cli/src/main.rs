@@ -5,6 +5,7 @@ mod commands;
 mod diagnostic;
 mod flags;
 mod kubectl;
+mod kustomize;
 mod logging;
 mod output;
 mod quit;

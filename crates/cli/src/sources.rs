@@ -1,18 +1,16 @@
 //! Reads what `-f` and `-k` name.
 
-use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::io;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use rk_apply::{InputError, Manifests};
-use rk_yaml::Bound;
 
-use crate::diagnostic::Diagnostic;
 use crate::flags::Sources;
+use crate::kustomize;
 use crate::session::threads;
 
 const STDIN: &str = "-";
@@ -32,10 +30,11 @@ impl Sources {
             Some(_) if !self.filename.is_empty() => bail!("only one of -f or -k can be specified"),
             Some(_) if self.recursive => bail!("the -k flag can't be used with -f or -R"),
             Some(folder) => {
-                let folder = folder.clone();
-                return tokio::task::spawn_blocking(move || kustomize(&folder)).await?;
+                let (folder, flags) = (folder.clone(), self.building.clone());
+                return tokio::task::spawn_blocking(move || kustomize::manifests(&folder, &flags)).await?;
             }
             None if self.filename.is_empty() => bail!("must specify one of -f and -k"),
+            None if let Some(flag) = self.building.words().first() => bail!("{flag} needs -k"),
             None if self.filename.iter().filter(|name| *name == STDIN).count() > 1 => {
                 bail!("standard input cannot be used for multiple arguments")
             }
@@ -98,21 +97,4 @@ fn read_side_by_side(files: &[PathBuf]) -> Vec<Result<Manifests, InputError>> {
         work();
     });
     results.into_iter().map_while(OnceLock::into_inner).collect()
-}
-
-fn kustomize(folder: &Path) -> Result<Manifests> {
-    for (program, verb) in [("kustomize", "build"), ("kubectl", "kustomize")] {
-        let mut command = Command::new(program);
-        command.args([verb, "--"]).arg(folder).stdin(Stdio::null()).stdout(Stdio::piped());
-        let (status, built) = match command.spawn().and_then(|child| Bound::INPUT.output(child)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => continue,
-            built => built.with_context(|| format!("cannot run {program}"))?,
-        };
-        if !status.success() {
-            bail!("`{program} {verb} {}` failed ({})", folder.display(), status);
-        }
-        return Ok(Manifests::parse(&format!("<{program} {verb} {}>", folder.display()), &built)?);
-    }
-    let error = Diagnostic::error("-k needs kustomize or kubectl, and neither is on PATH");
-    bail!(error.hint("install kustomize, or build the folder elsewhere and pass the result with -f"))
 }

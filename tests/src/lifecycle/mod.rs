@@ -6,7 +6,6 @@ pub(crate) mod controllers;
 mod every_request;
 mod guards;
 mod immutable;
-mod kustomize;
 mod report;
 mod verbs;
 mod wait;

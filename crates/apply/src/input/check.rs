@@ -2,16 +2,24 @@
 
 use std::path::Path;
 
-use rk_yaml::Segment;
+use rk_core::{Place, Segment};
 use serde_json::Value;
 
 use super::InputError;
 use super::origin::Origin;
 
-const KUSTOMIZATION: &str = "a kustomization is not a manifest: run `kustomize build` on its folder and use the output";
+const KUSTOMIZATION: &str =
+    "a kustomization is not a manifest: build its folder as `kustomize build` does, and use the output";
+
+type Locate<'a> = dyn Fn(&[Segment]) -> Option<Place> + 'a;
 
 pub(super) fn object(value: &Value, origin: Option<&Origin>) -> Result<(), InputError> {
-    let object = Object { value, origin };
+    located(value, origin, &|path| origin.map(|origin| origin.place(path)))
+}
+
+/// Like [`object`], with the places of errors from `locate`.
+pub(super) fn located(value: &Value, origin: Option<&Origin>, locate: &Locate<'_>) -> Result<(), InputError> {
+    let object = Object { value, origin, locate };
     if !value.is_object() {
         let hint =
             value.is_string().then_some("a manifest is made of `key: value` lines, with a space after the colon");
@@ -24,6 +32,7 @@ pub(super) fn object(value: &Value, origin: Option<&Origin>) -> Result<(), Input
 struct Object<'a> {
     value: &'a Value,
     origin: Option<&'a Origin>,
+    locate: &'a Locate<'a>,
 }
 
 impl Object<'_> {
@@ -125,7 +134,7 @@ impl Object<'_> {
     }
 
     fn error(&self, path: &[&str], cause: impl Into<String>) -> InputError {
-        InputError::new(cause).at(self.origin.map(|origin| origin.place(&segments(path))))
+        InputError::new(cause).at((self.locate)(&segments(path)))
     }
 }
 

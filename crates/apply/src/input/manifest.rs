@@ -110,7 +110,7 @@ impl Manifest {
         value: Value,
         locate: impl Fn(&[Segment]) -> Option<Place> + Send + Sync + 'static,
     ) -> Result<Self, InputError> {
-        check::object(&value, None)?;
+        check::located(&value, None, &locate)?;
         let content = Content::Tree(value);
         Ok(Self(Arc::new(Parts { content, origin: None, locate: Some(Arc::new(locate)), notices: Vec::new() })))
     }

@@ -6,6 +6,7 @@ mod delete;
 mod diff;
 mod edit_last_applied;
 mod instances;
+mod kustomize;
 mod last_applied;
 mod named;
 mod owners;
@@ -55,6 +56,8 @@ enum Verb {
     Delete(Box<delete::Delete>),
     /// Show live objects with each field's managers beside it
     Owners(owners::Owners),
+    /// Build a kustomization, and print its objects
+    Kustomize(Box<kustomize::Kustomize>),
     /// Run a database's Pods from instance templates, each with its own settings
     #[command(subcommand)]
     Instances(Box<instances::Instances>),
@@ -158,7 +161,12 @@ impl Verb {
             Self::Replace(replace) => Some(&replace.running),
             Self::Delete(delete) => Some(&delete.running),
             Self::Instances(instances) => instances.running(),
-            Self::Diff(_) | Self::Owners(_) | Self::Version(_) | Self::Completion(_) | Self::Manual(_) => None,
+            Self::Diff(_)
+            | Self::Kustomize(_)
+            | Self::Owners(_)
+            | Self::Version(_)
+            | Self::Completion(_)
+            | Self::Manual(_) => None,
         }
     }
 
@@ -170,6 +178,7 @@ impl Verb {
             Self::Replace(replace) => replace.run(session).await,
             Self::Delete(delete) => delete.run(session).await,
             Self::Owners(owners) => owners.run(session).await,
+            Self::Kustomize(kustomize) => kustomize.run(session).await,
             Self::Instances(instances) => instances.run(session).await,
             Self::Version(version) => version.run(session).await,
             Self::Completion(completion) => {

@@ -1,5 +1,6 @@
 //! The flags that several commands share, spelt and parsed as kubectl's are.
 
+mod building;
 mod global;
 pub(crate) mod kuberc;
 mod line;
@@ -8,6 +9,7 @@ mod shared;
 pub(crate) mod stray;
 pub(crate) mod values;
 
+pub(crate) use building::Building;
 pub(crate) use global::Global;
 pub(crate) use line::Line;
 pub(crate) use refused::{explain_usage, instead_of_helm, instead_of_kubectl};

@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 use rk_apply::{Cascade, Deletion, DryRun, Prune, Request, Selector, Strategy, Validation};
 
+use super::Building;
 use super::values::{self, Switch};
 
 const DEFAULT_READY_TIMEOUT: Duration = Duration::from_secs(300);
@@ -15,12 +16,14 @@ pub(crate) struct Sources {
     /// A file, folder, glob or URL with manifests, or - for standard input; may be repeated
     #[arg(short, long, value_name = "PATH", value_delimiter = ',')]
     pub(crate) filename: Vec<String>,
-    /// A folder to build with kustomize
+    /// A folder with a kustomization.yaml, to build as kustomize does
     #[arg(short, long, value_name = "FOLDER")]
     pub(crate) kustomize: Option<PathBuf>,
     /// Read folders' subfolders too
     #[arg(short = 'R', long, switch(false))]
     pub(crate) recursive: bool,
+    #[command(flatten)]
+    pub(crate) building: Building,
 }
 
 #[derive(Args)]

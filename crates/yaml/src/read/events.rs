@@ -29,6 +29,8 @@ pub enum Event<'a> {
     Restart,
 }
 
+type Sink<'a> = dyn FnMut(Event<'_>, Range<usize>) -> Result<(), String> + 'a;
+
 /// The text that [`read_events`] takes: UTF-8, without byte order marks, and with `\n` between lines.
 ///
 /// # Errors
@@ -66,10 +68,7 @@ pub fn normalize(bytes: &[u8]) -> Result<String, Error> {
 /// # Errors
 ///
 /// At the first syntax error, past [`MAX_DEPTH`](crate::MAX_DEPTH), and where `sink` fails.
-pub fn read_events(
-    text: &str,
-    sink: &mut dyn FnMut(Event<'_>, Range<usize>) -> Result<(), String>,
-) -> Result<(), Error> {
+pub fn read_events(text: &str, sink: &mut Sink<'_>) -> Result<(), Error> {
     decode::check_size(text.len())?;
     let input = || Input::new(Decoded { text: text.into(), damage: None }, MAX_MEMORY_BYTES);
     let mut relay = Relay { sink, depth: 0 };
@@ -92,7 +91,7 @@ enum Stop {
 }
 
 struct Relay<'a> {
-    sink: &'a mut dyn FnMut(Event<'_>, Range<usize>) -> Result<(), String>,
+    sink: &'a mut Sink<'a>,
     depth: usize,
 }
 

@@ -1,0 +1,3 @@
+resources: [a.yaml]
+replacements:
+- path: replacements.yaml

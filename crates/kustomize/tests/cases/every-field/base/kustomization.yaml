@@ -1,0 +1,4 @@
+resources: [shop.yaml]
+configMapGenerator:
+- name: settings
+  envs: [settings.env]

@@ -1,0 +1,2 @@
+resources: [a.yaml, b.json]
+sortOptions: {order: fifo}

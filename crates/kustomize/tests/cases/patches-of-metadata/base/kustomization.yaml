@@ -1,0 +1,3 @@
+resources: [a.yaml]
+commonLabels: {app: base}
+configMapGenerator: [{name: settings}]

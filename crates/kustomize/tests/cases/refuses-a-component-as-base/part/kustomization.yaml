@@ -1,0 +1,2 @@
+kind: Component
+namePrefix: a-

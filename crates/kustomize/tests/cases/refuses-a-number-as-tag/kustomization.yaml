@@ -1,0 +1,3 @@
+images:
+- name: web
+  newTag: 1.10

@@ -1,0 +1,7 @@
+resources: [a.yaml]
+patches:
+- patch: |-
+    apiVersion: v1
+    kind: ConfigMap
+    metadata:
+      name: setings

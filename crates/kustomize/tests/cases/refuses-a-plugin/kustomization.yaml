@@ -1,0 +1,2 @@
+transformers:
+- "{apiVersion: example.com/v1, kind: Stamp, metadata: {name: a}}"

@@ -1,0 +1,4 @@
+resources: [a.yaml]
+sortOptions:
+  order: legacy
+  legacySortOptions: {orderFirst: [Service], orderLast: [Namespace, ConfigMap]}
