@@ -9,6 +9,7 @@ use crate::input::Input;
 use crate::labels;
 use crate::problem::{Error, ErrorKind};
 use crate::render::Rendered;
+use crate::secrets::Secrets;
 
 /// The name of a cluster's ApplySet, in the cluster's namespace.
 pub fn set_name(cluster: &str) -> String {
@@ -70,7 +71,8 @@ pub(crate) struct ApplySet {
     manifests: Vec<Manifest>,
     /// The Namespaces that an earlier set of the same input creates.
     earlier_namespaces: Vec<Manifest>,
-    /// The kinds and names of objects that several clusters may need, and that therefore join no set.
+    /// The kinds and names of objects that join no set: those that several clusters may need, and the generated Secrets,
+    /// which must last as long as the PVCs.
     shared: HashSet<(String, String)>,
 }
 
@@ -81,11 +83,11 @@ impl ApplySet {
     }
 
     /// One set for each rendered cluster, in their order. The input's ordinary objects are written with the first.
-    pub(crate) fn all(input: &Input, rendered: &Rendered) -> Result<Vec<Self>, Error> {
+    pub(crate) fn all(input: &Input, rendered: &Rendered, secrets: &[Secrets]) -> Result<Vec<Self>, Error> {
         let ordinary = input.ordinary_objects(rendered);
         let identity = |it: &Manifest| (it.kind().to_owned(), it.name().unwrap_or_default().to_owned());
         let mut sets = Vec::new();
-        for cluster in rendered.clusters() {
+        for (cluster, secrets) in rendered.clusters().iter().zip(secrets) {
             let mut set = Self::empty(ClusterId::new(cluster.namespace().unwrap_or_default(), cluster.name())?);
             if rendered.clusters().len() > 1 {
                 set.shared = ordinary.iter().map(identity).collect();
@@ -95,7 +97,9 @@ impl ApplySet {
             } else {
                 set.earlier_namespaces.extend(ordinary.iter().filter(|it| it.kind() == "Namespace").cloned());
             }
-            set.manifests.extend(input.manifests_of(cluster)?);
+            set.shared.extend(cluster.generated_secrets().map(|name| ("Secret".into(), name.into())));
+            set.manifests.extend(input.manifests_of(&secrets.new)?);
+            set.manifests.extend(input.manifests_of(cluster.objects())?);
             sets.push(set);
         }
         Ok(sets)

@@ -6,7 +6,7 @@ use rk_apply::{Manifest, Manifests};
 use rk_core::{Diagnostic, Place, Remedy, hint};
 
 use crate::problem::{Error, ErrorKind, Origin, Problem};
-use crate::render::{self, Cluster, Object, Rendered};
+use crate::render::{self, Content, Object, Rendered};
 
 /// Clusters, their ComponentDefinitions, and any ordinary objects that are applied with them. Clones share them.
 #[derive(Clone, Debug)]
@@ -16,7 +16,7 @@ pub struct Input(Arc<[Manifest]>);
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Workloads {
-    /// The input's ordinary objects, then each cluster's Services and StatefulSets. Their places are in the input.
+    /// The input's ordinary objects, then each cluster's, without its generated Secrets. Their places are in the input.
     pub manifests: Manifests,
     /// What is ignored, or is likely a mistake.
     pub warnings: Vec<Diagnostic>,
@@ -49,16 +49,30 @@ impl Input {
     ///
     /// As for [`render`](crate::render()), with the place of each problem.
     pub fn render(&self, namespace: Option<&str>) -> Result<Workloads, Error> {
-        let rendered = self.render_clusters(namespace)?;
+        let rendered = self.render_clusters(namespace, &[])?;
+        let mut warnings = self.warnings(&rendered);
         let mut manifests: Manifests = self.ordinary_objects(&rendered).into_iter().collect();
         for cluster in rendered.clusters() {
-            manifests.extend(self.manifests_of(cluster)?);
+            manifests.extend(self.manifests_of(cluster.objects())?);
+            let secrets = cluster.generated_secrets().collect::<Vec<_>>().join(", ");
+            if !secrets.is_empty() {
+                let said = Diagnostic::new(format!(
+                    "these Secrets are left out, since only an apply generates them: {secrets}"
+                ));
+                let has_uid = cluster.generated.iter().any(|it| matches!(it.content, Content::Uid));
+                warnings.push(if has_uid {
+                    said.with_hint("until then, the cluster's UID is all zeros")
+                } else {
+                    said
+                });
+            }
         }
-        Ok(Workloads { manifests, warnings: self.warnings(&rendered) })
+        Ok(Workloads { manifests, warnings })
     }
 
-    pub(crate) fn render_clusters(&self, namespace: Option<&str>) -> Result<Rendered, Error> {
-        render::render(self.0.iter().map(Manifest::value), namespace).map_err(|error| self.locate_all(error))
+    pub(crate) fn render_clusters(&self, namespace: Option<&str>, uids: &[Option<String>]) -> Result<Rendered, Error> {
+        render::render_with_uids(self.0.iter().map(Manifest::value), namespace, uids)
+            .map_err(|error| self.locate_all(error))
     }
 
     pub(crate) fn warnings(&self, rendered: &Rendered) -> Vec<Diagnostic> {
@@ -70,13 +84,13 @@ impl Input {
     }
 
     /// A cluster's objects as manifests whose errors, the server's too, point into the input.
-    pub(crate) fn manifests_of(&self, cluster: &Cluster) -> Result<Vec<Manifest>, Error> {
+    pub(crate) fn manifests_of(&self, objects: &[Object]) -> Result<Vec<Manifest>, Error> {
         let manifest = |object: &Object| {
             let (input, source) = (self.clone(), object.clone());
             Manifest::generated(object.value().clone(), move |path| input.place(&source.origin(&path.into())))
                 .map_err(|error| Error::new(ErrorKind::Input, error.diagnostic().clone()))
         };
-        cluster.objects().iter().map(manifest).collect()
+        objects.iter().map(manifest).collect()
     }
 
     /// Gives each of the error's problems its place.

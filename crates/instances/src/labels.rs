@@ -14,6 +14,8 @@ pub(crate) const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
 pub(crate) const REVISION: &str = "controller-revision-hash";
 /// An annotation, set while the termination policy is `DoNotTerminate`.
 pub(crate) const TERMINATION_POLICY: &str = "apps.kubeblocks.io/termination-policy";
+/// An annotation of Pods: a digest of the files whose change must restart them.
+pub(crate) const FILES: &str = "instances.rk/files-v1";
 
 pub(crate) fn is_system(key: &str) -> bool {
     [MANAGED_BY, CLUSTER, COMPONENT, TEMPLATE, POD_NAME, REVISION, "apps.kubernetes.io/pod-index", TERMINATION_POLICY]

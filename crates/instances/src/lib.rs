@@ -50,6 +50,7 @@ mod labels;
 mod live;
 mod problem;
 mod render;
+mod secrets;
 mod stateful_set;
 
 pub use apply_set::{ClusterId, holds_data, selector, set_name};

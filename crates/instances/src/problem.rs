@@ -160,6 +160,7 @@ impl std::error::Error for Error {
 #[derive(Default)]
 pub(crate) struct Findings {
     errors: Vec<Problem>,
+    refusals: usize,
     pub(crate) warnings: Vec<Problem>,
 }
 
@@ -168,7 +169,13 @@ const MOST_PROBLEMS: usize = 100;
 
 impl Findings {
     pub(crate) fn refuse(&mut self, problem: Problem) {
+        self.refusals += 1;
         add(&mut self.errors, problem);
+    }
+
+    /// How often something was refused so far, repeats included.
+    pub(crate) fn errors(&self) -> usize {
+        self.refusals
     }
 
     pub(crate) fn warn(&mut self, problem: Problem) {

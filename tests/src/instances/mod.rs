@@ -1,5 +1,6 @@
 //! `rk instances` with the real controller manager. There is no kubelet, so the tests play it.
 
+mod add_ons;
 mod data;
 mod library;
 mod manual;

@@ -22,7 +22,8 @@ use crate::apply_set::{ApplySet, ClusterId};
 use crate::input::Input;
 use crate::live::{Instance, Live};
 use crate::problem::{Error, ErrorKind};
-use crate::render::{Cluster, Rendered};
+use crate::render::Cluster;
+use crate::secrets::Secrets;
 
 /// The instances in one Kubernetes cluster. Its futures are `Send`, and need a Tokio runtime.
 #[derive(Clone, Debug)]
@@ -63,10 +64,8 @@ impl Instances {
         options: &Options,
         mut on_event: impl FnMut(Event<'_>) + Send,
     ) -> Result<Prepared, Error> {
-        let rendered = self.render(input, &mut on_event)?;
         let mut sets = Vec::new();
-        for (set, cluster) in ApplySet::all(input, &rendered)?.into_iter().zip(rendered.clusters()) {
-            let live = self.admit(input, cluster, &mut on_event).await?;
+        for (set, _, live) in self.admit(input, &mut on_event).await? {
             let dry_run = self.server.check(options.configure_preview(set.request_for_dry_run())).await?;
             let preview = preview(&live, &set.cluster, dry_run.entries(), &mut on_event)?;
             sets.push((set, preview));
@@ -120,9 +119,7 @@ impl Instances {
         options: &Options,
         on_event: &mut OnEvent<'_>,
     ) -> Result<(), Error> {
-        let rendered = self.render(input, on_event)?;
-        for (set, cluster) in ApplySet::all(input, &rendered)?.iter().zip(rendered.clusters()) {
-            let live = self.admit(input, cluster, on_event).await?;
+        for (set, _, live) in self.admit(input, on_event).await? {
             let request = options.configure_preview(set.request_for_dry_run()).for_diff();
             let first_entry = report.objects.entries().len();
             report.objects.append(self.server.run(&set.cluster, request, on_event).await?);
@@ -158,19 +155,30 @@ impl Instances {
         Ok(instances)
     }
 
-    fn render(&self, input: &Input, on_event: &mut OnEvent<'_>) -> Result<Rendered, Error> {
-        let rendered = input.render_clusters(Some(self.server.connection.namespace()))?;
+    /// Renders the input, reads each cluster's namespace, and checks that the cluster can be applied over what is there.
+    async fn admit(&self, input: &Input, on_event: &mut OnEvent<'_>) -> Result<Vec<(ApplySet, Cluster, Live)>, Error> {
+        let default_namespace = Some(self.server.connection.namespace());
+        let mut rendered = input.render_clusters(default_namespace, &[])?;
         for warning in input.warnings(&rendered) {
             on_event(Event::Warning(&warning));
         }
-        Ok(rendered)
-    }
-
-    /// Reads the cluster's namespace, and checks that the cluster can be applied over what is there.
-    async fn admit(&self, input: &Input, cluster: &Cluster, on_event: &mut OnEvent<'_>) -> Result<Live, Error> {
-        let live = self.server.survey(cluster.namespace().unwrap_or_default(), on_event).await?;
-        live.admit(cluster).map_err(|error| input.locate_all(error))?;
-        Ok(live)
+        let (mut lives, mut secrets) = (Vec::new(), Vec::new());
+        for cluster in rendered.clusters() {
+            let namespace = cluster.namespace().unwrap_or_default();
+            let objects = Vec::from_iter(cluster.objects().iter().chain(cluster.generated.iter().map(|it| &it.secret)));
+            let live = self.server.survey(namespace, on_event).await?;
+            let live = live.others(self.server.namesakes(namespace, objects).await?);
+            let admitted = live.admit(cluster).and_then(|()| Secrets::of(cluster, &live));
+            secrets.push(admitted.map_err(|error| input.locate_all(error))?);
+            lives.push(live);
+        }
+        // Only a rendering tells whether a cluster needs its UID.
+        let uids: Vec<_> = secrets.iter().map(|it| it.uid.clone()).collect();
+        if uids.iter().any(Option::is_some) {
+            rendered = input.render_clusters(default_namespace, &uids)?;
+        }
+        let sets = ApplySet::all(input, &rendered, &secrets)?.into_iter().zip(rendered.clusters()).zip(lives);
+        Ok(sets.map(|((set, cluster), live)| (set, cluster.clone(), live)).collect())
     }
 }
 

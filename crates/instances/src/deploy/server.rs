@@ -3,7 +3,7 @@
 use std::pin::pin;
 use std::time::Instant;
 
-use futures::future::{Either, select};
+use futures::future::{Either, select, try_join_all};
 use futures::try_join;
 use rk_apply::{Cluster, Entry, Interrupt, Request};
 use rk_core::Diagnostic;
@@ -11,8 +11,10 @@ use serde_json::Value;
 
 use super::report::{Event, OnEvent};
 use crate::apply_set::ClusterId;
+use crate::json::text;
 use crate::live::Live;
 use crate::problem::{Error, ErrorKind, Problem};
+use crate::render::Object;
 
 /// The API server, and the interrupt that ends requests to it.
 #[derive(Clone, Debug)]
@@ -60,6 +62,21 @@ impl Server {
             None => warn("controllerrevisions.apps", "Pods of an unfinished rollout are taken to be outdated"),
         }
         Ok(live)
+    }
+
+    /// Reads those of `objects` that exist, apart from the kinds that a survey lists.
+    pub(super) async fn namesakes(&self, namespace: &str, objects: Vec<&Object>) -> Result<Vec<Value>, Error> {
+        let (connection, mut reads) = (&self.connection.in_namespace(namespace), Vec::new());
+        for object in objects.into_iter().filter(|it| !matches!(it.kind(), "StatefulSet" | "Service")) {
+            reads.push(async move {
+                connection
+                    .collection(text(&object.value()["apiVersion"]), object.kind())
+                    .await?
+                    .get(object.name())
+                    .await
+            });
+        }
+        Ok(self.unless_interrupted(try_join_all(reads)).await?.into_iter().flatten().collect())
     }
 
     /// Carries out a dry run without events, and fails with each of its errors.

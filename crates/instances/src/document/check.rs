@@ -16,7 +16,7 @@ pub(crate) fn check(field: &Field<'_>, rule: Rule, findings: &mut Findings) {
     let is_count = value.as_u64().is_some_and(|count| i32::try_from(count).is_ok());
     let is_percentage = field.text().strip_suffix('%').is_some_and(|number| number.parse::<u16>().is_ok());
     match rule {
-        Rule::Any | Rule::Unused(_) => {}
+        Rule::Any | Rule::Unused(_) | Rule::Needed(_) => {}
         Rule::Text => expect(field, value.is_string(), TEXT, findings),
         Rule::Flag => expect(field, value.is_boolean(), "true or false", findings),
         Rule::Count => expect(field, is_count, "a whole number from 0 to 2147483647", findings),
@@ -114,17 +114,21 @@ fn check_names(list: &Field<'_>, findings: &mut Findings) {
     }
 }
 
-/// Warns of each field that asks for something which rk does not do.
-pub(crate) fn warn_of_unused(field: &Field<'_>, rule: Rule, findings: &mut Findings) {
+/// Warns of each field that asks for something which rk does not do, or refuses it if the database depends on that.
+pub(crate) fn judge_unused(field: &Field<'_>, rule: Rule, findings: &mut Findings) {
     match rule {
         Rule::Unused(why) if asks_for_something(field.value) => {
             findings.warn(field.problem(format!("{} is not acted on: {why}", field.origin.path)).about_key());
         }
+        Rule::Needed(what) if asks_for_something(field.value) => {
+            findings
+                .refuse(field.problem(format!("{} needs KubeBlocks' operator, {what}", field.origin.path)).about_key());
+        }
         Rule::Struct(fields) => {
-            fields.iter().for_each(|(key, rule)| warn_of_unused(&field.get(key), *rule, findings));
+            fields.iter().for_each(|(key, rule)| judge_unused(&field.get(key), *rule, findings));
         }
         Rule::List(rule) | Rule::Named(rule) => {
-            field.items().iter().for_each(|item| warn_of_unused(item, *rule, findings));
+            field.items().iter().for_each(|item| judge_unused(item, *rule, findings));
         }
         _ => {}
     }

@@ -1,6 +1,6 @@
-//! The fields of both documents. Those of v1alpha1 and of v1 are taken in either version.
+//! The fields of a Cluster. Those of v1alpha1 and of v1 are taken in either version.
 
-use Rule::{Any, Choice, Count, Flag, Kubernetes, List, Named, Share, Struct, Text, Unused};
+use Rule::{Any, Choice, Count, Flag, Kubernetes, List, Named, Needed, Share, Struct, Text, Unused};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Rule {
@@ -20,28 +20,32 @@ pub(crate) enum Rule {
     Kubernetes(&'static str, &'static [&'static str]),
     /// A field that rk does not act on, with the reason.
     Unused(&'static str),
+    /// A field that rk cannot act on, and without which the database would not be as stated. With what the operator does.
+    Needed(&'static str),
 }
 
-const OPERATOR: Rule = Unused("it needs KubeBlocks' operator");
-const METADATA: Rule = Kubernetes("Pod", &["metadata"]);
-const TEXTS: Rule = Kubernetes("Pod", &["metadata", "labels"]);
+pub(super) const OPERATOR: Rule = Unused("it needs KubeBlocks' operator");
+pub(super) const METADATA: Rule = Kubernetes("Pod", &["metadata"]);
+pub(super) const TEXTS: Rule = Kubernetes("Pod", &["metadata", "labels"]);
 const QUANTITY: Rule = Kubernetes("Pod", &["spec", "overhead", "cpu"]);
 const QUANTITIES: Rule = Kubernetes("Pod", &["spec", "overhead"]);
 const RESOURCES: Rule = Kubernetes("Pod", &["spec", "containers", "[]", "resources"]);
 const ENV: Rule = Named(&Kubernetes("Pod", &["spec", "containers", "[]", "env", "[]"]));
 const VOLUMES: Rule = Named(&Kubernetes("Pod", &["spec", "volumes", "[]"]));
 const TOLERATIONS: Rule = Kubernetes("Pod", &["spec", "tolerations"]);
-const SERVICE_SPEC: Rule = Kubernetes("Service", &["spec"]);
-const ROLE_SELECTOR: Rule = Unused("roles need KubeBlocks' operator, so this Service reaches the Pods of every role");
-const UPDATE_POLICY: Rule = Unused("a StatefulSet recreates a Pod for every change");
+pub(super) const SERVICE_SPEC: Rule = Kubernetes("Service", &["spec"]);
+pub(super) const UPDATE_POLICY: Rule = Unused("a StatefulSet recreates a Pod for every change");
 const MAX_UNAVAILABLE: Rule = Unused("each StatefulSet replaces one Pod at a time");
-const SHARDS: Rule = Unused("shards need KubeBlocks' operator, so these get no Pods");
-const TEMPLATES: Rule = Unused("its templates need KubeBlocks' operator; supply the files as volumes");
+const SHARDS: Rule = Needed("which creates and joins shards");
+const ORDINALS: Rule =
+    Struct(&[("discrete", List(&Count)), ("ranges", List(&Struct(&[("start", Count), ("end", Count)])))]);
+pub(super) const RELOAD: Rule = Unused("only KubeBlocks' operator can have a database reload its files");
 
 const CLAIMS: Rule = Named(&Struct(&[
     ("name", Text),
     ("labels", TEXTS),
     ("annotations", TEXTS),
+    ("persistentVolumeClaimName", Needed("since a StatefulSet chooses the names of its claims")),
     ("spec", Kubernetes("PersistentVolumeClaim", &["spec"])),
 ]));
 
@@ -64,7 +68,10 @@ const SHORT_AFFINITY: Rule = Struct(&[
 const TEMPLATE: Rule = Struct(&[
     ("name", Text),
     ("replicas", Count),
-    ("ordinals", Struct(&[("discrete", List(&Count)), ("ranges", List(&Struct(&[("start", Count), ("end", Count)])))])),
+    ("ordinals", ORDINALS),
+    ("compDef", Text),
+    ("serviceVersion", Text),
+    ("canary", OPERATOR),
     ("annotations", TEXTS),
     ("labels", TEXTS),
     ("image", Text),
@@ -84,7 +91,7 @@ const UPDATE_STRATEGY: Rule = Struct(&[
     ("rollingUpdate", Struct(&[("replicas", Share), ("maxUnavailable", MAX_UNAVAILABLE)])),
 ]);
 
-const CONCURRENCY: Rule = Choice(&["Serial", "Parallel", "BestEffortParallel"]);
+pub(super) const CONCURRENCY: Rule = Choice(&["Serial", "Parallel", "BestEffortParallel"]);
 const RETENTION: Rule = Choice(&["Retain", "Delete"]);
 
 const SERVICE_CHOICE: Rule = Struct(&[
@@ -92,6 +99,44 @@ const SERVICE_CHOICE: Rule = Struct(&[
     ("annotations", TEXTS),
     ("podService", Flag),
     ("serviceType", Choice(&["ClusterIP", "NodePort", "LoadBalancer"])),
+]);
+
+pub(super) const PASSWORD: Rule = Struct(&[
+    ("length", Count),
+    ("numDigits", Count),
+    ("numSymbols", Count),
+    ("symbolCharacters", Text),
+    ("letterCase", Choice(&["LowerCases", "UpperCases", "MixedCases"])),
+    ("seed", Text),
+]);
+
+const ACCOUNT_CHOICE: Rule = Struct(&[
+    ("name", Text),
+    ("disabled", Flag),
+    ("passwordConfig", PASSWORD),
+    ("secretRef", Struct(&[("name", Text), ("namespace", Text), ("password", Text)])),
+    ("secretRefRevision", Unused("only KubeBlocks' operator can change a password in the database")),
+]);
+
+const CONFIG_CHOICE: Rule = Struct(&[
+    ("name", Text),
+    ("variables", TEXTS),
+    ("configMap", Kubernetes("Pod", &["spec", "volumes", "[]", "configMap"])),
+    ("externalManaged", Flag),
+    ("configHash", Text),
+    ("restart", Flag),
+    ("reconfigure", RELOAD),
+    ("reconfigureAction", RELOAD),
+    ("reconfigureArgs", RELOAD),
+]);
+
+const HOST_PORTS: Rule = Needed("which hands out the host's ports");
+const NETWORK: Rule = Struct(&[
+    ("hostAliases", Kubernetes("Pod", &["spec", "hostAliases"])),
+    ("dnsPolicy", Text),
+    ("dnsConfig", Kubernetes("Pod", &["spec", "dnsConfig"])),
+    ("hostNetwork", HOST_PORTS),
+    ("hostPorts", HOST_PORTS),
 ]);
 
 const COMPONENT: Rule = Struct(&[
@@ -117,20 +162,24 @@ const COMPONENT: Rule = Struct(&[
     ("updateStrategy", CONCURRENCY),
     ("podUpdatePolicy", UPDATE_POLICY),
     ("podUpgradePolicy", UPDATE_POLICY),
-    ("serviceVersion", Unused("it needs KubeBlocks' operator, and the images are those of the definition")),
+    ("serviceVersion", Text),
+    ("ordinals", ORDINALS),
+    ("network", NETWORK),
+    ("configs", Named(&CONFIG_CHOICE)),
+    ("systemAccounts", Named(&ACCOUNT_CHOICE)),
+    ("flatInstanceOrdinal", Needed("since each template's StatefulSet names its Pods after itself")),
+    ("serviceRefs", Needed("which looks up services outside the cluster")),
+    ("tls", Needed("which issues and mounts the certificates")),
+    ("enableInstanceAPI", OPERATOR),
     ("userResourceRefs", Unused("it needs KubeBlocks' operator; use volumes and the definition's volumeMounts")),
     ("classDefRef", OPERATOR),
     ("componentDefRef", OPERATOR),
-    ("configs", TEMPLATES),
     ("disableExporter", OPERATOR),
     ("enabledLogs", OPERATOR),
     ("issuer", OPERATOR),
     ("monitor", OPERATOR),
     ("parallelPodManagementConcurrency", OPERATOR),
-    ("serviceRefs", OPERATOR),
     ("switchPolicy", OPERATOR),
-    ("systemAccounts", OPERATOR),
-    ("tls", OPERATOR),
 ]);
 
 const CLUSTER_SERVICE: Rule = Struct(&[
@@ -139,7 +188,7 @@ const CLUSTER_SERVICE: Rule = Struct(&[
     ("annotations", TEXTS),
     ("spec", SERVICE_SPEC),
     ("componentSelector", Text),
-    ("roleSelector", ROLE_SELECTOR),
+    ("roleSelector", Needed("which knows each Pod's role")),
     ("shardingSelector", SHARDS),
 ]);
 
@@ -162,76 +211,16 @@ const CLUSTER_SPEC: Rule = Struct(&[
     ("volumeClaimTemplates", CLAIMS),
     ("availabilityPolicy", OPERATOR),
     ("backup", OPERATOR),
-    ("clusterDef", OPERATOR),
-    ("clusterDefinitionRef", OPERATOR),
+    ("clusterDef", Text),
+    ("clusterDefinitionRef", Text),
     ("clusterVersionRef", OPERATOR),
     ("network", OPERATOR),
     ("shardingSpecs", SHARDS),
     ("shardings", SHARDS),
     ("tenancy", Unused("set affinity.tenancy instead")),
-    ("topology", OPERATOR),
-]);
-
-const DECLARED_SERVICE: Rule = Struct(&[
-    ("name", Text),
-    ("serviceName", Text),
-    ("annotations", TEXTS),
-    ("spec", SERVICE_SPEC),
-    ("podService", Flag),
-    ("disableAutoProvision", Flag),
-    ("roleSelector", ROLE_SELECTOR),
-]);
-
-const UNSET: Rule = Unused("it needs KubeBlocks' operator, so this variable is not set");
-const VARIABLE_SOURCE: Rule = Struct(&[
-    ("configMapKeyRef", Kubernetes("Pod", &["spec", "containers", "[]", "env", "[]", "valueFrom", "configMapKeyRef"])),
-    ("secretKeyRef", Kubernetes("Pod", &["spec", "containers", "[]", "env", "[]", "valueFrom", "secretKeyRef"])),
-    ("clusterVarRef", UNSET),
-    ("componentVarRef", UNSET),
-    ("credentialVarRef", UNSET),
-    ("hostNetworkVarRef", UNSET),
-    ("resourceVarRef", UNSET),
-    ("serviceRefVarRef", UNSET),
-    ("serviceVarRef", UNSET),
-    ("tlsVarRef", UNSET),
-]);
-
-const DEFINITION_SPEC: Rule = Struct(&[
-    ("runtime", Kubernetes("Pod", &["spec"])),
-    ("annotations", TEXTS),
-    ("labels", TEXTS),
-    ("vars", Named(&Struct(&[("name", Text), ("value", Text), ("valueFrom", VARIABLE_SOURCE), ("expression", UNSET)]))),
-    ("services", Named(&DECLARED_SERVICE)),
-    ("replicasLimit", Struct(&[("minReplicas", Count), ("maxReplicas", Count)])),
-    ("minReadySeconds", Count),
-    ("podManagementPolicy", Choice(&["OrderedReady", "Parallel"])),
-    ("updateStrategy", CONCURRENCY),
-    // These only describe the component.
-    ("description", Text),
-    ("provider", Text),
-    ("serviceKind", Text),
-    ("serviceVersion", Text),
-    ("podUpdatePolicy", UPDATE_POLICY),
-    ("podUpgradePolicy", UPDATE_POLICY),
-    ("configs", TEMPLATES),
-    ("scripts", TEMPLATES),
-    ("available", OPERATOR),
-    ("exporter", OPERATOR),
-    ("hostNetwork", OPERATOR),
-    ("lifecycleActions", OPERATOR),
-    ("logConfigs", OPERATOR),
-    ("monitor", OPERATOR),
-    ("policyRules", OPERATOR),
-    ("roleArbitrator", OPERATOR),
-    ("roles", OPERATOR),
-    ("serviceRefDeclarations", OPERATOR),
-    ("systemAccounts", OPERATOR),
-    ("tls", OPERATOR),
-    ("volumes", Unused("snapshots and watermarks need KubeBlocks' operator")),
+    ("topology", Text),
+    ("restore", Needed("which restores backups")),
 ]);
 
 pub(crate) const CLUSTER: Rule =
     Struct(&[("apiVersion", Text), ("kind", Text), ("metadata", METADATA), ("spec", CLUSTER_SPEC), ("status", Any)]);
-
-pub(crate) const DEFINITION: Rule =
-    Struct(&[("apiVersion", Text), ("kind", Text), ("metadata", METADATA), ("spec", DEFINITION_SPEC), ("status", Any)]);

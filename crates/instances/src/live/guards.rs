@@ -21,7 +21,11 @@ impl Live {
         let mut findings = Findings::default();
         for object in cluster.objects() {
             let is_set = object.kind() == "StatefulSet";
-            let live = if is_set { &self.sets } else { &self.services }.get(object.name());
+            let live = match object.kind() {
+                "StatefulSet" => self.sets.get(object.name()),
+                "Service" => self.services.get(object.name()),
+                kind => self.other(kind, object.name()),
+            };
             match live {
                 Some(live) if labels::cluster_of(live) != Some(cluster.name()) => {
                     findings.refuse(taken(object, object.kind(), live));

@@ -13,7 +13,7 @@ use serde_json::Value;
 pub use instance::Instance;
 pub use preview::{Action, Change, Preview};
 
-use crate::json::{items, name_of};
+use crate::json::{items, name_of, text};
 use crate::{labels, stateful_set};
 
 type ByName = BTreeMap<String, Value>;
@@ -28,6 +28,8 @@ pub struct Live {
     pods: Option<ByName>,
     claims: Option<ByName>,
     revisions: ByName,
+    /// By kind.
+    others: BTreeMap<String, ByName>,
 }
 
 fn by_name(objects: impl IntoIterator<Item = Value>) -> ByName {
@@ -62,6 +64,25 @@ impl Live {
     #[must_use]
     pub fn revisions(self, revisions: impl IntoIterator<Item = Value>) -> Self {
         Self { revisions: by_name(revisions), ..self }
+    }
+
+    /// Adds objects of the other kinds that a cluster makes, such as ConfigMaps. Each must have its `kind`.
+    #[must_use]
+    pub fn others(mut self, objects: impl IntoIterator<Item = Value>) -> Self {
+        for object in objects {
+            self.others.entry(text(&object["kind"]).into()).or_default().insert(name_of(&object).into(), object);
+        }
+        self
+    }
+
+    pub(crate) fn other(&self, kind: &str, name: &str) -> Option<&Value> {
+        self.others.get(kind)?.get(name)
+    }
+
+    /// One of the PVCs that exist for the instances of `set`.
+    pub(crate) fn a_claim_of(&self, set: &Value) -> Option<String> {
+        let mut names = stateful_set::ordinals(set).flat_map(|ordinal| stateful_set::claim_names(set, ordinal));
+        names.find(|name| self.claim(name).is_some_and(|claim| !is_terminating(claim)))
     }
 
     fn pod(&self, name: &str) -> Option<&Value> {

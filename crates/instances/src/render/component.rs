@@ -2,14 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::object::Object;
+use super::catalog::Release;
+use super::object::{Copied, Object};
 use super::ordinals::{self, Group};
-use super::pod::{Copied, Pod};
-use super::variables;
+use super::pod::Pod;
+use super::variables::{self, Vars};
 use crate::document::Field;
-use crate::json::items;
+use crate::json::{items, name_of};
 use crate::labels;
-use crate::problem::Findings;
+use crate::problem::{Findings, Origin};
 
 pub(crate) struct Component<'d> {
     /// The Cluster document.
@@ -17,6 +18,7 @@ pub(crate) struct Component<'d> {
     pub(crate) settings: Field<'d>,
     /// The definition's `spec`.
     pub(crate) definition: Field<'d>,
+    pub(crate) release: Release<'d>,
     /// The cluster's `replicas` and `storage` are for its first component.
     pub(crate) is_first: bool,
 }
@@ -37,6 +39,44 @@ impl<'d> Component<'d> {
 
     pub(crate) fn labels(&self) -> Value {
         labels::of_component(self.cluster_name(), self.settings.name())
+    }
+
+    pub(crate) fn definition_name(&self) -> &'d str {
+        name_of(self.release.definition.value)
+    }
+
+    /// An object named `CLUSTER-COMPONENT[-SUFFIX]`, with the fields of `content`.
+    pub(crate) fn object(&self, api_version: &str, kind: &str, suffix: &str, content: Value, origin: Origin) -> Object {
+        let name = if suffix.is_empty() { self.full_name() } else { format!("{}-{suffix}", self.full_name()) };
+        let mut value = content;
+        (value["apiVersion"], value["kind"]) = (api_version.into(), kind.into());
+        value["metadata"] = json!({"name": name, "labels": self.labels()});
+        Object { value, origin, copies: Vec::new() }
+    }
+
+    /// Whether one of the definition's Services is made.
+    pub(crate) fn has_service(&self, declaration: &Field<'_>) -> bool {
+        declaration.value["disableAutoProvision"] != true
+            || self.settings.get("services").items().iter().any(|choice| choice.name() == declaration.name())
+    }
+
+    /// The definition's accounts, without those that the component turns off.
+    pub(crate) fn accounts(&self) -> Vec<Field<'d>> {
+        let mut accounts = self.definition.get("systemAccounts").items();
+        accounts.retain(|it| self.account_settings(it.name()).is_none_or(|choice| choice.value["disabled"] != true));
+        accounts
+    }
+
+    pub(crate) fn account_settings(&self, name: &str) -> Option<Field<'d>> {
+        self.settings.get("systemAccounts").items().into_iter().find(|choice| choice.name() == name)
+    }
+
+    /// The entry by which the component or the cluster sets a variable in all containers.
+    pub(crate) fn setting_of(&self, variable: &str) -> Option<Value> {
+        let annotation = self.cluster.at(&["metadata", "annotations", variables::EXTRA]);
+        let extra = variables::extra(&annotation, &mut Findings::default());
+        let layers = [items(&self.settings.value["env"]), items(&self.cluster.value["spec"]["env"]), &extra];
+        layers.into_iter().flatten().find(|entry| entry["name"] == variable).cloned()
     }
 
     pub(crate) fn is_stopped(&self) -> bool {
@@ -69,9 +109,10 @@ impl<'d> Component<'d> {
         replicas
     }
 
-    pub(crate) fn default_pod(&self, findings: &mut Findings) -> Pod {
+    pub(crate) fn default_pod(&self, vars: &Vars, findings: &mut Findings) -> Pod {
         let system = variables::system(self.cluster_name(), self.settings.name());
-        let mut pod = Pod::defined_by(&self.definition, system, findings);
+        let mut pod = Pod::defined_by(&self.definition, system, vars, findings);
+        pod.set_images(&self.release);
         let size = self.cluster.at(&["spec", "storage", "size"]);
         if self.is_first && size.exists() && items(&self.settings.value["volumeClaimTemplates"]).is_empty() {
             let value = json!({"name": "data", "spec": {"resources": {"requests": {"storage": size.value}}}});
@@ -89,8 +130,8 @@ impl<'d> Component<'d> {
         let updated = strategy.at(&["rollingUpdate", "replicas"]).or(strategy.get("partition"));
         let size = |group: &Group<'_>| group.ordinals.end - group.ordinals.start;
         let total: u64 = groups.iter().map(size).sum();
-        let percentage = updated.text().strip_suffix('%').and_then(|number| number.parse::<u64>().ok());
-        let updated = percentage.map(|it| (total * it).div_ceil(100)).or(updated.value.as_u64()).unwrap_or(total);
+        let updated =
+            percentage(&updated).map(|it| (total * it).div_ceil(100)).or(updated.value.as_u64()).unwrap_or(total);
         let mut left = total.saturating_sub(updated);
         let take = |size: u64| {
             let held = left.min(size);
@@ -114,16 +155,21 @@ impl<'d> Component<'d> {
             for (container, written) in items(&pod[kind]).iter().zip(self.definition.at(&["runtime", kind]).items()) {
                 if container["image"].as_str().is_none_or(str::is_empty) {
                     let problem = written.problem(format!("the container {:?} has no image", written.name()));
-                    findings.refuse(problem.with_hint("name it here: a ComponentVersion needs KubeBlocks' operator"));
+                    findings.refuse(problem.with_hint("name it here, or in a ComponentVersion of the input"));
                 }
             }
         }
         let text = pod.to_string();
         for (name, why) in variables::UNSET {
-            if text.contains(&format!("$({name})")) && !text.contains(&format!("\"name\":\"{name}\"")) {
+            let is_declared = self.definition.get("vars").items().iter().any(|it| it.name() == name);
+            if !is_declared && text.contains(&format!("$({name})")) && !text.contains(&format!("\"name\":\"{name}\"")) {
                 let message = format!("$({name}) is used in {}, but rk does not set it: {why}", self.full_name());
                 findings.warn(self.settings.get("name").problem(message).with_hint("set it in the component's env"));
             }
         }
     }
+}
+
+fn percentage(share: &Field<'_>) -> Option<u64> {
+    share.text().strip_suffix('%')?.parse().ok()
 }

@@ -1,25 +1,36 @@
 //! From the documents of the input to each cluster's objects.
 
+mod accounts;
+mod catalog;
+mod cluster;
 mod component;
+mod files;
 mod names;
+mod needs;
 mod object;
 mod ordinals;
 mod pod;
 mod scheduling;
+mod scope;
 mod services;
 mod stateful_set;
+mod topology;
+mod unused;
 mod variables;
+mod vars;
+mod workload;
 
-use rk_core::{Remedy, hint};
+use rk_template::{Engine, MissingKey};
 use serde_json::Value;
 
-use component::Component;
+pub(crate) use accounts::{Content, Generated, Policy};
+use catalog::Catalog;
+pub use cluster::Cluster;
 use names::Register;
 pub use object::Object;
 
 use crate::document::{self, Field, Role};
-use crate::json::{items, name_of, path, text};
-use crate::labels;
+use crate::json::{name_of, text};
 use crate::problem::{Error, ErrorKind, Findings, Problem};
 
 /// What the input amounts to.
@@ -36,7 +47,7 @@ impl Rendered {
         &self.clusters
     }
 
-    /// The positions of the documents that are not KubeBlocks', and are to be applied as they are.
+    /// The positions of the documents that are to be applied as they are: not KubeBlocks' own, nor an add-on's ConfigMaps.
     pub fn others(&self) -> &[usize] {
         &self.others
     }
@@ -44,31 +55,6 @@ impl Rendered {
     /// What is not acted on, or is likely a mistake.
     pub fn warnings(&self) -> &[Problem] {
         &self.warnings
-    }
-}
-
-/// The objects that one Cluster document stands for.
-#[derive(Clone, Debug)]
-pub struct Cluster {
-    name: String,
-    namespace: Option<String>,
-    objects: Vec<Object>,
-}
-
-impl Cluster {
-    /// Its name.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// Its document's namespace, or else the one that [`render`] was given.
-    pub fn namespace(&self) -> Option<&str> {
-        self.namespace.as_deref()
-    }
-
-    /// Each component's Services and StatefulSets, then the cluster's own Services.
-    pub fn objects(&self) -> &[Object] {
-        &self.objects
     }
 }
 
@@ -86,14 +72,25 @@ fn namespace_of(document: &Value) -> Option<&str> {
 ///
 /// # Errors
 ///
-/// For unknown fields, wrong types, missing definitions, too many replicas, and names that are invalid or collide.
+/// For unknown fields, wrong types, missing definitions, too many replicas, names that are invalid or collide, and
+/// whatever a Pod would lack: an image, a file, a variable, or something that only KubeBlocks' operator can do.
 pub fn render<'d>(documents: impl IntoIterator<Item = &'d Value>, namespace: Option<&str>) -> Result<Rendered, Error> {
+    render_with_uids(documents, namespace, &[])
+}
+
+/// The same with the UID of each cluster that has one, in the clusters' order.
+pub(crate) fn render_with_uids<'d>(
+    documents: impl IntoIterator<Item = &'d Value>,
+    namespace: Option<&str>,
+    uids: &[Option<String>],
+) -> Result<Rendered, Error> {
     let (mut findings, mut register) = (Findings::default(), Register::default());
     let (mut own, mut others) = (Vec::new(), Vec::new());
     for (position, document) in documents.into_iter().enumerate() {
         let (field, kind) = (Field::document(position, document), text(&document["kind"]));
         match Role::of(document) {
             Role::Other => others.push(field),
+            Role::OfAddOn => {}
             Role::ForOperator => {
                 let message =
                     format!("the {kind} {:?} is not acted on: it needs KubeBlocks' operator", name_of(document));
@@ -110,8 +107,22 @@ pub fn render<'d>(documents: impl IntoIterator<Item = &'d Value>, namespace: Opt
         let documents = own.iter().filter(|(role, ..)| *role == wanted);
         documents.map(|(_, position, document)| Field::document(*position, document)).collect()
     };
-    let (definitions, documents) = (of_role(Role::Definition), of_role(Role::Cluster));
-    for definition in &definitions {
+    let documents = of_role(Role::Cluster);
+    let catalog = Catalog {
+        definitions: of_role(Role::Definition),
+        versions: of_role(Role::Versions),
+        cluster_definitions: of_role(Role::Topologies),
+        config_maps: others.iter().filter(|it| unused::is_config_map(it)).cloned().collect(),
+    };
+    for table in &catalog.versions {
+        document::check(table, document::VERSIONS_TABLE, &mut findings);
+    }
+    // The rest of a ClusterDefinition is what v1alpha1 had before there were ComponentDefinitions.
+    for topologies in catalog.cluster_definitions.iter().map(|it| it.at(&["spec", "topologies"])).filter(Field::exists)
+    {
+        document::check(&topologies, document::TOPOLOGIES, &mut findings);
+    }
+    for definition in &catalog.definitions {
         document::check(definition, document::DEFINITION, &mut findings);
         check_identity(definition, None, &mut register, &mut findings);
     }
@@ -122,10 +133,18 @@ pub fn render<'d>(documents: impl IntoIterator<Item = &'d Value>, namespace: Opt
     // From here on, every value has its type.
     findings.verdict(ErrorKind::Input)?;
 
-    let clusters: Vec<_> = documents.iter().map(|it| cluster(it, &definitions, namespace, &mut findings)).collect();
-    for cluster in &clusters {
-        cluster.objects.iter().for_each(|object| register.add_object(cluster.namespace(), object, &mut findings));
+    let mut engine = Engine::new();
+    engine.missing_key(MissingKey::Error);
+    let mut clusters = Vec::new();
+    for (index, document) in documents.iter().enumerate() {
+        let (namespace, uid) = (namespace_of(document.value).or(namespace), uids.get(index).and_then(Option::as_deref));
+        let cluster = Cluster::render(document, (&catalog, &engine), namespace, uid, &mut findings);
+        for object in cluster.objects().iter().chain(cluster.generated.iter().map(|it| &it.secret)) {
+            register.add_object(namespace, object, &mut findings);
+        }
+        clusters.push(cluster);
     }
+    unused::leave_out(&mut others, &catalog, &documents, clusters.iter().flat_map(Cluster::objects).map(Object::value));
     for other in &others {
         register.check_other(namespace_of(other.value).or(namespace), other, &mut findings);
     }
@@ -146,99 +165,4 @@ fn check_identity(document: &Field<'_>, namespace: Option<&str>, register: &mut 
     } else {
         register.add(namespace, kind, name.text(), name.origin.clone(), findings);
     }
-}
-
-fn cluster(
-    document: &Field<'_>,
-    definitions: &[Field<'_>],
-    namespace: Option<&str>,
-    findings: &mut Findings,
-) -> Cluster {
-    let name = document.at(&["metadata", "name"]);
-    names::check_part("cluster", &name, findings);
-    document::warn_of_unused(document, document::CLUSTER, findings);
-    let components = document.at(&["spec", "componentSpecs"]);
-    if components.items().is_empty() {
-        let problem = components.problem(format!("the cluster {:?} has no componentSpecs", name.text()));
-        findings
-            .refuse(problem.with_hint(hint!["list its components; to remove them all, use ", Remedy::DeleteInstances]));
-    }
-
-    let mut objects = Vec::new();
-    for (index, settings) in components.items().into_iter().enumerate() {
-        names::check_part("component", &settings.get("name"), findings);
-        for template in settings.get("instances").items() {
-            names::check_part("template", &template.get("name"), findings);
-        }
-        if let Some(definition) = definition_of(&settings, definitions, findings) {
-            let component = Component { cluster: document.clone(), settings, definition, is_first: index == 0 };
-            objects.extend(objects_of(&component, findings));
-        }
-    }
-    objects.extend(services::of_cluster(document, findings));
-    names::check_lengths(&objects, findings);
-
-    let policy = document.at(&["spec", "terminationPolicy"]);
-    if policy.text() == "WipeOut" {
-        let message = "spec.terminationPolicy WipeOut is not acted on: rk never deletes a volume claim";
-        findings.warn(policy.problem(message).about_key());
-    }
-    let namespace = namespace_of(document.value).or(namespace);
-    for object in &mut objects {
-        object.copies.push((path(&["metadata", "namespace"]), document.at(&["metadata", "namespace"]).origin));
-        let metadata = &mut object.value["metadata"];
-        if let Some(namespace) = namespace {
-            metadata["namespace"] = namespace.into();
-        }
-        if policy.text() == "DoNotTerminate" {
-            metadata["annotations"][labels::TERMINATION_POLICY] = policy.value.clone();
-        }
-    }
-    Cluster { name: name.text().into(), namespace: namespace.map(Into::into), objects }
-}
-
-/// A component's Services, then its StatefulSets.
-fn objects_of(component: &Component<'_>, findings: &mut Findings) -> Vec<Object> {
-    let groups = component.groups(findings);
-    component.warn_of_retention(findings);
-
-    let default = component.default_pod(findings);
-    let mut objects = services::of_component(component, &groups, findings);
-    for (group, held_back) in groups.iter().zip(component.held_back(&groups)) {
-        let mut pod = default.clone();
-        if let Some(template) = &group.template {
-            pod.overlay_template(template, &component.labels(), findings);
-        }
-        let set = stateful_set::build(component, group, held_back, pod, findings);
-        component.check_pod(&set, findings);
-        objects.push(set);
-    }
-    objects
-}
-
-/// The `spec` of a component's definition, if that can make a Pod.
-fn definition_of<'d>(component: &Field<'_>, definitions: &[Field<'d>], findings: &mut Findings) -> Option<Field<'d>> {
-    let reference = component.get("componentDef");
-    let Some(definition) = definitions.iter().find(|it| name_of(it.value) == reference.text()) else {
-        let message = match reference.text() {
-            "" => format!("the component {:?} names no ComponentDefinition in componentDef", component.name()),
-            name => format!("the ComponentDefinition {name:?} is missing from the input"),
-        };
-        let hint = match definitions.iter().map(|it| name_of(it.value)).collect::<Vec<_>>().as_slice() {
-            [] => hint!["pass its file with ", Remedy::MoreInput],
-            known => {
-                hint!["pass its file with ", Remedy::MoreInput, ", or give the whole name of one of ", known.join(", ")]
-            }
-        };
-        findings.refuse(reference.problem(message).with_hint(hint));
-        return None;
-    };
-    document::warn_of_unused(definition, document::DEFINITION, findings);
-    let containers = definition.at(&["spec", "runtime", "containers"]);
-    if items(containers.value).is_empty() {
-        let message = format!("the ComponentDefinition {:?} has no spec.runtime.containers", reference.text());
-        findings.refuse(containers.problem(message));
-        return None;
-    }
-    Some(definition.get("spec"))
 }

@@ -70,11 +70,16 @@ impl Register {
     /// An ordinary object may be in the input twice, but may not take the place of a rendered one.
     pub(crate) fn check_other(&self, namespace: Option<&str>, other: &Field<'_>, findings: &mut Findings) {
         let (kind, name) = (other.get("kind").text(), other.at(&["metadata", "name"]));
-        let is_builtin = matches!(other.get("apiVersion").text(), "v1" | "apps/v1");
+        let is_builtin = matches!(other.get("apiVersion").text(), "v1" | "apps/v1" | "rbac.authorization.k8s.io/v1");
         let key = (namespace.map(Into::into), kind.into(), name.text().into());
         if is_builtin && let Some(rendered) = self.0.get(&key) {
             let problem = name.problem(format!("names collide: a cluster makes the {kind} {} too", name.text()));
-            findings.refuse(problem.with_rival(rendered.clone()).with_hint("rename one of them"));
+            let hint = if kind == "Secret" {
+                "rename it, and give its name in the account's secretRef"
+            } else {
+                "rename one of them"
+            };
+            findings.refuse(problem.with_rival(rendered.clone()).with_hint(hint));
         }
     }
 

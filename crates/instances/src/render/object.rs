@@ -5,10 +5,30 @@ use std::fmt;
 use rk_core::Path;
 use serde_json::Value;
 
+use crate::document::Field;
 use crate::json::{name_of, text};
 use crate::problem::Origin;
 
-/// A StatefulSet or a Service. `Debug` shows its identity only.
+/// A value with the place that it came from.
+#[derive(Clone)]
+pub(crate) struct Copied {
+    pub(crate) value: Value,
+    pub(crate) origin: Origin,
+}
+
+impl Copied {
+    pub(crate) fn as_field(&self) -> Field<'_> {
+        Field { value: &self.value, origin: self.origin.clone() }
+    }
+}
+
+impl From<&Field<'_>> for Copied {
+    fn from(field: &Field<'_>) -> Self {
+        Self { value: field.value.clone(), origin: field.origin.clone() }
+    }
+}
+
+/// An object that a Cluster stands for. `Debug` shows its identity only.
 #[derive(Clone)]
 pub struct Object {
     pub(crate) value: Value,

@@ -43,7 +43,7 @@ pub(crate) fn groups<'d>(
     let of_template = |it: Field<'d>| (format!("{prefix}-{}", it.name()), count(&it.get("replicas")), Some(it));
     let shares = [(prefix.to_owned(), rest, None)].into_iter().chain(templates.into_iter().map(of_template));
     let group = |(name, replicas, template): (String, u64, Option<Field<'d>>)| {
-        let chosen = template.as_ref().map(|it| it.get("ordinals")).filter(|it| !it.entries().is_empty());
+        let chosen = Some(template.as_ref().unwrap_or(component).get("ordinals")).filter(|it| !it.entries().is_empty());
         let ordinals = ordinals(&name, replicas, chosen.as_ref(), &offline, findings);
         Group { name, template, ordinals }
     };

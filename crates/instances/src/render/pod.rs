@@ -5,24 +5,14 @@ use std::collections::BTreeMap;
 use rk_core::Path;
 use serde_json::{Value, json};
 
-use super::{scheduling, variables};
+use super::catalog::Release;
+use super::object::Copied;
+use super::scheduling;
+use super::variables::{self, Vars};
 use crate::document::Field;
-use crate::json::{drop_empty, path, text};
+use crate::json::{drop_empty, items, path, text};
 use crate::labels;
 use crate::problem::{Findings, Origin, Problem};
-
-/// A value with the place that it came from.
-#[derive(Clone)]
-pub(crate) struct Copied {
-    pub(crate) value: Value,
-    pub(crate) origin: Origin,
-}
-
-impl From<&Field<'_>> for Copied {
-    fn from(field: &Field<'_>) -> Self {
-        Self { value: field.value.clone(), origin: field.origin.clone() }
-    }
-}
 
 /// What the layers have made of the Pod so far, as changes to the definition's `runtime`.
 #[derive(Clone)]
@@ -50,18 +40,27 @@ fn first_container() -> Path {
 
 impl Pod {
     /// `definition` is the definition's `spec`, whose runtime has a container.
-    pub(crate) fn defined_by(definition: &Field<'_>, system_variables: Vec<Value>, findings: &mut Findings) -> Self {
+    pub(crate) fn defined_by(
+        definition: &Field<'_>,
+        system_variables: Vec<Value>,
+        vars: &Vars,
+        findings: &mut Findings,
+    ) -> Self {
         let runtime = definition.get("runtime");
         let (containers, fields, lists, resources, claims) = Default::default();
         let mut pod =
             Self { runtime: (&runtime).into(), system_variables, containers, fields, lists, resources, claims };
-        let mut shared = definition.get("vars").items();
-        shared.retain(variables::is_plain);
+        let plain: Vec<_> = vars.plain.iter().map(Copied::as_field).collect();
         for kind in ["containers", "initContainers"] {
             for (index, container) in runtime.get(kind).items().iter().enumerate() {
                 let place = spec(kind).index(index);
-                pod.set_variables(&place, &shared, findings);
-                pod.set_variables(&place, &container.get("env").items(), findings);
+                let own = container.get("env").items();
+                // The container's own variable keeps its position, after those that it may refer to.
+                let mut derived: Vec<_> = vars.derived.iter().map(Copied::as_field).collect();
+                derived.retain(|variable| own.iter().all(|it| it.name() != variable.name()));
+                for variables in [&derived, &plain, &own] {
+                    pod.set_variables(&place, variables, findings);
+                }
                 pod.set_by_name(place.clone().key("volumeMounts"), &container.get("volumeMounts").items());
                 pod.containers.push(place);
             }
@@ -70,6 +69,51 @@ impl Pod {
         pod.tolerate(&runtime.get("tolerations"));
         pod.set_metadata(definition, findings);
         pod
+    }
+
+    /// Gives each container the image that `release` has for one of its name.
+    pub(crate) fn set_images(&mut self, release: &Release<'_>) {
+        for kind in ["containers", "initContainers"] {
+            let defined = release.definition.at(&["spec", "runtime", kind]).items();
+            for (index, container) in items(&self.runtime.value[kind]).iter().enumerate() {
+                let name = text(&container["name"]);
+                let own = defined.iter().find(|it| it.name() == name).map(|it| it.get("image"));
+                if let Some(image) = release.images.get(name).or(own.as_ref()).filter(|it| it.exists()) {
+                    self.fields.insert(spec(kind).index(index).key("image"), image.into());
+                }
+            }
+        }
+    }
+
+    /// Whether a claim, or a volume that does not start empty, has this name.
+    pub(crate) fn has_filled_volume(&self, name: &str) -> bool {
+        let is_filled =
+            |it: &Copied| it.value.as_object().into_iter().flatten().any(|(key, _)| key != "name" && key != "emptyDir");
+        let mut volumes = self.lists.get(&spec("volumes")).into_iter().flatten();
+        has_name(&self.claims, name) || volumes.any(|it| it.value["name"] == name && is_filled(it))
+    }
+
+    pub(crate) fn set_volume(&mut self, volume: &Copied) {
+        self.set_by_name(spec("volumes"), &[volume.as_field()]);
+    }
+
+    pub(crate) fn annotate(&mut self, key: &str, value: Copied) {
+        self.fields.insert(path(&["metadata", "annotations", key]), value);
+    }
+
+    pub(crate) fn run_as(&mut self, service_account: Copied) {
+        self.fields.insert(spec("serviceAccountName"), service_account);
+    }
+
+    /// Adds `source` to the end of each container's `envFrom`.
+    pub(crate) fn take_variables_from(&mut self, source: &Copied) {
+        for kind in ["containers", "initContainers"] {
+            for (index, container) in self.runtime.as_field().get(kind).items().iter().enumerate() {
+                let own = container.get("envFrom").items();
+                let sources = own.iter().map(Copied::from).chain([source.clone()]);
+                self.lists.insert(spec(kind).index(index).key("envFrom"), sources.collect());
+            }
+        }
     }
 
     /// A Cluster document's settings.
@@ -99,12 +143,16 @@ impl Pod {
     pub(crate) fn overlay_component(&mut self, component: &Field<'_>, peers: &Value, findings: &mut Findings) {
         self.share_variables(&component.get("env").items(), findings);
         self.set_unless_blank(spec("serviceAccountName"), &component.get("serviceAccountName"));
+        for key in ["hostAliases", "dnsPolicy", "dnsConfig"] {
+            self.set(spec(key), &component.at(&["network", key]));
+        }
         self.overlay(component, peers, findings);
     }
 
     pub(crate) fn overlay_template(&mut self, template: &Field<'_>, peers: &Value, findings: &mut Findings) {
         let image = template.get("image");
-        if !image.text().is_empty() && *image.value != self.runtime.value["containers"][0]["image"] {
+        let defined = self.fields.get(&first_container().key("image"));
+        if !image.text().is_empty() && defined.is_none_or(|it| it.value != *image.value) {
             let message = format!(
                 "the template {:?} runs another image than its definition: stored data may not suit another version",
                 template.name()
@@ -208,7 +256,12 @@ impl Pod {
     fn set_variables(&mut self, container: &Path, variables: &[Field<'_>], findings: &mut Findings) {
         let is_system = |variable: &Field<'_>| self.system_variables.iter().any(|it| it["name"] == variable.name());
         let (refused, taken): (Vec<_>, Vec<_>) = variables.iter().cloned().partition(is_system);
-        for variable in refused {
+        let source = |variable: &Value| variable["valueFrom"]["fieldRef"]["fieldPath"].as_str().map(str::to_owned);
+        let is_same = |variable: &&Field<'_>| {
+            let mut namesakes = self.system_variables.iter().filter(|it| it["name"] == variable.name());
+            namesakes.any(|it| source(it).is_some() && source(it) == source(variable.value))
+        };
+        for variable in refused.iter().filter(|it| !is_same(it)) {
             let message = format!("{} is a system variable, and cannot be overridden", variable.name());
             findings.warn(variable.get("name").problem(message).about_key());
         }

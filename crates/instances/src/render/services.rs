@@ -22,8 +22,7 @@ pub(crate) fn of_component(component: &Component<'_>, groups: &[Group<'_>], find
     for declaration in &declared {
         let choice = choices.iter().find(|choice| choice.name() == declaration.name());
         let name = joined(&component.full_name(), declaration.get("serviceName").text());
-        let is_wanted = choice.is_some() || declaration.value["disableAutoProvision"] != true;
-        if !is_wanted || name == component.headless_service() {
+        if !component.has_service(declaration) || name == component.headless_service() {
             continue;
         }
         let service = declare(&name, declaration, choice, &component.labels());
@@ -44,16 +43,39 @@ pub(crate) fn of_component(component: &Component<'_>, groups: &[Group<'_>], find
     services
 }
 
-pub(crate) fn of_cluster(cluster: &Field<'_>, findings: &mut Findings) -> Vec<Object> {
+/// Those of a component's `services` that its definition declares under `name`, sorted. There may be one for each Pod.
+pub(crate) fn called<'o>(name: &str, component: &Component<'_>, services: &'o [Object]) -> Vec<&'o Value> {
+    let declared = component.definition.get("services").items();
+    let suffix = match declared.iter().find(|it| it.name() == name) {
+        Some(declaration) if name != "headless" => declaration.get("serviceName").text(),
+        _ if name.is_empty() || name == "headless" => name,
+        _ => return Vec::new(),
+    };
+    let whole = joined(&component.full_name(), suffix);
+    let declaration = declared.iter().find(|it| it.get("serviceName").text() == suffix).map(origin_of);
+    let is_meant = |it: &&Object| it.name() == whole || Some(&it.origin) == declaration.as_ref();
+    let mut found: Vec<_> = services.iter().filter(is_meant).collect();
+    found.sort_by_key(|service| service.name());
+    found.into_iter().map(Object::value).collect()
+}
+
+pub(crate) fn is_for_one_pod(service: &Value) -> bool {
+    service["spec"]["selector"][labels::POD_NAME].is_string()
+}
+
+fn origin_of(declaration: &Field<'_>) -> Origin {
+    declaration.get("serviceName").or(declaration.get("name")).origin
+}
+
+pub(crate) fn of_cluster(cluster: &Field<'_>, components: &[&str], findings: &mut Findings) -> Vec<Object> {
     let name = cluster.get("metadata").name();
-    let components = cluster.at(&["spec", "componentSpecs"]).items();
     let mut services = Vec::new();
     for declaration in cluster.at(&["spec", "services"]).items() {
         let component = declaration.get("componentSelector");
         let selector = match component.text() {
             _ if !declaration.get("shardingSelector").text().is_empty() => continue,
             "" => labels::of_cluster(name),
-            known if components.iter().any(|it| it.name() == known) => labels::of_component(name, known),
+            known if components.contains(&known) => labels::of_component(name, known),
             unknown => {
                 findings.refuse(component.problem(format!("the cluster {name:?} has no component {unknown:?}")));
                 continue;
@@ -81,7 +103,7 @@ fn declare(name: &str, declaration: &Field<'_>, choice: Option<&Field<'_>>, sele
     }
     let annotations = labels::merged(&declaration.value["annotations"], &choice["annotations"]);
     let metadata = json!({"name": name, "labels": selector, "annotations": annotations});
-    let origin = declaration.get("serviceName").or(declaration.get("name")).origin;
+    let origin = origin_of(declaration);
     Object { copies: vec![(path(&["spec"]), declaration.get("spec").origin)], ..service(metadata, &spec, origin) }
 }
 

@@ -4,8 +4,22 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::object::Copied;
 use crate::document::Field;
 use crate::problem::Findings;
+
+/// A definition's `vars`, resolved.
+#[derive(Default)]
+pub(crate) struct Vars {
+    /// Entries of `env` that rk has worked out.
+    pub(crate) derived: Vec<Copied>,
+    /// Entries of `env` that the definition spells out. They come later, since they may refer to the others.
+    pub(crate) plain: Vec<Copied>,
+    /// The variables that reach the containers through a ConfigMap, so that scaling recreates no Pod.
+    pub(crate) membership: BTreeMap<String, String>,
+    /// All that are text and no secret.
+    pub(crate) for_templates: BTreeMap<String, String>,
+}
 
 const FROM_FIELDS: [(&str, &str); 11] = [
     ("KB_POD_NAME", "metadata.name"),
@@ -24,8 +38,8 @@ const FROM_FIELDS: [(&str, &str); 11] = [
 /// KubeBlocks' variables that rk does not set, each with the reason.
 pub(crate) const UNSET: [(&str, &str); 3] = [
     ("KB_COMP_REPLICAS", "scaling would recreate every Pod"),
-    ("KB_CLUSTER_UID", "the Cluster is not stored, so it has no UID"),
-    ("KB_CLUSTER_UID_POSTFIX_8", "the Cluster is not stored, so it has no UID"),
+    ("KB_CLUSTER_UID", "the definition's vars do not ask for the UID"),
+    ("KB_CLUSTER_UID_POSTFIX_8", "the definition's vars do not ask for the UID"),
 ];
 
 pub(crate) fn system(cluster: &str, component: &str) -> Vec<Value> {

@@ -1,5 +1,6 @@
 //! The rules, without a cluster.
 
+mod add_ons;
 mod preview;
 mod problems;
 mod properties;

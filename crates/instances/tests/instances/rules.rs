@@ -70,7 +70,7 @@ fn variables_are_replaced_whole_and_follow_the_systems() {
     let documents = Documents::with_component(&format!(
         "env: [{{name: A, value: comp}}], instances: [{{name: t, env: [{{name: B}}, {secret}, {{name: KB_POD_NAME, value: x}}]}}]"
     ))
-    .defined("vars: [{name: V, value: v}, {name: W, valueFrom: {serviceVarRef: {name: x}}}]");
+    .defined("vars: [{name: V, value: v}, {name: W, valueFrom: {serviceVarRef: {name: x, optional: true}}}]");
     let containers = documents.pod("shop-db-t")["containers"].take();
     assert_eq!(own_variables(&containers[0]), yaml(&format!("[{{name: V, value: v}}, {secret}, {{name: B}}]")));
     assert_eq!(own_variables(&containers[1]), yaml("[{name: V, value: v}, {name: A, value: comp}]"));
