@@ -79,6 +79,14 @@ fn an_index_is_read_in_each_form_that_go_reads() {
 }
 
 #[test]
+fn a_missing_version_is_named_in_helms_words() {
+    let (pair, site) = (Pair::new(), Site::start());
+    publish(&site, "", &["1.0.0"]);
+    let missing = pair.same(1, &format!("rk chart --repo {} --version 2.0.0 show chart web", site.url));
+    missing.stderr_matches(r#"^Error: chart "web" version "2.0.0" not found in "#);
+}
+
+#[test]
 fn a_redirect_is_followed_as_it_is_written() {
     let (pair, site) = (Pair::new(), Site::start());
     let query = "disposition=filename*=UTF-8''web.tgz&scope=a|b^c&signature=%2f";

@@ -99,3 +99,30 @@ impl fmt::Display for Step<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn paths(fields: &[Field<'_>]) -> Vec<String> {
+        fields.iter().map(|field| Vec::from_iter(field.path.iter().map(Step::to_string)).join(".")).collect()
+    }
+
+    #[test]
+    fn items_are_paired_by_name_unless_their_order_changes() {
+        let [a, b] = ["a", "b"].map(|name| json!({"name": name}));
+        let (old, new) = (json!([b]), json!([a, {"name": "b", "value": 1}]));
+        assert_eq!(paths(&changed(&old, &new, Lists::ByName)), ["b.value", "a"]);
+        assert_eq!(paths(&changed(&old, &new, Lists::ByPosition)), ["0.name", "1"]);
+        assert_eq!(paths(&changed(&json!([a, b]), &json!([b, a]), Lists::ByName)), ["0.name", "1.name"]);
+    }
+
+    #[test]
+    fn an_added_map_counts_as_its_fields_and_a_removed_one_as_a_whole() {
+        let (old, new) = (json!({"gone": {"a": 1}}), json!({"new": {"empty": {}, "list": [{"a": 1}], "text": "x"}}));
+        let leaves: Vec<_> = changed(&old, &new, Lists::ByPosition).iter().flat_map(Field::leaves).collect();
+        assert_eq!(paths(&leaves), ["gone", "new.empty", "new.list.0", "new.text"]);
+    }
+}
