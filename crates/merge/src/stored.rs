@@ -53,7 +53,7 @@ pub(crate) fn zero_null_entries(node: Node<'_>, value: &mut Value) {
     match value {
         _ if node.shape() == Shape::Unknown => {}
         Value::Object(fields) => {
-            for (key, value) in fields {
+            for (key, value) in fields.iter_mut().filter(|(_, it)| it.is_null() || it.is_object() || it.is_array()) {
                 let field = child(node, key);
                 match (node.shape(), field.shape(), &value) {
                     (Shape::Map, Shape::String | Shape::Bytes, Value::Null) => *value = "".into(),
