@@ -3,7 +3,6 @@
 mod cluster;
 mod create;
 mod explain;
-mod grammar;
 mod lint;
 mod package;
 mod plugin;
@@ -25,11 +24,11 @@ mod version;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use self::grammar::Line;
 use self::settings::Settings;
 use crate::diagnostic::Diagnostic;
+use crate::flags::{Line, with_root_settings};
 use crate::reference::Completion;
 use crate::remedies::{self, Dialect};
 use crate::terminal;
@@ -40,7 +39,7 @@ const HAS_CHANGES: &str =
 
 /// Install, render and publish Helm charts
 #[derive(Parser)]
-#[command(name = "rk chart", no_binary_name = true, bin_name = "rk chart", args_override_self = true)]
+#[command(name = "rk chart", bin_name = "rk chart")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -90,24 +89,23 @@ enum Command {
 }
 
 pub(crate) fn parser() -> clap::Command {
-    Arguments::command()
+    with_root_settings(Arguments::command())
 }
 
 /// `arguments` are those after the word `chart`.
 pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
     remedies::speak(Dialect::Helm);
-    let mut grammar = parser();
-    let mut line = Line::read(&mut grammar, arguments.clone());
+    let root = parser();
+    let mut line = Line::read(&root, arguments.clone());
     if line.command.first().is_some_and(|verb| verb == "diff") {
-        line = release::Diff::settle(&mut grammar, line);
+        line = release::Diff::settle(&root, line);
     }
     // For rk's own diff, 1 means that something differs. For the commands of helm-diff, 2 does.
     let is_own_diff = line.command == ["diff"];
     let failure = ExitCode::from(if is_own_diff { 2 } else { 1 });
-    let matches = grammar.try_get_matches_from(line.to_words());
-    let Arguments { command, settings } = match matches.and_then(|mut it| Arguments::from_arg_matches_mut(&mut it)) {
+    let Arguments { command, settings } = match line.parse() {
         Ok(arguments) => arguments,
-        Err(_) if let Some(status) = plugin::try_as_command(&arguments, parser()) => return status,
+        Err(_) if let Some(status) = plugin::try_as_command(&arguments, root) => return status,
         Err(usage) if usage::explain(&usage) => return failure,
         Err(_) => return ExitCode::SUCCESS,
     };

@@ -30,3 +30,45 @@ pub(super) fn explain(error: &clap::Error) -> bool {
     }
     true
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::flags::Line;
+
+    fn read(line: &str) -> Line {
+        Line::read(&crate::chart::parser(), line.split(' ').map(Into::into).collect())
+    }
+
+    fn respelled(line: Line) -> std::ffi::OsString {
+        line.to_words().join(" ".as_ref())
+    }
+
+    #[test]
+    fn the_command_comes_first_and_each_value_is_joined_to_its_flag() {
+        for (given, expected) in [
+            ("--version 1.0.0 show chart x", "show chart --version=1.0.0 x"),
+            ("--repo=u upgrade -i r c", "upgrade --repo=u -i r c"),
+            ("--set upgrade template r c", "template --set=upgrade r c"),
+            ("-n list --wait --timeout 5m upgrade r c", "upgrade -n=list --wait --timeout=5m r c"),
+            ("--atomic upgrade r c", "upgrade --atomic r c"),
+            ("get -o json values r", "get values -o=json r"),
+            ("ls -Af -x", "list -Af=-x"),
+            ("list -ojson -q=true", "list -ojson -q=true"),
+            ("install r c --description --set -f -", "install r c --description=--set -f=-"),
+            ("template -- --set x", "template -- --set x"),
+            ("-- list", "-- list"),
+            ("--debug other list", "--debug other list"),
+            ("--no-such x list", "list --no-such x"),
+            ("template list c --set", "template list c --set"),
+            ("help get values", "help get values"),
+        ] {
+            assert_eq!(respelled(read(given)), expected);
+        }
+    }
+
+    #[test]
+    fn an_unknown_flag_is_dropped_with_what_may_be_its_value() {
+        let line = read("upgrade --a=1 r c --b 2 --c --set x=y").without_unknown_flags();
+        assert_eq!(respelled(line), "upgrade r c --set=x=y");
+    }
+}

@@ -23,7 +23,7 @@ use tokio::runtime::Builder;
 
 pub(crate) use self::parse::{Parsed, parse};
 use crate::diagnostic::Diagnostic;
-use crate::flags::{Global, Running, kuberc};
+use crate::flags::{Global, Running, kuberc, with_root_settings};
 use crate::output::ReportFile;
 use crate::reference::{Completion, Manual};
 use crate::session::{Session, threads};
@@ -31,7 +31,7 @@ use crate::{logging, signals, terminal};
 
 /// rk puts things on Kubernetes.
 #[derive(Parser)]
-#[command(name = "rk", version, args_override_self = true, max_term_width = 120)]
+#[command(name = "rk", bin_name = "rk", version)]
 #[command(subcommand(clap::Command::new("chart").about("Install, render and publish Helm charts")))]
 #[command(arg = kuberc::flag())]
 pub(crate) struct Cli {
@@ -87,7 +87,7 @@ impl From<&rk_apply::Report> for Ending {
 }
 
 pub(crate) fn parser() -> clap::Command {
-    Cli::command()
+    with_root_settings(Cli::command())
 }
 
 /// For a diff, 1 means that something differs.

@@ -3,15 +3,10 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::FromArgMatches;
-
 use super::Cli;
 use crate::diagnostic::Diagnostic;
 use crate::flags::{self, Line, kuberc, stray};
 use crate::kubectl;
-
-/// rk has these too, but whoever asks kubectl for them wants kubectl's answer.
-const ABOUT_KUBECTL: [&str; 4] = ["", "help", "version", "completion"];
 
 pub(crate) enum Parsed {
     Verb(Box<Cli>),
@@ -24,17 +19,17 @@ pub(crate) enum Parsed {
 /// Linked `as_kubectl`, rk hands the real one whatever it would refuse. Nothing has been read or printed by then.
 pub(crate) fn parse(words: &[OsString], as_kubectl: bool) -> Parsed {
     let root = super::parser();
-    let line = Line::read(&root, words);
+    let line = Line::read(&root, words.to_vec());
     if line.is_command("chart") {
-        return Parsed::Chart(line.rest);
+        return Parsed::Chart(line.to_words().split_off(1));
     }
     if as_kubectl
-        && ABOUT_KUBECTL.iter().any(|verb| line.is_command(verb))
+        && is_about_the_program(&line)
         && let Some(status) = kubectl::hand_over(words)
     {
         return Parsed::Done(status);
     }
-    let failure = super::failure(line.verbs.last().is_some_and(|verb| verb == "diff"));
+    let failure = super::failure(line.command.last().is_some_and(|verb| verb == "diff"));
     let refuse = |explain: &dyn Fn()| {
         Parsed::Done(as_kubectl.then(|| kubectl::hand_over(words)).flatten().unwrap_or_else(|| {
             explain();
@@ -52,15 +47,14 @@ pub(crate) fn parse(words: &[OsString], as_kubectl: bool) -> Parsed {
     };
 
     let mut warnings = Vec::new();
-    let line = match kuberc::follow(&root, line, &mut warnings) {
+    let mut line = match kuberc::follow(&root, line, &mut warnings) {
         Ok(line) => line,
         Err(error) => return refuse(&|| Diagnostic::from(&error).print()),
     };
     if let Some(slip) = stray::detached_cascade(&line) {
         return stop(slip);
     }
-    let matches = root.try_get_matches_from([OsString::from("rk")].into_iter().chain(line.verbs_first()));
-    match matches.and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches)) {
+    match line.parse::<Cli>() {
         Ok(cli) => {
             warnings.iter().for_each(Diagnostic::print);
             Parsed::Verb(Box::new(cli))
@@ -81,6 +75,12 @@ pub(crate) fn parse(words: &[OsString], as_kubectl: bool) -> Parsed {
     }
 }
 
+/// rk has these commands too, but whoever asks kubectl for them wants kubectl's answer.
+fn is_about_the_program(line: &Line) -> bool {
+    let is_help = line.command.is_empty() && line.operands().next().is_none_or(|word| word == "help");
+    is_help || line.is_command("version") || line.is_command("completion")
+}
+
 #[cfg(test)]
 mod tests {
     use crate::flags::Line;
@@ -88,18 +88,19 @@ mod tests {
     #[test]
     fn flags_move_behind_the_verb_and_keep_their_order() {
         for (given, moved) in [
-            ("-n apply --as-group a apply --as-group b -f x", "apply -n apply --as-group a --as-group b -f x"),
-            ("--context=c apply -n a view-last-applied cm/x", "apply view-last-applied --context=c -n a cm/x"),
-            ("apply -f set-last-applied", "apply -f set-last-applied"),
-            ("-n a instances -f x diff", "instances diff -n a -f x"),
-            ("--timeout 30s --server-side apply -Rf x", "apply --timeout 30s --server-side -Rf x"),
-            ("-Rf delete apply", "apply -Rf delete"),
+            ("-n apply --as-group a apply --as-group b -f x", "apply -n=apply --as-group=a --as-group=b -f=x"),
+            ("--context=c apply -n a view-last-applied cm/x", "apply view-last-applied --context=c -n=a cm/x"),
+            ("apply -f set-last-applied", "apply -f=set-last-applied"),
+            ("-n a instances -f x diff", "instances diff -n=a -f=x"),
+            ("--timeout 30s --server-side apply -Rf x", "apply --timeout=30s --server-side -Rf=x"),
+            ("-Rf delete apply", "apply -Rf=delete"),
             ("-napply delete -- -x", "delete -napply -- -x"),
+            ("get -n a delete", "get -n=a delete"),
             ("--kube-context c --debug chart list", "chart --kube-context c --debug list"),
             ("--help", "--help"),
         ] {
-            let words: Vec<_> = given.split(' ').map(Into::into).collect();
-            assert_eq!(Line::read(&crate::commands::parser(), &words).verbs_first().join(" ".as_ref()), moved);
+            let line = Line::read(&crate::commands::parser(), given.split(' ').map(Into::into).collect());
+            assert_eq!(line.to_words().join(" ".as_ref()), moved);
         }
     }
 }

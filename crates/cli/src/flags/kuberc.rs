@@ -14,7 +14,7 @@ use rk_yaml::Bound;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::line::Line;
+use super::line::{Line, Word};
 use super::refused::is_only_kubectls;
 use crate::diagnostic::Diagnostic;
 
@@ -84,7 +84,8 @@ fn unusable(path: &Path, cause: impl Display) -> Diagnostic {
 
 /// The file, and whether the user named it.
 fn path(line: &Line) -> Result<Option<(PathBuf, bool)>> {
-    let (flag, variable) = (line.given("kuberc").pop().flatten(), env::var_os("KUBERC").filter(|it| !it.is_empty()));
+    let (flag, variable) =
+        (line.given("kuberc").and_then(|it| it.value.as_ref()), env::var_os("KUBERC").filter(|it| !it.is_empty()));
     let is_off = variable.as_ref().is_some_and(|it| it == "off")
         || env::var("KUBECTL_KUBERC").is_ok_and(|it| it.eq_ignore_ascii_case("false"));
     Ok(match flag.map(PathBuf::from) {
@@ -131,32 +132,37 @@ impl Preferences {
                 bail!("the alias {name:?} needs a name of its own, made of letters only");
             }
         }
-        let is_free = |name: &str| root.find_subcommand(name).is_none() && !is_only_kubectls(name);
-        if let Some(alias) = self.aliases.iter().flatten().find(|it| line.is_command(&it.name) && is_free(&it.name)) {
-            // As in kubectl, an alias does not inherit the defaults of its command.
-            let words = |list: &Option<Vec<String>>| Vec::from_iter(list.iter().flatten().map(OsString::from));
-            let verbs = alias.command.split_whitespace().map(OsString::from).collect();
-            line =
-                Line::read(root, &[verbs, words(&alias.prepend_args), line.rest, words(&alias.append_args)].concat());
-            let is_ours = line.verbs.first().is_some_and(|verb| root.find_subcommand(verb).is_some());
-            return if is_ours { with_defaults(line, &[alias]) } else { Ok(line) };
+        if !line.command.is_empty() {
+            let defaults = self.defaults.iter().flatten().filter(|entry| line.is_command(&entry.command));
+            let defaults: Vec<_> = defaults.collect();
+            return with_defaults(root, line, &defaults);
         }
-        let is_for_line = |it: &&Entry| line.is_command(&it.command) && line.flag("help").is_some();
-        let entries: Vec<_> = self.defaults.iter().flatten().filter(is_for_line).collect();
-        with_defaults(line, &entries)
+        let Some(at) = line.words.iter().position(|word| matches!(word, Word::Operand(_))) else { return Ok(line) };
+        let is_called = |it: &&Entry| line.operands().next().is_some_and(|name| *name == *it.name);
+        let Some(alias) = self.aliases.iter().flatten().find(is_called).filter(|it| !is_only_kubectls(&it.name)) else {
+            return Ok(line);
+        };
+        line.words.remove(at);
+        let words = |list: &Option<Vec<String>>| Vec::from_iter(list.iter().flatten().map(OsString::from));
+        let verbs = alias.command.split_whitespace().map(OsString::from).collect();
+        line =
+            Line::read(root, [verbs, words(&alias.prepend_args), line.to_words(), words(&alias.append_args)].concat());
+        // As in kubectl, an alias does not inherit the defaults of its command.
+        if line.command.is_empty() { Ok(line) } else { with_defaults(root, line, &[alias]) }
     }
 }
 
-fn with_defaults(mut line: Line, entries: &[&Entry]) -> Result<Line> {
-    let mut words = Vec::new();
+fn with_defaults(root: &Command, line: Line, entries: &[&Entry]) -> Result<Line> {
+    let mut added = Vec::new();
     for Entry { command, options, .. } in entries {
         for Setting { name, default } in options.iter().flatten() {
             if line.flag(name).is_none() {
                 bail!("`{command}` has no flag {name:?}");
             }
-            words.extend(line.given(name).is_empty().then(|| OsString::from(format!("--{name}={default}"))));
+            added.extend(line.given(name).is_none().then(|| OsString::from(format!("--{name}={default}"))));
         }
     }
-    line.rest.splice(..0, words);
-    Ok(line)
+    let mut words = line.to_words();
+    words.splice(line.command.len()..line.command.len(), added);
+    Ok(Line::read(root, words))
 }

@@ -2,46 +2,45 @@
 
 use clap::{Arg, Command};
 
-use super::line::{Line, Word};
+use super::line::{Line, Spelling, Word};
 use crate::diagnostic::Diagnostic;
 
 /// The slip behind the first operand of a line that cannot be parsed.
 pub(crate) fn slip(line: &Line) -> Option<Diagnostic> {
-    let words = line.words();
-    let first = words.iter().position(|word| matches!(word, Word::Operand(_)))?;
-    match words.get(first.checked_sub(1)?..=first)? {
-        [Word::Flag(flag, Some(_)), Word::Operand(word)] if flag.get_long() == Some("filename") => {
+    let first = line.words.iter().position(|word| matches!(word, Word::Operand(_)))?;
+    match line.words.get(first.checked_sub(1)?..=first)? {
+        [flag, Word::Operand(word)] if ends_in(flag, "filename") => {
             Some(Diagnostic::error(format!("unexpected argument {word:?}: -f takes one path")).hint(
                 "if the shell expanded a pattern, put it in quotes, as in -f '*.yaml'; or give each path its own -f",
             ))
         }
-        pair => detached_value(pair),
+        pair => detached_value(line, pair),
     }
 }
 
 /// `delete job x --cascade orphan` parses, as a job called "orphan", and would delete what was meant to stay.
 pub(crate) fn detached_cascade(line: &Line) -> Option<Diagnostic> {
-    let is_cascade =
-        |pair: &&[Word<'_>]| matches!(pair, [Word::Flag(flag, _), _] if flag.get_long() == Some("cascade"));
-    line.words().windows(2).filter(is_cascade).find_map(detached_value)
+    line.words.windows(2).filter(|pair| ends_in(&pair[0], "cascade")).find_map(|pair| detached_value(line, pair))
 }
 
-fn detached_value(pair: &[Word<'_>]) -> Option<Diagnostic> {
-    let [Word::Flag(flag, None), Word::Operand(word)] = pair else { return None };
-    let (long, word) = (flag.get_long()?, word.to_str()?);
-    let joined = format!("--{long}={word}");
+fn ends_in(word: &Word, long: &str) -> bool {
+    matches!(word, Word::Flag(_, spelling) if spelling.names.last().is_some_and(|name| name == long))
+}
+
+fn detached_value(line: &Line, pair: &[Word]) -> Option<Diagnostic> {
+    let [Word::Flag(_, Spelling { names, value: None, .. }), Word::Operand(word)] = pair else { return None };
+    let (long, word) = (names.last()?, word.to_str()?);
+    let flag = line.flag(long).filter(|flag| flag.is_require_equals_set())?;
     let alone = Command::new("").arg(Arg::new("flag").long("flag").value_parser(flag.get_value_parser().clone()));
-    (flag.is_require_equals_set() && alone.try_get_matches_from(["", "--flag", word]).is_ok()).then(|| {
+    alone.try_get_matches_from(["", "--flag", word]).is_ok().then(|| {
         Diagnostic::error(format!("unexpected argument {word:?}: --{long} takes its value only after an equals sign"))
-            .hint(format!("write {joined}"))
+            .hint(format!("write --{long}={word}"))
     })
 }
 
 /// For a command that takes no operands, of which clap would speak of subcommands or of values.
 pub(crate) fn unwanted(line: &Line) -> Option<Diagnostic> {
-    let Some(Word::Operand(word)) = line.words().into_iter().find(|word| !matches!(word, Word::Flag(..))) else {
-        return None;
-    };
+    let Some(Word::Operand(word)) = line.words.iter().find(|word| !matches!(word, Word::Flag(..))) else { return None };
     let hint = if line.is_command("create") {
         format!(
             "rk creates the objects of manifests: pass them with -f or -k, or use kubectl create {}",

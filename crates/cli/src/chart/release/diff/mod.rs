@@ -17,8 +17,8 @@ use clap::{ArgMatches, Args, FromArgMatches, Subcommand};
 use self::commands::HelmDiff;
 pub(in crate::chart) use self::stub::HELM_DIFF_VERSION;
 use super::deploy;
-use crate::chart::grammar::Line;
 use crate::chart::settings::{Settings, variable};
+use crate::flags::Line;
 
 pub(in crate::chart) enum Diff {
     Own(Box<deploy::Diff>),
@@ -35,7 +35,7 @@ impl Diff {
     }
 
     /// Tells the two forms apart where the first word after `diff` does not.
-    pub(in crate::chart) fn settle(parser: &mut clap::Command, line: Line) -> Line {
+    pub(in crate::chart) fn settle(parser: &clap::Command, line: Line) -> Line {
         let words: Vec<_> = line.to_words();
         if line.command.len() == 1 {
             // The plugin takes `diff NAME CHART` for `diff upgrade`, and its own flags show that it is meant.
