@@ -31,11 +31,12 @@ impl Layer {
         self.specs.clone().unwrap_or_else(Specs::defaults)
     }
 
+    /// Even the first specs are merged, into none. That is how a configured spec for some kinds displaces the default
+    /// one for all kinds.
     fn add_specs(&mut self, more: Arc<Specs>) -> Result<()> {
         self.specs = Some(match self.specs.take() {
-            Some(known) if Arc::ptr_eq(&more, &Specs::defaults()) => known,
-            Some(known) if !Arc::ptr_eq(&known, &more) => Arc::new(Arc::unwrap_or_clone(known).merged(&more)?),
-            _ => more,
+            known if Arc::ptr_eq(&more, &Specs::defaults()) => known.unwrap_or(more),
+            known => Arc::new(known.map(Arc::unwrap_or_clone).unwrap_or_default().merged(&more)?),
         });
         Ok(())
     }
@@ -70,6 +71,8 @@ impl<'w, 'a> Walk<'w, 'a> {
         for entry in file.field("components").items()? {
             let component = self.enter(file, entry, true)?;
             self.build(&component, layer)?;
+            // A component hands its specs back as a base does.
+            layer.specs.take().map_or(Ok(()), |specs| layer.add_specs(specs))?;
         }
         let specs = layer.specs();
         self.run(file, layer).transform_from_fields(&specs)?;

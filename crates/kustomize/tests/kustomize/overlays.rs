@@ -19,6 +19,10 @@ pub(crate) fn write_random(folder: &Path, seed: u64) -> PathBuf {
     let objects: Vec<_> = dice.objects().iter().map(rk_yaml::to_yaml).collect();
     write(folder, "base/objects.yaml", objects.join("---\n"));
 
+    for layer in ["base", "component", "one", "two", "root"] {
+        save(&format!("{layer}/specs.yaml"), dice.specs());
+    }
+
     let mut base = dice.layer(&["objects.yaml"]);
     base["configMapGenerator"] = json!([dice.generator("create")]);
     base["secretGenerator"] = json!([dice.generator("create")]);
@@ -270,6 +274,22 @@ impl Dice {
         json!({from: source, "targets": [{"select": self.target(), "reject": self.some(&["Widget"], |kind| json!({"kind": kind})), "fieldPaths": self.some(&paths, Value::from), "options": part(true)}]})
     }
 
+    fn specs(&self) -> Value {
+        let spec = |path: &str, create| {
+            json!([self.thin(
+                json!({"kind": self.pick(&["Widget", "Service"]), "version": "v1", "path": path, "create": create}),
+                &["path", "create"]
+            )])
+        };
+        let specs = json!({
+            "namePrefix": spec("metadata/name", false),
+            "commonLabels": spec(self.pick(&["metadata/labels", "spec/template/metadata/labels"]), true),
+            "namespace": spec("spec/home", true),
+            "nameReference": [{"kind": "ConfigMap", "fieldSpecs": spec("spec/template/spec/volumes/configMap/name", false)}],
+        });
+        self.thin(specs, &[])
+    }
+
     fn layer(&self, resources: &[&str]) -> Value {
         let image = |name| {
             self.thin(json!({"name": name, "newName": self.pick(&NAMES), "newTag": "3", "digest": "sha256:def", "tagSuffix": "-x"}), &["name"])
@@ -289,6 +309,7 @@ impl Dice {
             "patches": self.some(&[(); 2], |()| self.patch()),
             "patchesStrategicMerge": [rk_yaml::to_yaml(&self.deployment(true))],
             "patchesJson6902": [{"target": {"kind": "Service", "name": "web"}, "patch": "- {op: add, path: /spec/ports/-, value: {port: 53}}"}],
+            "configurations": ["specs.yaml"],
             "replacements": [self.replacement()],
         });
         self.thin(self.thin(fields, &["resources", "patches"]), &["resources", "patches"])

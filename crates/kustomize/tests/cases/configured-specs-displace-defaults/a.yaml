@@ -1,0 +1,3 @@
+{apiVersion: v1, kind: Secret, metadata: {name: a}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: a}}

@@ -1,0 +1,3 @@
+resources: [a.yaml]
+configurations: [specs.yaml]
+namePrefix: a-

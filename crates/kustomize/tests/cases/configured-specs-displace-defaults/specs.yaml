@@ -1,0 +1,1 @@
+namePrefix: [{kind: Secret, path: metadata/name}]
