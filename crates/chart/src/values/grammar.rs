@@ -166,7 +166,9 @@ impl<'a> Assignments<'a> {
         match self.flag {
             Set::Typed => Ok(typed(text)),
             Set::File => {
-                let content = (self.read)(&text).map_err(|cause| format!("{text}: {cause}"))?;
+                // The file's name may be a URL with a login, so only the reader can tell how to show it.
+                let content =
+                    (self.read)(&text).map_err(|cause| format!("{}: {cause}", values_key(&assignment.path)))?;
                 Ok(String::from_utf8(content).map_or_else(
                     |invalid| {
                         let readable = String::from_utf8_lossy(invalid.as_bytes()).into();
@@ -208,5 +210,17 @@ fn typed(text: String) -> Json {
         "null" => Json::Null,
         digits if digits == "0" || !digits.starts_with('0') => digits.parse::<i64>().map_or(text.into(), Json::from),
         _ => text.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_cannot_be_read_is_told_by_its_key() {
+        let mut read = |_: &str| Err(io::Error::other("refused"));
+        let mut parser = Assignments::new(Set::File, "tls.key=vault://me:hunter2@store/key", &mut read);
+        assert_eq!(parser.next().err().as_deref(), Some("tls.key: refused"));
     }
 }

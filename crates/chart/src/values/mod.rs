@@ -78,6 +78,8 @@ impl Values {
     }
 
     /// Like [`set`](Self::set), but [`Set::File`] gets its files from `read`.
+    ///
+    /// A failure of `read` is told under the key, and not under the file's name, which may be a URL with a login.
     pub fn set_with(
         &mut self,
         flag: Set,

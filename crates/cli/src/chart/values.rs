@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::io;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use clap::Args;
 use rk_chart::{Set, Values};
 use rk_repository::{Access, Plugins};
@@ -62,13 +62,9 @@ impl ValueFlags {
             (Set::Literal, &self.set_literal),
         ] {
             for assignments in all {
-                // The library's error would quote the whole URL, credentials included.
-                let mut unread = None;
-                let outcome = values.set_with(flag, assignments, &mut |name| {
-                    read(name)
-                        .inspect_err(|cause| unread = name.contains("://").then(|| format!("{}: {cause}", shown(name))))
-                });
-                outcome.map_err(|error| unread.map_or_else(|| error.into(), |url| anyhow!("cannot read {url}")))?;
+                values.set_with(flag, assignments, &mut |name| {
+                    read(name).map_err(|cause| io::Error::other(format!("{}: {cause}", shown(name))))
+                })?;
             }
         }
         let preset = variable("RK_EXEMPT_VALUES").unwrap_or_default();
@@ -81,11 +77,17 @@ impl ValueFlags {
 
 /// A URL loses its login and its query, which may be credentials.
 pub(super) fn shown(name: &str) -> String {
-    match name.trim() {
-        "-" => "standard input".to_owned(),
-        _ if name.contains("://") => rk_http::without_credentials(name),
-        _ => name.to_owned(),
+    match name.split_once("://") {
+        Some((scheme, rest)) if ends_in_a_password(rest) => format!("{scheme}://..."),
+        Some(_) => rk_http::without_credentials(name),
+        None if name.trim() == "-" => "standard input".to_owned(),
+        None => name.to_owned(),
     }
+}
+
+/// A comma in a password ends the file's name there, before the `@` by which a login is known.
+fn ends_in_a_password(address: &str) -> bool {
+    !address.contains(['@', '/', ']']) && address.split_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_err())
 }
 
 fn is_for_plugin(name: &str) -> bool {
@@ -104,7 +106,8 @@ fn get(url: &str, plugins: &Plugins) -> io::Result<Vec<u8>> {
 pub(super) fn read(name: &str) -> io::Result<Vec<u8>> {
     if is_url(name) {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        return runtime.block_on(rk_apply::download(name)).map_err(io::Error::other);
+        // The message has its causes in it already.
+        return runtime.block_on(rk_apply::download(name)).map_err(|error| io::Error::other(error.to_string()));
     }
     if name.trim() == "-" { Bound::INPUT.read(io::stdin()) } else { Bound::INPUT.file(name) }
 }

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use rk_template::Version;
 
 use crate::error::excerpt;
@@ -12,11 +14,9 @@ use crate::{Error, ErrorKind, Result};
 
 /// Clones into an empty folder. `version` is a tag, a branch, a commit, a range of tags, or empty.
 pub(super) fn clone(source: &str, version: &str, folder: &Path) -> Result<()> {
-    let shown = address::shown(source);
-    git(folder, &["clone", "--quiet", "--", source, "."])
-        .map_err(|cause| Error::new(cause.kind(), cause.to_string().replace(source, &shown)))?;
+    git(folder, &["clone", "--quiet", "--", source, "."])?;
     if !version.is_empty() {
-        let absent = format!("requested version {version:?} does not exist for plugin {shown:?}");
+        let absent = format!("requested version {version:?} does not exist for plugin {:?}", address::shown(source));
         let revision = resolve(folder, version)?.ok_or_else(|| Error::new(ErrorKind::NotFound, absent))?;
         git(folder, &["checkout", "--quiet", &revision, "--"])?;
     }
@@ -67,7 +67,24 @@ fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
     let output = command.current_dir(folder).args(arguments).stdin(Stdio::null()).output();
     let output = output.map_err(|cause| failed(format!("cannot run git: {cause}")))?;
     if !output.status.success() {
-        return Err(failed(excerpt(&String::from_utf8_lossy(&output.stderr))));
+        return Err(failed(excerpt(&without_credentials(&String::from_utf8_lossy(&output.stderr)))));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// Git respells a URL before it quotes it, and leaves its query in.
+fn without_credentials(said: &str) -> String {
+    static URL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\w+://\S*[^\s':]").expect("the pattern is valid"));
+    URL.replace_all(said, |found: &Captures<'_>| address::shown(&found[0])).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn what_git_says_loses_logins_and_queries() {
+        for url in ["https://example.com/a.git?token=hunter2/", "https://me:hunter2@example.com/a.git"] {
+            let said = super::without_credentials(&format!("fatal: unable to access '{url}': refused"));
+            assert_eq!(said, "fatal: unable to access 'https://example.com/a.git': refused");
+        }
+    }
 }
