@@ -5,6 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use jiff::Timestamp;
 use serde_json::{Value as Json, json};
 
 use crate::fields::{Field, FieldError};
@@ -27,12 +28,13 @@ pub struct Package<'a> {
     chart: &'a Chart,
     metadata: Metadata,
     modified: SystemTime,
+    dates_locks: bool,
 }
 
 impl<'a> Package<'a> {
     /// The chart as it is.
     pub fn new(chart: &'a Chart) -> Self {
-        Self { chart, metadata: chart.metadata.clone(), modified: UNIX_EPOCH }
+        Self { chart, metadata: chart.metadata.clone(), modified: UNIX_EPOCH, dates_locks: false }
     }
 
     /// Replaces the chart's version. Fails unless this is a semantic one.
@@ -51,6 +53,12 @@ impl<'a> Package<'a> {
         Self { modified, ..self }
     }
 
+    /// Like [`modified`](Self::modified), and also gives that time as `generated` in each `Chart.lock`.
+    #[must_use]
+    pub fn dated(self, modified: SystemTime) -> Self {
+        Self { modified, dates_locks: true, ..self }
+    }
+
     /// The name that repositories expect.
     pub fn file_name(&self) -> String {
         format!("{}-{}.tgz", self.metadata.name(), self.metadata.version())
@@ -65,7 +73,8 @@ impl<'a> Package<'a> {
     /// The archive, even if a dependency is missing, as Helm packs a `file://` dependency.
     pub fn to_bytes_unchecked(&self) -> Result<Vec<u8>> {
         let mut entries = Vec::new();
-        gather(self.chart, &self.metadata, self.metadata.name(), &mut entries)?;
+        let generated = Timestamp::try_from(self.modified).ok().filter(|_| self.dates_locks);
+        gather(self.chart, &self.metadata, self.metadata.name(), generated, &mut entries)?;
         self.pack(&entries)
             .map_err(|cause| Error::new(ErrorKind::Chart, format!("cannot pack the chart: {cause}")).caused_by(cause))
     }
@@ -95,7 +104,13 @@ impl<'a> Package<'a> {
 }
 
 /// Subcharts go in unpacked, each in a folder of its name.
-fn gather(chart: &Chart, metadata: &Metadata, folder: &str, entries: &mut Vec<File>) -> Result<()> {
+fn gather(
+    chart: &Chart,
+    metadata: &Metadata,
+    folder: &str,
+    generated: Option<Timestamp>,
+    entries: &mut Vec<File>,
+) -> Result<()> {
     let mut about = metadata.to_json();
     let mut lock = chart.file("Chart.lock");
     if metadata.api_version() == "v1"
@@ -105,7 +120,10 @@ fn gather(chart: &Chart, metadata: &Metadata, folder: &str, entries: &mut Vec<Fi
         fields.remove("dependencies");
         lock = None;
     }
-    let lock = lock.map(|file| load::decode(chart, file, read_lock)).transpose()?;
+    let mut lock = lock.map(|file| load::decode(chart, file, read_lock)).transpose()?;
+    if let Some((lock, generated)) = lock.as_mut().zip(generated) {
+        lock["generated"] = generated.to_string().into();
+    }
     let rewritten = [("Chart.yaml", Some(about)), ("Chart.lock", lock)]
         .into_iter()
         .filter_map(|(name, json)| Some(File::new(name.to_owned(), rk_yaml::to_yaml(&json?).into_bytes())));
@@ -121,7 +139,7 @@ fn gather(chart: &Chart, metadata: &Metadata, folder: &str, entries: &mut Vec<Fi
         while own.is_empty() || !taken.insert(own.clone()) {
             own += &format!("-{version}");
         }
-        gather(subchart, &subchart.metadata, &format!("{folder}/charts/{own}"), entries)?;
+        gather(subchart, &subchart.metadata, &format!("{folder}/charts/{own}"), generated, entries)?;
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use rk_chart::{Chart, Package as Archive};
+use rk_chart::Chart;
 use rk_repository::{Dependencies, Signer};
 
 use super::report;
@@ -68,10 +68,7 @@ impl Package {
         }
         let chart = Chart::load(folder)?;
         report::warn(chart.warnings());
-        let mut archive = Archive::new(&chart);
-        if let Ok(modified) = folder.join("Chart.yaml").metadata().and_then(|file| file.modified()) {
-            archive = archive.modified(modified);
-        }
+        let mut archive = rk_repository::package(&chart, folder)?;
         if let Some(version) = given(&self.version) {
             archive = archive.version(version)?;
         }

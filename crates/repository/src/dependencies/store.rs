@@ -9,7 +9,7 @@ use super::source::{Choice, Need, Supply};
 use crate::client::side_by_side;
 use crate::wanted::Checks;
 use crate::web::address;
-use crate::{Archive, Client, Error, ErrorKind, Event, Result, Wanted, disk};
+use crate::{Archive, Client, Error, ErrorKind, Event, Result, Wanted, disk, packing};
 
 pub(super) fn fill(client: &Client, folder: &Path, found: &[(&Need, Choice)], checks: &Checks) -> Result<()> {
     client.tell(Event::Saving(found.len()));
@@ -74,8 +74,7 @@ fn obtain(client: &Client, supply: &Supply, checks: &Checks) -> Result<Option<(A
         Supply::Pull(wanted) => client.fetch(&Wanted::clone(wanted).checks(checks))?,
         Supply::Download(listed) => client.fetch_entry(&listed.0, &listed.1, checks)?,
         Supply::Pack(folder, chart) => {
-            let modified = folder.join("Chart.yaml").metadata().and_then(|file| file.modified());
-            let package = modified.into_iter().fold(Package::new(chart), Package::modified);
+            let package = packing::package(chart, folder)?;
             Archive::new(&package.file_name(), package.to_bytes_unchecked()?)
         }
     };
