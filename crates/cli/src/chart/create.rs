@@ -27,6 +27,7 @@ pub(super) struct Create {
 
 impl Create {
     pub(super) fn run(&self) -> Result<()> {
+        terminal::print(format!("Creating {}\n", terminal::harmless(&self.name.to_string_lossy())));
         let starter =
             self.starter.as_deref().filter(|path| !path.as_os_str().is_empty()).map(load_starter).transpose()?;
         let name = self.name.file_name().unwrap_or(self.name.as_os_str()).to_string_lossy();
@@ -41,7 +42,6 @@ impl Create {
                 .hint("choose another name, or remove the old chart first")
                 .into());
         }
-        terminal::print(format!("Creating {}\n", terminal::harmless(&self.name.to_string_lossy())));
         for (path, data) in files {
             let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, data));
             written.with_context(|| format!("cannot write {}", path.display()))?;

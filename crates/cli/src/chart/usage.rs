@@ -8,6 +8,11 @@ use crate::{flags, terminal};
 /// Prints the help or the mistake, and tells whether there is a mistake.
 pub(super) fn explain(error: &clap::Error) -> bool {
     let text = error.render().to_string();
+    // Helm takes a bare `helm` or `helm repo` for a request for help, and scripts test with it that Helm is there.
+    if error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        terminal::print(text);
+        return false;
+    }
     let Some((headline, advice)) = text.strip_prefix("error: ").and_then(|text| text.split_once('\n')) else {
         // Help that cannot be printed has no reader.
         drop(error.print());

@@ -123,5 +123,9 @@ fn divide(line: &[OsString], globals: &Command) -> Division {
             _ => division.arguments.push(word),
         }
     }
+    // Helm leaves `-nprod` among the arguments, and yet follows it unless there is a `-n prod` too.
+    let flags = division.arguments.iter().take_while(|word| *word != "--");
+    let namespace = flags.filter(|word| word.as_encoded_bytes().starts_with(b"-n")).last();
+    division.settings.splice(0..0, namespace.cloned());
     division
 }

@@ -56,7 +56,8 @@ impl Choice {
     }
 
     fn has_selector(&self) -> bool {
-        !self.filtering.selector.is_empty() || !self.field_selector.is_empty()
+        // Unset variables in "$A,$B" leave a field selector that names no field, which the server matches with everything.
+        !self.filtering.selector.is_empty() || self.field_selector.contains(char::is_alphanumeric)
     }
 
     pub(super) fn spans_namespaces(&self) -> bool {
@@ -88,6 +89,9 @@ impl Choice {
 
     async fn by_kind(&self, session: &Session<'_>) -> Result<Chosen> {
         let wanted = kinds_and_names(&self.words, self.selects())?;
+        if wanted.iter().any(|(_, name)| *name == Some("")) {
+            bail!("resource name may not be empty");
+        }
         if self.all_namespaces && !self.selects() {
             bail!("a resource cannot be retrieved by name across all namespaces");
         }
