@@ -10,7 +10,7 @@ pub(crate) const PATH: [&str; 3] = ["metadata", "annotations", ANNOTATION];
 pub(crate) const ANNOTATIONS_LIMIT: usize = 262_144;
 
 /// On an object that was applied server-side only because it is too big for the annotation. Its value is a version.
-const OVERSIZE: &str = "apply.rk/oversize";
+pub(crate) const OVERSIZE: &str = "apply.rk/oversize";
 
 pub(crate) fn mark_as_oversize(object: &mut Value) {
     json::map_at(object, &["metadata", "annotations"]).insert(OVERSIZE.into(), "v1".into());

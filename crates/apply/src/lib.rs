@@ -55,6 +55,7 @@ mod report;
 mod request;
 mod snapshot;
 mod strategy;
+pub mod summary;
 mod target;
 mod tasks;
 mod wait;

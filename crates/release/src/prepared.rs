@@ -5,6 +5,7 @@
 use std::fmt;
 
 use futures::FutureExt;
+use rk_apply::summary::{self, Summary};
 use rk_apply::{Diff, DryRun, Entry, Manifests, Plan};
 
 use crate::change::{Change, Draft, Finished};
@@ -15,6 +16,7 @@ use crate::engine::{Engine, Preview};
 use crate::error::{Error, ErrorKind, Result};
 use crate::id::ReleaseId;
 use crate::locks::Locks;
+use crate::marks::MANAGER;
 use crate::options::{Removal, Rollout};
 use crate::record::{Hook, Record};
 use crate::report::Report;
@@ -173,9 +175,26 @@ impl Prepared {
 
     /// Has the server dry-run every write and delete, and gives the entries for [`rk_apply::Diff`]. Hooks are left out.
     pub async fn diff(&mut self) -> Result<Vec<Entry>> {
+        Ok(self.diff_report().await?.objects().to_vec())
+    }
+
+    /// The same, with what the gate keeps. If objects are rejected, [`Error::report`] still has the others.
+    pub async fn diff_report(&mut self) -> Result<Report> {
         let mut report = Report::default();
-        self.staged.preview(&self.engine, Preview::Diff, &mut report).boxed().await?;
-        Ok(report.objects().to_vec())
+        match self.staged.preview(&self.engine, Preview::Diff, &mut report).boxed().await {
+            Ok(()) => Ok(report),
+            Err(error) => Err(error.with_report(report)),
+        }
+    }
+
+    /// Sums up the `report` of [`diff_report`](Self::diff_report) for a review, with the hooks.
+    pub fn summary(&self, report: &Report) -> Summary {
+        let hooks = [self.action().before(), self.action().after()].into_iter().flat_map(|event| {
+            let told =
+                move |it: &Hook| summary::Hook { event: event.into(), kind: it.kind().into(), name: it.name().into() };
+            self.draft().hooks_at(event).into_iter().map(told)
+        });
+        Summary::of(report.objects(), report.kept(), MANAGER).with_hooks(hooks.collect(), &self.changed_hooks())
     }
 
     /// How the hooks differ from those of the revision before. Their manifests are compared, and tests are left out.

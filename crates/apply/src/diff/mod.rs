@@ -23,6 +23,7 @@ use crate::{ObjectId, json, redact};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Diff {
+    id: ObjectId,
     name: String,
     live: String,
     merged: String,
@@ -70,7 +71,18 @@ impl Diff {
             redact::states(live.as_mut(), merged.as_mut());
         }
         let text = |object: Option<Value>| object.as_ref().map(rk_yaml::to_yaml).unwrap_or_default();
-        Self { name: file_name(id), live: text(live), merged: text(merged) }
+        Self { id: id.clone(), name: file_name(id), live: text(live), merged: text(merged) }
+    }
+
+    pub(crate) fn id(&self) -> &ObjectId {
+        &self.id
+    }
+
+    /// The two texts as objects, still masked.
+    pub(crate) fn states(&self) -> (Option<Value>, Option<Value>) {
+        let read = |text: &str| rk_yaml::read(text.as_bytes()).ok()?.into_documents().into_iter().next();
+        let [before, after] = [&self.live, &self.merged].map(|text| read(text).map(|it| it.value().clone()));
+        (before.filter(Value::is_object), after.filter(Value::is_object))
     }
 
     /// The name that kubectl gives the object's two files, such as `apps.v1.Deployment.default.web`.

@@ -1,13 +1,15 @@
 use std::num::NonZeroUsize;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Args;
+use rk_apply::summary::Summary;
 use rk_apply::{DryRun, Entry, Outcome, Report, Request, Strategy, Validation};
 
 use super::Ending;
 use crate::diagnostic::Diagnostic;
 use crate::flags::values::Switch;
 use crate::flags::{Filtering, Pruning, ServerSide, Sources};
+use crate::output::review::{self, Review};
 use crate::output::{Lines, Wording, diffs};
 use crate::session::Session;
 use crate::terminal;
@@ -18,6 +20,7 @@ KUBECTL_EXTERNAL_DIFF names a program that compares the two folders of live and 
 
 Examples:
   rk diff -f manifests/
+  rk diff -f manifests/ -o summary
   rk diff -f manifests/ --server-side --read-only")]
 pub(super) struct Diff {
     #[command(flatten)]
@@ -28,6 +31,12 @@ pub(super) struct Diff {
     previewing: Previewing,
     #[command(flatten)]
     pruning: Pruning,
+    /// Preview the recreation of an object that the server refuses to change
+    #[arg(long, switch(false))]
+    force: bool,
+    /// Tell the changes by field, with their consequences first
+    #[arg(short, long, value_name = "FORMAT")]
+    output: Option<Review>,
     /// Compare managedFields too
     #[arg(long, switch(false))]
     show_managed_fields: bool,
@@ -65,7 +74,8 @@ impl Previewing {
 
 impl Diff {
     pub(super) async fn run(&self, session: &mut Session<'_>) -> Result<Ending> {
-        let strategy = self.previewing.strategy()?;
+        self.check()?;
+        let strategy = self.previewing.strategy()?.recreate(self.force);
         let prune = self.pruning.prune(&self.filtering.selector)?;
         let manifests = session.read(&self.sources, &self.filtering.selector).await?;
         let request = self.previewing.configure(Request::new(manifests), strategy);
@@ -80,6 +90,9 @@ impl Diff {
             if !self.previewing.read_only && report.entries().iter().any(is_forbidden) {
                 terminal::say("hint: a diff needs the rights to write, and --read-only only those to read");
             }
+            if review::is_only_rejected(report.entries()) {
+                self.show(report)?;
+            }
             return Ok(Ending::Failure);
         }
         if self.previewing.read_only
@@ -91,7 +104,27 @@ impl Diff {
             .print();
         }
 
-        show(report, self.show_managed_fields)
+        self.show(report)
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.force && self.pruning.prune {
+            bail!("--force cannot be used with --prune");
+        }
+        if self.force && self.previewing.read_only {
+            bail!("--force cannot be used with --read-only: only the server can tell what it refuses to change");
+        }
+        if self.output.is_some() && self.show_managed_fields {
+            bail!("--show-managed-fields cannot be used with --output");
+        }
+        Ok(())
+    }
+
+    fn show(&self, report: &Report) -> Result<Ending> {
+        let Some(format) = self.output else { return show(report, self.show_managed_fields) };
+        let manager = self.previewing.field_manager.as_deref().filter(|it| !it.is_empty()).unwrap_or("kubectl");
+        let differs = format.show(&Summary::of(report.entries(), report.kept(), manager))?;
+        Ok(if differs { Ending::Different } else { Ending::Success })
     }
 }
 

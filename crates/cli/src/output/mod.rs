@@ -8,6 +8,7 @@ pub(crate) mod jsonpath;
 mod lines;
 mod progress;
 mod report_file;
+pub(crate) mod review;
 
 pub(crate) use console::Console;
 pub(crate) use format::Format;

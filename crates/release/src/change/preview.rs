@@ -6,7 +6,7 @@ use super::draft::Draft;
 use super::namespace::{self, Namespace};
 use super::prepare::Change;
 use crate::engine::Preview;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::hooks;
 use crate::record::Record;
 use crate::report::Report;
@@ -15,6 +15,13 @@ use crate::task::blocking;
 /// Hooks of these kinds are what admission, or the server itself, may need for the release's own objects.
 const PREREQUISITES: [&str; 7] =
     ["CustomResourceDefinition", "Namespace", "ServiceAccount", "PriorityClass", "RuntimeClass", "Role", "ClusterRole"];
+
+fn both(first: Result<()>, second: Result<()>) -> Result<()> {
+    match first {
+        Ok(()) => second,
+        Err(error) => Err(error.and_unless(second)),
+    }
+}
 
 impl Change {
     /// The server's preview fails where the commit would. The client's only has the gate name what it would keep.
@@ -43,18 +50,25 @@ impl Change {
             return Err(namespace::missing(&draft.release().namespace));
         }
         let updated_crds = draft.crds.preview_updates(engine, preview).await?;
-        let written = match preview.judge(updated_crds.entries(), &updated_crds, engine.events()) {
-            Ok(()) => self.dry_run_writes(preview, updated_crds.entries(), report).await,
-            failure => failure,
+        let mut result = preview.judge(updated_crds.entries(), &updated_crds, engine.events());
+        // A diff goes on past what is rejected, to show the rest.
+        let goes_on = |result: &Result<()>| match result {
+            Ok(()) => true,
+            Err(it) => preview == Preview::Diff && !matches!(it.kind(), ErrorKind::Connection | ErrorKind::Interrupted),
         };
+        if goes_on(&result) {
+            result = both(result, self.dry_run_writes(preview, updated_crds.entries(), report).await);
+        }
         report.add_writes(updated_crds.entries());
-        written?;
-        if draft.rollout.hooks && preview != Preview::Comparison {
-            hooks::dry_run(engine, &draft.record, draft.action, preview).await?;
+        if goes_on(&result) && draft.rollout.hooks && preview != Preview::Comparison {
+            result = both(result, hooks::dry_run(engine, &draft.record, draft.action, preview).await);
+        }
+        if !goes_on(&result) {
+            return result;
         }
         let deleted = self.dropped.preview(engine, preview).await?;
         report.add_deletes(&deleted);
-        preview.judge(deleted.entries(), &deleted, engine.events())
+        both(result, preview.judge(deleted.entries(), &deleted, engine.events()))
     }
 
     /// The objects go in one request with all that will exist before them, so that they are judged by the schemas and

@@ -98,7 +98,10 @@ async fn write_and_prune(plan: &Plan, planner: &Planner, parent: Option<ParentWr
     let entries = write(plan, planner, log.sink).await;
     log.add(entries);
     let Some(pruning) = pruning else { return log.report.is_success() };
-    if !log.report.is_success() || plan.interrupt.is_triggered() {
+    // A diff also shows what will be pruned once its rejected objects are mended.
+    let is_mendable = |entry: &Entry| entry.outcome != Outcome::Skipped && !entry.error().is_some_and(Error::is_fatal);
+    let goes_on = log.report.is_success() || (planner.policy.for_diff && log.report.entries.iter().all(is_mendable));
+    if !goes_on || plan.interrupt.is_triggered() {
         return false;
     }
 

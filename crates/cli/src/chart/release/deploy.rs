@@ -13,6 +13,7 @@ use super::{Session, print};
 use crate::chart::settings::{Settings, switches};
 use crate::chart::table::Format;
 use crate::output::diffs;
+use crate::output::review::{self, Review};
 use crate::terminal::print_line;
 
 #[derive(Args)]
@@ -106,6 +107,10 @@ pub(in crate::chart) struct Upgrade {
 #[derive(Args)]
 #[command(mut_args = switches, after_help = "It takes the flags of upgrade.\n\nExample:\n  rk chart diff shop ./shop -f prod.yaml")]
 pub(in crate::chart) struct Diff {
+    /// Tell the changes by field, with their consequences first
+    #[arg(short, long, value_name = "FORMAT", conflicts_with = "show_managed_fields")]
+    output: Option<Review>,
+
     /// Compare managedFields too
     #[arg(long)]
     show_managed_fields: bool,
@@ -201,10 +206,22 @@ impl Diff {
             bail!("a diff is the server's dry run, so it takes no --dry-run=client");
         }
         let deployment = self.upgrading.deployment(settings)?;
-        let (entries, hooks) = Session::reading(settings).run(async |releases| {
+        let (report, summary, hooks, rejection) = Session::reading(settings).run(async |releases| {
             let mut prepared = releases.prepare_diff(&deployment).await?;
-            Ok((prepared.diff().await?, prepared.changed_hooks()))
+            let (report, rejection) = match prepared.diff_report().await {
+                Ok(report) => (report, None),
+                Err(error) if review::is_only_rejected(error.report().objects()) => {
+                    (error.report().clone(), Some(error))
+                }
+                Err(error) => return Err(error),
+            };
+            let summary = self.output.map(|format| (format, prepared.summary(&report)));
+            Ok((report, summary, prepared.changed_hooks(), rejection))
         })?;
-        diffs::show_with(&entries, hooks, self.show_managed_fields)
+        let differs = match summary {
+            Some((format, summary)) => format.show(&summary)?,
+            None => diffs::show_with(report.objects(), hooks, self.show_managed_fields)?,
+        };
+        rejection.map_or(Ok(differs), |error| Err(error.into()))
     }
 }

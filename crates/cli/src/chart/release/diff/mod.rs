@@ -39,8 +39,9 @@ impl Diff {
         let words: Vec<_> = line.to_words();
         if line.command.len() == 1 {
             // The plugin takes `diff NAME CHART` for `diff upgrade`, and its own flags show that it is meant.
+            let is_meant = line.has_unknown_flags() || names_a_format_of_the_plugin(&words);
             let upgrade = ["diff", "upgrade"].map(OsString::from).into_iter().chain(words.into_iter().skip(1));
-            let upgrade = line.has_unknown_flags().then(|| Line::read(parser, upgrade.collect()));
+            let upgrade = is_meant.then(|| Line::read(parser, upgrade.collect()));
             return upgrade.filter(|upgrade| !upgrade.has_unknown_flags()).unwrap_or(line);
         }
         // A release may be called `release` or `rollback`. The plugin's commands need one word more.
@@ -58,6 +59,14 @@ impl Diff {
             line
         }
     }
+}
+
+/// Both have `--output json`, and the plugin has no `-o`.
+fn names_a_format_of_the_plugin(words: &[OsString]) -> bool {
+    let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
+    let apart = words.windows(2).filter(|pair| pair[0] == "--output").map(|pair| &*pair[1]);
+    let mut formats = apart.chain(words.iter().filter_map(|word| word.strip_prefix("--output=")));
+    formats.any(|format| !["summary", "markdown"].contains(&format))
 }
 
 // clap cannot derive a command that has either arguments in nested groups, or a subcommand.
