@@ -43,6 +43,10 @@ impl Diagnostic {
         Self { is_warning: true, ..self }
     }
 
+    pub(crate) fn during(self, what: &str) -> Self {
+        Self { said: self.said.during(what), ..self }
+    }
+
     pub(crate) fn at(self, place: Option<impl Into<Place>>) -> Self {
         Self { said: self.said.at(place.map(Into::into)), ..self }
     }

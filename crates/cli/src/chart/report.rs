@@ -1,27 +1,45 @@
 //! The chart and release libraries' errors and warnings, for the terminal.
 
+use std::fmt;
+
 use rk_chart::{ErrorKind, Warning};
 
 use super::repository::explained;
 use crate::diagnostic::Diagnostic;
 
-/// What a command's failure says. A context around a release's error goes before its first message.
+/// A failure with the words that Helm puts before it, such as `UPGRADE FAILED`.
+#[derive(Debug)]
+pub(super) struct Prefixed(pub(super) &'static str, pub(super) anyhow::Error);
+
+impl fmt::Display for Prefixed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.0, self.1)
+    }
+}
+
+impl std::error::Error for Prefixed {}
+
+/// What a command's failure says.
 pub(super) fn failure(failure: &anyhow::Error) -> Vec<Diagnostic> {
+    if let Some(Prefixed(words, cause)) = failure.downcast_ref() {
+        return first_during(self::failure(cause), words);
+    }
     if let Some(cause) = failure.chain().next().and_then(|outermost| outermost.downcast_ref()) {
         return vec![explained(cause)];
     }
     let Some(cause) = failure.downcast_ref::<rk_release::Error>() else {
         return vec![failure.downcast_ref().map_or_else(|| Diagnostic::from(failure), error)];
     };
-    let has_context = failure.chain().next().is_some_and(|outermost| !outermost.is::<rk_release::Error>());
-    let mut said: Vec<_> = cause.diagnostics().cloned().collect();
-    if cause.kind() == rk_release::ErrorKind::Connection {
-        said[0] = said[0].clone().during("kubernetes cluster unreachable");
+    let said = cause.diagnostics().map(Diagnostic::error_of).collect();
+    match cause.kind() {
+        rk_release::ErrorKind::Connection => first_during(said, "kubernetes cluster unreachable"),
+        _ => said,
     }
-    if has_context {
-        said[0] = said[0].clone().during(failure);
-    }
-    said.iter().map(Diagnostic::error_of).collect()
+}
+
+fn first_during(said: Vec<Diagnostic>, words: &str) -> Vec<Diagnostic> {
+    let mut said = said.into_iter();
+    said.next().map(|first| first.during(words)).into_iter().chain(said).collect()
 }
 
 pub(super) fn error(error: &rk_chart::Error) -> Diagnostic {

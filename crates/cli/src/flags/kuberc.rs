@@ -8,6 +8,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use bstr::ByteSlice;
 use clap::{Arg, Command};
 use rk_core::Source;
 use rk_yaml::Bound;
@@ -18,6 +19,7 @@ use super::line::{Line, Word};
 use super::refused::is_only_kubectls;
 use crate::diagnostic::Diagnostic;
 
+const ASKS: &str = "interactive";
 const API_VERSIONS: [&str; 2] = ["kubectl.config.k8s.io/v1beta1", "kubectl.config.k8s.io/v1alpha1"];
 
 /// The other names are those of v1alpha1.
@@ -60,14 +62,16 @@ pub(crate) fn flag() -> Arg {
 /// The line as the user's preferences complete it.
 pub(crate) fn follow(root: &Command, line: Line, warnings: &mut Vec<Diagnostic>) -> Result<Line> {
     let Some((path, is_named)) = path(&line)? else { return Ok(line) };
-    let preferences = match Bound::INPUT.file(&path) {
+    let (preferences, may_ask) = match Bound::INPUT.file(&path) {
         Err(error) if !is_named && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             return Ok(line);
         }
-        bytes => bytes.map_err(|error| unusable(&path, error).into()).and_then(|it| Preferences::parse(&path, &it)),
+        Err(error) => (Err(unusable(&path, error).into()), false),
+        Ok(bytes) => (Preferences::parse(&path, &bytes), line.flag(ASKS).is_some() && bytes.contains_str(ASKS)),
     };
     let preferences = match preferences {
-        Err(error) if !is_named => {
+        // kubectl goes on without the file, and would then delete without the question that it asks for.
+        Err(error) if !is_named && !may_ask => {
             warnings.push(Diagnostic::from(&error).into_warning());
             return Ok(line);
         }

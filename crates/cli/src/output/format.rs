@@ -16,6 +16,8 @@ use crate::terminal;
 pub(crate) struct Format {
     notation: Notation,
     shows_managed_fields: bool,
+    /// kubectl makes no List for a `--template` that comes without `-o`.
+    makes_lists: bool,
     has_printed: bool,
 }
 
@@ -66,7 +68,12 @@ impl Format {
                 ))
             }
         };
-        Ok(Self { notation, shows_managed_fields: flags.show_managed_fields, has_printed: false })
+        Ok(Self {
+            notation,
+            shows_managed_fields: flags.show_managed_fields,
+            makes_lists: !name.is_empty(),
+            has_printed: false,
+        })
     }
 
     /// How each object's line is worded, given the command's own wording.
@@ -87,7 +94,7 @@ impl Format {
     pub(crate) fn print_together(&mut self, entries: &[Entry]) -> Result<()> {
         match self.objects(entries).as_slice() {
             [] => Ok(()),
-            [object] => self.print(object),
+            objects if objects.len() == 1 || !self.makes_lists => objects.iter().try_for_each(|it| self.print(it)),
             objects if matches!(self.notation, Notation::Json) => {
                 // kubectl keeps the keys of this one map unsorted.
                 let items = rk_yaml::to_json_indented(&json!({"items": objects}));

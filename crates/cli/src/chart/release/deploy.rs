@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::Args;
 use rk_apply::{ConnectError, DryRun};
 use rk_release::{Deployment, Method, Operation, Record, Report};
@@ -10,6 +10,7 @@ use rk_release::{Deployment, Method, Operation, Record, Report};
 use super::flags::{DeployFlags, ReuseFlags, Succession};
 use super::reporting::Reporting;
 use super::{Session, print};
+use crate::chart::report::Prefixed;
 use crate::chart::settings::{Settings, switches};
 use crate::chart::table::Format;
 use crate::output::diffs;
@@ -123,7 +124,8 @@ impl Install {
     pub(super) fn run(&self, settings: &Settings) -> Result<()> {
         let session = Session::writing(settings);
         let install = |report: &mut Report| self.install(&session, settings, report);
-        self.showing.reporting.around(&session, self.flags.rollout.dry_run, install)
+        let outcome = self.showing.reporting.around(&session, self.flags.rollout.dry_run, install);
+        Ok(outcome.map_err(|cause| Prefixed("INSTALLATION FAILED", cause))?)
     }
 
     fn install(&self, session: &Session<'_>, settings: &Settings, report: &mut Report) -> Result<()> {
@@ -140,7 +142,7 @@ impl Install {
             }
             result => result,
         };
-        self.showing.show(&record.context("INSTALLATION FAILED")?, settings)
+        self.showing.show(&record?, settings)
     }
 
     fn release_name(&self) -> Result<String> {
@@ -186,13 +188,19 @@ impl Upgrade {
     pub(super) fn run(&self, settings: &Settings) -> Result<()> {
         let session = Session::writing(settings);
         let upgrade = |report: &mut Report| self.upgrade(&session, settings, report);
-        self.showing.reporting.around(&session, self.upgrading.flags.rollout.dry_run, upgrade)
+        match self.showing.reporting.around(&session, self.upgrading.flags.rollout.dry_run, upgrade) {
+            // Helm has no such words for a chart that does not load, nor for an upgrade that installs.
+            Err(cause) if cause.is::<rk_release::Error>() && !session.has_installed() => {
+                bail!(Prefixed("UPGRADE FAILED", cause))
+            }
+            outcome => outcome,
+        }
     }
 
     fn upgrade(&self, session: &Session<'_>, settings: &Settings, report: &mut Report) -> Result<()> {
         let (name, deployment) = (&self.upgrading.name, self.upgrading.deployment(settings)?);
         self.showing.narrate(session, name);
-        let record = session.commit(Operation::Upgrade(&deployment), report).context("UPGRADE FAILED")?;
+        let record = session.commit(Operation::Upgrade(&deployment), report)?;
         if self.showing.output == Format::Table && !session.has_installed() {
             print_line(format!("Release {name:?} has been upgraded. Happy Helming!"));
         }
