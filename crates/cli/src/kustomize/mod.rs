@@ -15,9 +15,7 @@ use rk_yaml::Bound;
 pub(crate) use self::charts::Helm;
 use crate::diagnostic::Diagnostic;
 use crate::flags::Building;
-
-/// Set for kubectl, which may be rk under that name, so that it does not hand the build on in a circle.
-const HANDED_OVER: &str = "RK_KUSTOMIZE_HANDED_OVER";
+use crate::kubectl;
 
 pub(crate) enum Outcome {
     Built(Built),
@@ -71,11 +69,14 @@ pub(crate) fn build<'a>(build: Build<'a>, target: &Path, flags: &Building, helm:
 
 /// Has kustomize, or else kubectl, build `target`. Gives the command, as messages call it, and its output.
 pub(crate) fn hand_over(reason: &rk_core::Diagnostic, target: &Path, flags: &[OsString]) -> Result<(String, Vec<u8>)> {
-    let programs = [("kustomize", "build"), ("kubectl", "kustomize")];
-    for (program, verb) in programs.into_iter().filter(|_| std::env::var_os(HANDED_OVER).is_none()) {
-        let mut command = Command::new(program);
-        command.arg(verb).args(flags).arg("--").arg(target).stdin(Stdio::null()).stdout(Stdio::piped());
-        let child = match command.envs((program == "kubectl").then_some((HANDED_OVER, "1"))).spawn() {
+    let words = |verb: &str| [&[verb.into()], flags, &["--".into(), target.into()]].concat();
+    let mut kustomize = Command::new("kustomize");
+    kustomize.args(words("build"));
+    let programs =
+        [("kustomize", "build", Some(kustomize)), ("kubectl", "kustomize", kubectl::command(&words("kustomize")))];
+    for (program, verb, command) in programs {
+        let Some(mut command) = command else { continue };
+        let child = match command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn() {
             Err(error) if error.kind() == NotFound => continue,
             child => child.with_context(|| format!("cannot run {program}"))?,
         };
