@@ -110,21 +110,11 @@ impl Planner {
                 }
             }
         }
-        let ahead = self.ask_ahead(targets.len());
         let (positions, groups): (Vec<_>, Vec<_>) = observe::grouped(targets).into_iter().unzip();
-        let deciding = tasks::all(groups.into_iter().map(|targets| self.clone().decide_group(targets)));
-        let ((), decided) = futures::join!(ahead, deciding);
+        let decided = tasks::all(groups.into_iter().map(|targets| self.clone().decide_group(targets))).await;
         steps.extend(positions.into_iter().flatten().zip(decided.into_iter().flatten()));
         steps.sort_by_cached_key(|(position, _)| *position);
         steps.into_iter().map(|(_, step)| step).collect()
-    }
-
-    /// No server-side apply is skipped before the mutating webhooks are known. With many objects, that answer would
-    /// queue behind the lists and hold every decision up.
-    async fn ask_ahead(&self, objects: usize) {
-        if self.policy.strategy.verb == Verb::ServerSide && !self.policy.is_offline && objects > OBJECTS_PER_TASK {
-            self.observer.informed(|snapshot| snapshot.mutators().map(drop)).await;
-        }
     }
 
     /// Decides objects of one kind and namespace.
