@@ -21,3 +21,8 @@ pub(crate) fn resource(crd: &Value, version: &Value) -> Resource {
         namespaced: crd["spec"]["scope"] != "Cluster",
     }
 }
+
+/// Whether a kind comes from a CRD or an aggregated API. Only Kubernetes itself has groups without a dot.
+pub(crate) fn is_custom(api_version: &str, kind: &str) -> bool {
+    rk_core::split_api_version(api_version).0.contains('.') && rk_schemas::builtin(api_version, kind).is_none()
+}

@@ -10,7 +10,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use crate::admission::{self, Mutator};
-use crate::{Manifest, ObjectId, crd, json};
+use crate::backend::Backend;
+use crate::{Error, Manifest, ObjectId, crd, json};
 
 #[derive(Default)]
 pub(crate) struct Incoming {
@@ -20,6 +21,7 @@ pub(crate) struct Incoming {
     served: HashMap<(String, String), Served>,
     pub(crate) autoscalers: Vec<Autoscaler>,
     pub(crate) mutators: Vec<Mutator>,
+    pub(crate) backends: Vec<Backend>,
     /// The name and labels of each Namespace.
     pub(crate) namespaces: Vec<(String, Value)>,
 }
@@ -70,7 +72,12 @@ impl Incoming {
         match (split_api_version(manifest.api_version()).0, manifest.kind()) {
             ("apiextensions.k8s.io", "CustomResourceDefinition") => self.add_crd(manifest),
             (admission::GROUP, admission::WEBHOOKS | admission::POLICY) => {
-                self.mutators.extend(Mutator::all_in(&manifest.object()));
+                let object = manifest.object();
+                self.mutators.extend(Mutator::all_in(&object));
+                self.backends.extend(Backend::all_in(&object));
+            }
+            (admission::GROUP, "ValidatingWebhookConfiguration") | ("apiregistration.k8s.io", "APIService") => {
+                self.backends.extend(Backend::all_in(&manifest.object()));
             }
             ("", "Namespace") => {
                 let labels = manifest.object()["metadata"]["labels"].clone();
@@ -89,6 +96,7 @@ impl Incoming {
 
     /// A CRD is borrowed as a tree, since its schemas are large and are needed as trees anyway.
     fn add_crd(&mut self, crd: &Manifest) {
+        self.backends.extend(Backend::all_in(crd.value()));
         let versions = json::items(crd.value(), &["spec", "versions"]).iter().enumerate();
         for (position, version) in versions.filter(|(_, version)| version["served"] == true) {
             let resource = Arc::new(crd::resource(crd.value(), version));
@@ -107,6 +115,15 @@ impl Incoming {
 
     pub(crate) fn resource(&self, api_version: &str, kind: &str) -> Option<Arc<Resource>> {
         self.served.get(&(api_version.to_owned(), kind.to_owned())).map(|served| Arc::clone(&served.resource))
+    }
+
+    pub(crate) fn crd(&self, resource: &Resource) -> Option<&Value> {
+        self.served.get(&(resource.api_version(), resource.kind.clone())).map(|served| served.crd.value())
+    }
+
+    /// The webhook or API of the input that an object failed on, because it is not up.
+    pub(crate) fn backend_behind(&self, id: &ObjectId, error: &Error) -> Option<&Backend> {
+        self.backends.iter().find(|backend| backend.explains(id, error))
     }
 
     pub(crate) fn defines(&self, id: &ObjectId) -> bool {

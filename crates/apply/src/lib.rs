@@ -24,10 +24,12 @@
 //! ```
 
 mod admission;
+mod backend;
 mod cluster;
 mod collection;
 mod crd;
 mod decide;
+mod dependencies;
 mod diff;
 mod error;
 mod execute;
@@ -49,6 +51,7 @@ mod planner;
 mod policy;
 mod predict;
 mod prune;
+mod readiness;
 pub mod redact;
 mod rejection;
 mod report;
@@ -58,6 +61,7 @@ mod strategy;
 pub mod summary;
 mod target;
 mod tasks;
+mod volumes;
 mod wait;
 
 pub use cluster::Cluster;
@@ -74,6 +78,7 @@ pub use owner::Owner;
 pub use ownership::Ownership;
 pub use plan::{Intent, Plan, Step};
 pub use prune::Prune;
+pub use readiness::{Readiness, ReadyWhen, Until, Waiting};
 pub use report::{Entry, Event, Outcome, Pending, Report};
 pub use request::{DryRun, Fallback, Request};
 pub use rk_client::api::{Cascade, Validation};
@@ -81,4 +86,4 @@ pub use rk_client::{ConnectError, ConnectOptions, DownloadError, Server, downloa
 pub use rk_core::{Diagnostic, Hint, ObjectId, Place, Remedy, Segment};
 pub use rk_merge::{FieldPath, ManagerEntry, Operation};
 pub use strategy::{Deletion, Strategy};
-pub use wait::{Readiness, Until};
+pub use wait::Watch;

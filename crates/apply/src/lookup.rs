@@ -22,6 +22,7 @@ use crate::{
 pub struct LiveObject {
     observer: Observer,
     target: Target,
+    pub(crate) live: Live,
     object: Arc<Value>,
 }
 
@@ -60,9 +61,20 @@ impl Cluster {
 
     /// The objects of a kind in the connection's namespace that match `selector`.
     pub async fn list(&self, kind: &str, selector: &Selector) -> Result<Vec<LiveObject>, Error> {
+        self.list_in(Some(self.namespace()), kind, selector, "").await
+    }
+
+    /// The same in any namespace, or with `None` in all, and only those that match the field selector `fields`.
+    pub async fn list_in(
+        &self,
+        namespace: Option<&str>,
+        kind: &str,
+        selector: &Selector,
+        fields: &str,
+    ) -> Result<Vec<LiveObject>, Error> {
         let observer = self.observer();
-        let objects = self.collection_called(&observer, kind).await?;
-        let found = objects.live_matching(&objects.filter(&selector.to_string())).await?;
+        let objects = self.collection_called(&observer, kind).await?.in_namespace(namespace);
+        let found = objects.live_matching(&objects.filter(&selector.to_string()).with_fields(fields)).await?;
         found.iter().map(|live| LiveObject::new(&observer, live)).collect()
     }
 
@@ -81,12 +93,17 @@ impl LiveObject {
     fn new(observer: &Observer, live: &Live) -> Result<Self, Error> {
         let target = Target::of(live);
         let object = live.value().map_err(|fault| explain::fault(&fault, &target.id))?;
-        Ok(Self { observer: observer.clone(), target, object: Arc::new(object) })
+        Ok(Self { observer: observer.clone(), target, live: live.clone(), object: Arc::new(object) })
     }
 
     /// Which object it is.
     pub fn id(&self) -> &ObjectId {
         &self.target.id
+    }
+
+    /// The name of its kind in URLs, such as `deployments`.
+    pub fn plural(&self) -> &str {
+        &self.target.resource.plural
     }
 
     /// The object itself. A Secret comes with its values.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rk_client::Connection;
+use rk_client::api::Live;
 use serde::{Deserialize, Serialize};
 
 use crate::prune::Membership;
@@ -21,6 +22,8 @@ pub(crate) struct Policy {
     pub(crate) gate: Option<Arc<Gate>>,
     /// For a prune's deletes: what an object must still be.
     pub(crate) membership: Option<Membership>,
+    /// The Services that are deleted after the writes, and that give way to one which asks for their ports.
+    pub(crate) leaving: Arc<Vec<Live>>,
     /// An object that a rival of this owner takes after the plan was made is not written.
     pub(crate) owner: Option<Owner>,
     /// The last-applied annotation is left alone, since a diff would show every change in it again.

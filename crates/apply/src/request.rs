@@ -12,7 +12,7 @@ use crate::owner::PART_OF_LABEL;
 use crate::policy::{ChosenNamespace, Policy};
 use crate::strategy::Verb;
 use crate::{
-    Deletion, Error, ErrorKind, Gate, Interrupt, Manifest, Manifests, ObjectSet, Owner, Prune, Strategy, json,
+    Deletion, Error, ErrorKind, Gate, Interrupt, Manifest, Manifests, ObjectSet, Owner, Prune, Strategy, Waiting, json,
 };
 
 /// Manifests, and what to do with them. [`Cluster::plan`](crate::Cluster::plan) turns it into a plan.
@@ -45,7 +45,9 @@ pub(crate) struct Settings {
     pub(crate) cluster_schemas: bool,
     pub(crate) deletion: Deletion,
     pub(crate) guarded: bool,
-    pub(crate) wait_until_ready: Option<Duration>,
+    pub(crate) waiting: Option<Waiting>,
+    /// The wait is only for what other objects depend on.
+    pub(crate) skips_last_wait: bool,
     pub(crate) check_first: bool,
     pub(crate) atomic: bool,
     pub(crate) brief_answers: bool,
@@ -62,7 +64,8 @@ impl Default for Settings {
             cluster_schemas: true,
             deletion: Deletion::default(),
             guarded: false,
-            wait_until_ready: None,
+            waiting: None,
+            skips_last_wait: false,
             check_first: false,
             atomic: false,
             brief_answers: false,
@@ -173,7 +176,21 @@ impl Request {
     /// After the writes and before any prune, waits at most `timeout` for every object to be ready.
     #[must_use]
     pub fn wait_until_ready(self, timeout: Duration) -> Self {
-        self.with(|settings| settings.wait_until_ready = Some(timeout))
+        self.wait(Waiting::new(timeout))
+    }
+
+    /// The same by the rules of `waiting`. Under a wait, an object is written only once those are ready that it depends
+    /// on: by a sync wave, by `config.kubernetes.io/depends-on`, or as the backend of a webhook or API that it needs.
+    #[must_use]
+    pub fn wait(self, waiting: Waiting) -> Self {
+        self.with(|settings| (settings.waiting, settings.skips_last_wait) = (Some(waiting), false))
+    }
+
+    /// Waits only for what other objects depend on. This is for a caller that has work of its own to do before it
+    /// [waits for the rest](crate::Cluster::wait_and_mark).
+    #[must_use]
+    pub fn wait_for_dependencies(self, waiting: Waiting) -> Self {
+        self.with(|settings| (settings.waiting, settings.skips_last_wait) = (Some(waiting), true))
     }
 
     /// Has the server dry-run every write first, and writes nothing if it would reject one.
@@ -216,6 +233,7 @@ impl Request {
             exempt: Arc::new(exempt),
             gate: self.gate.clone(),
             membership: None,
+            leaving: Arc::default(),
             owner: self.owner.clone(),
             for_diff: self.for_diff,
             is_offline: self.settings.dry_run == DryRun::Client,
@@ -242,7 +260,7 @@ impl Request {
         if self.gate.is_some() && verb != Verb::Delete {
             return refuse("only a delete has a use for a gate");
         }
-        if self.settings.wait_until_ready.is_some() && verb == Verb::Delete {
+        if self.settings.waiting.is_some() && verb == Verb::Delete {
             return refuse("deleted objects do not become ready");
         }
         if prunes_or_undoes && self.strategy.subresource.is_some() {

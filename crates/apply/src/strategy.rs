@@ -46,6 +46,7 @@ pub struct Strategy {
     pub(crate) create_missing: bool,
     pub(crate) previous: Arc<Previous>,
     pub(crate) recreate: bool,
+    pub(crate) volumes: Volumes,
     pub(crate) save_config: bool,
     pub(crate) ignore_not_found: bool,
     pub(crate) subresource: Option<String>,
@@ -63,6 +64,15 @@ pub(crate) enum Verb {
     SetLastApplied,
 }
 
+/// What becomes of a change to the size in a StatefulSet's volume claim template.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Volumes {
+    /// The server refuses it.
+    Fixed,
+    Grow,
+    KeepGrown,
+}
+
 impl Strategy {
     fn of(verb: Verb, manager: &str) -> Self {
         Self {
@@ -76,6 +86,7 @@ impl Strategy {
             create_missing: false,
             previous: Arc::default(),
             recreate: false,
+            volumes: Volumes::Fixed,
             save_config: false,
             ignore_not_found: false,
             subresource: None,
@@ -171,6 +182,19 @@ impl Strategy {
         Self { recreate, ..self }
     }
 
+    /// Where a manifest raises a size in a StatefulSet's `volumeClaimTemplates`, expands the PVCs, and replaces the
+    /// StatefulSet without its Pods. It also finishes what an earlier run has left of that.
+    #[must_use]
+    pub fn grow_volumes(self, grows: bool) -> Self {
+        Self { volumes: if grows { Volumes::Grow } else { Volumes::Fixed }, ..self }
+    }
+
+    /// For going back to older manifests after a growth: a StatefulSet keeps a size that is larger than its manifest's.
+    #[must_use]
+    pub fn keep_grown_volumes(self) -> Self {
+        Self { volumes: Volumes::KeepGrown, ..self }
+    }
+
     /// For create, replace and set-last-applied: writes the last-applied annotation even where there is none.
     #[must_use]
     pub fn save_config(self, save_config: bool) -> Self {
@@ -192,7 +216,8 @@ impl Strategy {
     /// A setting that this strategy has no use for.
     pub(crate) fn unused_setting(&self) -> Option<&'static str> {
         use Verb::{ClientSide, Create, Delete, Replace, ServerSide, SetLastApplied};
-        let settings: [(&str, bool, &[Verb]); 10] = [
+        let settings: [(&str, bool, &[Verb]); 11] = [
+            ("grow_volumes", self.volumes != Volumes::Fixed, &[ClientSide, ServerSide, Verb::ThreeWay, Replace]),
             ("overwrite", !self.overwrite, &[ClientSide]),
             ("force_conflicts", self.force_conflicts, &[ServerSide]),
             ("yield_conflicts", self.yield_conflicts, if self.force_conflicts { &[] } else { &[ServerSide] }),

@@ -23,7 +23,7 @@ fn check(api_version: &str, kind: &str, table: &str) {
 #[test]
 fn custom_resources() {
     let table = "
-        ready   |          | spec: {}
+        not yet | reported | spec: {}
         ready   |          | status: [not, a, map]
         not yet | deleted  | metadata: {deletionTimestamp: now}
         not yet | not seen | metadata: {generation: 2}, status: {observedGeneration: 1}
@@ -37,6 +37,79 @@ fn custom_resources() {
         not yet | not seen | metadata: *second, status: {conditions: [{type: Stalled, status: 'True', *of_first}]}";
     let table = table.replace("*second", "{generation: 2}").replace("*of_first", "observedGeneration: 1");
     check("example.org/v1", "Deployment", &table);
+}
+
+/// Each of `rows` is as for `check`, with `NAME=STATUS` for a condition.
+fn check_conventions(kind: &str, rows: &[(&str, &str, &str)]) {
+    for (verdict, conditions, fields) in rows {
+        let condition =
+            |text: &str| text.split_once('=').map(|(name, rest)| format!("{{type: {name}, status: {rest}}}"));
+        let conditions = Vec::from_iter(conditions.split(';').filter_map(condition)).join(", ");
+        let conditions = if conditions.is_empty() { conditions } else { format!("conditions: [{conditions}], ") };
+        check("example.org/v1", kind, &format!("{verdict} | | status: {{{conditions}{fields}}}"));
+    }
+}
+
+#[test]
+fn conditions_count_by_their_names() {
+    let rows = [
+        ("not yet", "Available='False'", ""),
+        ("not yet", "Ready='True';Synced='False'", ""),
+        ("not yet", "Ready='True';Degraded='True'", ""),
+        ("not yet", "RemoteSynced=false", ""),
+        ("not yet", "NotReady='True'", ""),
+        ("not yet", "Available='True';Progressing='True', reason: Reconciling", ""),
+        ("ready", "Available='True';Progressing='True', reason: NewReplicaSetAvailable", ""),
+        ("ready", "Available='True';Degraded='False';Paused='False';Active='False'", ""),
+        ("ready", "Ready='True';BackupAvailable='False'", ""),
+        ("ready", "Ready='False';Ready='True'", ""),
+        ("not yet", "", "parents: [{conditions: [{type: Accepted, status: 'False'}]}]"),
+        ("ready", "", "parents: [{conditions: [{type: Accepted, status: 'True'}]}]"),
+    ];
+    check_conventions("Widget", &rows);
+}
+
+#[test]
+fn phases_flags_and_counts_count_by_their_names() {
+    let rows = [
+        ("not yet", "Ready='True'", "phase: Provisioning"),
+        ("not yet", "", "health: {status: Degraded}"),
+        ("not yet", "", "clusterState: UpdateFailed"),
+        ("not yet", "", "ready: false"),
+        ("not yet", "", "replicas: 3, readyReplicas: 2"),
+        ("ready", "", "phase: Running, lastBackupStatus: Failed"),
+        ("ready", "", "phase: Hibernated"),
+    ];
+    check_conventions("Widget", &rows);
+    check_conventions("TestRun", &[("not yet", "", "phase: Running"), ("ready", "", "phase: Succeeded")]);
+}
+
+#[test]
+fn the_table_knows_what_the_conventions_cannot() {
+    check("networking.istio.io/v1", "VirtualService", "ready | | spec: {}");
+    let table = "
+        not yet | Running | status: {phase: Running}
+        failed  | Error   | status: {phase: Error}";
+    check("argoproj.io/v1alpha1", "Workflow", table);
+}
+
+#[test]
+fn a_crd_tells_whether_a_status_will_come_and_what_in_it_matters() {
+    let is_ready = |version: &str, status: &str| {
+        let crd = rk_yaml::read_value(&format!("spec: {{versions: [{{name: v1, {version}}}]}}")).unwrap();
+        let object =
+            rk_yaml::read_value(&format!("apiVersion: example.org/v1\nkind: Widget\nstatus: {status}")).unwrap();
+        Readiness::defined_by(&object, &crd) == Readiness::Ready
+    };
+    let declaring =
+        |field| format!("schema: {{openAPIV3Schema: {{properties: {{status: {{properties: {{{field}: {{}}}}}}}}}}}}");
+    assert!(is_ready("", "null") && is_ready(&declaring("addresses"), "null"));
+    assert!(!is_ready(&declaring("conditions"), "null"));
+    let column = "additionalPrinterColumns: [{name: Ready, jsonPath: .status.members}]";
+    assert_eq!(
+        ["{id: 1}", "{members: 2/3}", "{members: 3/3}"].map(|status| is_ready(column, status)),
+        [false, false, true]
+    );
 }
 
 #[test]
@@ -106,6 +179,7 @@ fn a_pod_must_not_have_failed() {
         ready   |           | status: {phase: Succeeded}
         failed  | code 3    | status: {phase: Failed, containerStatuses: [{state: {terminated: {exitCode: 3}}}]}
         failed  | CrashLoop | status: {containerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}}]}
+        not yet | CrashLoop | status: {initContainerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}}]}
         not yet | ErrImage  | status: {initContainerStatuses: [{state: {waiting: {reason: ErrImagePull}}}]}
         not yet | no nodes  | status: {conditions: [{type: PodScheduled, status: 'False', message: no nodes}]}";
     check("v1", "Pod", table);

@@ -76,6 +76,9 @@ impl Diagnostic {
         for detail in self.said.details() {
             let _ = write!(text, "\n- {}", for_errors(Style::new(), detail.message()));
             text.extend(detail.place().map(|place| excerpt(place, level.clone())));
+            for line in detail.details().iter().flat_map(|evidence| evidence.message().lines()) {
+                let _ = write!(text, "\n  {}", for_errors(Style::new(), line));
+            }
         }
         for hint in self.said.hints().iter().filter_map(remedies::spell) {
             let _ = write!(text, "\n{} {}", for_errors(CYAN.bold(), "hint:"), for_errors(Style::new(), &hint));

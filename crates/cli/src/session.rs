@@ -88,6 +88,14 @@ impl<'a> Session<'a> {
         Ok(matches!(answer, Some(Ok(answer)) if answer.trim().eq_ignore_ascii_case("y")))
     }
 
+    /// Ends a wait at a signal.
+    pub(crate) async fn while_waiting<T>(&self, wait: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::select! {
+            result = wait => result,
+            () = self.interrupt.triggered() => bail!("interrupted while waiting"),
+        }
+    }
+
     /// For work that writes nothing, and so can simply be dropped.
     pub(crate) async fn unless_interrupted<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         tokio::select! {

@@ -79,6 +79,18 @@ remedies! {
     ServerSide = "server_side(true)",
     /// Use client-side apply.
     ClientSide = "server_side(false)",
+    /// Wait until the objects are ready.
+    WaitUntilReady = "wait_until_ready",
+    /// State when an object is ready, or leave it out of the wait.
+    ReadyWhen = "Waiting::ready_when",
+    /// Give a Pod that cannot start more time.
+    StuckAfter = "Waiting::stuck_after",
+    /// Let a container restart more often.
+    MaxRestarts = "Waiting::max_restarts",
+    /// Restart a workload's Pods.
+    Restart = "a change of the Pod template",
+    /// Expand a StatefulSet's PVCs, and replace it without its Pods.
+    GrowVolumes = "grow_volumes",
     // Instances
     /// Add a document to the input.
     MoreInput = "Input::new",

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rk_apply::{
     Cluster, DryRun, Entry, Fallback, Gate, Holder, Interrupt, Manifests, Outcome, Plan, Request, Server, Strategy,
-    Until, Validation,
+    Validation, Waiting,
 };
 use tokio::sync::OnceCell;
 
@@ -13,11 +13,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::event::Events;
 use crate::marks::MANAGER;
 use crate::options::ApplyMethod;
+pub(crate) use crate::options::limit;
 use crate::render::Rendering;
 use crate::report::Report;
-
-/// What Helm makes of a timeout of zero.
-const SHORT_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// It knows no release and no option: those are arguments of the functions that need them.
 #[derive(Clone)]
@@ -130,9 +128,10 @@ impl Engine {
         Ok(entries)
     }
 
-    pub(crate) async fn wait(&self, entries: &[Entry], until: Until, timeout: Duration) -> Result<()> {
+    /// Marks each entry with how the wait left it.
+    pub(crate) async fn wait(&self, entries: &mut [Entry], waiting: &Waiting) -> Result<()> {
         let on_event = |event: rk_apply::Event<'_>| self.events.forward(event);
-        Ok(self.cluster.wait(entries, until, limit(timeout), &self.interrupt, on_event).await?)
+        Ok(self.cluster.wait_and_mark(entries, waiting, &self.interrupt, on_event).await?)
     }
 
     /// Waits for those of `entries` that are being deleted.
@@ -211,10 +210,6 @@ pub(crate) fn creation(objects: Manifests) -> Request {
 /// A delete that the user did not name, so that `gate` has the last word on each object.
 pub(crate) fn gated_deletion(objects: Manifests, gate: Gate) -> Request {
     Request::new(objects).strategy(Strategy::delete().ignore_not_found(true)).gate(gate)
-}
-
-pub(crate) fn limit(timeout: Duration) -> Duration {
-    if timeout.is_zero() { SHORT_TIMEOUT } else { timeout }
 }
 
 /// Fails with every failure in `report`.

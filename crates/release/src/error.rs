@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use rk_core::{Diagnostic, Hint, ObjectId};
+use rk_core::{Diagnostic, Hint, ObjectId, Remedy};
 
 use crate::report::Report;
 
@@ -157,7 +157,8 @@ impl From<&rk_apply::Error> for Error {
         let mut diagnostic = error.diagnostic().clone();
         // The engine's way out is to recreate the object, which a release cannot ask for.
         if let (Cause::Immutable, Some(id)) = (error.kind(), error.object()) {
-            diagnostic = diagnostic.without_hints().with_hints(ways_around_immutability(id));
+            let about_volumes = error.hints().iter().filter(|hint| hint.remedies().any(|it| it == Remedy::GrowVolumes));
+            diagnostic = diagnostic.without_hints().with_hints(about_volumes).with_hints(ways_around_immutability(id));
         }
         Self::new(kind, diagnostic).caused_by(error.clone())
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rk_apply::Pending;
-use rk_core::{Diagnostic, Hint};
+use rk_core::{Diagnostic, Hint, ObjectId};
 
 use crate::error::Error;
 
@@ -25,8 +25,11 @@ pub enum Event<'a> {
         /// Objects in all.
         total: usize,
     },
-    /// These objects are still being waited for. It comes again whenever the list or a reason changes.
+    /// These objects are still being waited for. It comes again whenever the list or a reason changes, and once a
+    /// second in between. The list is empty when the wait is over.
     Waiting(&'a [Pending]),
+    /// An object that was being waited for is ready.
+    Ready(&'a ObjectId),
     /// What a hook's container printed, if its `helm.sh/hook-output-log-policy` asks for that.
     #[non_exhaustive]
     HookOutput {
@@ -68,6 +71,7 @@ impl Events {
         match event {
             rk_apply::Event::Progress { done, total, .. } => self.tell(Event::Progress { done, total }),
             rk_apply::Event::Waiting(pending) => self.tell(Event::Waiting(pending)),
+            rk_apply::Event::Ready(id) => self.tell(Event::Ready(id)),
             rk_apply::Event::Warning(warning) => self.tell(Event::Warning(warning)),
             _ => {}
         }

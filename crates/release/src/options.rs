@@ -4,12 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use rk_apply::{Cascade, DryRun};
+use rk_apply::{Cascade, DryRun, ReadyWhen, Until, Waiting};
 use rk_chart::{Capabilities, Chart, Values};
 
 use crate::error::Result;
 
 const TIMEOUT: Duration = Duration::from_secs(300);
+/// What Helm makes of a timeout of zero.
+const SHORT_TIMEOUT: Duration = Duration::from_secs(30);
+
+pub(crate) fn limit(timeout: Duration) -> Duration {
+    if timeout.is_zero() { SHORT_TIMEOUT } else { timeout }
+}
 
 pub(crate) type PostRenderer = dyn Fn(&[u8]) -> Result<Vec<u8>, String> + Send + Sync;
 
@@ -63,7 +69,7 @@ pub enum Wait {
     Hooks,
     /// Every object.
     Ready,
-    /// The built-in workloads, Services, PVCs and CRDs, as Helm 3 does.
+    /// The built-in workloads, Services, PVCs and CRDs, by Helm 3's rules.
     Builtin,
 }
 
@@ -106,6 +112,10 @@ pub struct Rollout {
     pub(crate) hooks: bool,
     pub(crate) wait: Wait,
     pub(crate) wait_for_jobs: bool,
+    pub(crate) ready_when: Vec<ReadyWhen>,
+    pub(crate) stuck_after: Option<Duration>,
+    pub(crate) max_restarts: Option<u32>,
+    pub(crate) grow_volumes: bool,
     pub(crate) timeout: Duration,
     pub(crate) dry_run: DryRun,
     pub(crate) check_first: bool,
@@ -127,6 +137,10 @@ impl Default for Rollout {
             hooks: true,
             wait: Wait::Hooks,
             wait_for_jobs: false,
+            ready_when: Vec::new(),
+            stuck_after: Some(Waiting::STUCK_AFTER),
+            max_restarts: Some(Waiting::MAX_RESTARTS),
+            grow_volumes: false,
             timeout: TIMEOUT,
             dry_run: DryRun::None,
             check_first: false,
@@ -156,6 +170,14 @@ impl Rollout {
         wait: Wait,
         /// Whether a wait lasts until Jobs are complete.
         wait_for_jobs: bool,
+        /// When certain objects or kinds are ready, in place of the rules that hold otherwise.
+        ready_when: Vec<ReadyWhen>,
+        /// As for a [`Waiting`](Waiting::stuck_after). It holds for hooks too.
+        stuck_after: Option<Duration>,
+        /// As for a [`Waiting`](Waiting::max_restarts).
+        max_restarts: Option<u32>,
+        /// Expands the PVCs of a StatefulSet whose volume claim templates grow, and replaces it without its Pods.
+        grow_volumes: bool,
         /// The limit for each hook and for the wait: five minutes unless set.
         timeout: Duration,
         /// Whether to go through the motions only. The server's dry run fails where the real run would.
@@ -174,6 +196,24 @@ impl Rollout {
         ignore_consumers: bool,
         /// What the history says of a rollback that succeeds, in place of the revision that it went back to.
         rollback_description: String,
+    }
+
+    /// The rules for any wait of this rollout, before its goal and its time limit.
+    pub(crate) fn rules(&self) -> Waiting {
+        let waiting = Waiting::new(self.timeout).stuck_after(self.stuck_after).max_restarts(self.max_restarts);
+        self.ready_when.iter().cloned().fold(waiting, Waiting::ready_when)
+    }
+
+    /// The wait for the release's own objects, if there is one.
+    pub(crate) fn waiting(&self) -> Option<Waiting> {
+        let until = match (self.wait, self.wait_for_jobs) {
+            (Wait::Hooks, _) => return None,
+            (Wait::Ready, false) => Until::Running,
+            (Wait::Ready, true) => Until::Ready,
+            (Wait::Builtin, false) => Until::Helm3,
+            (Wait::Builtin, true) => Until::Helm3WithJobs,
+        };
+        Some(self.rules().until(until).timeout(limit(self.timeout)))
     }
 }
 

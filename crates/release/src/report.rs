@@ -1,5 +1,7 @@
 //! What an operation did to each object.
 
+use std::collections::HashMap;
+
 use rk_apply::{Entry, Kept, Outcome};
 
 /// What an operation did to each object, or in a dry run what it would do. A failure has one too.
@@ -50,6 +52,16 @@ impl Report {
 
     pub(crate) fn add_hooks(&mut self, entries: &[Entry]) {
         self.hooks.extend_from_slice(entries);
+    }
+
+    /// Puts entries that a wait has marked in the place of those that their writes gave.
+    pub(crate) fn mark(&mut self, waited_for: &[Entry]) {
+        let mut marked: HashMap<_, _> = waited_for.iter().map(|entry| (entry.id(), entry)).collect();
+        for entry in self.objects.iter_mut().rev().chain(self.hooks.iter_mut().rev()) {
+            if let Some(marked) = marked.remove(entry.id()) {
+                *entry = marked.clone();
+            }
+        }
     }
 
     /// An unchanged entry is left out: its object was kept, or lives on in another API group.

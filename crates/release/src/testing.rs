@@ -45,7 +45,8 @@ pub(crate) async fn run(engine: &Engine, locks: &Locks, release: &ReleaseId, tes
     // Helm moves the hooks that a filter leaves out to the front, which shows in its output.
     record.hooks.sort_by_key(|hook| (!is_among(&tests.except, hook), is_chosen(hook)));
 
-    let hooks = Hooks { event: "test", method: record.method(), timeout: tests.timeout, awaits_deletion: true };
+    let hooks =
+        Hooks { event: "test", method: record.method(), timeout: tests.timeout, rules: None, awaits_deletion: true };
     let ran = hooks.start(engine, &mut history, &mut record, is_chosen, &mut Report::default()).await;
     let mut errors = Vec::from_iter(history.update(&mut record).await.err());
 

@@ -157,7 +157,7 @@ impl<'a> Uninstall<'a> {
         if !hooks {
             return Ok(());
         }
-        let hooks = Hooks { event, method: ApplyMethod::ServerSide, timeout, awaits_deletion: wait };
+        let hooks = Hooks { event, method: ApplyMethod::ServerSide, timeout, rules: None, awaits_deletion: wait };
         hooks.fire(engine, self.history, &mut self.record, report).await
     }
 

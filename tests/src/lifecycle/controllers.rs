@@ -4,17 +4,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::*;
 
-fn sandbox() -> Sandbox<'static> {
+pub(super) fn sandbox() -> Sandbox<'static> {
     let sandbox = Sandbox::with_controllers();
     eventually("Pods have an account", || exists(&sandbox, &account("default")));
     sandbox
 }
 
-fn items(sandbox: &Sandbox, like: &Value) -> Vec<Value> {
+pub(super) fn items(sandbox: &Sandbox, like: &Value) -> Vec<Value> {
     crate::support::api::items(&sandbox.api().get(&collection_of(sandbox, like)).unwrap()["items"]).to_vec()
 }
 
-fn pods(sandbox: &Sandbox) -> Vec<Value> {
+pub(super) fn pods(sandbox: &Sandbox) -> Vec<Value> {
     items(sandbox, &object("v1", "Pod", ""))
 }
 
@@ -143,7 +143,10 @@ fn the_automatic_rollback_of_a_stuck_rollout_succeeds() {
         sandbox.rk("chart install shop ./shop --set image=shop:1 --wait").succeeds();
         for wait in ["legacy", "watcher"] {
             let upgrade = format!("chart upgrade shop ./shop --set image=missing:{wait} --wait={wait}");
-            sandbox.rk(format!("{upgrade} --rollback-on-failure")).fails().stderr_has("ProgressDeadlineExceeded");
+            // Helm 3 knows no progress deadline.
+            let (timeout, cause) =
+                if wait == "legacy" { ("10s", "timed out") } else { ("1h", "ProgressDeadlineExceeded") };
+            sandbox.rk(format!("{upgrade} --rollback-on-failure --timeout {timeout}")).fails().stderr_has(cause);
             let history = sandbox.rk("chart history shop -o json").succeeds().json();
             assert_eq!(history.as_array().unwrap().last().unwrap()["status"], "deployed", "{history:#}");
         }

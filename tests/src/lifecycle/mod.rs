@@ -2,10 +2,13 @@
 
 mod apply_set;
 mod atomic;
+mod causes;
 pub(crate) mod controllers;
 mod every_request;
+mod growth;
 mod guards;
 mod immutable;
+mod order;
 mod report;
 mod verbs;
 mod wait;

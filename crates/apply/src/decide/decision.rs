@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::ServerSideWrite;
 use crate::snapshot::Question;
 use crate::target::{Found, Target};
+use crate::volumes::Growth;
 use crate::{Diagnostic, Error, Kept, explain};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -22,6 +23,8 @@ pub(crate) struct Decision {
     pub(crate) warnings: Vec<Diagnostic>,
     /// If the server refuses the change, the object is deleted and created anew.
     pub(crate) may_recreate: bool,
+    /// What has to happen to a StatefulSet first. Its write is decided anew after that.
+    pub(crate) growth: Option<Box<Growth>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -57,12 +60,12 @@ pub(super) enum Undecided {
 
 impl Decision {
     pub(crate) fn new(target: Target, found: Found, action: Action) -> Self {
-        Self { target, found, action, kept: None, warnings: Vec::new(), may_recreate: false }
+        Self { target, found, action, kept: None, warnings: Vec::new(), may_recreate: false, growth: None }
     }
 
     /// Sends nothing after all, for the gate's reason or for the caller's own.
     pub(crate) fn keep(&mut self, kept: Option<Kept>) {
-        (self.action, self.kept, self.may_recreate) = (Action::Keep, kept, false);
+        (self.action, self.kept, self.may_recreate, self.growth) = (Action::Keep, kept, false, None);
     }
 
     pub(super) fn fail(&self, fault: &Fault) -> Error {

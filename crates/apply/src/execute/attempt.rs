@@ -7,7 +7,8 @@ use rk_client::api::{Api, Fault, backoff};
 
 use super::arrivals::Arrivals;
 use super::outcome::{begun, succeeded};
-use super::staleness::{cannot_change, is_stale};
+use super::staleness::{cannot_change, is_stale, leaves_doubt};
+use super::succession;
 use super::writer::{Setback, Try, Writer, Written};
 use crate::decide::{self, Action, Decision};
 use crate::observe::contents;
@@ -55,17 +56,28 @@ impl Executor {
             _ => self.planner.replan(step.manifest()).await,
         };
         let mut entry = match decided {
+            Ok(decision) if decision.growth.is_some() => Box::pin(self.grow(&api, &step, decision)).await,
             Ok(decision) => self.until_settled(&api, &step, decision).await,
             Err(error) => Entry::failed(step.id(), step.manifest(), error),
         };
+        if let Some(error) = &mut entry.error
+            && let Some(backend) = self.planner.observer.incoming.backend_behind(&entry.id, error)
+        {
+            entry.is_deferred = self.settings.waiting.is_some() && !self.deletes();
+            *error = error.clone().with_hints((!entry.is_deferred && !self.deletes()).then(|| backend.hint()));
+        }
         entry.warnings.extend(api.take_warnings().into_iter().map(|text| rejection::warning(text, step.manifest())));
         Entry { elapsed: started.elapsed(), ..entry }.redacted()
+    }
+
+    pub(super) fn deletes(&self) -> bool {
+        self.planner.policy.strategy.verb == Verb::Delete
     }
 
     /// The entry of a step that has nothing to send.
     pub(super) fn without_requests(&self, step: &Step) -> Option<Entry> {
         match &step.0 {
-            State::Decided(decision @ Decision { action: Action::Keep, found, .. }) => {
+            State::Decided(decision @ Decision { action: Action::Keep, found, growth: None, .. }) => {
                 Some(self.succeeded(decision, found, Written::new(found.live().cloned())))
             }
             State::Open { id, manifest, why: Open::Spared } => Some(Entry::new(id, manifest, Outcome::Unchanged)),
@@ -73,7 +85,7 @@ impl Executor {
         }
     }
 
-    async fn until_settled(&self, api: &Api, planned: &Step, mut decision: Decision) -> Entry {
+    pub(super) async fn until_settled(&self, api: &Api, planned: &Step, mut decision: Decision) -> Entry {
         let policy = &*self.planner.policy;
         // The object as it was before a write whose answer was lost.
         let mut before_cut: Option<Found> = None;
@@ -110,7 +122,7 @@ impl Executor {
             if self.writer.stores() && (fault.was_cut() || fault.may_be_self_inflicted()) {
                 before_cut.get_or_insert_with(|| decision.found.clone());
             }
-            let is_in_doubt = self.writer.stores() && (before_cut.is_some() || fault.leaves_doubt());
+            let is_in_doubt = self.writer.stores() && (before_cut.is_some() || leaves_doubt(&fault));
             let failed = Entry { is_in_doubt, ..begun(&decision, Outcome::Failed) };
 
             if self.writer.awaits_crd(&decision, &fault) {
@@ -118,6 +130,11 @@ impl Executor {
             } else if attempts + 1 < ATTEMPTS && self.may_try_again(&decision, &fault) {
                 attempts += 1;
                 tokio::time::sleep(backoff(attempts)).await;
+            } else if let holders = succession::holders(policy, &decision, &fault)
+                && !holders.is_empty()
+                && !self.interrupt.is_triggered()
+            {
+                return self.succeed(attempt, planned, holders).await;
             } else if cannot_change(&fault) && decision.may_recreate && !is_unshown && !self.interrupt.is_triggered() {
                 return Box::pin(self.recreate(attempt, Some(&fault))).await;
             } else {
@@ -158,7 +175,7 @@ impl Executor {
         self.planner.decide(&target, &found).await.map(Some)
     }
 
-    fn succeeded(&self, decision: &Decision, before: &Found, written: Written) -> Entry {
+    pub(super) fn succeeded(&self, decision: &Decision, before: &Found, written: Written) -> Entry {
         let policy = &self.planner.policy;
         let is_apply = matches!(policy.strategy.verb, Verb::ClientSide | Verb::ThreeWay | Verb::ServerSide);
         let mut entry = succeeded(policy, decision, before, written);
@@ -204,7 +221,7 @@ impl Executor {
                 Entry { is_in_doubt: true, ..failed(error.about(&target.id).at(target.start())) }
             }
             Err(Setback::NotCreated { fault, restored: None }) => {
-                let is_in_doubt = fault.leaves_doubt();
+                let is_in_doubt = leaves_doubt(&fault);
                 Entry { is_in_doubt, ..failed(self.rejected(decision, &fault, is_in_doubt).await) }
             }
             Err(Setback::NotCreated { fault, restored: Some(restored) }) => {

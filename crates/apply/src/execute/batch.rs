@@ -1,24 +1,30 @@
 //! Runs steps side by side, and reports them in order.
 
+use rk_client::api::Live;
 use tokio::task::JoinSet;
 
 use super::attempt::{Executor, Freshness};
 use super::log::Ahead;
-use super::order;
+use super::order::Turn;
+use super::{departure, order};
 use crate::report::Sink;
-use crate::strategy::Verb;
 use crate::{Entry, ErrorKind, Event, Intent, Outcome, Step, tasks};
 
 /// Carries out `steps`, and gives an entry for each.
 pub(super) async fn carry_out(executor: &Executor, steps: &[Step], ahead: Ahead, sink: Sink<'_>) -> Vec<Entry> {
     let mut batch = Batch::new(executor, steps);
-    let waves = if batch.deletes { order::waves_for_deletion(steps) } else { order::waves(steps) };
+    let is_prune = executor.planner.policy.membership.is_some();
+    let turns = if batch.deletes { order::turns_for_deletion(steps, is_prune) } else { order::turns(steps) };
     let done_ahead = ahead.as_ref().map(|(position, _)| *position);
     if let Some((position, entry)) = ahead {
         batch.record(position, entry);
     }
-    for wave in waves {
-        let mut waiting = wave.into_iter().filter(|position| Some(*position) != done_ahead);
+    for turn in turns {
+        if !batch.lingering.is_empty() && !batch.is_halted() {
+            Box::pin(batch.let_dependents_go(&turn, sink)).await;
+        }
+        batch.depth = turn.depth;
+        let mut waiting = turn.positions.into_iter().filter(|position| Some(*position) != done_ahead);
         loop {
             batch.report_in_order(sink);
             while batch.running.len() < executor.settings.concurrency.get()
@@ -51,7 +57,11 @@ struct Batch<'a> {
     writes: usize,
     /// When the last of the reported entries was written.
     reported_writes_ended: usize,
-    is_unreachable: bool,
+    /// The deleted objects that are not gone yet, each with the depth of its turn.
+    lingering: Vec<(usize, Live)>,
+    depth: usize,
+    /// No further step can work.
+    is_blocked: bool,
     has_failure: bool,
 }
 
@@ -69,14 +79,16 @@ impl<'a> Batch<'a> {
         Self {
             executor,
             steps,
-            deletes: executor.planner.policy.strategy.verb == Verb::Delete,
+            deletes: executor.deletes(),
             done: slots.iter().filter(|slot| slot.entry.is_some()).count(),
             slots,
             running: JoinSet::new(),
             reported: Vec::with_capacity(steps.len()),
             writes: 0,
             reported_writes_ended: 0,
-            is_unreachable: false,
+            lingering: Vec::new(),
+            depth: 0,
+            is_blocked: false,
             has_failure: false,
         }
     }
@@ -84,7 +96,22 @@ impl<'a> Batch<'a> {
     /// An atomic run stops at its first failure, since every further write would have to be undone.
     fn is_halted(&self) -> bool {
         let Executor { interrupt, settings, writer, .. } = self.executor;
-        self.is_unreachable || interrupt.is_triggered() || (self.has_failure && settings.atomic && writer.stores())
+        self.is_blocked || interrupt.is_triggered() || (self.has_failure && settings.atomic && writer.stores())
+    }
+
+    /// If they do not go in time, the first step of `turn` fails, and no other is tried.
+    async fn let_dependents_go(&mut self, turn: &Turn, sink: Sink<'_>) {
+        let waited = departure::before(turn, self.executor, self.steps, &mut self.lingering, sink).await;
+        if let Some((error, &position)) = waited.err().zip(turn.positions.first())
+            && error.kind() != ErrorKind::Interrupted
+        {
+            let step = &self.steps[position];
+            let said = error.diagnostic().clone().during(format!("{} is not deleted", step.id()));
+            let error = crate::Error::new(error.kind(), said).about(step.id());
+            let hint = "those objects may need it in order to go; run this again once they are gone";
+            self.record(position, Entry::failed(step.id(), step.manifest(), error.with_hint(hint)));
+            self.is_blocked = true;
+        }
     }
 
     fn start(&mut self, position: usize, freshness: Freshness) {
@@ -103,11 +130,14 @@ impl<'a> Batch<'a> {
         if entry.wrote() && self.executor.writer.stores() {
             self.writes += 1;
             slot.wrote = self.writes;
+            if self.deletes && entry.is_being_deleted() {
+                self.lingering.extend(entry.after.clone().map(|live| (self.depth, live)));
+            }
             if entry.id.is_crd() || entry.id.kind() == "APIService" {
                 self.executor.planner.observer.forget_kinds();
             }
         }
-        self.is_unreachable |= entry.error.as_ref().is_some_and(|error| error.is_fatal());
+        self.is_blocked |= entry.error.as_ref().is_some_and(|error| error.is_fatal());
         self.done += 1;
         slot.entry = Some(entry);
     }
@@ -124,7 +154,7 @@ impl<'a> Batch<'a> {
                 return self.start(self.reported.len(), Freshness::ReadAgain);
             }
             self.reported_writes_ended = self.reported_writes_ended.max(wrote);
-            self.has_failure |= entry.error.is_some();
+            self.has_failure |= entry.error.is_some() && !entry.is_deferred;
             sink(Event::Finished(&entry));
             self.reported.push(entry);
         }

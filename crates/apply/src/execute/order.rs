@@ -3,11 +3,13 @@
 //! The input is cut into stretches that keep their order. Within a stretch, objects go rank by rank, and those of
 //! one rank together.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
 
-use crate::crd::defined_kind;
+use crate::crd::{self, defined_kind};
+use crate::dependencies::{self, Graph};
 use crate::plan::{Intent, Step};
 use crate::{ObjectId, json};
 
@@ -23,42 +25,76 @@ enum Rank {
     Workload,
 }
 
-/// The positions of the steps that write, in groups that run one after the other.
-pub(super) fn waves(steps: &[Step]) -> Vec<Vec<usize>> {
+/// Steps that go side by side.
+pub(super) struct Turn {
+    pub(super) positions: Vec<usize>,
+    /// For deletes: how far down the manifests' own dependencies these are.
+    pub(super) depth: usize,
+}
+
+/// The steps that write, in turns that run one after the other.
+pub(super) fn turns(steps: &[Step]) -> Vec<Turn> {
     let mut stretches = Stretches::default();
     for (position, step) in steps.iter().enumerate().filter(|(_, step)| step.intent() != Intent::Keep) {
         stretches.add(position, step);
     }
-    stretches.waves.into_values().collect()
+    stretches.turns.into_values().map(|positions| Turn { positions, depth: 0 }).collect()
 }
 
-/// The same for deletes.
-pub(super) fn waves_for_deletion(steps: &[Step]) -> Vec<Vec<usize>> {
-    let mut waves: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+/// The same for deletes, which go in reverse. A pruned object has no manifest, so its live annotations count.
+pub(super) fn turns_for_deletion(steps: &[Step], is_prune: bool) -> Vec<Turn> {
+    let when_live = |step: &Step, key: &str| step.live_metadata()?["annotations"][key].as_str().map(Into::into);
+    let depths = Graph::of(steps, if is_prune { when_live } else { dependencies::in_manifest }).map(|it| it.depths());
+    let mut turns: BTreeMap<_, Vec<usize>> = BTreeMap::new();
     let mut entries_so_far: HashMap<ObjectId, usize> = HashMap::new();
     for (position, step) in steps.iter().enumerate().filter(|(_, step)| step.intent() != Intent::Keep) {
-        let repeats = entries_so_far.entry(step.id().without_version()).or_default();
-        waves.entry((*repeats, deletion_turn(step.id()))).or_default().push(position);
+        let (repeats, turn) =
+            (entries_so_far.entry(step.id().without_version()).or_default(), deletion_turn(step.id()));
+        let depth = match turn {
+            DeletionTurn::Admission => usize::MAX,
+            DeletionTurn::Containers => 0,
+            _ => depths.as_ref().map_or(0, |depths| depths[position]),
+        };
+        turns.entry((*repeats, Reverse(depth), turn)).or_default().push(position);
         *repeats += 1;
     }
-    waves.into_values().collect()
+    let turn =
+        |((_, Reverse(depth), _), positions)| Turn { positions, depth: if depth == usize::MAX { 0 } else { depth } };
+    turns.into_iter().map(turn).collect()
 }
 
 /// Dependents go first, and the rights to delete them late.
-pub(super) fn deletion_turn(id: &ObjectId) -> u8 {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum DeletionTurn {
+    /// A webhook that outlived its backend would refuse the other deletes.
+    Admission,
+    /// Their finalizers need their operator.
+    CustomResources,
+    Workloads,
+    Support,
+    Rights,
+    Containers,
+}
+
+pub(super) fn deletion_turn(id: &ObjectId) -> DeletionTurn {
     match id.group_kind() {
-        // A webhook that outlived its backend would refuse the other deletes.
-        ("admissionregistration.k8s.io", _) => 0,
-        _ if id.is_namespace() || id.is_crd() => 4,
-        ("rbac.authorization.k8s.io", _) | ("", "ServiceAccount") => 3,
-        _ if is_support(id) || is_barrier(id) => 2,
-        _ => 1,
+        ("admissionregistration.k8s.io", _) => DeletionTurn::Admission,
+        _ if id.is_container() => DeletionTurn::Containers,
+        ("rbac.authorization.k8s.io", _) | ("", "ServiceAccount") => DeletionTurn::Rights,
+        _ if is_support(id) || is_barrier(id) => DeletionTurn::Support,
+        _ if crd::is_custom(&id.api_version(), id.kind()) => DeletionTurn::CustomResources,
+        _ => DeletionTurn::Workloads,
     }
+}
+
+/// Whether an operator could stop working without this object.
+pub(super) fn may_be_an_operators(id: &ObjectId) -> bool {
+    matches!(id.group_kind(), ("apps", _) | ("", "Pod")) || deletion_turn(id) == DeletionTurn::Rights
 }
 
 #[derive(Default)]
 struct Stretches<'s> {
-    waves: BTreeMap<(usize, Rank), Vec<usize>>,
+    turns: BTreeMap<(usize, Rank), Vec<usize>>,
     current: usize,
     /// The stretch of the latest entry for each object.
     stretch_of: HashMap<ObjectId, usize>,
@@ -85,7 +121,7 @@ impl<'s> Stretches<'s> {
             _ => None,
         };
         let stretch = first_need.unwrap_or(self.current);
-        self.waves.entry((stretch, rank)).or_default().push(position);
+        self.turns.entry((stretch, rank)).or_default().push(position);
 
         self.stretch_of.insert(id.without_version(), stretch);
         self.written.extend(step.decision().map(|decision| (id.namespace(), decision.target.resource.plural.as_str())));

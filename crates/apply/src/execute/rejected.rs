@@ -7,9 +7,9 @@ use rk_core::{Hint, Remedy, hint};
 use super::attempt::Executor;
 use crate::decide::Decision;
 use crate::observe::contents;
-use crate::strategy::Verb;
+use crate::strategy::{Verb, Volumes};
 use crate::target::Target;
-use crate::{Error, ErrorKind, Kept, explain, rejection};
+use crate::{Error, ErrorKind, Kept, explain, rejection, volumes};
 
 impl Executor {
     pub(super) async fn rejected(&self, decision: &Decision, fault: &Fault, is_in_doubt: bool) -> Error {
@@ -27,7 +27,9 @@ impl Executor {
             Some(status) if fault.is_about_the_content() => {
                 let error = rejection::invalid(decision, &observer.schema(target).await, status);
                 if error.kind() == ErrorKind::Immutable && !self.planner.policy.strategy.recreate {
-                    return error.with_hint(self.ways_around_immutability(decision).await);
+                    return error
+                        .with_hints(self.about_volumes(decision))
+                        .with_hint(self.ways_around_immutability(decision).await);
                 }
                 error
             }
@@ -46,6 +48,17 @@ impl Executor {
             Err(unserved) => explain::at_manifest(&unserved.into(), id, manifest),
             Ok(()) => explain::at_manifest(fault, id, manifest),
         }
+    }
+
+    fn about_volumes(&self, Decision { target, found, .. }: &Decision) -> Option<Hint> {
+        let (live, wanted) =
+            (found.live().filter(|_| volumes::is_stateful_set(&target.id))?.value().ok()?, target.desired());
+        if !volumes::larger_in(&live, &wanted).is_empty() {
+            return Some("a volume cannot shrink".into());
+        }
+        let could_grow =
+            self.planner.policy.strategy.volumes == Volumes::Fixed && !volumes::larger_in(&wanted, &live).is_empty();
+        could_grow.then(|| hint!["to expand its PVCs and replace it while its Pods run on, pass ", Remedy::GrowVolumes])
     }
 
     async fn ways_around_immutability(&self, decision: &Decision) -> Hint {

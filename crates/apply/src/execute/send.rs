@@ -91,19 +91,24 @@ pub(super) async fn check_creation(
 }
 
 /// A Service's own node ports and addresses are taken until it is deleted, and would fail the check.
-fn leave_out_held_ports(service: &mut Value, old: &Value) {
+pub(super) fn leave_out_held_ports(service: &mut Value, old: &Value) {
     if service["apiVersion"] != "v1" || service["kind"] != "Service" {
         return;
     }
-    let held: Vec<_> = json::items(old, &["spec", "ports"]).iter().map(|port| &port["nodePort"]).collect();
+    let ports = json::items(old, &["spec", "ports"]).iter().map(|port| &port["nodePort"]);
+    let held: Vec<_> = ports.chain([&old["spec"]["healthCheckNodePort"]]).collect();
     for port in service.pointer_mut("/spec/ports").and_then(Value::as_array_mut).into_iter().flatten() {
         if held.contains(&&port["nodePort"]) {
             json::remove(port, &["nodePort"]);
         }
     }
-    for field in ["clusterIP", "clusterIPs", "healthCheckNodePort"] {
-        if service["spec"][field] == old["spec"][field] && old["spec"]["clusterIP"] != "None" {
-            json::remove(service, &["spec", field]);
-        }
+    if held.contains(&&service["spec"]["healthCheckNodePort"]) {
+        json::remove(service, &["spec", "healthCheckNodePort"]);
+    }
+    let addresses = json::items(old, &["spec", "clusterIPs"]);
+    let is_held = |address: &Value| address != "None" && addresses.contains(address);
+    if is_held(&service["spec"]["clusterIP"]) || json::items(service, &["spec", "clusterIPs"]).iter().any(is_held) {
+        json::remove(service, &["spec", "clusterIP"]);
+        json::remove(service, &["spec", "clusterIPs"]);
     }
 }

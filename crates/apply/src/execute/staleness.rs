@@ -26,3 +26,10 @@ fn is_outdated(Decision { target, found, .. }: &Decision) -> bool {
 pub(super) fn cannot_change(fault: &Fault) -> bool {
     fault.code() == Some(422) || (fault.code() == Some(409) && fault.field_conflicts().next().is_none())
 }
+
+/// Whether the write may have taken effect. Admission comes before storage, so it has not if a webhook stopped it.
+pub(super) fn leaves_doubt(fault: &Fault) -> bool {
+    let is_admission =
+        |message: &str| message.contains("failed calling webhook") || message.starts_with("admission webhook");
+    fault.leaves_doubt() && !fault.status().is_some_and(|status| is_admission(&status.message))
+}

@@ -19,7 +19,7 @@ use serde_json::Value;
 pub use self::kept::{Kept, Reason};
 pub use self::own_rules::Candidate;
 use self::own_rules::OwnRules;
-pub(crate) use self::references::{References, can_be_referred_to};
+pub(crate) use self::references::{References, can_be_referred_to, secrets_used_by};
 use crate::{ObjectId, ObjectSet, Owner};
 
 /// Why objects are to be deleted. It decides which of the gate's rules apply.

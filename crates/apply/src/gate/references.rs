@@ -1,6 +1,6 @@
 //! The Secrets and ConfigMaps that Pods refer to.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
 
@@ -35,6 +35,13 @@ impl References {
 
 pub(crate) fn can_be_referred_to(id: &ObjectId) -> bool {
     matches!(id.group_kind(), ("", "Secret" | "ConfigMap"))
+}
+
+/// The names of the Secrets that a Pod refers to.
+pub(crate) fn secrets_used_by(pod: &Value) -> BTreeSet<&str> {
+    let mut found = Vec::new();
+    collect(&pod["spec"], &mut found);
+    found.into_iter().filter(|(kind, _)| *kind == "Secret").map(|(_, name)| name).collect()
 }
 
 /// It goes by the fields' names, which are the same in variables, volumes of any driver, and projections.

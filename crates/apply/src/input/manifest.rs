@@ -141,6 +141,20 @@ impl Manifest {
         }
     }
 
+    /// A quick test that can only rule out that a key or a string has `text` in it.
+    pub(crate) fn may_mention(&self, text: &str) -> bool {
+        match &self.0.content {
+            Content::Tree(_) => true,
+            Content::Packed(packed, _) => packed.contains(text),
+        }
+    }
+
+    /// An annotation. Asking for one that the manifest lacks unpacks nothing.
+    pub(crate) fn annotation(&self, key: &str) -> Option<String> {
+        let object = self.may_mention(key).then(|| self.object())?;
+        object["metadata"]["annotations"][key].as_str().map(Into::into)
+    }
+
     /// Makes it small, unless a clone would keep the tree alive anyway.
     pub(crate) fn pack(&mut self) {
         if Arc::strong_count(&self.0) > 1 || self.head().is_some() {

@@ -37,6 +37,11 @@ impl Packed {
         Reader { tokens: self.tokens.iter(), text: &self.text }.value()
     }
 
+    /// Whether the keys and strings, end to end, have this text in them.
+    pub(super) fn contains(&self, text: &str) -> bool {
+        self.text.contains(text)
+    }
+
     pub(super) fn tree(&self) -> &Value {
         self.tree.get_or_init(|| self.unpack())
     }

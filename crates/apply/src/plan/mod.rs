@@ -6,6 +6,7 @@ mod stored;
 use std::fmt;
 use std::sync::Arc;
 
+use rk_client::api::Live;
 use serde::{Deserialize, Serialize};
 
 pub use self::step::{Intent, Step};
@@ -36,6 +37,8 @@ pub(crate) struct Contents {
     pub(crate) cluster: String,
     pub(crate) steps: Vec<Step>,
     pub(crate) pruning: Option<Pruning>,
+    /// The objects outside the input that steps depend on.
+    pub(crate) prerequisites: Vec<Live>,
     /// The server's warnings about the reads, such as that an API version is deprecated.
     pub(crate) warnings: Vec<Diagnostic>,
     pub(crate) policy: Arc<Policy>,
@@ -114,11 +117,30 @@ impl Plan {
         self
     }
 
+    /// Tells the plan that `deletes` is carried out after it. A Service that `deletes` removes then goes early, if a step
+    /// asks for its node port or its cluster IP. A plan knows this of its own prune.
+    pub fn followed_by(&mut self, deletes: &Self) {
+        self.contents.let_services_go(leaving_services(deletes.steps()));
+    }
+
     /// Lets `interrupt` end the run in good order, in place of the request's. A plan that was read back has none.
     #[must_use]
     pub fn interrupt(self, interrupt: Interrupt) -> Self {
         Self { interrupt, ..self }
     }
+}
+
+impl Contents {
+    pub(crate) fn let_services_go(&mut self, services: Vec<Live>) {
+        if !services.is_empty() {
+            Arc::make_mut(&mut Arc::make_mut(&mut self.policy).leaving).extend(services);
+        }
+    }
+}
+
+pub(crate) fn leaving_services(deletes: &[Step]) -> Vec<Live> {
+    let is_it = |step: &&Step| step.intent() == Intent::Delete && step.id().group_kind() == ("", "Service");
+    deletes.iter().filter(is_it).filter_map(|step| step.decision()?.found.live().cloned()).collect()
 }
 
 /// Each object once, in its order, whichever API versions name it.

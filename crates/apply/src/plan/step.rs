@@ -93,7 +93,7 @@ impl Step {
             State::Open { why: Open::Later { .. }, .. } => Intent::Undecided,
             State::Open { why: Open::Failed(_), .. } => Intent::Fail,
             State::Decided(decision) => match (&decision.action, &decision.found) {
-                (Action::Keep, _) => Intent::Keep,
+                (Action::Keep, _) if decision.growth.is_none() => Intent::Keep,
                 (Action::Delete, _) => Intent::Delete,
                 (Action::Create(_), _) | (_, Found::Absent) => Intent::Create,
                 _ => Intent::Update,
@@ -137,9 +137,12 @@ impl Step {
         Some(&self.decision()?.found.live()?.meta.uid)
     }
 
-    /// Whether the plan found the object on its way out.
+    /// Whether the plan found the object on its way out. A StatefulSet whose growth the step finishes does not count.
     pub fn is_being_deleted(&self) -> bool {
-        self.decision().and_then(|it| it.found.live()).is_some_and(|live| live.meta.deletion_timestamp.is_some())
+        self.decision()
+            .filter(|it| it.growth.is_none())
+            .and_then(|it| it.found.live())
+            .is_some_and(|live| live.meta.deletion_timestamp.is_some())
     }
 
     /// The whole object as the plan found it. A Secret comes with its values.

@@ -1,5 +1,7 @@
 //! The loop that drives observing and deciding, for a whole request or for one object whose plan went stale.
 
+mod growth;
+mod order;
 mod prune;
 
 use std::collections::{HashMap, HashSet};
@@ -12,12 +14,12 @@ use rk_client::api::Fault;
 use crate::decide::{self, Decision};
 use crate::incoming::Incoming;
 use crate::observe::{self, Observer};
-use crate::plan::{Contents, Open};
+use crate::plan::{Contents, Open, leaving_services};
 use crate::policy::{ChosenNamespace, Policy};
 use crate::prune::Set;
-use crate::strategy::Verb;
+use crate::strategy::{Verb, Volumes};
 use crate::target::{Found, Target};
-use crate::{Cluster, Diagnostic, Error, Manifest, Manifests, Plan, Request, Step, explain, tasks};
+use crate::{Cluster, Diagnostic, Error, Manifest, Manifests, Plan, Request, Step, explain, tasks, volumes};
 
 /// Deciding takes time, so the objects of one kind are spread over the cores in shares of this size.
 const OBJECTS_PER_TASK: usize = 32;
@@ -51,23 +53,33 @@ async fn plan(cluster: &Cluster, mut request: Request) -> Result<Plan, Error> {
     let set_id = set.as_ref().and_then(Set::parent).map(|parent| Arc::clone(&parent.set_id));
     let planner = Planner { observer, policy: Arc::new(request.policy(namespace, set_id, exempt)) };
 
-    let steps = planner.steps(located).await;
+    let mut steps = planner.steps(located).await;
     if let Some(error) = steps.iter().filter_map(Step::error).find(|error| error.is_fatal()) {
         return Err(error.clone());
     }
+    if settings.waiting.is_some() {
+        order::check_rules(&steps)?;
+    }
+    planner.await_backends(&mut steps, &settings);
+    let mut warnings = Vec::new();
+    let prerequisites = planner.prerequisites(&steps, &mut warnings).await?;
     let pruning = match set.zip(request.prune) {
         Some((set, prune)) => Some(planner.pruning(set, prune, &steps).await),
         None => None,
     };
-    let contents = Contents {
+    warnings.extend(planner.observer.api.take_warnings().into_iter().map(Diagnostic::from_server));
+    let leaving = pruning.as_ref().map(|pruning| leaving_services(&pruning.steps)).unwrap_or_default();
+    let mut contents = Contents {
         cluster: cluster.connection.identity().into(),
         steps,
         pruning,
-        warnings: planner.observer.api.take_warnings().into_iter().map(Diagnostic::from_server).collect(),
+        prerequisites,
+        warnings,
         policy: planner.policy,
         settings: Arc::new(settings),
         incoming,
     };
+    contents.let_services_go(leaving);
     Ok(Plan { contents, interrupt: request.interrupt })
 }
 
@@ -157,6 +169,13 @@ impl Planner {
     }
 
     pub(crate) async fn decide(&self, target: &Target, found: &Found) -> Result<Decision, Error> {
+        if self.policy.strategy.volumes != Volumes::Fixed && volumes::is_stateful_set(&target.id) {
+            return self.decide_with_volumes(target, found).boxed().await;
+        }
+        self.decide_as_is(target, found).await
+    }
+
+    async fn decide_as_is(&self, target: &Target, found: &Found) -> Result<Decision, Error> {
         self.observer.informed(|snapshot| decide::decide(&self.policy, snapshot, target, found)).await
     }
 

@@ -3,9 +3,12 @@
 mod spellings;
 
 use std::collections::BTreeSet;
+use std::sync::Mutex;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use rk_client::api::Live;
+use rk_client::transport::lock;
 pub use rk_core::MASK;
 use serde_json::Value;
 
@@ -25,6 +28,32 @@ pub(crate) fn mask_all<'v>(texts: Vec<&mut String>, secrets: impl Iterator<Item 
     let spellings = spellings(secrets, texts.iter().map(|text| text.len()).max().unwrap_or(0));
     for text in texts {
         *text = spellings.masked(text);
+    }
+}
+
+/// Masks the values of a run's Secrets in text after text. It decodes them only when the first text comes.
+#[derive(Default)]
+pub(crate) struct Masker {
+    secrets: Vec<Live>,
+    /// With the length of the longest text that they serve.
+    spellings: Mutex<Option<(usize, Spellings)>>,
+}
+
+impl Masker {
+    pub(crate) fn add(&mut self, secret: &Live) {
+        self.secrets.push(secret.clone());
+        self.spellings = Mutex::default();
+    }
+
+    pub(crate) fn masked(&self, text: &str) -> String {
+        let mut known = lock(&self.spellings);
+        known.take_if(|(longest, _)| *longest < text.len());
+        let (_, spellings) = known.get_or_insert_with(|| {
+            let longest = text.len().max(1024) * 2;
+            let secrets: Vec<_> = self.secrets.iter().flat_map(Live::without_managed_fields).collect();
+            (longest, spellings(secrets.iter(), longest))
+        });
+        spellings.masked(text)
     }
 }
 

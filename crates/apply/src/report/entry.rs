@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::diff::States;
-use crate::{Diagnostic, Diff, Error, Kept, Manifest, ObjectId, Place, json, redact};
+use crate::{Diagnostic, Diff, Error, Kept, Manifest, ObjectId, Place, Readiness, json, redact};
 
 /// What happened to one object, or in a dry run what would have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -67,6 +67,11 @@ pub struct Entry {
     pub(crate) is_predicted: bool,
     /// Its write failed in a way that does not rule out that it took effect.
     pub(crate) is_in_doubt: bool,
+    /// It failed on a webhook or API that the same run installs, and is to be sent again.
+    pub(crate) is_deferred: bool,
+    /// The Services that were deleted to free their ports for it.
+    pub(crate) displaced: Vec<Live>,
+    pub(crate) readiness: Option<Readiness>,
     pub(crate) elapsed: Duration,
     /// Set for an entry that was read back, which has no states of its object: whether there was one before.
     pub(crate) had_before: Option<bool>,
@@ -83,6 +88,8 @@ struct Stored {
     kept: Option<Kept>,
     existed: bool,
     in_doubt: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    readiness: Option<Readiness>,
     microseconds: u64,
 }
 
@@ -99,6 +106,9 @@ impl Entry {
             after: None,
             is_predicted: false,
             is_in_doubt: false,
+            is_deferred: false,
+            displaced: Vec::new(),
+            readiness: None,
             elapsed: Duration::ZERO,
             had_before: None,
         }
@@ -146,6 +156,11 @@ impl Entry {
     /// Why it failed.
     pub fn error(&self) -> Option<&Error> {
         self.error.as_ref()
+    }
+
+    /// How the wait left it; `None` if it was not waited for.
+    pub fn readiness(&self) -> Option<&Readiness> {
+        self.readiness.as_ref()
     }
 
     /// The server's warnings about it, and rk's own.
@@ -203,6 +218,7 @@ impl From<Entry> for Stored {
             warnings: entry.warnings,
             kept: entry.kept,
             in_doubt: entry.is_in_doubt,
+            readiness: entry.readiness,
         }
     }
 }
@@ -214,6 +230,7 @@ impl From<Stored> for Entry {
             warnings: stored.warnings,
             kept: stored.kept,
             is_in_doubt: stored.in_doubt,
+            readiness: stored.readiness,
             elapsed: Duration::from_micros(stored.microseconds),
             had_before: Some(stored.existed),
             ..Self::new(&stored.id, &Manifest::naming(&stored.id, stored.place), stored.outcome)

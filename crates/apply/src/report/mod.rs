@@ -2,6 +2,8 @@
 
 mod entry;
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 pub use self::entry::{Entry, Outcome};
@@ -15,7 +17,8 @@ pub(crate) type Sink<'a> = &'a mut (dyn FnMut(Event<'_>) + Send);
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Event<'a> {
-    /// An object is done. These come in the order of the input, followed by those that were pruned.
+    /// An object is done. These come in the order of the input, followed by those that were pruned. One that has to wait
+    /// for another comes when it is written.
     Finished(&'a Entry),
     /// So many of the current phase's objects are done, in whatever order.
     #[non_exhaustive]
@@ -27,8 +30,11 @@ pub enum Event<'a> {
     },
     /// A warning that is not about one object of the input.
     Warning(&'a Diagnostic),
-    /// These objects are still being waited for. It comes again whenever the list or a reason changes.
+    /// These objects are still being waited for. It comes again whenever the list or a reason changes, and once a
+    /// second in between. The list is empty when the wait is over.
     Waiting(&'a [Pending]),
+    /// An object that was being waited for is ready.
+    Ready(&'a ObjectId),
     /// The run as a whole failed. An atomic run goes on to undo its writes.
     Failed(&'a Error),
     /// An atomic run undid an object's write, or failed to.
@@ -62,6 +68,8 @@ pub struct Report {
     pub(crate) errors: Vec<Error>,
     pub(crate) undone: Vec<Entry>,
     pub(crate) kept: Vec<Kept>,
+    #[serde(skip)]
+    pub(crate) waited: Duration,
 }
 
 impl Report {
@@ -83,6 +91,11 @@ impl Report {
     /// What was to be deleted, and was kept by the [`Gate`](crate::Gate). Each has had a warning.
     pub fn kept(&self) -> &[Kept] {
         &self.kept
+    }
+
+    /// How long the run waited for objects to be ready.
+    pub fn waited(&self) -> Duration {
+        self.waited
     }
 
     /// For the next [`Prune::listed`](crate::Prune::listed): the objects that the run wrote, and those of its own that
@@ -108,6 +121,7 @@ impl Report {
         self.errors.extend(later.errors);
         self.undone.extend(later.undone);
         self.kept.extend(later.kept);
+        self.waited += later.waited;
     }
 
     /// Whether the run did all that it was asked to.

@@ -3,10 +3,17 @@
 use std::time::Duration;
 
 use futures::FutureExt;
-use rk_client::api::Api;
+use rk_client::api::{Api, Live};
+use serde_json::Value;
 
-use super::Until;
-use crate::{Cluster, Entry, Error, ErrorKind, Event, Interrupt, Manifest, Manifests, ObjectId, Outcome};
+use super::follow::Seen;
+use super::watches::Watches;
+use super::{Tracker, causes, gone};
+use crate::redact::Masker;
+use crate::{
+    Cluster, Diagnostic, Entry, Error, ErrorKind, Event, Interrupt, LiveObject, Manifest, Manifests, ObjectId, Outcome,
+    Readiness, Until, Waiting, explain,
+};
 
 impl Cluster {
     /// Waits at most `timeout` for objects that exist, and fails with what holds each of them back.
@@ -35,11 +42,32 @@ impl Cluster {
         until: Until,
         timeout: Duration,
         interrupt: &Interrupt,
+        on_event: impl FnMut(Event<'_>) + Send,
+    ) -> Result<(), Error> {
+        self.wait_and_mark(&mut entries.to_vec(), &Waiting::new(timeout).until(until), interrupt, on_event).await
+    }
+
+    /// The same by the rules of `waiting`. It gives each entry its [`readiness`](Entry::readiness), and does not wait for
+    /// one that is marked as ready already.
+    pub async fn wait_and_mark(
+        &self,
+        entries: &mut [Entry],
+        waiting: &Waiting,
+        interrupt: &Interrupt,
         mut on_event: impl FnMut(Event<'_>) + Send,
     ) -> Result<(), Error> {
         refuse_stored(entries)?;
-        let api = Api::new(self.connection.clone());
-        super::until(&api, interrupt, entries, until, timeout, &mut on_event).boxed().await
+        let mut tracker = Tracker::new(&Api::new(self.connection.clone()), interrupt, waiting);
+        super::until_ready(&mut tracker, entries, &mut on_event).boxed().await
+    }
+
+    /// Follows objects, for a caller with an idea of its own of what to wait for.
+    pub fn watch(&self, objects: &[LiveObject]) -> Watch {
+        let (api, latest) =
+            (Api::new(self.connection.clone()), Vec::from_iter(objects.iter().map(|it| it.live.clone())));
+        let mut watches = Watches::new(&api);
+        watches.add(latest.iter().enumerate());
+        Watch { api, watches, latest }
     }
 
     /// Waits at most `timeout` until those objects of a run are gone that it found being deleted.
@@ -63,4 +91,54 @@ fn refuse_stored(entries: &[Entry]) -> Result<(), Error> {
         return Err(error.with_hint("wait for the ids of its entries"));
     }
     Ok(())
+}
+
+/// The changes of some objects, from one watch for each kind and namespace. It recovers from lost connections, and
+/// reads an object once a second if the user may not watch it.
+pub struct Watch {
+    api: Api,
+    watches: Watches,
+    latest: Vec<Live>,
+}
+
+impl Watch {
+    /// The position of an object and its state, or `None` if it is gone. Each object comes at least once, and a state may
+    /// come again. Nothing is lost if the future is dropped.
+    ///
+    /// # Errors
+    ///
+    /// If the user may not read an object.
+    pub async fn next(&mut self) -> Result<(usize, Option<Value>), Error> {
+        loop {
+            match self.watches.next().await {
+                (position, Seen::Present(live)) => {
+                    let object = live.value().map_err(|fault| explain::fault(&fault, &live.id()))?;
+                    self.latest[position] = live;
+                    return Ok((position, Some(object)));
+                }
+                (position, Seen::Gone(_)) => return Ok((position, None)),
+                (position, Seen::Unreadable(fault)) if matches!(fault.code(), Some(401 | 403)) => {
+                    return Err(explain::fault(&fault, &self.latest[position].id()));
+                }
+                (_, Seen::Unreadable(_)) => {}
+            }
+        }
+    }
+
+    /// What holds back the object at `position`, by its status, its Pods, their events and their logs. The values of the
+    /// Secrets that those Pods use are masked. `None` if it is ready.
+    pub async fn cause(&self, position: usize) -> Option<Diagnostic> {
+        let live = self.latest.get(position)?;
+        let reason = match live.meta.deletion_timestamp {
+            Some(_) => gone::what_holds(live),
+            None => Readiness::of(&live.value().ok()?).reason()?.to_owned(),
+        };
+        Some(causes::account(&self.api, live, &reason, true, &Masker::default()).boxed().await)
+    }
+}
+
+impl std::fmt::Debug for Watch {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Watch").field("objects", &self.latest).finish_non_exhaustive()
+    }
 }

@@ -1,6 +1,7 @@
 //! Follows objects of one kind and namespace by a watch, whatever becomes of the connection.
 
 use std::collections::HashSet;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -18,8 +19,14 @@ const WATCH_SECONDS: &str = "290";
 pub(super) struct Sighting {
     pub(super) group: usize,
     pub(super) name: String,
-    /// `None` if there is no such object.
-    pub(super) now: Result<Option<Live>, Fault>,
+    pub(super) now: Seen,
+}
+
+pub(super) enum Seen {
+    Present(Live),
+    /// With its last state, if the watch saw it go.
+    Gone(Option<Live>),
+    Unreadable(Fault),
 }
 
 pub(super) struct Follower {
@@ -47,9 +54,9 @@ impl Follower {
                 Err(fault) if matches!(fault.code(), Some(403 | 405)) => return self.poll().await,
                 // The kind's CRD is gone, and its objects with it.
                 Err(fault) if fault.is_unserved() => {
-                    return self.names.iter().for_each(|name| self.see(name, Ok(None)));
+                    return self.names.iter().for_each(|name| self.see(name, Seen::Gone(None)));
                 }
-                Err(fault) => self.names.iter().for_each(|name| self.see(name, Err(fault.clone()))),
+                Err(fault) => self.names.iter().for_each(|name| self.see(name, Seen::Unreadable(fault.clone()))),
             }
             // A proxy that closes every watch at once must not get a storm of lists.
             short_lives = if started.elapsed() < POLL_INTERVAL { short_lives + 1 } else { 0 };
@@ -57,7 +64,7 @@ impl Follower {
         }
     }
 
-    fn see(&self, name: &str, now: Result<Option<Live>, Fault>) {
+    fn see(&self, name: &str, now: Seen) {
         if self.names.contains(name) {
             // Nobody listens any more once the wait is over.
             let _ = self.sightings.send(Sighting { group: self.group, name: name.into(), now });
@@ -66,35 +73,20 @@ impl Follower {
 
     /// Returns when the watch ends, for whatever reason. A new list then makes up for anything missed.
     async fn list_and_watch(&self, filter: &Filter) -> Result<(), Fault> {
-        #[derive(Deserialize)]
-        struct Change<'a> {
-            r#type: &'a str,
-            #[serde(borrow)]
-            object: &'a RawValue,
-        }
-
         let list = self.api.list(filter).await?;
         let listed: HashSet<_> = list.items.iter().map(|live| &live.meta.name).collect();
-        self.names.iter().filter(|name| !listed.contains(name)).for_each(|name| self.see(name, Ok(None)));
-        list.items.iter().for_each(|live| self.see(&live.meta.name, Ok(Some(live.clone()))));
+        self.names.iter().filter(|name| !listed.contains(name)).for_each(|name| self.see(name, Seen::Gone(None)));
+        list.items.iter().for_each(|live| self.see(&live.meta.name, Seen::Present(live.clone())));
 
-        let url = filter.url().query("watch", "true").query("resourceVersion", &list.resource_version);
+        let version = list.resource_version.clone();
         drop(list);
-        let asked = Instant::now();
-        let watch = self.api.connection.stream(Call::get(url.query("timeoutSeconds", WATCH_SECONDS))).await?;
-        let mut lines = match watch {
-            Ok(lines) => lines,
-            Err(reply) => return Err(self.api.refusal(&self.resource, &reply, asked).await),
-        };
-        while let Some(Ok(line)) = lines.next().await {
-            let change: Change<'_> = serde_json::from_slice(&line).map_err(Fault::unreadable)?;
-            if change.r#type == "ERROR" {
-                break;
+        let see = |seen: Seen| {
+            if let Seen::Present(live) | Seen::Gone(Some(live)) = &seen {
+                self.see(&Arc::clone(&live.meta).name, seen);
             }
-            let live = Live::read(&self.resource, line.slice_ref(change.object.get().as_bytes()))?;
-            self.see(&live.meta.name, Ok((change.r#type != "DELETED").then(|| live.clone())));
-        }
-        Ok(())
+            ControlFlow::Continue(())
+        };
+        watch(&self.api, filter, &version, see).await
     }
 
     /// For a user who may get the objects, but not list or watch them.
@@ -102,9 +94,58 @@ impl Follower {
         loop {
             for name in &self.names {
                 let at = Address { resource: &self.resource, namespace: self.namespace.as_deref(), name };
-                self.see(name, self.api.get(at).await);
+                let now = self.api.get(at).await;
+                self.see(name, now.map_or_else(Seen::Unreadable, |it| it.map_or(Seen::Gone(None), Seen::Present)));
             }
             tokio::time::sleep(POLL_INTERVAL).await;
         }
     }
+}
+
+/// Tells `see` of each change since `version`, until it breaks off or the watch ends.
+async fn watch(
+    api: &Api,
+    filter: &Filter,
+    version: &str,
+    mut see: impl FnMut(Seen) -> ControlFlow<()>,
+) -> Result<(), Fault> {
+    #[derive(Deserialize)]
+    struct Change<'a> {
+        r#type: &'a str,
+        #[serde(borrow)]
+        object: &'a RawValue,
+    }
+
+    let url = filter.url().query("watch", "true").query("resourceVersion", version);
+    let asked = Instant::now();
+    let mut lines = match api.connection.stream(Call::get(url.query("timeoutSeconds", WATCH_SECONDS))).await? {
+        Ok(lines) => lines,
+        Err(reply) => return Err(api.refusal(&filter.resource, &reply, asked).await),
+    };
+    while let Some(Ok(line)) = lines.next().await {
+        let change: Change<'_> = serde_json::from_slice(&line).map_err(Fault::unreadable)?;
+        if change.r#type == "ERROR" {
+            break;
+        }
+        let live = Live::read(&filter.resource, line.slice_ref(change.object.get().as_bytes()))?;
+        if see(if change.r#type == "DELETED" { Seen::Gone(Some(live)) } else { Seen::Present(live) }).is_break() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// The state in which an object went while nobody was watching. A watch that starts in the past replays it.
+pub(super) async fn last_state(api: &Api, known: &Live) -> Option<Live> {
+    let filter = Filter::all(known.resource(), known.meta.namespace.as_deref());
+    let mut last = None;
+    let see = |seen| match seen {
+        Seen::Gone(state) => {
+            last = state;
+            ControlFlow::Break(())
+        }
+        _ => ControlFlow::Continue(()),
+    };
+    watch(api, &filter.with_field("metadata.name", &known.meta.name), &known.meta.resource_version, see).await.ok()?;
+    last
 }

@@ -7,7 +7,7 @@ use super::edit_last_applied::EditLastApplied;
 use super::last_applied::{SetLastApplied, ViewLastApplied};
 use crate::diagnostic::Diagnostic;
 use crate::flags::values::Switch;
-use crate::flags::{Deleting, Filtering, Printing, Pruning, Running, ServerSide, Sources, Validating, Wait};
+use crate::flags::{Deleting, Filtering, Growing, Printing, Pruning, Running, ServerSide, Sources, Validating, Wait};
 use crate::output::{Format, Lines, Wording};
 use crate::session::Session;
 
@@ -50,6 +50,8 @@ pub(super) struct Apply {
     #[arg(long, switch(false))]
     force: bool,
     #[command(flatten)]
+    growing: Growing,
+    #[command(flatten)]
     pruning: Pruning,
     /// With --prune, prune whatever its labels
     #[arg(long, switch(false))]
@@ -91,7 +93,7 @@ impl Apply {
             self.deleting.deletion(self.deleting.grace_period, self.wait.is_for_deletes(), self.wait.timeout);
         let request =
             Request::new(manifests).cluster_schemas(self.openapi_patch).atomic(self.atomic).deletion(deletion);
-        let request = self.wait.configure(self.running.configure(self.validating.configure(request, strategy)));
+        let request = self.wait.configure(self.running.configure(self.validating.configure(request, strategy)))?;
         let request = prune.into_iter().fold(request, Request::prune);
         let wording =
             if self.server_side.server_side { Wording::Always("serverside-applied") } else { Wording::Outcome };
@@ -112,6 +114,7 @@ impl Apply {
     fn strategy(&self) -> Result<Strategy> {
         let strategy =
             self.server_side.strategy()?.recreate(self.force).overwrite(self.overwrite || self.server_side.server_side);
+        let strategy = strategy.grow_volumes(self.growing.grow_volumes);
         Ok(if self.subresource.is_empty() { strategy } else { strategy.subresource(&self.subresource) })
     }
 
@@ -122,6 +125,7 @@ impl Apply {
             (self.force && self.running.dry_run == DryRun::Server, "--dry-run=server cannot be used with --force"),
             (self.force && self.pruning.prune, "--force cannot be used with --prune"),
             (self.force && has_subresource, "--force cannot be used with --subresource"),
+            (self.growing.grow_volumes && has_subresource, "--grow-volumes cannot be used with --subresource"),
             (self.all && has_selector, "cannot set --all and --selector at the same time"),
             (self.all && self.pruning.prune && !self.pruning.is_by_label(), "--all is incompatible with --applyset"),
             (has_subresource && !is_server_side, "--subresource can only be specified for --server-side"),

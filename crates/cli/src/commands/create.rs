@@ -40,7 +40,7 @@ impl Create {
         }
         let request =
             self.validating.configure(Request::new(manifests), Strategy::create().save_config(self.save_config));
-        let request = self.wait.configure(self.running.configure(request));
+        let request = self.wait.configure(self.running.configure(request))?;
         let lines = Lines { wording: format.wording(Wording::Outcome), dry_run: self.running.dry_run };
 
         let cluster = session.connect(&self.sources).await?;

@@ -8,7 +8,7 @@ use rk_apply::{DryRun, Entry, Outcome, Report, Request, Strategy, Validation};
 use super::Ending;
 use crate::diagnostic::Diagnostic;
 use crate::flags::values::Switch;
-use crate::flags::{Filtering, Pruning, ServerSide, Sources};
+use crate::flags::{Filtering, Growing, Pruning, ServerSide, Sources};
 use crate::output::review::{self, Review};
 use crate::output::{Lines, Wording, diffs};
 use crate::session::Session;
@@ -53,6 +53,8 @@ pub(super) struct Previewing {
     pub(super) read_only: bool,
     #[command(flatten)]
     server_side: ServerSide,
+    #[command(flatten)]
+    pub(super) growing: Growing,
     /// The name that the server would record as the writer [default: kubectl's]
     #[arg(long, value_name = "NAME")]
     field_manager: Option<String>,
@@ -60,7 +62,8 @@ pub(super) struct Previewing {
 
 impl Previewing {
     pub(super) fn strategy(&self) -> Result<Strategy> {
-        Ok(self.field_manager.iter().fold(self.server_side.strategy()?, |it, manager| it.field_manager(manager)))
+        let strategy = self.server_side.strategy()?.grow_volumes(self.growing.grow_volumes);
+        Ok(self.field_manager.iter().fold(strategy, |it, manager| it.field_manager(manager)))
     }
 
     pub(super) fn lines(&self) -> Lines {

@@ -12,8 +12,12 @@ mod named;
 mod owners;
 mod parse;
 mod replace;
+mod rollout;
+mod rollout_state;
 mod tree;
 mod version;
+mod wait;
+mod wait_goal;
 
 use std::process::ExitCode;
 
@@ -54,6 +58,11 @@ enum Verb {
     Replace(replace::Replace),
     /// Delete objects: those in manifests, by name, by label, or a whole ApplySet
     Delete(Box<delete::Delete>),
+    /// Wait until objects have a condition or a field, exist, or are gone
+    Wait(Box<wait::Wait>),
+    /// Follow or restart the rollout of a Deployment, StatefulSet or DaemonSet
+    #[command(subcommand)]
+    Rollout(Box<rollout::Rollout>),
     /// Show live objects with each field's managers beside it
     Owners(owners::Owners),
     /// Build a kustomization, and print its objects
@@ -163,6 +172,8 @@ impl Verb {
             Self::Instances(instances) => instances.running(),
             Self::Diff(_)
             | Self::Kustomize(_)
+            | Self::Wait(_)
+            | Self::Rollout(_)
             | Self::Owners(_)
             | Self::Version(_)
             | Self::Completion(_)
@@ -177,6 +188,8 @@ impl Verb {
             Self::Create(create) => create.run(session).await,
             Self::Replace(replace) => replace.run(session).await,
             Self::Delete(delete) => delete.run(session).await,
+            Self::Wait(wait) => wait.run(session).await,
+            Self::Rollout(rollout) => rollout.run(session).await,
             Self::Owners(owners) => owners.run(session).await,
             Self::Kustomize(kustomize) => kustomize.run(session).await,
             Self::Instances(instances) => instances.run(session).await,

@@ -1,9 +1,10 @@
 //! Live objects that a command line names, by kind and name or through manifests.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
-use rk_apply::{Cluster, LiveObject};
+use rk_apply::{Cluster, LiveObject, Manifests};
 
+use crate::diagnostic::Diagnostic;
 use crate::flags::values::Switch;
 use crate::flags::{Filtering, Sources};
 use crate::session::Session;
@@ -22,34 +23,71 @@ pub(super) struct Named {
     all: bool,
 }
 
+/// How far a command looks beyond what all commands take.
+#[derive(Default)]
+pub(super) struct Reach<'a> {
+    pub(super) all_namespaces: bool,
+    /// A field selector.
+    pub(super) fields: &'a str,
+    /// A kind by itself stands for all of its objects.
+    pub(super) kind_means_all: bool,
+}
+
+type Found = Result<LiveObject, rk_apply::Error>;
+
+/// Gives the objects that were found, and whether all were.
+pub(super) fn print_failures(found: Vec<Found>) -> (Vec<LiveObject>, bool) {
+    let asked = found.len();
+    let objects: Vec<_> =
+        found.into_iter().filter_map(|it| it.inspect_err(|error| Diagnostic::from(error).print()).ok()).collect();
+    let is_all = objects.len() == asked;
+    (objects, is_all)
+}
+
 impl Named {
     pub(super) async fn get(&self, session: &mut Session<'_>) -> Result<(Cluster, Vec<LiveObject>)> {
-        let selector = &self.filtering.selector;
-        let manifests = match (self.words.is_empty(), self.sources.is_empty()) {
-            (true, true) => bail!("name an object as KIND/NAME, or pass manifests with -f"),
-            (true, false) => Some(session.read(&self.sources, selector).await?),
-            (false, _) => None,
-        };
-        let cluster = session.connect(&self.sources).await?;
-        let objects = session.unless_interrupted(async {
-            match &manifests {
-                Some(manifests) => Ok(cluster.get(manifests).await.into_iter().collect::<Result<_, _>>()?),
-                None => self.by_name(&cluster).await,
-            }
-        });
-        let objects = objects.await?;
-        Ok((cluster, objects))
+        let (cluster, manifests) = self.open(session).await?;
+        let found = session.unless_interrupted(self.find(&cluster, manifests.as_ref(), &Reach::default())).await?;
+        Ok((cluster, found.into_iter().collect::<Result<_, _>>()?))
     }
 
-    async fn by_name(&self, cluster: &Cluster) -> Result<Vec<LiveObject>> {
-        let mut objects = Vec::new();
-        for (kind, name) in kinds_and_names(&self.words, self.all || !self.filtering.selector.is_empty())? {
+    /// Reads the manifests, if those name the objects, and connects.
+    pub(super) async fn open(&self, session: &mut Session<'_>) -> Result<(Cluster, Option<Manifests>)> {
+        let manifests = match (self.words.is_empty(), self.sources.is_empty()) {
+            (true, true) => bail!("name an object as KIND/NAME, or pass manifests with -f"),
+            (true, false) => Some(session.read(&self.sources, &self.filtering.selector).await?),
+            (false, _) => None,
+        };
+        Ok((session.connect(&self.sources).await?, manifests))
+    }
+
+    pub(super) async fn find(
+        &self,
+        cluster: &Cluster,
+        manifests: Option<&Manifests>,
+        reach: &Reach<'_>,
+    ) -> Result<Vec<Found>> {
+        let selector = &self.filtering.selector;
+        if let Some(manifests) = manifests {
+            ensure!(reach.fields.is_empty(), "--field-selector cannot be used with -f");
+            return Ok(cluster.get(manifests).await);
+        }
+        let is_a_kind = matches!(self.words.as_slice(), [word] if !word.contains('/'));
+        let selects =
+            self.all || !selector.is_empty() || !reach.fields.is_empty() || (reach.kind_means_all && is_a_kind);
+        let (namespace, mut found) = ((!reach.all_namespaces).then(|| cluster.namespace()), Vec::new());
+        for (kind, name) in kinds_and_names(&self.words, selects)? {
             match name {
-                Some(name) => objects.push(cluster.get_named(kind, name).await?),
-                None => objects.extend(cluster.list(kind, &self.filtering.selector).await?),
+                Some(_) if reach.all_namespaces => {
+                    bail!("a resource cannot be retrieved by name across all namespaces")
+                }
+                Some(name) => found.push(cluster.get_named(kind, name).await),
+                None => {
+                    found.extend(cluster.list_in(namespace, kind, selector, reach.fields).await?.into_iter().map(Ok))
+                }
             }
         }
-        Ok(objects)
+        Ok(found)
     }
 }
 

@@ -49,7 +49,7 @@ impl Replace {
         // As in kubectl, only `delete --force` skips the graceful shutdown.
         let grace_period = if self.deleting.grace_period == 0 { 1 } else { self.deleting.grace_period };
         let request = Request::new(manifests).deletion(self.deleting.deletion(grace_period, true, self.wait.timeout));
-        let request = self.wait.configure(self.running.configure(self.validating.configure(request, strategy)));
+        let request = self.wait.configure(self.running.configure(self.validating.configure(request, strategy)))?;
         let replaced = Lines { wording: format.wording(Wording::Always("replaced")), dry_run: self.running.dry_run };
         let streamed = Lines { wording: if self.force { Wording::Silent } else { replaced.wording }, ..replaced };
 

@@ -13,4 +13,6 @@ pub(crate) use building::Building;
 pub(crate) use global::Global;
 pub(crate) use line::{Line, with_root_settings};
 pub(crate) use refused::{explain_usage, instead_of_helm, instead_of_kubectl};
-pub(crate) use shared::{Deleting, Filtering, Printing, Pruning, Running, ServerSide, Sources, Validating, Wait};
+pub(crate) use shared::{
+    Deleting, Filtering, Growing, Printing, Pruning, Running, ServerSide, Sources, Validating, Wait, WaitRules,
+};

@@ -29,7 +29,7 @@ pub(crate) fn instead_of_helm(word: &str) -> Option<String> {
 pub(super) fn is_only_kubectls(verb: &str) -> bool {
     const VERBS: &str = "alpha annotate api-resources api-versions attach auth autoscale certificate cluster-info \
         config cordon cp debug describe drain edit events exec explain expose get label logs options patch \
-        plugin port-forward proxy rollout run scale set taint top uncordon wait";
+        plugin port-forward proxy run scale set taint top uncordon";
     VERBS.split(' ').any(|known| known == verb)
 }
 

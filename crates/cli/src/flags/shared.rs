@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use rk_apply::{Cascade, Deletion, DryRun, Prune, Request, Selector, Strategy, Validation};
+use rk_apply::{Cascade, Deletion, DryRun, Prune, ReadyWhen, Request, Selector, Strategy, Validation, Waiting};
 
 use super::Building;
 use super::values::{self, Switch};
@@ -148,6 +148,38 @@ pub(crate) struct Wait {
     /// How long to wait [default: 5m for readiness and for --force]
     #[arg(long, value_name = "DURATION", value_parser = values::duration, default_value = "0", hide_default_value = true)]
     pub(crate) timeout: Duration,
+    #[command(flatten)]
+    rules: WaitRules,
+}
+
+#[derive(Args)]
+pub(crate) struct WaitRules {
+    /// When a kind or an object is ready: condition=TYPE, jsonpath={.PATH}=VALUE, or skip; may be repeated
+    #[arg(long, value_name = "KIND[/NAME]=RULE")]
+    pub(crate) ready_when: Vec<ReadyWhen>,
+    /// Fail once a new Pod has lacked its image or its configuration for this long; 0 for never [default: 20s]
+    #[arg(long, value_name = "DURATION", value_parser = values::duration)]
+    stuck_after: Option<Duration>,
+    /// Fail once a new Pod's container has restarted this often, and crashes still; 0 for never [default: 5]
+    #[arg(long, value_name = "COUNT")]
+    max_restarts: Option<u32>,
+}
+
+impl WaitRules {
+    pub(crate) fn stuck_after(&self) -> Option<Duration> {
+        Some(self.stuck_after.unwrap_or(Waiting::STUCK_AFTER)).filter(|time| !time.is_zero())
+    }
+
+    pub(crate) fn max_restarts(&self) -> Option<u32> {
+        Some(self.max_restarts.unwrap_or(Waiting::MAX_RESTARTS)).filter(|count| *count > 0)
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct Growing {
+    /// Where a StatefulSet asks for larger volumes, expand its PVCs and replace it while its Pods run on
+    #[arg(long, switch(false))]
+    pub(crate) grow_volumes: bool,
 }
 
 fn awaited(text: &str) -> Result<Awaited, String> {
@@ -167,12 +199,19 @@ impl Wait {
         self.wait == Awaited::Readiness
     }
 
-    pub(crate) fn ready_timeout(&self) -> Duration {
-        if self.timeout.is_zero() { DEFAULT_READY_TIMEOUT } else { self.timeout }
+    /// The wait for readiness, if there is one.
+    pub(crate) fn waiting(&self) -> Result<Option<Waiting>> {
+        let WaitRules { ready_when, stuck_after, max_restarts } = &self.rules;
+        if !self.is_for_readiness() && (!ready_when.is_empty() || stuck_after.is_some() || max_restarts.is_some()) {
+            bail!("--ready-when, --stuck-after and --max-restarts only work with --wait=ready");
+        }
+        let waiting = Waiting::new(if self.timeout.is_zero() { DEFAULT_READY_TIMEOUT } else { self.timeout });
+        let waiting = waiting.stuck_after(self.rules.stuck_after()).max_restarts(self.rules.max_restarts());
+        Ok(self.is_for_readiness().then(|| ready_when.iter().cloned().fold(waiting, Waiting::ready_when)))
     }
 
-    pub(crate) fn configure(&self, request: Request) -> Request {
-        if self.is_for_readiness() { request.wait_until_ready(self.ready_timeout()) } else { request }
+    pub(crate) fn configure(&self, request: Request) -> Result<Request> {
+        Ok(self.waiting()?.into_iter().fold(request, Request::wait))
     }
 }
 

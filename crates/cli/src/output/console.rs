@@ -1,7 +1,6 @@
 //! Shows a run's events: results on standard output, everything else on standard error.
 
 use std::collections::{BTreeMap, HashSet};
-use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use rk_apply::{Entry, Event, Outcome, Report};
@@ -12,19 +11,14 @@ use crate::diagnostic::Diagnostic;
 use crate::terminal::{self, DIM, YELLOW, counted, for_errors};
 
 pub(crate) struct Console {
-    /// Only on a terminal.
-    progress: Option<Progress>,
+    progress: Progress,
     shown_warnings: HashSet<String>,
     server_warnings: usize,
 }
 
 impl Console {
     pub(crate) fn new() -> Self {
-        Self {
-            progress: io::stderr().is_terminal().then(Progress::new),
-            shown_warnings: HashSet::new(),
-            server_warnings: 0,
-        }
+        Self { progress: Progress::new(), shown_warnings: HashSet::new(), server_warnings: 0 }
     }
 
     pub(crate) fn server_warnings(&self) -> usize {
@@ -33,11 +27,12 @@ impl Console {
 
     pub(crate) fn show(&mut self, event: Event<'_>, lines: &Lines) {
         match (event, &mut self.progress) {
-            (Event::Progress { done, total, .. }, Some(progress)) => progress.count(done, total),
-            (Event::Waiting(pending), Some(progress)) => progress.wait_for(pending),
+            (Event::Progress { done, total, .. }, progress) => progress.count(done, total),
+            (Event::Waiting(pending), progress) => progress.wait_for(pending),
+            (Event::Ready(id), progress) => progress.ready(id),
             (Event::Finished(entry), _) => {
                 self.problems(entry);
-                lines.line(entry).into_iter().for_each(|line| self.above_progress(|| terminal::print(line)));
+                lines.line(entry).into_iter().for_each(|line| self.progress.suspend(|| terminal::print(line)));
             }
             (Event::Undone(entry), _) if entry.error().is_some() => self.problems(entry),
             (Event::Undone(entry), _) => {
@@ -65,27 +60,20 @@ impl Console {
     }
 
     fn say(&self, text: &str) {
-        self.above_progress(|| terminal::say(text));
-    }
-
-    fn above_progress(&self, print: impl FnOnce()) {
-        match &self.progress {
-            Some(progress) => progress.suspend(print),
-            None => print(),
-        }
+        self.progress.suspend(|| terminal::say(text));
     }
 
     /// Says how many objects were left out, and on a terminal sums the run up.
     pub(crate) fn conclude(&mut self, report: &Report, lines: &Lines, elapsed: Duration) {
         let mut counts: BTreeMap<Outcome, usize> = BTreeMap::new();
         report.entries().iter().for_each(|entry| *counts.entry(entry.outcome()).or_default() += 1);
-        let Some(progress) = &mut self.progress else {
+        if !self.progress.is_on_terminal() {
             let skipped = counts.get(&Outcome::Skipped);
             return skipped
                 .into_iter()
                 .for_each(|count| terminal::say(&format!("{} not attempted", counted(*count, "object"))));
-        };
-        progress.clear();
+        }
+        self.progress.clear();
         if lines.wording != Wording::Silent && report.entries().len() > 1 {
             let part = |(outcome, count): (Outcome, usize)| {
                 for_errors(lines::style(outcome), &format!("{count} {outcome}")).into_owned()

@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use anyhow::{Context, Result, bail};
-use rk_apply::Entry;
+use rk_apply::{Entry, ObjectId};
 use rk_yaml::Bound;
 use serde_json::{Value, json};
 
@@ -88,6 +88,21 @@ impl Format {
     /// Prints the objects one after the other.
     pub(crate) fn print_each(&mut self, entries: &[Entry]) -> Result<()> {
         self.objects(entries).iter().try_for_each(|object| self.print(object))
+    }
+
+    /// Prints an object that no run has an entry for, or its line with the words `done`.
+    pub(crate) fn print_live(&mut self, id: &ObjectId, object: &Value, done: &str) -> Result<()> {
+        let mut object = object.clone();
+        match self.notation {
+            Notation::Sentences => emit(&format!("{id} {done}\n")),
+            Notation::Names => emit(&format!("{id}\n")),
+            Notation::Json | Notation::Yaml if !self.shows_managed_fields => {
+                object["metadata"].as_object_mut().map(|metadata| metadata.remove("managedFields"));
+                self.print(&object)?;
+            }
+            _ => self.print(&object)?,
+        }
+        Ok(())
     }
 
     /// Prints one object bare, and several as a List.

@@ -9,6 +9,7 @@ mod lines;
 mod progress;
 mod report_file;
 pub(crate) mod review;
+mod wait_log;
 
 pub(crate) use console::Console;
 pub(crate) use format::Format;

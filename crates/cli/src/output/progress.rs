@@ -1,11 +1,14 @@
-//! The live part of a terminal's display: a bar on long runs, and what is being waited for.
+//! How far a run is. A terminal gets a bar on long runs, and a live list of what is being waited for. Anything else gets
+//! lines about the wait.
 
+use std::io::{self, IsTerminal};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use rk_apply::Pending;
+use rk_apply::{ObjectId, Pending};
 
+use super::wait_log::WaitLog;
 use crate::terminal::{self, counted, harmless};
 
 /// A run that is over sooner gets no bar, which would only flicker.
@@ -30,17 +33,27 @@ pub(crate) struct Progress {
     started: Instant,
     /// The bar on display, and its template.
     shown: Option<(ProgressBar, &'static str)>,
+    /// Takes the place of the bar where there is no terminal.
+    log: Option<WaitLog>,
 }
 
 impl Progress {
     pub(crate) fn new() -> Self {
-        Self { started: Instant::now(), shown: None }
+        Self { started: Instant::now(), shown: None, log: (!io::stderr().is_terminal()).then(WaitLog::default) }
+    }
+
+    pub(crate) fn is_on_terminal(&self) -> bool {
+        self.log.is_none()
+    }
+
+    pub(crate) fn ready(&mut self, id: &ObjectId) {
+        self.log.iter_mut().filter_map(|log| log.ready(id)).for_each(|line| terminal::say(&harmless(&line)));
     }
 
     pub(crate) fn count(&mut self, done: usize, total: usize) {
         if done == total {
             self.clear();
-        } else if self.started.elapsed() > QUIET_START {
+        } else if self.is_on_terminal() && self.started.elapsed() > QUIET_START {
             let bar = self.bar(COUNTING);
             bar.set_length(total as u64);
             bar.set_position(done as u64);
@@ -48,6 +61,10 @@ impl Progress {
     }
 
     pub(crate) fn wait_for(&mut self, pending: &[Pending]) {
+        if let Some(log) = &mut self.log {
+            let lines = log.waiting(pending.iter().map(|it| (it.id(), it.reason())), self.started.elapsed());
+            return lines.iter().for_each(|line| terminal::say(&harmless(line)));
+        }
         if pending.is_empty() {
             return self.clear();
         }

@@ -90,7 +90,7 @@ fn entries(entries: &[Entry]) -> Value {
 
 fn entry(entry: &Entry) -> Value {
     let id = entry.id();
-    json!({
+    let mut described = json!({
         "apiVersion": id.api_version(),
         "kind": id.kind(),
         "namespace": id.namespace(),
@@ -100,7 +100,11 @@ fn entry(entry: &Entry) -> Value {
         "error": entry.error().map(error),
         "warnings": notes(entry.warnings()),
         "seconds": seconds(entry.elapsed()),
-    })
+    });
+    if let Some(reason) = entry.readiness().and_then(rk_apply::Readiness::reason) {
+        described["notReady"] = reason.into();
+    }
+    described
 }
 
 fn kept(kept: &Kept) -> Value {
@@ -183,7 +187,14 @@ fn described(kind: &str, message: &str, place: Option<&Place>, details: &[Diagno
 }
 
 fn notes(notes: &[Diagnostic]) -> Value {
-    notes.iter().map(|note| json!({"message": note.to_string(), "source": source(note.place())})).collect()
+    let described = |note: &Diagnostic| {
+        let mut described = json!({"message": note.to_string(), "source": source(note.place())});
+        if !note.details().is_empty() {
+            described["details"] = self::notes(note.details());
+        }
+        described
+    };
+    notes.iter().map(described).collect()
 }
 
 fn source(place: Option<&Place>) -> Value {

@@ -65,7 +65,7 @@ impl Instances {
         mut on_event: impl FnMut(Event<'_>) + Send,
     ) -> Result<Prepared, Error> {
         let mut sets = Vec::new();
-        for (set, _, live) in self.admit(input, &mut on_event).await? {
+        for (set, _, live) in self.admit(input, options, &mut on_event).await? {
             let dry_run = self.server.check(options.configure_preview(set.request_for_dry_run())).await?;
             let preview = preview(&live, &set.cluster, dry_run.entries(), &mut on_event)?;
             sets.push((set, preview));
@@ -119,7 +119,7 @@ impl Instances {
         options: &Options,
         on_event: &mut OnEvent<'_>,
     ) -> Result<(), Error> {
-        for (set, _, live) in self.admit(input, on_event).await? {
+        for (set, _, live) in self.admit(input, options, on_event).await? {
             let request = options.configure_preview(set.request_for_dry_run()).for_diff();
             let first_entry = report.objects.entries().len();
             report.objects.append(self.server.run(&set.cluster, request, on_event).await?);
@@ -156,7 +156,12 @@ impl Instances {
     }
 
     /// Renders the input, reads each cluster's namespace, and checks that the cluster can be applied over what is there.
-    async fn admit(&self, input: &Input, on_event: &mut OnEvent<'_>) -> Result<Vec<(ApplySet, Cluster, Live)>, Error> {
+    async fn admit(
+        &self,
+        input: &Input,
+        options: &Options,
+        on_event: &mut OnEvent<'_>,
+    ) -> Result<Vec<(ApplySet, Cluster, Live)>, Error> {
         let default_namespace = Some(self.server.connection.namespace());
         let mut rendered = input.render_clusters(default_namespace, &[])?;
         for warning in input.warnings(&rendered) {
@@ -167,7 +172,8 @@ impl Instances {
             let namespace = cluster.namespace().unwrap_or_default();
             let objects = Vec::from_iter(cluster.objects().iter().chain(cluster.generated.iter().map(|it| &it.secret)));
             let live = self.server.survey(namespace, on_event).await?;
-            let live = live.others(self.server.namesakes(namespace, objects).await?);
+            let live =
+                live.others(self.server.namesakes(namespace, objects).await?).growing_volumes(options.grow_volumes);
             let admitted = live.admit(cluster).and_then(|()| Secrets::of(cluster, &live));
             secrets.push(admitted.map_err(|error| input.locate_all(error))?);
             lives.push(live);

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use rk_apply::{Deletion, DryRun, Request, Strategy, Validation};
+use rk_apply::{Deletion, DryRun, Request, Strategy, Validation, Waiting};
 
 /// How clusters are written. Each setting means what it does on a [`Request`], and holds for one cluster at a time.
 #[derive(Clone, Debug)]
@@ -14,7 +14,8 @@ pub struct Options {
     pub(super) dry_run: DryRun,
     check_first: bool,
     pub(super) atomic: bool,
-    wait_until_ready: Option<Duration>,
+    waiting: Option<Waiting>,
+    pub(super) grow_volumes: bool,
     deletion: Deletion,
 }
 
@@ -28,7 +29,8 @@ impl Default for Options {
             dry_run: DryRun::None,
             check_first: false,
             atomic: false,
-            wait_until_ready: None,
+            waiting: None,
+            grow_volumes: false,
             deletion: Deletion::default(),
         }
     }
@@ -74,7 +76,19 @@ impl Options {
     /// Waits at most `timeout` for a cluster to be ready, before it is pruned and the next one is written.
     #[must_use]
     pub fn wait_until_ready(self, timeout: Duration) -> Self {
-        Self { wait_until_ready: Some(timeout), ..self }
+        self.wait(Waiting::new(timeout))
+    }
+
+    /// The same by the rules of `waiting`.
+    #[must_use]
+    pub fn wait(self, waiting: Waiting) -> Self {
+        Self { waiting: Some(waiting), ..self }
+    }
+
+    /// Lets a volume claim template grow: its PVCs are expanded, and its StatefulSet is replaced while the Pods run on.
+    #[must_use]
+    pub fn grow_volumes(self, grow_volumes: bool) -> Self {
+        Self { grow_volumes, ..self }
     }
 
     /// How the objects that a cluster no longer has are deleted.
@@ -97,14 +111,12 @@ impl Options {
     pub(super) fn configure(&self, request: Request) -> Request {
         let request =
             self.configure_writes(request).dry_run(self.dry_run).atomic(self.atomic).deletion(self.deletion.clone());
-        match self.wait_until_ready {
-            Some(timeout) => request.wait_until_ready(timeout),
-            None => request,
-        }
+        self.waiting.iter().cloned().fold(request, Request::wait)
     }
 
     fn configure_writes(&self, request: Request) -> Request {
-        let request = request.strategy(self.strategy.clone()).validation(self.validation).check_first(self.check_first);
+        let strategy = self.strategy.clone().grow_volumes(self.grow_volumes);
+        let request = request.strategy(strategy).validation(self.validation).check_first(self.check_first);
         match self.concurrency {
             Some(requests) => request.concurrency(requests),
             None => request,

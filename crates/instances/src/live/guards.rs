@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use rk_core::{Hint, Remedy, hint};
 use serde_json::{Value, json};
 
 use super::{Live, fields, selects};
@@ -32,7 +33,7 @@ impl Live {
                 }
                 _ if is_set => {
                     if let Some(live) = live {
-                        check_in_place(live, object, &mut findings);
+                        check_in_place(live, object, self.volumes_may_grow, &mut findings);
                     }
                     self.check_new_pods(live, object, &mut findings);
                     self.check_claim_names(cluster.name(), object, &mut findings);
@@ -141,9 +142,9 @@ fn namespace_flag(object: &Value) -> String {
     object["metadata"]["namespace"].as_str().map(|name| format!(" -n {name}")).unwrap_or_default()
 }
 
-fn check_in_place(live: &Value, set: &Object, findings: &mut Findings) {
+fn check_in_place(live: &Value, set: &Object, volumes_may_grow: bool, findings: &mut Findings) {
     let name = set.name();
-    let mut refuse = |changed: Vec<String>, place, way_out: &str| {
+    let mut refuse = |changed: Vec<String>, place, way_out: Hint| {
         if !changed.is_empty() {
             let message = format!(
                 "the StatefulSet {name} cannot take this change in place: {} cannot be changed",
@@ -155,7 +156,7 @@ fn check_in_place(live: &Value, set: &Object, findings: &mut Findings) {
     let (old, new) = (&live["spec"], &set.value()["spec"]);
     if old["selector"] != new["selector"] {
         let way_out = "another component or template had this name: choose a new one, or apply once without either";
-        return refuse(vec!["selector".into()], path(&["spec", "selector"]), way_out);
+        return refuse(vec!["selector".into()], path(&["spec", "selector"]), way_out.into());
     }
 
     let way_out = format!(
@@ -163,7 +164,7 @@ fn check_in_place(live: &Value, set: &Object, findings: &mut Findings) {
         namespace_flag(live)
     );
     for field in ["serviceName", "podManagementPolicy"] {
-        refuse(fields::between(field, &old[field], &new[field]), path(&["spec", field]), &way_out);
+        refuse(fields::between(field, &old[field], &new[field]), path(&["spec", field]), Hint::from(&way_out));
     }
     let (old, new) = (claim_templates(old), claim_templates(new));
     let first_changed = items(&new).iter().position(|claim| !items(&old).contains(claim));
@@ -171,11 +172,26 @@ fn check_in_place(live: &Value, set: &Object, findings: &mut Findings) {
         Some(index) => path(&["spec", CLAIMS]).index(index),
         None => path(&["spec", CLAIMS]),
     };
-    refuse(
-        fields::between(CLAIMS, &old, &new),
-        place,
-        &format!("{way_out}. Claims that exist stay as they are: resize each itself"),
-    );
+    let way_out = match only_grow(&old, &new) {
+        true if volumes_may_grow => return,
+        true => hint!["to expand its PVCs and replace it while its Pods run on, pass ", Remedy::GrowVolumes],
+        false => format!("{way_out}. Claims that exist stay as they are: resize each itself").into(),
+    };
+    refuse(fields::between(CLAIMS, &old, &new), place, way_out);
+}
+
+/// Whether claim templates differ in nothing but larger sizes.
+fn only_grow(old: &Value, new: &Value) -> bool {
+    let grows = |(old, new): (&Value, &Value)| {
+        let (size, mut grown) = ("/spec/resources/requests/storage", old.clone());
+        if let Some((from, to)) = grown.pointer_mut(size).zip(new.pointer(size))
+            && from.as_f64() < to.as_f64()
+        {
+            *from = to.clone();
+        }
+        grown == *new
+    };
+    items(old).len() == items(new).len() && items(old).iter().zip(items(new)).all(grows)
 }
 
 const CLAIMS: &str = "volumeClaimTemplates";

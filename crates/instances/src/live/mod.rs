@@ -30,6 +30,7 @@ pub struct Live {
     revisions: ByName,
     /// By kind.
     others: BTreeMap<String, ByName>,
+    volumes_may_grow: bool,
 }
 
 fn by_name(objects: impl IntoIterator<Item = Value>) -> ByName {
@@ -83,6 +84,12 @@ impl Live {
     pub(crate) fn a_claim_of(&self, set: &Value) -> Option<String> {
         let mut names = stateful_set::ordinals(set).flat_map(|ordinal| stateful_set::claim_names(set, ordinal));
         names.find(|name| self.claim(name).is_some_and(|claim| !is_terminating(claim)))
+    }
+
+    /// Has [`admit`](Self::admit) let a volume claim template ask for more storage.
+    #[must_use]
+    pub fn growing_volumes(self, volumes_may_grow: bool) -> Self {
+        Self { volumes_may_grow, ..self }
     }
 
     fn pod(&self, name: &str) -> Option<&Value> {

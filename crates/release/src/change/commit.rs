@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rk_apply::{Deletion, Entry, Manifests, ObjectSet, Plan, Step, Until};
+use rk_apply::{Deletion, Entry, Manifests, ObjectSet, Plan, Step};
 
 use super::draft::{Dependents, Draft};
 use super::namespace::{self, Namespace};
@@ -16,7 +16,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::hooks::Hooks;
 use crate::inventory;
 use crate::locks::Locks;
-use crate::options::{Rollout, Wait};
+use crate::options::Wait;
 use crate::record::{Record, Status};
 use crate::report::Report;
 use crate::state::Action;
@@ -38,6 +38,8 @@ struct Progress {
     /// The latest entry of each of the revision's objects.
     written: Vec<Entry>,
     has_failed_write: bool,
+    /// For what other objects depend on.
+    waited: Duration,
     created: ObjectSet,
     is_past_return: bool,
 }
@@ -126,10 +128,11 @@ async fn advance(
         draft.history.encode_ahead(as_deployed(draft));
     }
 
-    let plan = match plan {
+    let mut plan = match plan {
         Some(plan) => plan,
         None => plan_again(engine, draft, writes).await?,
     };
+    dropped.let_services_go(engine, &mut plan).await?;
     let set_members = if draft.foreign == Foreign::Adopt { ownership::set_members(&plan) } else { Vec::new() };
     engine.check().await?;
     let written = write(engine, draft, writes, plan, progress).await;
@@ -138,11 +141,15 @@ async fn advance(
     ownership::leave_sets(engine.cluster(), &set_members).await?;
 
     engine.check().await?;
-    let (in_the_way, others) = dropped.split(dropping::is_in_the_way);
+    let (in_the_way, others) = dropped.split_off_those_in_the_way(engine).await?;
     let deleted = in_the_way.delete(engine, Deletion::default()).await?;
     report.add_deletes(&deleted);
     succeeded(&deleted)?;
-    wait(engine, &draft.rollout, &progress.written).await?;
+    if let Some(waiting) = draft.rollout.waiting() {
+        let waited = engine.wait(&mut progress.written, &waiting.having_waited(progress.waited)).await;
+        report.mark(&progress.written);
+        waited?;
+    }
     if !hook_kinds.is_empty() {
         await_listed(engine.cluster(), &progress.written, |kind| hook_kinds.iter().any(|it| it == kind)).await?;
         fire_hooks(engine, draft, draft.action.after(), report).await?;
@@ -208,7 +215,13 @@ async fn fire_hooks(engine: &Engine, draft: &mut Draft, event: &'static str, rep
         return Ok(());
     }
     let awaits_deletion = rollout.wait != Wait::Hooks;
-    let hooks = Hooks { event, method: record.method(), timeout: rollout.timeout, awaits_deletion };
+    let hooks = Hooks {
+        event,
+        method: record.method(),
+        timeout: rollout.timeout,
+        rules: Some(rollout.rules()),
+        awaits_deletion,
+    };
     hooks.fire(engine, history, record, report).await
 }
 
@@ -258,20 +271,9 @@ impl Progress {
     /// Takes in one pass over the revision's objects. An entry that an earlier pass has finished stays.
     fn note(&mut self, pass: &rk_apply::Report) {
         self.created.extend(pass.entries().iter().filter(|entry| entry.may_have_created()).map(Entry::id));
+        self.waited += pass.waited();
         self.has_failed_write |= !pass.is_success();
         let mut earlier = std::mem::take(&mut self.written).into_iter();
         self.written = pass.entries().iter().map(|now| earlier.next().filter(is_done).unwrap_or(now.clone())).collect();
     }
-}
-
-async fn wait(engine: &Engine, rollout: &Rollout, written: &[Entry]) -> Result<()> {
-    let is_awaited = |entry: &&Entry| match (rollout.wait, entry.id().group(), entry.id().kind()) {
-        (Wait::Hooks, ..) => false,
-        (_, "apps", "Deployment") => entry.object().is_some_and(|object| object["spec"]["paused"] != true),
-        (Wait::Builtin, "batch", "Job") => rollout.wait_for_jobs,
-        (Wait::Builtin, group, _) => matches!(group, "" | "apps" | "apiextensions.k8s.io"),
-        (Wait::Ready, ..) => true,
-    };
-    let awaited: Vec<_> = written.iter().filter(is_awaited).cloned().collect();
-    engine.wait(&awaited, if rollout.wait_for_jobs { Until::Ready } else { Until::Running }, rollout.timeout).await
 }

@@ -88,7 +88,9 @@ impl Change {
         }
         let hooks = first_hook..prerequisites.len();
 
-        let written = self.engine.apply(preview.of(self.writes.request(prerequisites))).await?;
+        let mut plan = self.engine.plan(preview.of(self.writes.request(prerequisites))).await?;
+        self.dropped.let_services_go(&self.engine, &mut plan).await?;
+        let written = self.engine.execute(plan).await;
         let mut entries = written.entries().to_vec();
         entries.drain(hooks);
         entries.retain(|entry| previewed.iter().all(|other| other.id() != entry.id()));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rk_apply::{Manifests, Plan, Request, Step, Strategy, Validation};
+use rk_apply::{Manifests, Plan, Request, Step, Strategy, Validation, Waiting};
 use rk_core::{Remedy, hint};
 
 use super::draft::Draft;
@@ -13,7 +13,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::id::ReleaseId;
 use crate::inventory::Inventory;
 use crate::marks::{self, MANAGER};
-use crate::options::ApplyMethod;
+use crate::options::{ApplyMethod, Wait};
 use crate::record::Record;
 use crate::state::Action;
 use crate::task::blocking;
@@ -24,6 +24,7 @@ pub(crate) struct Writes {
     /// `None` for a server-side apply.
     validation: Option<Validation>,
     allows_unknown_kinds: bool,
+    waiting: Option<Waiting>,
 }
 
 impl Writes {
@@ -38,6 +39,10 @@ impl Writes {
             return Err(Error::new(ErrorKind::Input, "only server-side apply has conflicts to force")
                 .hint(hint!["pass ", Remedy::ServerSide]));
         }
+        if rollout.wait == Wait::Hooks && !rollout.ready_when.is_empty() {
+            return Err(Error::new(ErrorKind::Input, "a rule for readiness has no use without a wait")
+                .hint(hint!["pass ", Remedy::WaitUntilReady]));
+        }
         let objects = marked(draft.release(), record).await?;
         let install_only = string_data::install_only(engine, inventory, record, &objects).await?;
         let strategy = if is_server_side {
@@ -50,9 +55,20 @@ impl Writes {
         } else {
             Strategy::against(inventory.objects.clone(), MANAGER).keep_string_data(install_only)
         };
+        // Volumes that a later revision has grown cannot shrink again.
+        let strategy = match action {
+            Action::Rollback if rollout.grow_volumes => strategy.keep_grown_volumes(),
+            _ => strategy.grow_volumes(rollout.grow_volumes),
+        };
         let validation = if rollout.validate { Validation::Warn } else { Validation::Ignore };
         let validation = (!is_server_side).then_some(validation);
-        Ok(Self { objects, strategy, validation, allows_unknown_kinds: draft.allows_unknown_kinds })
+        Ok(Self {
+            objects,
+            strategy,
+            validation,
+            allows_unknown_kinds: draft.allows_unknown_kinds,
+            waiting: rollout.waiting(),
+        })
     }
 
     /// Checks that a first install of `record` would find its kinds served and its objects free, once `crds` exist.
@@ -64,7 +80,8 @@ impl Writes {
         foreign: Foreign,
     ) -> Result<()> {
         let objects = marked(release, record).await?;
-        let writes = Self { objects, strategy: server_side(), validation: None, allows_unknown_kinds: false };
+        let writes =
+            Self { objects, strategy: server_side(), validation: None, allows_unknown_kinds: false, waiting: None };
         let ownership = Ownership { release, inventory: &Inventory::default(), foreign };
         writes.checked_plan(engine, &ownership, crds).await.map(drop)
     }
@@ -72,10 +89,11 @@ impl Writes {
     /// The request for the objects, after `prerequisites` that have to exist first.
     pub(super) fn request(&self, prerequisites: Manifests) -> Request {
         let objects = prerequisites.into_iter().chain(self.objects.iter().cloned()).collect();
-        match self.validation {
+        let request = match self.validation {
             None => application(objects, self.strategy.clone()),
             Some(validation) => Request::new(objects).strategy(self.strategy.clone()).validation(validation),
-        }
+        };
+        self.waiting.iter().cloned().fold(request, Request::wait_for_dependencies)
     }
 
     /// `prerequisites` are objects that will exist by the time of the writes. They have no steps in the plan.

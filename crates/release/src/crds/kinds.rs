@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use futures::{StreamExt, TryStreamExt, stream};
-use rk_apply::{Cluster, Entry, Manifest, Manifests, Request, Step, Until};
+use rk_apply::{Cluster, Entry, Manifest, Manifests, Request, Step, Waiting};
 use serde_json::Value;
 
 use crate::engine::{Engine, server_side};
@@ -88,5 +88,5 @@ async fn await_established(engine: &Engine, objects: Manifests) -> Result<()> {
     Error::unless_none(plan.steps().iter().filter_map(Step::error))?;
     // The entries then hold what is live.
     plan.spare(|_| true);
-    engine.wait(engine.execute(plan).await.entries(), Until::Ready, UNTIL_ESTABLISHED).await
+    engine.wait(&mut engine.execute(plan).await.entries().to_vec(), &Waiting::new(UNTIL_ESTABLISHED)).await
 }

@@ -82,6 +82,31 @@ impl Dropped {
         )
     }
 
+    /// Those that go before the wait, and the others. While a custom resource that goes has a finalizer, they all go
+    /// together after it, since its operator may be among them.
+    pub(crate) async fn split_off_those_in_the_way(&self, engine: &Engine) -> Result<(Self, Self)> {
+        let (first, rest) = self.split(is_in_the_way);
+        let (custom, _) = rest.split(|object| manifest::group(object.api_version()).contains('.'));
+        let has_finalizer =
+            |step: &Step| step.live_metadata().is_some_and(|metadata| metadata["finalizers"].is_array());
+        let may_end_operator = first.objects.iter().any(|object| manifest::group(object.api_version()) == "apps");
+        if may_end_operator
+            && custom.plan(engine, |it| it).await?.is_some_and(|plan| plan.steps().iter().any(has_finalizer))
+        {
+            return Ok(self.split(|_| false));
+        }
+        Ok((first, rest))
+    }
+
+    /// Lets the Services that go hand their node ports and cluster IPs to those that `writes` brings.
+    pub(crate) async fn let_services_go(&self, engine: &Engine, writes: &mut Plan) -> Result<()> {
+        let (services, _) = self.split(|object| (object.api_version(), object.kind()) == ("v1", "Service"));
+        if let Some(deletes) = services.plan(engine, |request| request).await? {
+            writes.followed_by(&deletes);
+        }
+        Ok(())
+    }
+
     /// The report may hold failures.
     pub(crate) async fn delete(&self, engine: &Engine, how: Deletion) -> Result<rk_apply::Report> {
         let Some(plan) = self.plan(engine, |request| request.deletion(how)).await? else {
@@ -177,7 +202,7 @@ fn has_pvc_templates(object: &Manifest) -> bool {
 
 /// Whether the object could keep its successors from becoming ready, and so goes before the wait. A rollback loses
 /// nothing by creating such an object anew.
-pub(crate) fn is_in_the_way(object: &Manifest) -> bool {
+fn is_in_the_way(object: &Manifest) -> bool {
     match (manifest::group(object.api_version()), object.kind()) {
         ("apps", "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet") | ("batch", _) => true,
         ("", "Pod" | "ReplicationController" | "ResourceQuota" | "LimitRange") => true,

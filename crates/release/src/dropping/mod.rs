@@ -3,4 +3,4 @@
 mod dropped;
 mod pvcs;
 
-pub(crate) use self::dropped::{Dropped, Restraint, delete_created, is_in_the_way};
+pub(crate) use self::dropped::{Dropped, Restraint, delete_created};

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use rk_apply::{Cluster, Entry, Manifest, Manifests, Request, Until, Validation};
+use rk_apply::{Cluster, Entry, Manifest, Manifests, Request, Until, Validation, Waiting};
 use rk_core::ObjectId;
 
 use super::objects::{around, deletion, due, objects_of};
 use super::room::{self, Room};
 use crate::crds::await_listed;
 use crate::delete_rules;
-use crate::engine::{Engine, Preview, creation, server_side, succeeded};
+use crate::engine::{Engine, Preview, creation, limit, server_side, succeeded};
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::{Event, Events};
 use crate::id::ReleaseId;
@@ -24,6 +24,8 @@ pub(crate) struct Hooks {
     pub(crate) event: &'static str,
     pub(crate) method: ApplyMethod,
     pub(crate) timeout: Duration,
+    /// When a hook is given up early. With `None`, never.
+    pub(crate) rules: Option<Waiting>,
     /// Whether a hook that its policy deletes afterwards is waited for until it is gone.
     pub(crate) awaits_deletion: bool,
 }
@@ -79,8 +81,9 @@ impl Hooks {
             }
             record.hooks[position].start();
             let (entries, result) = match self.create(engine, history, record, position, report).await {
-                Ok(entries) => {
-                    let result = engine.wait(&entries, Until::Finished, self.timeout).await;
+                Ok(mut entries) => {
+                    let result = engine.wait(&mut entries, &self.waiting()).await;
+                    report.mark(&entries);
                     (entries, result)
                 }
                 Err(error) => {
@@ -100,6 +103,11 @@ impl Hooks {
             }
         }
         ran
+    }
+
+    fn waiting(&self) -> Waiting {
+        let patient = || Waiting::new(self.timeout).stuck_after(None).max_restarts(None);
+        self.rules.clone().unwrap_or_else(patient).until(Until::Finished).timeout(limit(self.timeout))
     }
 
     async fn create(

@@ -1,7 +1,9 @@
 //! Carries a plan out: check, write, wait, prune, and undo if need be.
 
+mod check;
+mod old_settings;
 mod prune_lock;
-mod recreate;
+mod rounds;
 mod server_side;
 mod store;
 mod undo;
@@ -13,11 +15,11 @@ use super::attempt::{Executor, Freshness};
 use super::log::{Ahead, Log};
 use super::parent::ParentWriter;
 use super::prune::Deletes;
-use super::{batch, dry_run};
 use crate::plan::{Contents, Pruning};
 use crate::planner::Planner;
 use crate::prune::{Extent, Parent};
-use crate::{Entry, Error, ErrorKind, Intent, Outcome, Plan, Step, Until, wait};
+use crate::wait::{self, Tracker};
+use crate::{Entry, Error, ErrorKind, Intent, Outcome, Plan, Step};
 
 pub(super) async fn run(plan: &Plan, planner: &Planner, log: &mut Log<'_>) {
     let Contents { policy, settings, pruning, .. } = &plan.contents;
@@ -55,20 +57,22 @@ enum Progress {
 impl<'p> Commit<'p> {
     /// Goes through the phases until one fails, which the report or the result then says.
     async fn go_forward(&mut self, log: &mut Log<'_>) -> Result<(), Error> {
-        let Plan { contents: Contents { steps, settings, pruning, .. }, interrupt } = self.plan;
-        if settings.check_first || settings.atomic {
-            dry_run::check(self.plan, &self.executor.planner, log).await?;
-        }
+        let Plan { contents: Contents { settings, pruning, .. }, interrupt } = self.plan;
+        check::before_writes(self.plan, &self.executor.planner, log).await?;
+        let (api, mut tracker) = (self.executor.api.clone(), self.tracker().await);
         let ahead = if interrupt.is_triggered() { None } else { self.widen_set(log).await? };
-        let entries = batch::carry_out(&self.executor, steps, ahead, log.sink).await;
-        log.add(entries);
+        let written = rounds::write(&self.executor, &self.plan.contents, ahead, tracker.as_mut(), log).await;
+        log.report.waited = tracker.as_ref().map(|tracker| tracker.waiting().spent).unwrap_or_default();
+        old_settings::warning(&log.report.entries).iter().for_each(|warning| log.warn(warning));
         // Nothing is waited for or pruned after a failure.
-        if !log.report.is_success() {
-            return Ok(());
+        if written.is_err() || !log.report.is_success() {
+            return written;
         }
-        let api = self.executor.api.clone();
-        if let Some(timeout) = settings.wait_until_ready {
-            wait::until(&api, interrupt, &log.report.entries, Until::Ready, timeout, log.sink).await?;
+        if let Some(mut tracker) = tracker.filter(|_| !settings.skips_last_wait) {
+            tracker.start_over();
+            let waited = wait::until_ready(&mut tracker, &mut log.report.entries, log.sink).await;
+            log.report.waited = tracker.waiting().spent;
+            waited?;
         }
         if let Some(pruning) = pruning
             && !interrupt.is_triggered()
@@ -81,6 +85,17 @@ impl<'p> Commit<'p> {
             wait::until_gone(&api, interrupt, lingering, settings.deletion.timeout, log.sink).await?;
         }
         Ok(())
+    }
+
+    /// For a run that waits. It reads the CRDs now, since a new object may be ready at once.
+    async fn tracker(&self) -> Option<Tracker> {
+        let Contents { steps, settings, incoming, .. } = &self.plan.contents;
+        let mut tracker = Tracker::new(&self.executor.api, &self.plan.interrupt, settings.waiting.as_ref()?);
+        if !settings.skips_last_wait {
+            let kinds = steps.iter().filter_map(|step| Some(Arc::clone(&step.decision()?.target.resource)));
+            tracker.learn(kinds.collect(), |kind| incoming.crd(kind)).await;
+        }
+        Some(tracker)
     }
 
     /// The ApplySet's parent, if the plan did not find one.

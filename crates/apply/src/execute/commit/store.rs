@@ -8,10 +8,11 @@ use futures::future::BoxFuture;
 use rk_client::api::{Api, Fault, Write, backoff, persistently};
 use serde_json::Value;
 
-use super::{recreate, server_side};
+use super::server_side;
 use crate::decide::{Action, Decision};
 use crate::execute::arrivals::Arrivals;
 use crate::execute::attempt::Executor;
+use crate::execute::recreate;
 use crate::execute::send::{Sending, check_creation};
 use crate::execute::writer::{Setback, Try, Writer, Written};
 use crate::planner::Planner;

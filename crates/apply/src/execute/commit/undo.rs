@@ -7,9 +7,10 @@ use rk_client::api::{Address, Api, DeleteOptions, Fault, Live, persistently};
 use rk_merge::{ManagedFields, ManagerEntry, Patch};
 use serde_json::{Value, json};
 
-use super::recreate::{self, patch_back, set_owners};
 use crate::decide::Action;
-use crate::execute::order::deletion_turn;
+use crate::execute::departure::FOR_ANY_OPERATOR;
+use crate::execute::order::{DeletionTurn, deletion_turn, may_be_an_operators};
+use crate::execute::recreate::{self, patch_back, set_owners};
 use crate::observe::contents;
 use crate::planner::Planner;
 use crate::policy::Policy;
@@ -18,7 +19,8 @@ use crate::request::Settings;
 use crate::strategy::{CONTROL_PLANE, ROLLBACK_MANAGER};
 use crate::target::Target;
 use crate::{
-    Diagnostic, Entry, Error, ErrorKind, Event, Gate, Kept, ObjectId, Occasion, Outcome, explain, json, tasks,
+    Diagnostic, Entry, Error, ErrorKind, Event, Gate, Interrupt, Kept, ObjectId, Occasion, Outcome, explain, json,
+    tasks, wait,
 };
 
 /// Undoes `written`, and gives an entry for each object that had been or may have been changed.
@@ -31,19 +33,28 @@ pub(super) async fn entries(
     sink: Sink<'_>,
 ) -> Vec<Entry> {
     let gate = Arc::new(Gate::new(Occasion::Undo, planner.policy.deleter()).going(parent.into_iter().collect()));
-    let mut turns: BTreeMap<u8, Vec<Entry>> = BTreeMap::new();
+    let mut turns: BTreeMap<DeletionTurn, Vec<Entry>> = BTreeMap::new();
     for change in
         net_changes(written).into_iter().filter(|it| it.before.is_some() || !planner.policy.exempt.has(&it.id))
     {
         turns.entry(deletion_turn(&change.id)).or_default().push(change);
     }
     let mut undone: Vec<Entry> = Vec::new();
-    for changes in turns.into_values() {
+    let mut finalizing = Vec::new();
+    for (turn, changes) in turns {
+        if changes.iter().any(|change| change.before.is_none() && may_be_an_operators(&change.id)) {
+            // An undo has to end, so it goes on even if the operator that the run brought does not do its work.
+            let (api, never, objects) = (&planner.observer.api, Interrupt::new(), std::mem::take(&mut finalizing));
+            let _ = wait::until_gone(api, &never, objects, Some(FOR_ANY_OPERATOR), sink).await;
+        }
         let jobs =
             changes.into_iter().map(|change| one(planner.clone(), Arc::clone(settings), Arc::clone(&gate), change));
         let entries = tasks::all(jobs.collect::<Vec<_>>()).await;
         for entry in entries.into_iter().filter(|entry| entry.outcome != Outcome::Unchanged) {
             sink(Event::Undone(&entry));
+            if turn == DeletionTurn::CustomResources && entry.outcome == Outcome::Deleted {
+                finalizing.extend(entry.before.clone());
+            }
             undone.push(entry);
         }
     }
@@ -74,9 +85,11 @@ async fn one(planner: Planner, settings: Arc<Settings>, gate: Arc<Gate>, change:
     let result = match planner.observer.locate(&change.manifest, &planner.policy.namespace).await {
         Err(error) => Err(Left::from(error)),
         Ok(target) => {
-            Undo { api: &api, planner: &planner, settings: &settings, gate: &gate, target, change: &change }
-                .take_back()
-                .await
+            let undo = Undo { api: &api, planner: &planner, settings: &settings, gate: &gate, target, change: &change };
+            match undo.take_back().await {
+                Ok(outcome) => undo.restore_displaced(outcome).await.map(|()| outcome),
+                left => left,
+            }
         }
     };
     let mut entry = match result {
@@ -165,6 +178,18 @@ impl Undo<'_> {
                 Ok(Outcome::Recreated)
             }
         }
+    }
+
+    /// Brings back the Services that gave their ports to this one.
+    async fn restore_displaced(&self, outcome: Outcome) -> Result<(), Left> {
+        for old in &self.change.displaced {
+            if let (Outcome::Deleted, Some(created)) = (outcome, &self.change.after) {
+                recreate::remove(self.api, &self.settings.deletion, created).await?;
+            }
+            let restored = recreate::restore(self.api, self.settings.write(&self.planner.policy.strategy), old).await;
+            restored.map_err(|fault| Left::because(format!("{} cannot be created again: {fault}", old.id())))?;
+        }
+        Ok(())
     }
 
     async fn read(&self) -> Result<Option<Live>, Fault> {

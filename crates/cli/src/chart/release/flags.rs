@@ -14,6 +14,7 @@ use crate::chart::settings::{Settings, switches, variable};
 use crate::chart::source::Source;
 use crate::chart::values::{self, ValueFlags};
 use crate::flags::values::{boolean, duration};
+use crate::flags::{Growing, WaitRules};
 
 #[derive(Args)]
 #[command(mut_args = switches)]
@@ -41,6 +42,12 @@ pub(super) struct RolloutFlags {
     /// With --wait, wait until Jobs are complete
     #[arg(long)]
     wait_for_jobs: bool,
+
+    #[command(flatten)]
+    rules: WaitRules,
+
+    #[command(flatten)]
+    growing: Growing,
 
     /// Write nothing: only render (client), or have the server check every write (server)
     #[arg(long, num_args = 0..=1, require_equals = true, value_name = "WHERE", value_parser = dry_run)]
@@ -212,6 +219,10 @@ impl RolloutFlags {
             .timeout(self.waiting.timeout)
             .hooks(!self.waiting.no_hooks)
             .wait_for_jobs(self.wait_for_jobs)
+            .ready_when(self.rules.ready_when.clone())
+            .stuck_after(self.rules.stuck_after())
+            .max_restarts(self.rules.max_restarts())
+            .grow_volumes(self.growing.grow_volumes)
             .dry_run(self.dry_run)
             .check_first(self.check_first)
             .force_conflicts(self.force_conflicts)

@@ -1,7 +1,6 @@
 //! What surrounds an operation on releases: the connection, signals, and the showing of events.
 
 use std::collections::HashSet;
-use std::io::{self, IsTerminal};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anstyle::Style;
@@ -25,8 +24,7 @@ pub(in crate::chart) struct Session<'a> {
 }
 
 struct Narrator {
-    /// Only on a terminal.
-    progress: Option<Progress>,
+    progress: Progress,
     /// The release that is spoken of, where standard output is for people.
     prose_about: Option<String>,
     said: HashSet<String>,
@@ -35,7 +33,7 @@ struct Narrator {
 
 impl<'a> Session<'a> {
     pub(in crate::chart) fn reading(settings: &'a Settings) -> Self {
-        let progress = io::stderr().is_terminal().then(Progress::new);
+        let progress = Progress::new();
         let narrator = Narrator { progress, prose_about: None, said: HashSet::new(), has_installed: false };
         Self { settings, writes: false, interrupt: Interrupt::new(), narrator: Arc::new(narrator.into()) }
     }
@@ -82,7 +80,7 @@ impl<'a> Session<'a> {
             let result = work(&releases.on_event(self.listener())).await;
             result.map_err(|error| self.failure(error))
         });
-        self.narrator().progress.iter_mut().for_each(Progress::clear);
+        self.narrator().progress.clear();
         // Work that turned out not to be needed may still be going on.
         runtime.shutdown_background();
         result
@@ -113,8 +111,9 @@ fn driver() -> Result<Driver> {
 impl Narrator {
     fn tell(&mut self, event: Event<'_>) {
         match (event, &mut self.progress) {
-            (Event::Progress { done, total, .. }, Some(progress)) => progress.count(done, total),
-            (Event::Waiting(pending), Some(progress)) => progress.wait_for(pending),
+            (Event::Progress { done, total, .. }, progress) => progress.count(done, total),
+            (Event::Waiting(pending), progress) => progress.wait_for(pending),
+            (Event::Ready(id), progress) => progress.ready(id),
             (Event::Warning(said), _) => {
                 self.once(Diagnostic::warning_of(said).render(), terminal::say);
             }
@@ -143,10 +142,7 @@ impl Narrator {
     /// A check and the run after it have the same things to say.
     fn once(&mut self, text: String, print: fn(&str)) {
         if !self.said.contains(&text) {
-            match &self.progress {
-                Some(progress) => progress.suspend(|| print(&text)),
-                None => print(&text),
-            }
+            self.progress.suspend(|| print(&text));
             self.said.insert(text);
         }
     }

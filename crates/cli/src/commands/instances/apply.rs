@@ -5,7 +5,7 @@ use rk_instances::Options;
 
 use super::{Ending, input, library, options, output};
 use crate::flags::values::Switch;
-use crate::flags::{Printing, Running, ServerSide, Sources, Validating, Wait};
+use crate::flags::{Growing, Printing, Running, ServerSide, Sources, Validating, Wait};
 use crate::output::{Format, Lines, Wording};
 use crate::session::Session;
 
@@ -25,6 +25,8 @@ pub(crate) struct Apply {
     atomic: bool,
     #[command(flatten)]
     wait: Wait,
+    #[command(flatten)]
+    growing: Growing,
     #[command(flatten)]
     server_side: ServerSide,
     #[command(flatten)]
@@ -66,6 +68,6 @@ impl Apply {
         let deletion = if self.wait.timeout.is_zero() { deletion } else { deletion.timeout(self.wait.timeout) };
         let options = options(&self.running).strategy(strategy).validation(self.validating.validate);
         let options = options.atomic(self.atomic).deletion(deletion);
-        Ok(if self.wait.is_for_readiness() { options.wait_until_ready(self.wait.ready_timeout()) } else { options })
+        Ok(self.wait.waiting()?.into_iter().fold(options.grow_volumes(self.growing.grow_volumes), Options::wait))
     }
 }

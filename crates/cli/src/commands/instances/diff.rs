@@ -31,6 +31,7 @@ impl Diff {
         let lines = self.previewing.lines();
         let options = Options::default()
             .strategy(self.previewing.strategy()?)
+            .grow_volumes(self.previewing.growing.grow_volumes)
             .dry_run(lines.dry_run)
             .validation(Validation::Warn);
         let input = input::read(session, &self.sources).await?;

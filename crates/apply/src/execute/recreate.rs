@@ -34,13 +34,18 @@ pub(super) async fn restore(api: &Api, write: Write<'_>, old: &Live) -> Result<(
     let owners = json::remove(&mut object, json::MANAGED_FIELDS).unwrap_or_default();
     leave_out_generated_selector(&mut object);
     create(api, at, &object, Write { manager: ROLLBACK_MANAGER, ..write }).await?;
-    let give_back = || async {
+    give_back(api, at, &owners).await
+}
+
+/// Makes `owners` the object's managed fields.
+pub(super) async fn give_back(api: &Api, at: Address<'_>, owners: &Value) -> Result<(), Fault> {
+    let attempt = || async {
         match api.get(at).await? {
             Some(live) => set_owners(api, &live, owners.clone()).await.map(drop),
             None => Ok(()),
         }
     };
-    persistently(give_back).await
+    persistently(attempt).await
 }
 
 /// The server derives a Job's selector and some labels from its UID, and refuses those of another.

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Readiness, Until};
+use super::verdict::Readiness;
 use crate::json;
 
 /// The lists of a status in which a failure can be reported.
@@ -15,15 +15,15 @@ const REPORTS: [&str; 3] = ["conditions", "containerStatuses", "initContainerSta
 
 /// The conditions and container states that have not changed since the write.
 #[derive(Default)]
-pub(super) struct Leftovers {
+pub(crate) struct Leftovers {
     reports: Vec<Value>,
     /// A Deployment that has made no progress for this long is stuck again, though its condition is still the old one.
-    pub(super) deadline: Option<Duration>,
+    pub(crate) deadline: Option<Duration>,
 }
 
 impl Leftovers {
     /// From the answer to the write. If it changed nothing, a status that is up to date is about the same spec.
-    pub(super) fn of(written: &Value, is_changed: bool) -> Self {
+    pub(crate) fn of(written: &Value, is_changed: bool) -> Self {
         let generations =
             written["status"]["observedGeneration"].as_i64().zip(written["metadata"]["generation"].as_i64());
         let is_behind = generations.is_some_and(|(seen, current)| seen < current);
@@ -38,17 +38,17 @@ impl Leftovers {
     }
 
     /// The verdict on a later state, in which only a failure that is new counts as one.
-    pub(super) fn judge(&mut self, goal: Until, mut object: Value) -> Readiness {
+    pub(crate) fn judge(&mut self, judge: impl Fn(&Value) -> Readiness, mut object: Value) -> Readiness {
         // One that has gone is news if it comes back.
         self.reports.retain(|old| reports(&object).any(|report| identity(report) == *old));
-        let verdict = goal.judge(&object);
+        let verdict = judge(&object);
         let Readiness::Failed(reason) = &verdict else { return verdict };
         for list in REPORTS {
             if let Some(Value::Array(items)) = object.get_mut("status").and_then(|status| status.get_mut(list)) {
                 items.retain(|report| !self.reports.contains(&identity(report)));
             }
         }
-        match goal.judge(&object) {
+        match judge(&object) {
             Readiness::Failed(_) => verdict,
             _ => Readiness::Progressing(format!("its status is still that from before the change: {reason}")),
         }
@@ -79,7 +79,7 @@ mod tests {
     fn failures<const N: usize>(kind: [&str; 2], is_changed: bool, statuses: [Value; N]) -> [bool; N] {
         let states = statuses.map(|status| json!({"apiVersion": kind[0], "kind": kind[1], "status": status}));
         let mut leftovers = Leftovers::of(&states[0], is_changed);
-        states.map(|state| matches!(leftovers.judge(Until::Ready, state), Readiness::Failed(_)))
+        states.map(|state| matches!(leftovers.judge(Readiness::of, state), Readiness::Failed(_)))
     }
 
     fn condition(name: &str, status: &str, message: &str) -> Value {
