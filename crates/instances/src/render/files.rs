@@ -50,7 +50,7 @@ pub(crate) fn mount(
         // A ConfigMap of the user's that is managed outside is no template, and need not be in the input.
         if !(file.is_managed_outside() && given.is_some()) {
             let template = given.map_or_else(|| template_of(&file.declaration), |it| it.get("name"));
-            match file.render(&template, member, vars, scope) {
+            match file.render(&template, &file.data(pod, member, vars, scope), member, scope) {
                 Ok(object) => {
                     source["name"] = object.name().into();
                     content = json!([object.value["data"], object.value["binaryData"]]);
@@ -97,8 +97,8 @@ impl File<'_> {
     fn render(
         &self,
         template: &Field<'_>,
+        data: &Value,
         member: &Member<'_>,
-        vars: &Vars,
         scope: &Scope<'_, '_>,
     ) -> Result<Object, Box<Problem>> {
         let (component, name) = (&member.component, self.declaration.name());
@@ -113,10 +113,10 @@ impl File<'_> {
             return Err(template.problem(message).with_hint(hint!["pass it with ", Remedy::MoreInput, instead]).into());
         };
 
-        let (data, mut files) = (self.data(member, vars, scope), Map::new());
+        let mut files = Map::new();
         for (key, field) in source.get("data").entries() {
             let filled = match field.value {
-                Value::String(_) | Value::Null => scope.fill(field.text(), &data),
+                Value::String(_) | Value::Null => scope.fill(field.text(), data),
                 _ => Err("it must be a string".into()),
             };
             let failure = |why| {
@@ -131,15 +131,18 @@ impl File<'_> {
     }
 
     /// What its templates see.
-    fn data(&self, member: &Member<'_>, vars: &Vars, scope: &Scope<'_, '_>) -> Value {
+    fn data(&self, pod: &Pod, member: &Member<'_>, vars: &Vars, scope: &Scope<'_, '_>) -> Value {
         let mut data = json!({});
         if self.is_managed_outside() {
-            // KubeBlocks renders these in its controller for parameters, which also shows them the Cluster.
+            // KubeBlocks renders these in its controller for parameters, which also shows them the Cluster and the Pod.
             let resolved = |it: &Member<'_>| {
                 labels::merged(it.component.settings.value, &json!({"componentDef": it.component.definition_name()}))
             };
             data = json!({"cluster": member.component.cluster.value, "clusterDomain": CLUSTER_DOMAIN});
             data["cluster"]["spec"]["componentSpecs"] = scope.members.iter().map(resolved).collect();
+            data["podSpec"] = pod.clone().finish(&mut Findings::default()).0["spec"].take();
+            let claims: Vec<_> = pod.claims.iter().map(|claim| &claim.value).collect();
+            data["component"] = json!({"name": member.component.settings.name(), "volumeClaimTemplates": claims});
         }
         for variable in self.declaration.get("variables").items().iter().filter(|it| it.get("defaultValue").exists()) {
             data[variable.name()] = text(&variable.value["defaultValue"]).into();

@@ -5,6 +5,7 @@ mod catalog;
 mod cluster;
 mod component;
 mod files;
+mod functions;
 mod names;
 mod needs;
 mod object;
@@ -20,7 +21,6 @@ mod variables;
 mod vars;
 mod workload;
 
-use rk_template::{Engine, MissingKey};
 use serde_json::Value;
 
 pub(crate) use accounts::{Content, Generated, Policy};
@@ -133,8 +133,7 @@ pub(crate) fn render_with_uids<'d>(
     // From here on, every value has its type.
     findings.verdict(ErrorKind::Input)?;
 
-    let mut engine = Engine::new();
-    engine.missing_key(MissingKey::Error);
+    let engine = functions::engine();
     let mut clusters = Vec::new();
     for (index, document) in documents.iter().enumerate() {
         let (namespace, uid) = (namespace_of(document.value).or(namespace), uids.get(index).and_then(Option::as_deref));

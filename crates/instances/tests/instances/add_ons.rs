@@ -156,6 +156,17 @@ fn files_are_rendered_and_only_what_is_used_is_applied() {
 }
 
 #[test]
+fn a_file_can_be_sized_after_its_pod() {
+    let template = r#"a: '{{ $db := getContainerByName $.podSpec.containers "db" }}{{ getContainerCPU $db }} {{ getContainerMemory $db }}
+        {{ getComponentPVCSizeByName $.component "data" }} {{ (index $.cluster.spec.componentSpecs 0).componentDef }}'"#;
+    let add_on =
+        [definition("db-1", "configs: [{name: c, template: c, externalManaged: true}]"), config_map("c", template)];
+    let cluster = "componentSpecs: [{name: db, componentDef: db, resources: {limits: {cpu: 1.5, memory: 1Ki}},
+        volumeClaimTemplates: [{name: data, spec: {resources: {requests: {storage: 2Ki}}}}]}]";
+    assert_eq!(object(&render(&add_on, cluster).unwrap(), "ConfigMap", "shop-db-c")["data"]["a"], "2 1024 2048 db-1");
+}
+
+#[test]
 fn what_the_user_supplies_leaves_the_pod_as_it_is_without_the_declaration() {
     let declared = "configs: [{name: conf, template: absent, volumeName: conf}],
         vars: [{name: A, valueFrom: {serviceRefVarRef: {name: far, host: Required}}}, {name: B, valueFrom: {componentVarRef: {replicas: Required}}}],

@@ -1,18 +1,20 @@
 //! A Pod as layer after layer overrides it: the definition, the cluster, the component, a template.
 
+mod add_on;
+mod finish;
+
 use std::collections::BTreeMap;
 
 use rk_core::Path;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::catalog::Release;
 use super::object::Copied;
 use super::scheduling;
 use super::variables::{self, Vars};
 use crate::document::Field;
-use crate::json::{drop_empty, items, path, text};
+use crate::json::path;
 use crate::labels;
-use crate::problem::{Findings, Origin, Problem};
+use crate::problem::{Findings, Origin};
 
 /// What the layers have made of the Pod so far, as changes to the definition's `runtime`.
 #[derive(Clone)]
@@ -69,51 +71,6 @@ impl Pod {
         pod.tolerate(&runtime.get("tolerations"));
         pod.set_metadata(definition, findings);
         pod
-    }
-
-    /// Gives each container the image that `release` has for one of its name.
-    pub(crate) fn set_images(&mut self, release: &Release<'_>) {
-        for kind in ["containers", "initContainers"] {
-            let defined = release.definition.at(&["spec", "runtime", kind]).items();
-            for (index, container) in items(&self.runtime.value[kind]).iter().enumerate() {
-                let name = text(&container["name"]);
-                let own = defined.iter().find(|it| it.name() == name).map(|it| it.get("image"));
-                if let Some(image) = release.images.get(name).or(own.as_ref()).filter(|it| it.exists()) {
-                    self.fields.insert(spec(kind).index(index).key("image"), image.into());
-                }
-            }
-        }
-    }
-
-    /// Whether a claim, or a volume that does not start empty, has this name.
-    pub(crate) fn has_filled_volume(&self, name: &str) -> bool {
-        let is_filled =
-            |it: &Copied| it.value.as_object().into_iter().flatten().any(|(key, _)| key != "name" && key != "emptyDir");
-        let mut volumes = self.lists.get(&spec("volumes")).into_iter().flatten();
-        has_name(&self.claims, name) || volumes.any(|it| it.value["name"] == name && is_filled(it))
-    }
-
-    pub(crate) fn set_volume(&mut self, volume: &Copied) {
-        self.set_by_name(spec("volumes"), &[volume.as_field()]);
-    }
-
-    pub(crate) fn annotate(&mut self, key: &str, value: Copied) {
-        self.fields.insert(path(&["metadata", "annotations", key]), value);
-    }
-
-    pub(crate) fn run_as(&mut self, service_account: Copied) {
-        self.fields.insert(spec("serviceAccountName"), service_account);
-    }
-
-    /// Adds `source` to the end of each container's `envFrom`.
-    pub(crate) fn take_variables_from(&mut self, source: &Copied) {
-        for kind in ["containers", "initContainers"] {
-            for (index, container) in self.runtime.as_field().get(kind).items().iter().enumerate() {
-                let own = container.get("envFrom").items();
-                let sources = own.iter().map(Copied::from).chain([source.clone()]);
-                self.lists.insert(spec(kind).index(index).key("envFrom"), sources.collect());
-            }
-        }
     }
 
     /// A Cluster document's settings.
@@ -271,49 +228,6 @@ impl Pod {
     fn set_by_name(&mut self, list: Path, items: &[Field<'_>]) {
         replace_by_name(self.lists.entry(list).or_default(), items);
     }
-
-    /// The Pod template without rk's labels, and where its parts came from.
-    pub(crate) fn finish(mut self, findings: &mut Findings) -> (Value, Vec<(Path, Origin)>) {
-        self.settle_volumes(findings);
-        let mut template = json!({"metadata": {}, "spec": self.runtime.value});
-        let mut copies = vec![(path(&["spec"]), self.runtime.origin)];
-        copies.extend(self.resources.map(|origin| (first_container().key("resources"), origin)));
-        for (place, field) in self.fields {
-            *slot(&mut template, &place) = field.value;
-            copies.push((place, field.origin));
-        }
-        for (place, list) in self.lists {
-            let is_env = self.containers.iter().any(|container| container.clone().key("env") == place);
-            let mut values = if is_env { self.system_variables.clone() } else { Vec::new() };
-            for item in list {
-                copies.push((place.clone().index(values.len()), item.origin));
-                values.push(item.value);
-            }
-            *slot(&mut template, &place) = values.into();
-        }
-        for container in &self.containers {
-            drop_empty(slot(&mut template, container), &["volumeMounts"]);
-        }
-        drop_empty(&mut template["spec"], &["affinity", "tolerations", "topologySpreadConstraints", "volumes"]);
-        (template, copies)
-    }
-
-    /// A claim takes the place of the volume of its name, and a mount that has neither gets an empty folder.
-    fn settle_volumes(&mut self, findings: &mut Findings) {
-        let mut volumes = self.lists.remove(&spec("volumes")).unwrap_or_default();
-        volumes.retain(|volume| !has_name(&self.claims, text(&volume.value["name"])));
-        let mounts = self.containers.iter().filter_map(|it| self.lists.get(&it.clone().key("volumeMounts")));
-        for mount in mounts.flatten() {
-            let name = text(&mount.value["name"]);
-            if !has_name(&volumes, name) && !has_name(&self.claims, name) {
-                let message = format!("no volume or claim is named {name:?}, so this mount gets an emptyDir");
-                let hint = "its files go with the Pod; add a volume claim template of that name to keep them";
-                findings.warn(Problem::new(message, mount.origin.clone()).with_hint(hint));
-                volumes.push(Copied { value: json!({"name": name, "emptyDir": {}}), origin: mount.origin.clone() });
-            }
-        }
-        self.lists.insert(spec("volumes"), volumes);
-    }
 }
 
 fn has_name(list: &[Copied], name: &str) -> bool {
@@ -334,12 +248,4 @@ fn replace_by_name(list: &mut Vec<Copied>, items: &[Field<'_>]) {
     }
     merged.append(&mut fresh);
     *list = merged;
-}
-
-/// The value at `place`, made if need be. The document's types were checked, and every index is a container's.
-fn slot<'v>(template: &'v mut Value, place: &Path) -> &'v mut Value {
-    place.segments().iter().fold(template, |value, segment| match segment {
-        rk_core::Segment::Key(key) => &mut value[key],
-        rk_core::Segment::Index(index) => &mut value[index],
-    })
 }
