@@ -7,9 +7,12 @@ use rk_core::ObjectId;
 
 use crate::input::Input;
 use crate::labels;
+use crate::live::Order;
 use crate::problem::{Error, ErrorKind};
 use crate::render::Rendered;
 use crate::secrets::Secrets;
+
+const DEPENDS_ON: &str = "config.kubernetes.io/depends-on";
 
 /// The name of a cluster's ApplySet, in the cluster's namespace.
 pub fn set_name(cluster: &str) -> String {
@@ -108,6 +111,23 @@ impl ApplySet {
     /// The request that makes the set hold its manifests, and nothing else.
     pub(crate) fn request(&self) -> Request {
         self.pruning(self.manifests.iter().cloned().collect())
+    }
+
+    /// The same, but each StatefulSet in `order` is written only once those before it are ready.
+    pub(crate) fn request_in_order(&self, order: &Order) -> Result<Request, Error> {
+        let namespace = self.cluster.namespace();
+        let ordered = |manifest: &Manifest| {
+            let is_own = manifest.kind() == "StatefulSet" && manifest.namespace() == Some(namespace);
+            let Some(earlier) = manifest.name().filter(|_| is_own).and_then(|name| order.after.get(name)) else {
+                return Ok(manifest.clone());
+            };
+            let references: Vec<_> =
+                earlier.iter().map(|it| format!("apps/namespaces/{namespace}/StatefulSet/{it}")).collect();
+            let annotated =
+                manifest.clone().edited(|set| set["metadata"]["annotations"][DEPENDS_ON] = references.join(",").into());
+            annotated.map_err(|error| Error::new(ErrorKind::Input, error.diagnostic().clone()))
+        };
+        Ok(self.pruning(self.manifests.iter().map(ordered).collect::<Result<_, _>>()?))
     }
 
     /// The same for a dry run. It also has the earlier sets' Namespaces, which their own dry runs did not create.

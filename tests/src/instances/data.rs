@@ -67,3 +67,36 @@ fn the_way_round_a_fixed_field_keeps_pods_and_claims() {
     site.settle(true);
     assert_eq!((site.uids("pods"), site.uids(CLAIMS)), before);
 }
+
+#[test]
+fn a_templates_volume_grows_while_its_pod_runs_on() {
+    let site = Site::new();
+    let class = site.0.namespace();
+    let storage =
+        json!({"metadata": {"name": class}, "provisioner": "example.test/disk", "allowVolumeExpansion": true});
+    site.0.api().post("/apis/storage.k8s.io/v1/storageclasses", &storage).unwrap().ok().unwrap();
+    let volume = json!({"metadata": {"name": class}, "spec": {
+        "storageClassName": class, "capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"],
+        "csi": {"driver": "disk.example.test", "volumeHandle": class},
+    }});
+    site.0.api().post("/api/v1/persistentvolumes", &volume).unwrap().ok().unwrap();
+    let sized = |size: &str| {
+        let claim = format!("{{storageClassName: {class}, resources: {{requests: {{storage: {size}}}}}}}");
+        cluster(&format!(
+            "replicas: 2, instances: [{{name: big, volumeClaimTemplates: [{{name: data, spec: {claim}}}]}}]"
+        ))
+    };
+    let claim = || site.all("persistentvolumeclaims")["data-shop-db-big-0"].clone();
+    site.rk("apply", &[&definition(), &sized("1Gi")]).succeeds();
+    site.settle(true);
+    eventually("the PVC is bound", || claim()["status"]["phase"] == "Bound");
+    let pods = site.uids("pods");
+
+    let documents = [&definition(), &sized("2Gi")];
+    site.rk("apply", &documents).fails().stderr_has("--grow-volumes");
+    site.rk("diff --grow-volumes", &documents).exits(1).stdout_has("shop-db-big-0  keep");
+    site.rk("apply --grow-volumes", &documents).succeeds();
+    site.settle(true);
+    assert_eq!((claim()["spec"]["resources"]["requests"]["storage"].take(), site.uids("pods")), (json!("2Gi"), pods));
+    site.rk("diff", &documents).succeeds();
+}

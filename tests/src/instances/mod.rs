@@ -4,6 +4,7 @@ mod add_ons;
 mod data;
 mod library;
 mod manual;
+mod order;
 mod refusals;
 mod rollouts;
 mod sequences;

@@ -7,6 +7,7 @@ use fastrand::Rng;
 use super::*;
 use crate::draw::draw;
 
+const HASTY_APPLY: &str = "apply --timeout=300ms";
 const STEPS_IN_A_SEQUENCE: u64 = 10;
 /// `0` makes a StatefulSet with the name of a default Pod.
 const TEMPLATES: [&str; 3] = ["big", "big-1", "0"];
@@ -94,7 +95,8 @@ impl Sequence {
         if self.rng.u8(..3) == 0 {
             let earlier = (self.definition.clone(), self.component.clone(), self.templates.clone());
             (0..3).for_each(|_| self.change());
-            self.rk("apply").succeeds();
+            // Without a kubelet, a rollout of several steps times out after its first.
+            self.rk(HASTY_APPLY).run();
             self.site.settle(false);
             seen.extend((!self.site.all("pods").values().all(is_ready)).then_some("step in a rollout"));
             if self.rng.bool() {
@@ -105,8 +107,11 @@ impl Sequence {
 
         let (before, claims) = (self.site.uids("pods"), self.site.uids("persistentvolumeclaims"));
         let preview = self.rk("diff -o json").run();
-        let applied = self.rk("apply").succeeds();
-        let is_unchanged = applied.stdout.lines().all(|line| line.ends_with(" unchanged"));
+        let applied = self.rk(HASTY_APPLY).run();
+        if applied.status != Some(0) {
+            self.site.with_kubelet(|| drop(self.rk("apply").succeeds()));
+        }
+        let is_unchanged = applied.status == Some(0) && applied.stdout.lines().all(|line| line.ends_with(" unchanged"));
         assert!(
             preview.status == Some(0) || (preview.status == Some(1) && !is_unchanged),
             "{title}: {preview}\n{applied}"

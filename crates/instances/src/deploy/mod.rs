@@ -1,5 +1,6 @@
 //! Diff, apply, delete and list. This is the only part of the crate that talks to a server.
 
+mod hold;
 mod options;
 mod prepared;
 mod preview;
@@ -65,9 +66,10 @@ impl Instances {
         mut on_event: impl FnMut(Event<'_>) + Send,
     ) -> Result<Prepared, Error> {
         let mut sets = Vec::new();
-        for (set, _, live) in self.admit(input, options, &mut on_event).await? {
+        for (set, cluster, live) in self.admit(input, options, &mut on_event).await? {
             let dry_run = self.server.check(options.configure_preview(set.request_for_dry_run())).await?;
-            let preview = preview(&live, &set.cluster, dry_run.entries(), &mut on_event)?;
+            let mut preview = preview(&live, &set.cluster, dry_run.entries(), &mut on_event)?;
+            live.put_in_order(&cluster, options.waiting.is_some(), &mut preview);
             sets.push((set, preview));
         }
         Ok(Prepared { server: self.server.clone(), options: options.clone(), sets })
@@ -119,14 +121,16 @@ impl Instances {
         options: &Options,
         on_event: &mut OnEvent<'_>,
     ) -> Result<(), Error> {
-        for (set, _, live) in self.admit(input, options, on_event).await? {
+        for (set, cluster, live) in self.admit(input, options, on_event).await? {
             let request = options.configure_preview(set.request_for_dry_run()).for_diff();
             let first_entry = report.objects.entries().len();
             report.objects.append(self.server.run(&set.cluster, request, on_event).await?);
             if !report.objects.is_success() {
                 break;
             }
-            report.previews.push(preview(&live, &set.cluster, &report.objects.entries()[first_entry..], on_event)?);
+            let mut preview = preview(&live, &set.cluster, &report.objects.entries()[first_entry..], on_event)?;
+            live.put_in_order(&cluster, options.waiting.is_some(), &mut preview);
+            report.previews.push(preview);
         }
         Ok(())
     }

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use rk_apply::{Deletion, DryRun, Request, Strategy, Validation, Waiting};
 
+use crate::live::Order;
+
 /// How clusters are written. Each setting means what it does on a [`Request`], and holds for one cluster at a time.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -14,13 +16,14 @@ pub struct Options {
     pub(super) dry_run: DryRun,
     check_first: bool,
     pub(super) atomic: bool,
-    waiting: Option<Waiting>,
+    pub(super) waiting: Option<Waiting>,
+    pub(super) rollout_timeout: Duration,
     pub(super) grow_volumes: bool,
     deletion: Deletion,
 }
 
 impl Default for Options {
-    /// A client-side apply that does not wait for the Pods.
+    /// A client-side apply that waits only between the [steps](crate::Preview::steps) of a rollout.
     fn default() -> Self {
         Self {
             strategy: Strategy::last_applied(),
@@ -30,6 +33,7 @@ impl Default for Options {
             check_first: false,
             atomic: false,
             waiting: None,
+            rollout_timeout: Duration::from_secs(300),
             grow_volumes: false,
             deletion: Deletion::default(),
         }
@@ -91,6 +95,13 @@ impl Options {
         Self { grow_volumes, ..self }
     }
 
+    /// How long a run that does not wait for readiness may wait between the [steps](crate::Preview::steps) of a rollout, in
+    /// all, and how long an undo may wait for each. It is five minutes unless set.
+    #[must_use]
+    pub fn rollout_timeout(self, rollout_timeout: Duration) -> Self {
+        Self { rollout_timeout, ..self }
+    }
+
     /// How the objects that a cluster no longer has are deleted.
     #[must_use]
     pub fn deletion(self, deletion: Deletion) -> Self {
@@ -114,7 +125,17 @@ impl Options {
         self.waiting.iter().cloned().fold(request, Request::wait)
     }
 
-    fn configure_writes(&self, request: Request) -> Request {
+    /// The same with the waits that `order` needs.
+    pub(super) fn configure_rollout(&self, request: Request, order: &Order) -> Request {
+        let (request, waiting) = (self.configure(request), Waiting::new(self.rollout_timeout));
+        match self.waiting {
+            None if order.prunes_meanwhile => request.wait(waiting),
+            None if !order.after.is_empty() => request.wait_for_dependencies(waiting),
+            _ => request,
+        }
+    }
+
+    pub(super) fn configure_writes(&self, request: Request) -> Request {
         let strategy = self.strategy.clone().grow_volumes(self.grow_volumes);
         let request = request.strategy(strategy).validation(self.validation).check_first(self.check_first);
         match self.concurrency {

@@ -26,6 +26,8 @@ pub enum Event<'a> {
         /// How long its plan and its writes took.
         elapsed: Duration,
     },
+    /// The cluster that is about to be written rolls out in these [steps](Preview::steps), or in a dry run would.
+    Steps(&'a [Vec<String>]),
     /// The cluster that has just been written leaves these PVCs without an instance, or in a dry run would.
     LeftBehind(&'a [String]),
 }

@@ -109,7 +109,12 @@ impl Server {
         Ok(report)
     }
 
-    async fn list(&self, namespace: &str, api_version: &str, kind: &str) -> Result<Vec<Value>, rk_apply::Error> {
+    pub(super) async fn list(
+        &self,
+        namespace: &str,
+        api_version: &str,
+        kind: &str,
+    ) -> Result<Vec<Value>, rk_apply::Error> {
         self.connection.in_namespace(namespace).collection(api_version, kind).await?.list("").await
     }
 

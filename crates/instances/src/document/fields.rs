@@ -35,7 +35,6 @@ const VOLUMES: Rule = Named(&Kubernetes("Pod", &["spec", "volumes", "[]"]));
 const TOLERATIONS: Rule = Kubernetes("Pod", &["spec", "tolerations"]);
 pub(super) const SERVICE_SPEC: Rule = Kubernetes("Service", &["spec"]);
 pub(super) const UPDATE_POLICY: Rule = Unused("a StatefulSet recreates a Pod for every change");
-const MAX_UNAVAILABLE: Rule = Unused("each StatefulSet replaces one Pod at a time");
 const SHARDS: Rule = Needed("which creates and joins shards");
 const ORDINALS: Rule =
     Struct(&[("discrete", List(&Count)), ("ranges", List(&Struct(&[("start", Count), ("end", Count)])))]);
@@ -86,9 +85,9 @@ const TEMPLATE: Rule = Struct(&[
 
 const UPDATE_STRATEGY: Rule = Struct(&[
     ("partition", Count),
-    ("maxUnavailable", MAX_UNAVAILABLE),
+    ("maxUnavailable", Share),
     ("type", Choice(&["RollingUpdate", "OnDelete"])),
-    ("rollingUpdate", Struct(&[("replicas", Share), ("maxUnavailable", MAX_UNAVAILABLE)])),
+    ("rollingUpdate", Struct(&[("replicas", Share), ("maxUnavailable", Share)])),
 ]);
 
 pub(super) const CONCURRENCY: Rule = Choice(&["Serial", "Parallel", "BestEffortParallel"]);

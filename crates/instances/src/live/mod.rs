@@ -3,6 +3,7 @@
 mod fields;
 mod guards;
 mod instance;
+mod order;
 mod preview;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ use std::fmt;
 use serde_json::Value;
 
 pub use instance::Instance;
+pub(crate) use preview::Order;
 pub use preview::{Action, Change, Preview};
 
 use crate::json::{items, name_of, text};

@@ -9,7 +9,7 @@ use super::{Live, cluster_of_set, fields, is_ready, is_terminating, selects};
 use crate::json::{items, name_of};
 use crate::labels;
 use crate::problem::{Error, Problem};
-use crate::stateful_set::{claim_names, ordinals, pod_name};
+use crate::stateful_set::{claim_names, ordinals, pod_name, split_ordinal};
 
 /// What happens to an instance's Pod.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -42,6 +42,7 @@ pub struct Change {
     name: String,
     action: Action,
     cause: String,
+    step: Option<usize>,
 }
 
 impl Change {
@@ -59,6 +60,23 @@ impl Change {
     pub fn cause(&self) -> &str {
         &self.cause
     }
+
+    /// In which of the [steps](Preview::steps) it happens, from 1. `None` if there are none, or if the Pod is kept.
+    pub fn step(&self) -> Option<usize> {
+        self.step
+    }
+}
+
+/// Which StatefulSets are written only once others are ready.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Order {
+    /// Those that each has to wait for.
+    pub(crate) after: BTreeMap<String, Vec<String>>,
+    /// Those that replace Pods which are ready now.
+    pub(crate) rolling: Vec<String>,
+    /// Whether instances are pruned, which must not happen while a Pod is being replaced.
+    pub(crate) prunes_meanwhile: bool,
+    pub(crate) steps: Vec<Vec<String>>,
 }
 
 /// What a change does to one cluster's instances.
@@ -67,6 +85,7 @@ pub struct Preview {
     changes: Vec<Change>,
     left_behind: Vec<String>,
     warnings: Vec<Problem>,
+    pub(crate) order: Order,
 }
 
 impl Preview {
@@ -78,6 +97,21 @@ impl Preview {
     /// The PVCs that are left without an instance. If the whole cluster goes, this includes those of earlier instances.
     pub fn left_behind(&self) -> &[String] {
         &self.left_behind
+    }
+
+    /// The StatefulSets of each step of the rollout. A step is ready before the next begins. There are none if all can be
+    /// written at once, nor in a preview from [`Live::preview`], which does not know the cluster's limits.
+    pub fn steps(&self) -> &[Vec<String>] {
+        &self.order.steps
+    }
+
+    pub(super) fn set_order(&mut self, order: Order) {
+        for change in self.changes.iter_mut().filter(|change| change.action != Action::Keep) {
+            let set = split_ordinal(&change.name).map(|(set, _)| set);
+            let position = order.steps.iter().position(|step| step.iter().any(|name| Some(name.as_str()) == set));
+            change.step = position.map(|position| position + 1);
+        }
+        self.order = order;
     }
 
     /// Rollouts that will not go on by themselves.
@@ -120,7 +154,7 @@ impl Live {
                     Some(new) if after.contains(&ordinal) => self.fate(sides.old, new, ordinal),
                     _ => (Action::Delete, count_change(*sides)),
                 };
-                preview.changes.push(Change { name: pod_name(set, ordinal), action, cause });
+                preview.changes.push(Change { name: pod_name(set, ordinal), action, cause, step: None });
             }
             if let Some(old) = sides.old {
                 let claims = before.iter().flat_map(|ordinal| mounted_claims(old, *ordinal));
@@ -209,7 +243,7 @@ fn is_observed(set: &Value) -> bool {
 }
 
 /// Why the controller leaves an outdated Pod alone.
-fn restraint(set: &Value, ordinal: u64) -> Option<&'static str> {
+pub(super) fn restraint(set: &Value, ordinal: u64) -> Option<&'static str> {
     let strategy = &set["spec"]["updateStrategy"];
     if strategy["type"] == "OnDelete" {
         return Some("outdated until it is deleted");

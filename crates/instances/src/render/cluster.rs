@@ -1,5 +1,7 @@
 //! The objects of one Cluster document.
 
+use std::collections::BTreeMap;
+
 use rk_core::{Remedy, hint};
 use rk_template::Engine;
 
@@ -8,7 +10,7 @@ use super::catalog::Catalog;
 use super::component::Component;
 use super::object::Object;
 use super::scope::{Asked, Member, Scope};
-use super::topology::Topology;
+use super::topology::{Stages, Topology};
 use super::{names, needs, services, workload};
 use crate::document::{self, Field};
 use crate::json::{items, name_of, path};
@@ -22,6 +24,10 @@ pub struct Cluster {
     namespace: Option<String>,
     objects: Vec<Object>,
     pub(crate) generated: Vec<Generated>,
+    /// How many Pods of each component a rollout may take down at once.
+    pub(crate) unavailability: BTreeMap<String, u64>,
+    pub(crate) provision_order: Stages,
+    pub(crate) update_order: Stages,
 }
 
 impl Cluster {
@@ -93,7 +99,17 @@ impl Cluster {
 
         let all = objects.iter_mut().chain(generated.iter_mut().map(|it| &mut it.secret));
         finish(all, document, namespace, findings);
-        Self { name: name.text().into(), namespace: namespace.map(Into::into), objects, generated }
+        let allowance =
+            |it: &Member<'_>| (it.component.settings.name().into(), it.component.unavailability(&it.groups));
+        Self {
+            name: name.text().into(),
+            namespace: namespace.map(Into::into),
+            objects,
+            generated,
+            unavailability: members.iter().map(allowance).collect(),
+            provision_order: topology.provision,
+            update_order: topology.update,
+        }
     }
 }
 

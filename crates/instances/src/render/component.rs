@@ -79,6 +79,17 @@ impl<'d> Component<'d> {
         layers.into_iter().flatten().find(|entry| entry["name"] == variable).cloned()
     }
 
+    /// How many of its Pods a rollout may take down at once.
+    pub(crate) fn unavailability(&self, groups: &[Group<'_>]) -> u64 {
+        let strategy = self.settings.get("instanceUpdateStrategy");
+        let stated = strategy.at(&["rollingUpdate", "maxUnavailable"]).or(strategy.get("maxUnavailable"));
+        let total: u64 = groups.iter().map(|group| group.ordinals.end - group.ordinals.start).sum();
+        let is_serial =
+            self.settings.get("updateStrategy").or(self.definition.get("updateStrategy")).text() == "Serial";
+        let count = percentage(&stated).map(|it| total * it / 100).or(stated.value.as_u64());
+        count.filter(|_| !is_serial).unwrap_or(1).max(1)
+    }
+
     pub(crate) fn is_stopped(&self) -> bool {
         self.settings.value["stop"] == true
     }

@@ -15,6 +15,7 @@ pub(crate) struct Topology<'d> {
     /// Each component's settings, and the field that names its definition.
     pub(crate) components: Vec<(Field<'d>, Field<'d>)>,
     pub(crate) provision: Stages,
+    pub(crate) update: Stages,
 }
 
 impl<'d> Topology<'d> {
@@ -55,13 +56,13 @@ impl<'d> Topology<'d> {
             };
             topology.at(&["orders", order]).items().iter().map(members).collect()
         };
-        let provision = stages("provision");
+        let (provision, update) = (stages("provision"), stages("update"));
         let terminate = topology.at(&["orders", "terminate"]);
         if terminate.items().len() > 1 {
             let message = "orders.terminate is not acted on: a delete stops all components at once";
             findings.warn(terminate.problem(message).about_key());
         }
-        Self { components, provision }
+        Self { components, provision, update }
     }
 }
 

@@ -3,7 +3,7 @@ use anyhow::Result;
 use clap::Args;
 use rk_apply::{Entry, Outcome, Validation};
 use rk_instances::{Action, Change, Options, Preview};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Ending, input, library, output, table};
 use crate::commands::diff::{Previewing, show};
@@ -19,7 +19,7 @@ use crate::terminal::{self, DIM, GREEN, RED, YELLOW};
 pub(crate) struct Diff {
     #[command(flatten)]
     sources: Sources,
-    /// json prints only each instance's name and action
+    /// json prints only each instance's name, action and step
     #[arg(short, long, value_name = "FORMAT", value_parser = ["json"], hide_possible_values = true)]
     output: Option<String>,
     #[command(flatten)]
@@ -44,10 +44,12 @@ impl Diff {
 
         let changes: Vec<_> = report.previews().iter().flat_map(Preview::changes).collect();
         if self.output.is_some() {
-            let as_json = |change: &&Change| json!({"name": change.name(), "action": change.action().to_string()});
-            terminal::print(rk_yaml::to_json_indented(&changes.iter().map(as_json).collect()));
+            terminal::print(rk_yaml::to_json_indented(&changes.iter().map(|change| as_json(change)).collect()));
         } else {
             table::print(changes.into_iter().map(row).collect());
+            for steps in report.previews().iter().map(Preview::steps).filter(|steps| !steps.is_empty()) {
+                terminal::print(format!("{}\n", output::order(steps)));
+            }
         }
         for pvcs in report.previews().iter().map(Preview::left_behind).filter(|pvcs| !pvcs.is_empty()) {
             output::name_left_behind(pvcs, lines.dry_run);
@@ -66,6 +68,14 @@ impl Diff {
         terminal::print(if differs { "\n" } else { "" });
         show(report.objects(), false)
     }
+}
+
+fn as_json(change: &Change) -> Value {
+    let mut object = json!({"name": change.name(), "action": change.action().to_string()});
+    if let Some(step) = change.step() {
+        object["step"] = step.into();
+    }
+    object
 }
 
 fn row(change: &Change) -> Vec<(Style, String)> {

@@ -7,15 +7,22 @@ use rk_instances::{Error, Event, Report};
 use crate::diagnostic::Diagnostic;
 use crate::output::{Console, Lines};
 use crate::session::Session;
+use crate::terminal;
 
 pub(super) fn show(event: Event<'_>, console: &mut Console, lines: &Lines) {
     match event {
         Event::Warning(said) => warn(said),
         Event::Objects(event) => console.show(event, lines),
         Event::Finished { report, elapsed, .. } => console.conclude(report, lines, elapsed),
+        Event::Steps(steps) => terminal::say(&order(steps)),
         Event::LeftBehind(pvcs) => name_left_behind(pvcs, lines.dry_run),
         _ => {}
     }
+}
+
+pub(super) fn order(steps: &[Vec<String>]) -> String {
+    let steps: Vec<_> = steps.iter().map(|step| step.join(" and ")).collect();
+    format!("in this order, each ready before the next: {}", steps.join(", then "))
 }
 
 /// Leaves out the source line, since the message names the field already and there may be many warnings.
