@@ -33,8 +33,9 @@ impl Secrets {
             let value = if let Some(secret) = live.other("Secret", generated.secret.name()) {
                 check_existing(secret, generated, cluster, &mut findings);
                 stored(generated).unwrap_or_default()
+            } else if comes_too_late(generated, cluster, live, &mut findings) {
+                continue;
             } else {
-                check_no_data(generated, cluster, live, &mut findings);
                 let shared = passwords.iter().find(|(policy, _)| Some(*policy) == seeded(generated));
                 let value = match (shared, &generated.content) {
                     (Some((_, password)), _) => password.clone(),
@@ -95,22 +96,22 @@ fn check_existing(secret: &Value, generated: &Generated, cluster: &Cluster, find
     findings.refuse(Problem::new(message, generated.secret.origin.clone()));
 }
 
-/// A database takes its password at its first start, so a new one would not open the data that is there.
-fn check_no_data(generated: &Generated, cluster: &Cluster, live: &Live, findings: &mut Findings) {
-    let Content::Account { name: account, .. } = &generated.content else { return };
+/// Whether the account's component has data already. A database takes its password at its first start, so a new one
+/// would not open that data. This is an error if a Pod reads the Secret.
+fn comes_too_late(generated: &Generated, cluster: &Cluster, live: &Live, findings: &mut Findings) -> bool {
+    let Content::Account { name: account, .. } = &generated.content else { return false };
     let (name, component) = (generated.secret.name(), labels::label(generated.secret.value(), labels::COMPONENT));
-    let reads_it = |set: &&Value| {
-        labels::label(set, labels::COMPONENT) == component && set["spec"].to_string().contains(&format!("\"{name}\""))
-    };
-    if let Some(claim) =
-        cluster.objects().iter().map(Object::value).filter(reads_it).find_map(|set| live.a_claim_of(set))
-    {
+    let sets = cluster.objects().iter().filter(|it| it.kind() == "StatefulSet").map(Object::value);
+    let mut own = sets.clone().filter(|set| labels::label(set, labels::COMPONENT) == component);
+    let Some(claim) = own.find_map(|set| live.a_claim_of(set)) else { return false };
+    if sets.map(|set| set["spec"].to_string()).any(|spec| spec.contains(&format!("\"{name}\""))) {
         let message = format!("the volume claim {claim} exists, but the Secret {name} with its password does not");
         let hint = format!(
             "restore that Secret, with the keys username ({account}) and password, or name another in the secretRef of the component's systemAccounts"
         );
         findings.refuse(Problem::new(message, generated.secret.origin.clone()).with_hint(hint));
     }
+    true
 }
 
 fn random<const N: usize>() -> Result<[u8; N], Error> {

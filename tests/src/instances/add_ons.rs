@@ -34,6 +34,9 @@ fn passwords_never_change_and_stay_with_the_pvcs() {
     rk("apply")
         .fails()
         .stderr_has("data-shop-a-0 exists, but the Secret shop-a-account-root with its password does not");
+    let supplied =
+        include_str!("add_on.yaml").replace("- name: a\n", "- name: a\n    env: [{name: PASSWORD, value: own}]\n");
+    site.0.rk("instances apply -f -").stdin(supplied).succeeds().stdout_never_matches("secret/");
 }
 
 #[test]
