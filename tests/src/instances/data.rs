@@ -58,8 +58,7 @@ fn the_way_round_a_fixed_field_keeps_pods_and_claims() {
     site.settle(true);
     let before = (site.uids("pods"), site.uids(CLAIMS));
 
-    cluster["spec"]["componentSpecs"][0]["volumeClaimTemplates"][0]["spec"]["resources"]["requests"]["storage"] =
-        "2Gi".into();
+    cluster["spec"]["componentSpecs"][0]["volumeClaimTemplates"][0]["spec"]["storageClassName"] = "fast".into();
     let refusal = site.rk("apply", &[&definition(), &cluster]).fails();
     site.0.sh(refusal.stderr.split('`').nth(1).unwrap()).succeeds();
     site.rk("diff", &[&definition(), &cluster]).fails().stdout_matches(r"\Ashop-db-0  keep$");
