@@ -82,10 +82,16 @@ impl Live {
         self.others.get(kind)?.get(name)
     }
 
-    /// One of the PVCs that exist for the instances of `set`.
+    /// One of the PVCs that exist for `set`, also those of instances that are stopped or were scaled away.
     pub(crate) fn a_claim_of(&self, set: &Value) -> Option<String> {
-        let mut names = stateful_set::ordinals(set).flat_map(|ordinal| stateful_set::claim_names(set, ordinal));
-        names.find(|name| self.claim(name).is_some_and(|claim| !is_terminating(claim)))
+        let prefixes: Vec<_> = stateful_set::claim_prefixes(set).collect();
+        let Some(claims) = &self.claims else {
+            // For a user who may not list PVCs, a live StatefulSet is the evidence.
+            return prefixes.first().filter(|_| self.sets.contains_key(name_of(set))).map(|it| format!("{it}-0"));
+        };
+        let is_own =
+            |name: &str| stateful_set::split_ordinal(name).is_some_and(|(of, _)| prefixes.iter().any(|it| it == of));
+        claims.iter().find(|(name, claim)| is_own(name) && !is_terminating(claim)).map(|(name, _)| name.clone())
     }
 
     /// Has [`admit`](Self::admit) let a volume claim template ask for more storage.

@@ -149,7 +149,8 @@ fn deliver(all: &[Variable<'_>], member: &Member<'_>, scope: &Scope<'_, '_>) -> 
         let mention = format!("$({name})");
         let refers = |other: &Value| text(&other["value"]).contains(&mention);
         let is_extended = own_env.iter().copied().chain(&setting).any(|it| it["name"] == *name && refers(it));
-        let is_read = own_env.iter().copied().chain(items(&component.definition.value["vars"])).any(refers);
+        let mut declared = own_env.iter().copied().chain(items(&component.definition.value["vars"]));
+        let is_read = declared.any(|it| refers(it) && component.setting_of(text(&it["name"])).is_none());
         let is_the_systems = match name.as_str() {
             "KB_NAMESPACE" => whole.as_deref() == Some(scope.namespace.peek()),
             "KB_CLUSTER_NAME" => whole.as_deref() == Some(component.cluster_name()),
