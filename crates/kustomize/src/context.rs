@@ -63,12 +63,17 @@ impl<'a> Context<'a> {
     /// The documents of the file that starts at `start`.
     pub(crate) fn parse(&mut self, start: Origin) -> Result<Vec<Node>> {
         let documents = tree::parse_file(&self.files, start).inspect_err(|_| {
-            // A broken file that does not say what it is may be a part of a Secret.
+            // A broken file that does not say what it is may be a part of a Secret, and in one that generates a Secret
+            // nobody knows where the values end.
             let text = self.files.text(start);
-            if !text.contains("kind") && !text.contains("resources") {
+            if text.contains("secretGenerator") || !text.contains("kind") && !text.contains("resources") {
                 self.files.conceal(start);
             }
         })?;
+        // An env file that was listed in the wrong place reads as one long string.
+        if documents.iter().any(|document| document.shape() == Shape::Scalar && !document.is_void()) {
+            self.files.conceal(start);
+        }
         self.spend(documents.iter().map(Node::weight).sum::<usize>().max(self.files.text(start).len()), start)?;
         Ok(documents)
     }
@@ -93,7 +98,9 @@ impl<'a> Context<'a> {
         let Some(holder) = entry.node().filter(|_| text.contains('\n') || text.starts_with('{')) else {
             return Ok(None);
         };
-        Object::from_documents(tree::parse_inline(&self.files, holder, text)?, &self.schemas).map(Some)
+        let documents = tree::parse_inline(&self.files, holder, text)?;
+        self.spend(documents.iter().map(Node::weight).sum(), entry.origin)?;
+        Object::from_documents(documents, &self.schemas).map(Some)
     }
 
     /// Counts memory that the step at `origin` takes.

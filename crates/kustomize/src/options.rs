@@ -33,6 +33,8 @@ pub struct Chart {
     pub config_home: Option<PathBuf>,
     /// Where the chart is, or is to be put.
     pub folder: PathBuf,
+    /// Whether a remote base names it. No link in its folder may then lead out of it.
+    pub is_remote: bool,
     /// The release's name.
     pub release_name: String,
     /// A template that prints the release's name.

@@ -122,8 +122,15 @@ impl Resource {
     }
 
     /// Each line of [`to_yaml`](Self::to_yaml), with the place that set it. The further lines of a long value have none.
+    /// A Secret's values are masked.
     pub fn explain(&self) -> Vec<(String, Option<Place>)> {
-        let (text, root) = (self.to_yaml(), &self.origins.object.root);
+        let mut shown = self.value.clone();
+        for field in ["data", "stringData"].into_iter().filter(|_| self.origins.is_secret) {
+            let values =
+                shown.get_mut(field).and_then(Value::as_object_mut).into_iter().flat_map(|map| map.values_mut());
+            values.for_each(|value| *value = rk_core::MASK.into());
+        }
+        let (text, root) = (rk_yaml::to_yaml(&shown), &self.origins.object.root);
         // Reading the text back tells at which offset each field was printed.
         let mut marks = Vec::new();
         for printed in tree::parse(&text, &|bytes| root.origin.at(bytes)).unwrap_or_default() {

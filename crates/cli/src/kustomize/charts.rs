@@ -1,7 +1,7 @@
 //! Pulls and renders a kustomization's charts, as `helm pull` and `helm template` would.
 
 use rk_apply::ConnectOptions;
-use rk_chart::{Capabilities, Release, Render, Selection, Values};
+use rk_chart::{Capabilities, Release, Render, Selection, Values, WarningKind};
 use rk_core::Diagnostic as Said;
 use rk_kustomize::{Chart, ChartStep};
 use rk_repository::{Client, LoadError, Loader, Locations, Wanted};
@@ -27,6 +27,9 @@ impl Helm {
                     LoadError::Chart(error) => error.diagnostic().clone(),
                     other => other.to_string().into(),
                 })?;
+                if chart.is_remote && loaded.warnings().iter().any(|it| *it.kind() == WarningKind::LinkLeavesChart) {
+                    return Err("a link leads out of the chart of a remote base".to_owned().into());
+                }
                 self.render(&loaded, chart).map_err(|error| {
                     if let Some(output) = error.unchecked_output().filter(|_| self.debug) {
                         terminal::say(&terminal::harmless(output));

@@ -50,18 +50,18 @@ pub(crate) fn render(
         helm(step, chart).map_err(|said| Fault::new(None, said).see("for this chart", entry.origin))
     };
     let (mut chart, home) = describe(folder, entry, globals, namespace)?;
+    // A remote base must neither read nor write outside its own folder.
+    let stays_inside =
+        Path::new(&home).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+    let existing = chart.folder.ancestors().find_map(|path| path.canonicalize().ok());
+    if folder.is_remote() && !(stays_inside && existing.is_some_and(|path| path.starts_with(&folder.path))) {
+        return Err(entry.fault("the charts of a remote base must lie in its own folder"));
+    }
     if !chart.folder.is_dir() {
         if chart.repo.is_empty() {
             return Err(
                 entry.fault(format!("there is no chart at {:?}, and no `repo` to get it from", folder.show(&home)))
             );
-        }
-        // A remote base must not write outside its own folder.
-        let stays_inside =
-            Path::new(&home).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-        let existing = chart.folder.ancestors().find_map(|path| path.canonicalize().ok());
-        if folder.is_remote() && !(stays_inside && existing.is_some_and(|path| path.starts_with(&folder.path))) {
-            return Err(entry.fault("the charts of a remote base must lie in its own folder"));
         }
         run(ChartStep::Pull, &chart)?;
     }
@@ -91,6 +91,7 @@ fn describe(folder: &Folder, entry: Setting<'_>, globals: Setting<'_>, namespace
     let home = if is_pinned { format!("{charts}/{name}-{version}/{name}") } else { format!("{charts}/{name}") };
     let chart = Chart {
         folder: folder.path.join(&home),
+        is_remote: folder.is_remote(),
         name,
         repo,
         version,

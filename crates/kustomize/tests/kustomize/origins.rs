@@ -38,6 +38,7 @@ fn no_place_shows_a_secret() {
     ]);
     for resource in Build::new().run(folder.path()).unwrap().resources() {
         assert!(resource.explain().iter().all(|(_, place)| place.as_ref().unwrap().excerpt().is_none()));
+        assert!(resource.explain().iter().all(|(line, _)| !line.contains(" p: ") || line.contains("***")));
         assert!(!format!("{resource:?}").contains("hunter2"));
     }
     for (file, broken) in [
@@ -45,6 +46,8 @@ fn no_place_shows_a_secret() {
         ("p.yaml", "- {op: add, value: hunter2"),
         ("a.yaml", "{apiVersion: v1, kind: Secret, data: {p: hunter2}}"),
         ("kustomization.yaml", "secretGenerator:\n- name: b\n  literals: [hunter2]\n"),
+        ("kustomization.yaml", "resources: []\nsecretGenerator:\n- literals:\n  - k=BEGIN\nhunter2\nEND\n"),
+        ("kustomization.yaml", "resources: [b.env]"),
         ("kustomization.yaml", "{secretGenerator: [{name: b, literals: [p=hunter2]}], nonsense: 1}"),
     ] {
         write(folder.path(), file, broken);
