@@ -35,7 +35,12 @@ pub(crate) fn replay(sandbox: &Sandbox, console: &str, mut between: impl FnMut()
         let shows_a_diff = command.contains(" diff ") && !shown.is_empty();
         let shows_an_error = shown.lines().any(|line| line.to_lowercase().starts_with("error: "));
         let outcome = sandbox.sh(command).exits((shows_a_diff || shows_an_error).into());
-        let (shown, printed) = (trimmed(shown), trimmed(&(outcome.stdout + &outcome.stderr)));
+        // What a wait says along the way depends on how long it takes.
+        let is_progress = |line: &&str| {
+            ["waiting for ", "after "].iter().any(|start| line.starts_with(start)) || line.ends_with(" is ready\n")
+        };
+        let said = String::from_iter(outcome.stderr.split_inclusive('\n').filter(|line| !is_progress(line)));
+        let (shown, printed) = (trimmed(shown), trimmed(&(outcome.stdout + &said)));
         let fits_around_a_gap =
             shown.split_once("...\n").is_some_and(|(start, end)| printed.starts_with(start) && printed.ends_with(end));
         if !fits_around_a_gap {
