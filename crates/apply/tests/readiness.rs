@@ -135,7 +135,8 @@ fn deployments() {
 #[test]
 fn stateful_sets() {
     let table = "
-        ready   |           | spec: {updateStrategy: {type: OnDelete}}
+        not yet | created   | spec: {updateStrategy: {type: OnDelete}}
+        ready   |           | spec: {updateStrategy: {type: OnDelete}}, status: {*up}
         not yet | ready     | status: {replicas: 1}
         not yet | under way | status: {*up, currentReplicas: 1, currentRevision: a, updateRevision: b}
         ready   |           | status: {*up, currentReplicas: 1, currentRevision: b, updateRevision: b}

@@ -125,6 +125,19 @@ fn nothing_is_written_unless_every_pvc_can_expand() {
     assert_size(&sandbox, 1, &before, "after the refusal");
 }
 
+#[test]
+fn a_growth_that_was_cut_short_is_not_overwritten_by_a_plain_apply() {
+    let sandbox = with_storage(true);
+    rk(&sandbox, "apply", &[database(&sandbox, 1)]).succeeds();
+    let (before, grown) = (settle(&sandbox), [database(&sandbox, 2)]);
+    let proxy =
+        refusing(&sandbox, 403, |it| is_real_write(it) && it.method == "POST" && it.path.ends_with("/statefulsets"));
+    rk(&sandbox, "apply --grow-volumes", &grown).through(&proxy).fails();
+    rk(&sandbox, "apply", &grown).fails().stderr_has("have not finished growing");
+    rk(&sandbox, "apply --grow-volumes", &grown).succeeds();
+    assert_size(&sandbox, 2, &before, "after the second run");
+}
+
 fn write_chart(sandbox: &Sandbox, objects: &[Value]) {
     sandbox.write("db/Chart.yaml", "{apiVersion: v2, name: db, version: 1.0.0}");
     sandbox.write("db/templates/all.yaml", stream(objects));

@@ -44,7 +44,9 @@ pub(super) fn turns(steps: &[Step]) -> Vec<Turn> {
 /// The same for deletes, which go in reverse. A pruned object has no manifest, so its live annotations count.
 pub(super) fn turns_for_deletion(steps: &[Step], is_prune: bool) -> Vec<Turn> {
     let when_live = |step: &Step, key: &str| step.live_metadata()?["annotations"][key].as_str().map(Into::into);
-    let depths = Graph::of(steps, if is_prune { when_live } else { dependencies::in_manifest }).map(|it| it.depths());
+    let graph = Graph::of(steps, if is_prune { when_live } else { dependencies::in_manifest });
+    let (depths, is_needed) = graph.map(|it| (it.depths(), it.prerequisites())).unwrap_or_default();
+    let deepest = depths.iter().copied().max().unwrap_or(0);
     let mut turns: BTreeMap<_, Vec<usize>> = BTreeMap::new();
     let mut entries_so_far: HashMap<ObjectId, usize> = HashMap::new();
     for (position, step) in steps.iter().enumerate().filter(|(_, step)| step.intent() != Intent::Keep) {
@@ -53,7 +55,9 @@ pub(super) fn turns_for_deletion(steps: &[Step], is_prune: bool) -> Vec<Turn> {
         let depth = match turn {
             DeletionTurn::Admission => usize::MAX,
             DeletionTurn::Containers => 0,
-            _ => depths.as_ref().map_or(0, |depths| depths[position]),
+            // It must be gone before its operator, even if only that has dependencies.
+            DeletionTurn::CustomResources if is_needed.get(position) == Some(&false) => deepest,
+            _ => depths.get(position).copied().unwrap_or(0),
         };
         turns.entry((*repeats, Reverse(depth), turn)).or_default().push(position);
         *repeats += 1;

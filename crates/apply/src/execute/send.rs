@@ -96,7 +96,7 @@ pub(super) fn leave_out_held_ports(service: &mut Value, old: &Value) {
         return;
     }
     let ports = json::items(old, &["spec", "ports"]).iter().map(|port| &port["nodePort"]);
-    let held: Vec<_> = ports.chain([&old["spec"]["healthCheckNodePort"]]).collect();
+    let held: Vec<_> = ports.chain([&old["spec"]["healthCheckNodePort"]]).filter(|port| !port.is_null()).collect();
     for port in service.pointer_mut("/spec/ports").and_then(Value::as_array_mut).into_iter().flatten() {
         if held.contains(&&port["nodePort"]) {
             json::remove(port, &["nodePort"]);

@@ -1,11 +1,12 @@
 //! Decides a StatefulSet whose volumes may grow.
 
 use rk_client::api::{Address, Fault, Filter, Live};
+use rk_core::{Remedy, hint};
 use serde_json::Value;
 
 use super::Planner;
 use crate::decide::Decision;
-use crate::strategy::Volumes;
+use crate::strategy::{Verb, Volumes};
 use crate::target::{Found, Target};
 use crate::volumes::{self, Growth, Sizes};
 use crate::{Error, ErrorKind, ObjectId, explain};
@@ -16,11 +17,13 @@ impl Planner {
         let live = found.live().map(Live::value).transpose().map_err(failed)?.unwrap_or_default();
         let wanted = target.desired();
         let (raised, lowered) = (volumes::larger_in(&wanted, &live), volumes::larger_in(&live, &wanted));
+        let copy = self.copy_of(&target.id).await.map_err(failed)?;
         if self.policy.strategy.volumes == Volumes::KeepGrown {
-            return self.decide_as_is(&with_sizes(target, &lowered)?, found).await;
+            let growth = copy.map(|copy| Box::new(Growth::Resume { copy }));
+            return Ok(Decision { growth, ..self.decide_as_is(&with_sizes(target, &lowered)?, found).await? });
         }
         let is_leaving = found.live().is_some_and(|live| live.meta.deletion_timestamp.is_some());
-        let growth = match self.copy_of(&target.id).await.map_err(failed)? {
+        let growth = match copy {
             Some(copy) => Some(Growth::Resume { copy }),
             None if raised.is_empty() || !lowered.is_empty() || is_leaving => None,
             None => Some(Growth::Begin {
@@ -29,6 +32,28 @@ impl Planner {
             }),
         };
         Ok(Decision { growth: growth.map(Box::new), ..self.decide_as_is(target, found).await? })
+    }
+
+    /// Creating the StatefulSet from its manifest would lose what only the copy has, such as an autoscaler's replicas.
+    pub(super) async fn refuse_if_half_grown(&self, target: &Target, found: &Found) -> Result<(), Error> {
+        let is_missing = match found {
+            Found::Present(live) => live.meta.deletion_timestamp.is_some(),
+            found => matches!(found, Found::Absent),
+        };
+        if !is_missing
+            || self.policy.strategy.verb == Verb::Delete
+            || !matches!(self.copy_of(&target.id).await, Ok(Some(_)))
+        {
+            return Ok(());
+        }
+        let message = format!("the volumes of {} have not finished growing", target.id);
+        let other_way =
+            format!(" to finish, or delete the Secret {} to start anew", volumes::copy_name(target.id.name()));
+        Err(Error::new(ErrorKind::Conflict, message).about(&target.id).with_hint(hint![
+            "pass ",
+            Remedy::GrowVolumes,
+            other_way
+        ]))
     }
 
     /// The decision for a manifest that has the live sizes, and all its other changes.

@@ -169,8 +169,11 @@ impl Planner {
     }
 
     pub(crate) async fn decide(&self, target: &Target, found: &Found) -> Result<Decision, Error> {
-        if self.policy.strategy.volumes != Volumes::Fixed && volumes::is_stateful_set(&target.id) {
-            return self.decide_with_volumes(target, found).boxed().await;
+        if volumes::is_stateful_set(&target.id) {
+            match self.policy.strategy.volumes {
+                Volumes::Fixed => self.refuse_if_half_grown(target, found).boxed().await?,
+                _ => return self.decide_with_volumes(target, found).boxed().await,
+            }
         }
         self.decide_as_is(target, found).await
     }

@@ -78,12 +78,12 @@ fn deployment(object: &Value) -> Checked {
 
 fn stateful_set(object: &Value) -> Checked {
     let strategy = &object["spec"]["updateStrategy"];
-    if strategy["type"] == "OnDelete" {
-        return Ok(());
-    }
     let (status, wanted) = (status::<StatefulSetStatus>(object)?, wanted_replicas(object));
     all_reach(wanted, &[(Some(status.replicas), "created"), (status.ready_replicas, "ready")])?;
     no_surplus(wanted, status.replicas)?;
+    if strategy["type"] == "OnDelete" {
+        return Ok(());
+    }
     if let Some(partition) = strategy["rollingUpdate"]["partition"].as_i64() {
         return all_reach(wanted.saturating_sub(partition), &[(status.updated_replicas, "updated")]);
     }

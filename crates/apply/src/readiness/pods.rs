@@ -66,11 +66,12 @@ pub(super) fn container_trouble(container: &ContainerStatus) -> Option<String> {
     Some(format!("container {}: {}", container.name, trouble?))
 }
 
-/// How a container ended, if that was a failure.
+/// How a container ended, if that was a failure. Its message is left out, since that may be the end of its log, and
+/// the Secrets that a Pod uses are not known here.
 fn failure(state: Option<&ContainerState>) -> Option<String> {
     let ended = state?.terminated.as_ref().filter(|ended| ended.exit_code != 0)?;
     let reason = ended.reason.as_deref().filter(|reason| *reason != "Error");
-    Some(match explanation(reason, ended.message.as_deref().map(str::trim)) {
+    Some(match explanation(reason, None) {
         Some(why) => format!("exit code {}, {why}", ended.exit_code),
         None => format!("exit code {}", ended.exit_code),
     })

@@ -8,11 +8,13 @@ use rk_client::discovery::Resource;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
+use super::conditions::all_are_behind;
+use super::custom::LONGEST_DOUBT;
 use super::judge::Facts;
 use super::rule::{ANNOTATION, ReadyWhen, Rule};
 use super::until::Until;
-use super::verdict::{Readiness, conclude, group_kind, is_current};
-use crate::json;
+use super::verdict::{NOT_SEEN, Readiness, conclude, group_kind, is_current, require};
+use crate::{crd, json};
 
 type Function = dyn Fn(&Value) -> Option<Readiness> + Send + Sync;
 
@@ -117,7 +119,9 @@ impl Waiting {
         Some(if rule.skips() {
             Readiness::Ready
         } else {
-            conclude(is_current(object).and_then(|()| rule.check(object)))
+            let may_lag = facts.waited < LONGEST_DOUBT && crd::is_custom(&resource.api_version(), &resource.kind);
+            let is_seen = || require(!may_lag || !all_are_behind(object), || NOT_SEEN.into());
+            conclude(is_current(object).and_then(|()| is_seen()).and_then(|()| rule.check(object)))
         })
     }
 

@@ -118,6 +118,11 @@ impl Entry {
         Self { error: Some(error), ..Self::new(id, manifest, Outcome::Failed) }
     }
 
+    /// Whether a Service was deleted early, so that this one could have its port or address.
+    pub fn has_displaced(&self) -> bool {
+        !self.displaced.is_empty()
+    }
+
     pub(crate) fn wrote(&self) -> bool {
         !matches!(self.outcome, Outcome::Unchanged | Outcome::Absent | Outcome::Failed | Outcome::Skipped)
     }

@@ -1,9 +1,11 @@
 //! Why an object is not ready, where its own status does not say: its Pods, their events and their logs do.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::join_all;
 use rk_client::api::{Address, Api, Live};
+use rk_client::discovery::Resource;
 use rk_client::transport::Call;
 use serde_json::Value;
 
@@ -42,9 +44,11 @@ pub(super) async fn account(api: &Api, live: &Live, reason: &str, with_log: bool
     if let Some((pod, object)) = pods.first() {
         let events = async { if pod.meta.uid == live.meta.uid { Vec::new() } else { warnings(api, pod).await } };
         let read_log = async { if with_log { last_lines(api, pod, object).await } else { None } };
-        let (events, lines, used) = futures::join!(in_time(events), in_time(read_log), secrets_of(api, object));
+        let (events, lines, used) =
+            futures::join!(in_time(events), in_time(read_log), in_time(secrets_of(api, object)));
         details.extend(events.into_iter().map(|event| format!("event of {}: {event}", pod.id())));
-        (secrets, log) = (used, lines);
+        // A log that cannot be masked is not shown.
+        (log, secrets) = (lines.filter(|_| used.is_some()), used.unwrap_or_default());
     }
     let mask = |text: &str| {
         let mut text = masker.masked(text);
@@ -93,14 +97,21 @@ async fn warnings(api: &Api, live: &Live) -> Vec<String> {
     texts
 }
 
-/// The Secrets that the Pod uses, as far as they can be read. Its log may quote them.
-async fn secrets_of(api: &Api, pod: &Value) -> Vec<Value> {
-    let namespace = pod["metadata"]["namespace"].as_str();
-    let mut reads = Vec::new();
+/// The Secrets that the Pod uses, as far as the user may read them, since its log may quote them. `None` if a read fails.
+async fn secrets_of(api: &Api, pod: &Value) -> Option<Vec<Value>> {
+    let (api, resource) = (api.apart(), Arc::new(Resource::builtin("v1", "Secret")?));
+    let (namespace, mut reads) = (pod["metadata"]["namespace"].as_str(), Vec::new());
     for name in gate::secrets_used_by(pod) {
-        reads.push(in_time(facts::get(api, ["v1", "Secret"], namespace, name)));
+        reads.push(api.get(Address { resource: &resource, namespace, name }));
     }
-    join_all(reads).await.into_iter().flatten().collect()
+    let mut secrets = Vec::new();
+    for read in join_all(reads).await {
+        match read {
+            Err(fault) if fault.code() == Some(403) => {}
+            read => secrets.extend(read.ok()?.as_ref().map(Live::value).transpose().ok()?),
+        }
+    }
+    Some(secrets)
 }
 
 /// A title, and the end of the log of the container that is in trouble.

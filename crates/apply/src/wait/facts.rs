@@ -17,12 +17,7 @@ use crate::readiness::{Promise, is_new_pod, is_suspect};
 const PODS_LOOKED_AT: usize = 200;
 
 /// A built-in object, or `None` for whatever reason.
-pub(super) async fn get(
-    api: &Api,
-    [api_version, kind]: [&str; 2],
-    namespace: Option<&str>,
-    name: &str,
-) -> Option<Value> {
+async fn get(api: &Api, [api_version, kind]: [&str; 2], namespace: Option<&str>, name: &str) -> Option<Value> {
     let resource = Resource::builtin(api_version, kind)?.into();
     api.apart().get(Address { resource: &resource, namespace, name }).await.ok()??.without_managed_fields().ok()
 }

@@ -146,7 +146,11 @@ impl Tracker {
         self.pending.is_empty() && self.settled.is_empty()
     }
 
-    /// Waits until something settles. Only the time that is spent in here counts against the timeout.
+    pub(crate) fn spend(&mut self, time: Duration) {
+        self.waiting.spent += time;
+    }
+
+    /// Waits until something settles. The time that is spent in here counts against the timeout.
     pub(crate) async fn next(&mut self, alarm: Option<Instant>, sink: Sink<'_>) -> Turn {
         let entered = Instant::now();
         let deadline = tokio::time::sleep(self.waiting.timeout.saturating_sub(self.waiting.spent));

@@ -218,7 +218,8 @@ pub(crate) async fn delete_created(
     written: &[Entry],
     report: &mut Report,
 ) -> Result<()> {
-    let created = written.iter().filter(|entry| entry.outcome() == Outcome::Created);
+    // A Service that took over from another is the only one left.
+    let created = written.iter().filter(|entry| entry.outcome() == Outcome::Created && !entry.has_displaced());
     let created = created.filter_map(Entry::object).map(Manifest::from_value).collect::<Result<Manifests, _>>()?;
     let deleted = async {
         let deleted = engine.apply(gated_deletion(created, Gate::new(Occasion::Undo, release.owner()))).await?;

@@ -124,7 +124,10 @@ impl Rounds<'_> {
             let due: BTreeSet<_> = self.graph.advance(&mut self.stages).into_iter().chain(again.drain(..)).collect();
             if !due.is_empty() {
                 let due = Vec::from_iter(due);
+                // A webhook that does not answer takes its time over each write that is sent again.
+                let resent = due.iter().any(|position| self.deferred.contains_key(position)).then(Instant::now);
                 self.round(&due, |entry| !entry.is_deferred, log).await;
+                tracker.spend(resent.map(|since| since.elapsed()).unwrap_or_default());
                 self.follow_up(&due, tracker).await;
                 continue;
             }
