@@ -16,6 +16,8 @@ pub(crate) const REVISION: &str = "controller-revision-hash";
 pub(crate) const TERMINATION_POLICY: &str = "apps.kubeblocks.io/termination-policy";
 /// An annotation of Pods: a digest of the files whose change must restart them.
 pub(crate) const FILES: &str = "instances.rk/files-v1";
+/// An annotation of StatefulSets: the UID that their Pods were given, from which a lost Secret is restored.
+pub(crate) const CLUSTER_UID: &str = "instances.rk/cluster-uid-v1";
 
 pub(crate) fn is_system(key: &str) -> bool {
     [MANAGED_BY, CLUSTER, COMPONENT, TEMPLATE, POD_NAME, REVISION, "apps.kubernetes.io/pod-index", TERMINATION_POLICY]

@@ -40,6 +40,63 @@ fn passwords_never_change_and_stay_with_the_pvcs() {
 }
 
 #[test]
+fn a_lost_uid_is_restored_or_missed_and_never_replaced() {
+    let site = site();
+    let rk = |command: &str| site.0.rk(format!("instances {command} -f all.yaml"));
+    let uid = || site.0.find("secret", "shop-cluster-uid").map(|mut it| it["data"]["uid"].take());
+    let lose = || site.0.kubectl("delete secret shop-cluster-uid").succeeds();
+    let supply = || site.0.kubectl("create secret generic shop-cluster-uid --from-literal=uid=own").succeeds();
+
+    // A cluster that has run without a UID gets its first one.
+    let without = include_str!("add_on.yaml").replace("valueFrom: {clusterVarRef: {clusterUID: Required}}", "value: x");
+    site.0.rk("instances apply -f -").stdin(without).succeeds();
+    eventually("there is a PVC", || !site.all("persistentvolumeclaims").is_empty());
+    rk("apply").succeeds().stdout_has("secret/shop-cluster-uid created");
+    let first = uid();
+
+    lose();
+    rk("apply").succeeds().stdout_never_matches("configured").stderr_has("UID is taken from the StatefulSet shop-a");
+    assert_eq!(uid(), first);
+
+    lose();
+    supply();
+    rk("apply").fails().stderr_has("holds another UID than the StatefulSet shop-a");
+
+    lose();
+    rk("delete").succeeds();
+    rk("apply").fails().stderr_has("data-shop-a-0 exists, but the Secret shop-cluster-uid");
+    assert_eq!(uid(), None);
+    supply();
+    rk("apply").succeeds();
+    assert!(site.0.get("configmap", "shop-a-config")["data"].to_string().contains("initial-cluster-token: own"));
+}
+
+#[test]
+fn a_lost_password_is_not_replaced_whatever_else_changes() {
+    let site = site();
+    let unseeded = include_str!("add_on.yaml").replace(", seed: same", "");
+    let apply = |from: &str, to: &str| site.0.rk("instances apply -f -").stdin(unseeded.replace(from, to));
+    apply("", "").succeeds();
+    eventually("there is a PVC", || !site.all("persistentvolumeclaims").is_empty());
+    site.0.kubectl("delete secret shop-a-account-root shop-b-account-root").succeeds();
+    apply("", "").fails().stderr_has("the StatefulSet shop-b exists, but the Secret shop-b-account-root");
+
+    site.0.rk("instances delete shop").succeeds();
+    apply("- name: a\n", "- name: a\n    instances: [{name: moved}]\n").fails().stderr_has("data-shop-a-0 exists");
+    // The PVC's component has no password of its own here, and logs in with that of the other.
+    let borrowing = unseeded
+        .replace("componentDef: store}", "componentDef: keeper}")
+        .replace("{name: root, pass", "{compDef: keeper, name: root, pass");
+    let keeper = "{apiVersion: apps.kubeblocks.io/v1, kind: ComponentDefinition, metadata: {name: keeper},
+        spec: {systemAccounts: [{name: root, initAccount: true}], runtime: {containers: [{name: k, image: k}]}}}";
+    let run = site.0.rk("instances apply -f -").stdin(format!("{borrowing}---\n{keeper}"));
+    run.fails().stderr_has("data-shop-a-0 exists, but the Secret shop-b-account-root");
+
+    apply("- name: a\n", "- name: a\n    replicas: 0\n").succeeds();
+    assert!(site.0.find("secret", "shop-a-account-root").is_none());
+}
+
+#[test]
 fn a_config_map_of_someone_else_is_not_overwritten() {
     let site = site();
     site.0.kubectl("create configmap shop-a-config").succeeds();

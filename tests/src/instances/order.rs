@@ -108,3 +108,31 @@ fn under_a_wait_components_start_in_the_order_of_their_topology() {
     site.with_kubelet(|| drop(site.rk("apply --wait=ready", &documents).succeeds()));
     assert_eq!(site.ready_images().len(), 2);
 }
+
+#[test]
+fn components_roll_in_the_update_order_of_their_topology() {
+    let topology = yaml(
+        "{apiVersion: apps.kubeblocks.io/v1, kind: ClusterDefinition, metadata: {name: db}, spec: {topologies: [{name: all,
+          components: [{name: front, compDef: db}, {name: meta, compDef: db}, {name: extra, compDef: db, template: true}],
+          orders: {provision: [front, meta, extra], update: [meta, front, extra]}}]}}",
+    );
+    let mut cluster =
+        yaml("{apiVersion: apps.kubeblocks.io/v1, kind: Cluster, metadata: {name: shop}, spec: {clusterDef: db}}");
+    let (site, next) = (Site::new(), with_image("db:2"));
+    site.rk("apply", &[&with_image("db:1"), &topology, &cluster]).succeeds();
+    site.settle(true);
+    site.rk("diff", &[&next, &topology, &cluster]).exits(1).stdout_has("the next: shop-meta, then shop-front\n");
+
+    // A new component does not bring back the order of provisioning.
+    cluster["spec"]["componentSpecs"] = json!([{"name": "extra"}]);
+    let documents = [&next, &topology, &cluster];
+    site.rk("apply --wait=ready --timeout=1s", &documents)
+        .fails()
+        .stderr_has("shop-meta, then shop-front, then shop-extra");
+    site.settle(false);
+    assert_eq!(site.ready_images(), ["db:1"]);
+    assert!(is_ready(&site.all("pods")["shop-front-0"]));
+
+    site.with_kubelet(|| drop(site.rk("apply --wait=ready", &documents).succeeds()));
+    assert_eq!(site.ready_images(), ["db:2"; 3]);
+}

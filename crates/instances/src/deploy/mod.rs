@@ -182,6 +182,9 @@ impl Instances {
             secrets.push(admitted.map_err(|error| input.locate_all(error))?);
             lives.push(live);
         }
+        for warning in secrets.iter().flat_map(|it| &it.warnings) {
+            on_event(Event::Warning(warning));
+        }
         // Only a rendering tells whether a cluster needs its UID.
         let uids: Vec<_> = secrets.iter().map(|it| it.uid.clone()).collect();
         if uids.iter().any(Option::is_some) {

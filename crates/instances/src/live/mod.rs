@@ -94,6 +94,19 @@ impl Live {
         claims.iter().find(|(name, claim)| is_own(name) && !is_terminating(claim)).map(|(name, _)| name.clone())
     }
 
+    /// One of the PVCs that any StatefulSet of the component has made.
+    pub(crate) fn a_claim_labelled(&self, cluster: &str, component: &str) -> Option<String> {
+        let is_own = |claim: &Value| {
+            labels::cluster_of(claim) == Some(cluster) && labels::label(claim, labels::COMPONENT) == component
+        };
+        let mut claims = self.claims.iter().flatten();
+        claims.find(|(_, claim)| is_own(claim) && !is_terminating(claim)).map(|(name, _)| name.clone())
+    }
+
+    pub(crate) fn sets_of<'l>(&'l self, cluster: &'l str) -> impl Iterator<Item = &'l Value> {
+        self.sets.values().filter(move |set| cluster_of_set(set) == Some(cluster))
+    }
+
     /// Has [`admit`](Self::admit) let a volume claim template ask for more storage.
     #[must_use]
     pub fn growing_volumes(self, volumes_may_grow: bool) -> Self {

@@ -46,7 +46,9 @@ impl Live {
 
         let is_new = |component: &str| parts.iter().all(|it| it.component != component || it.is_new);
         let provisions = waits && cluster.provision_order.iter().skip(1).flatten().any(|it| is_new(it));
-        let stages = if provisions { &cluster.provision_order } else { &cluster.update_order };
+        // The two orders may contradict each other. That of updates prevails, since it protects Pods that are serving.
+        let updates = cluster.update_order.len() > 1 && parts.iter().any(Part::can_wait);
+        let stages = if provisions && !updates { &cluster.provision_order } else { &cluster.update_order };
         let stage = |part: &Part<'_>| stages.iter().position(|stage| stage.iter().any(|it| it == part.component));
         // What is down already goes first: the change may be what it needs, and nothing else may go down meanwhile.
         parts.sort_by_key(|it| (stage(it), it.component, it.can_wait(), it.unsettled == 0, it.name));

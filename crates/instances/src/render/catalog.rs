@@ -8,13 +8,15 @@ use rk_template::Version;
 
 use crate::document::Field;
 use crate::json::{items, name_of};
-use crate::problem::Problem;
+use crate::problem::{Findings, Problem};
 
 /// The documents of the input that Clusters draw on.
 pub(crate) struct Catalog<'d> {
     pub(crate) definitions: Vec<Field<'d>>,
     pub(crate) versions: Vec<Field<'d>>,
     pub(crate) cluster_definitions: Vec<Field<'d>>,
+    /// What it defines for backups, parameters and other operations.
+    pub(crate) operations: Vec<Field<'d>>,
     pub(crate) config_maps: Vec<Field<'d>>,
 }
 
@@ -46,8 +48,11 @@ fn containers<'d>(definition: &Field<'d>) -> Vec<Field<'d>> {
 }
 
 impl Release<'_> {
-    pub(crate) fn has_version(&self, wanted: &str) -> bool {
-        satisfies(self.version, wanted)
+    pub(crate) fn warn_unless_it_has(&self, wanted: &Field<'_>, findings: &mut Findings) {
+        if !satisfies(self.version, wanted.text()) {
+            let message = format!("{} is not acted on: the input has no ComponentVersion for it", wanted.origin.path);
+            findings.warn(wanted.problem(message).about_key().with_hint("the images are those of the definition"));
+        }
     }
 }
 

@@ -52,6 +52,11 @@ impl Cluster {
         self.generated.iter().map(|it| it.secret.name())
     }
 
+    /// The names of its components, also of those without instances.
+    pub(crate) fn components(&self) -> impl Iterator<Item = &str> {
+        self.unavailability.keys().map(String::as_str)
+    }
+
     pub(super) fn render<'d>(
         document: &Field<'d>,
         (catalog, engine): (&Catalog<'d>, &Engine),
@@ -92,6 +97,11 @@ impl Cluster {
         objects.extend(services::of_cluster(document, &components, findings));
         names::check_lengths(&objects, findings);
         generated.extend(scope.uid.was_asked.get().then(|| accounts::uid(document)));
+        if let Some(uid) = uid {
+            for set in objects.iter_mut().filter(|it| it.kind() == "StatefulSet") {
+                set.value["metadata"]["annotations"][labels::CLUSTER_UID] = uid.into();
+            }
+        }
         if namespace.is_none() && scope.namespace.was_asked.get() {
             let message = format!("the cluster {:?} names no namespace, so its variables say \"default\"", name.text());
             findings.warn(name.problem(message).with_hint("set metadata.namespace"));
@@ -132,10 +142,7 @@ fn member<'d>(
     }
     let wanted = settings.get("serviceVersion");
     let release = catalog.release(reference, &wanted).map_err(|problem| findings.refuse(*problem)).ok()?;
-    if !release.has_version(wanted.text()) {
-        let message = format!("{} is not acted on: the input has no ComponentVersion for it", wanted.origin.path);
-        findings.warn(wanted.problem(message).about_key().with_hint("the images are those of the definition"));
-    }
+    release.warn_unless_it_has(&wanted, findings);
     document::judge_unused(&release.definition, document::DEFINITION, findings);
     let definition = release.definition.get("spec");
     let containers = definition.at(&["runtime", "containers"]);

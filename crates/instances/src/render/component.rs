@@ -160,7 +160,7 @@ impl<'d> Component<'d> {
         }
     }
 
-    pub(crate) fn check_pod(&self, set: &Object, findings: &mut Findings) {
+    pub(crate) fn check_pod(&self, set: &Object, vars: &Vars, findings: &mut Findings) {
         let pod = &set.value["spec"]["template"]["spec"];
         for kind in ["containers", "initContainers"] {
             for (container, written) in items(&pod[kind]).iter().zip(self.definition.at(&["runtime", kind]).items()) {
@@ -169,6 +169,11 @@ impl<'d> Component<'d> {
                     findings.refuse(problem.with_hint("name it here, or in a ComponentVersion of the input"));
                 }
             }
+        }
+        for name in variables::dangling(pod, vars) {
+            let message =
+                format!("$({name}) stays as it is in {}: no variable before it has that name", self.full_name());
+            findings.warn(self.settings.get("name").problem(message));
         }
         let text = pod.to_string();
         for (name, why) in variables::UNSET {

@@ -11,6 +11,7 @@ mod needs;
 mod object;
 mod ordinals;
 mod pod;
+mod references;
 mod scheduling;
 mod scope;
 mod services;
@@ -47,7 +48,8 @@ impl Rendered {
         &self.clusters
     }
 
-    /// The positions of the documents that are to be applied as they are: not KubeBlocks' own, nor an add-on's ConfigMaps.
+    /// The positions of the documents that are to be applied as they are: not KubeBlocks' own, an add-on's ConfigMaps, or
+    /// a chart's tests.
     pub fn others(&self) -> &[usize] {
         &self.others
     }
@@ -85,12 +87,16 @@ pub(crate) fn render_with_uids<'d>(
     uids: &[Option<String>],
 ) -> Result<Rendered, Error> {
     let (mut findings, mut register) = (Findings::default(), Register::default());
-    let (mut own, mut others) = (Vec::new(), Vec::new());
+    let (mut own, mut others, mut operations) = (Vec::new(), Vec::new(), Vec::new());
     for (position, document) in documents.into_iter().enumerate() {
         let (field, kind) = (Field::document(position, document), text(&document["kind"]));
         match Role::of(document) {
+            Role::Other if unused::is_chart_test(document) => {
+                let message = format!("the {kind} {:?} is left out: it is a chart's test", name_of(document));
+                findings.warn(field.at(&["metadata", "annotations", unused::HOOK]).problem(message));
+            }
             Role::Other => others.push(field),
-            Role::OfAddOn => {}
+            Role::OfAddOn => operations.push(field),
             Role::ForOperator => {
                 let message =
                     format!("the {kind} {:?} is not acted on: it needs KubeBlocks' operator", name_of(document));
@@ -112,6 +118,7 @@ pub(crate) fn render_with_uids<'d>(
         definitions: of_role(Role::Definition),
         versions: of_role(Role::Versions),
         cluster_definitions: of_role(Role::Topologies),
+        operations,
         config_maps: others.iter().filter(|it| unused::is_config_map(it)).cloned().collect(),
     };
     for table in &catalog.versions {

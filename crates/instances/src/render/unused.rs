@@ -1,4 +1,4 @@
-//! The ConfigMaps of the input that are an add-on's material, and not objects to apply.
+//! What in the input is an add-on's material or a chart's test, and no object to apply.
 
 use std::collections::HashSet;
 
@@ -7,13 +7,20 @@ use serde_json::Value;
 use super::catalog::Catalog;
 use super::files;
 use crate::document::Field;
-use crate::json::{name_of, text};
+use crate::json::{items, name_of, text};
 use crate::labels::label;
 
 const CHART: &str = "helm.sh/chart";
+pub(crate) const HOOK: &str = "helm.sh/hook";
 
-/// Takes those ConfigMaps out of `others` that are templates of files or come with the definitions' chart, unless one of
-/// the `rendered` objects or of the others refers to them.
+/// A rendering of a chart has its tests, which Helm runs only on request. One of them may be a benchmark.
+pub(crate) fn is_chart_test(document: &Value) -> bool {
+    let mut events = text(&document["metadata"]["annotations"][HOOK]).split(',');
+    events.all(|event| matches!(event.trim(), "test" | "test-success"))
+}
+
+/// Takes those ConfigMaps out of `others` that are templates of files, scripts of operations, or come with the
+/// definitions' chart, unless one of the `rendered` objects or of the others refers to them.
 pub(crate) fn leave_out<'v>(
     others: &mut Vec<Field<'_>>,
     catalog: &Catalog<'_>,
@@ -27,6 +34,7 @@ pub(crate) fn leave_out<'v>(
     let mut templates: HashSet<_> = catalog.definitions.iter().flat_map(declared).collect();
     let components = clusters.iter().flat_map(|it| it.at(&["spec", "componentSpecs"]).items());
     templates.extend(components.flat_map(|it| it.get("configs").items()).map(|it| it.get("configMap").name().into()));
+    catalog.operations.iter().for_each(|it| collect_scripts(it.value, &mut templates));
 
     // A chart that also has a Cluster is the user's own, and so are its ConfigMaps.
     let mut add_ons: HashSet<_> = catalog.definitions.iter().map(|it| label(it.value, CHART)).collect();
@@ -59,4 +67,10 @@ fn collect_references(value: &Value, names: &mut HashSet<String>) {
         }
         _ => {}
     }
+}
+
+fn collect_scripts(value: &Value, names: &mut HashSet<String>) {
+    names.extend(value["scriptConfigMapRef"].as_str().map(Into::into));
+    let fields = value.as_object().into_iter().flat_map(|fields| fields.values());
+    fields.chain(items(value)).for_each(|inner| collect_scripts(inner, names));
 }

@@ -1,11 +1,13 @@
 //! The variables that every container gets ahead of its own, so that those can refer to them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
 use super::object::Copied;
+use super::references;
 use crate::document::Field;
+use crate::json::{items, text};
 use crate::problem::Findings;
 
 /// A definition's `vars`, resolved.
@@ -70,4 +72,23 @@ pub(crate) fn extra(annotation: &Field<'_>, findings: &mut Findings) -> Vec<Valu
 pub(crate) fn is_plain(variable: &Field<'_>) -> bool {
     let is_native = |(source, _): &(&str, Field<'_>)| matches!(*source, "configMapKeyRef" | "secretKeyRef");
     variable.get("expression").text().is_empty() && variable.get("valueFrom").entries().iter().all(is_native)
+}
+
+/// The names that the variables of `pod` refer to, and for which the kubelet will have no value.
+pub(crate) fn dangling<'p>(pod: &'p Value, vars: &Vars) -> BTreeSet<&'p str> {
+    // What other sources hold is not known.
+    let has_no_other_source = |it: &&Value| items(&it["envFrom"]).len() == usize::from(!vars.membership.is_empty());
+    let containers = ["containers", "initContainers"].into_iter().flat_map(|kind| items(&pod[kind]));
+    let mut names = BTreeSet::new();
+    for env in containers.filter(has_no_other_source).map(|it| items(&it["env"])) {
+        for (position, variable) in env.iter().enumerate() {
+            let is_unset = |name: &&str| env[..position].iter().all(|it| it["name"] != *name);
+            names.extend(references::names(text(&variable["value"])).filter(is_unset));
+        }
+    }
+    let is_name = |it: &str| !it.is_empty() && it.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let is_of_a_service = |it: &str| it.ends_with("_SERVICE_HOST") || it.contains("_SERVICE_PORT");
+    names.retain(|it| is_name(it) && !is_of_a_service(it) && !vars.membership.contains_key(*it));
+    names.retain(|it| UNSET.iter().all(|(name, _)| name != it));
+    names
 }

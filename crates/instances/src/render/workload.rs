@@ -39,7 +39,7 @@ pub(crate) fn objects_of(member: &Member<'_>, scope: &Scope<'_, '_>, findings: &
             pod.overlay_template(template, &component.labels(), findings);
         }
         let set = stateful_set::build(component, group, held_back, pod, findings);
-        component.check_pod(&set, findings);
+        component.check_pod(&set, &vars, findings);
         objects.push(set);
     }
     objects
@@ -60,7 +60,10 @@ fn set_own_release(
     let own = component.release.definition.at(&["metadata", "name"]);
     let reference = if definition.text().is_empty() { own } else { definition };
     match scope.catalog.release(&reference, &version) {
-        Ok(release) => pod.set_images(&release),
+        Ok(release) => {
+            release.warn_unless_it_has(&version, findings);
+            pod.set_images(&release);
+        }
         Err(problem) => findings.refuse(*problem),
     }
 }

@@ -215,3 +215,80 @@ fn an_instance_that_would_not_be_whole_is_refused() {
         assert!(error.problems().len() == 1 && error.to_string().contains(cause), "{cause}: {error}");
     }
 }
+
+/// The first container's variables as the kubelet works them out. A Secret's value is `<KEY>`.
+fn expanded(rendered: &Rendered, name: &str) -> Value {
+    let mut all = json!({});
+    for entry in pod(rendered, name)["containers"][0]["env"].as_array().unwrap() {
+        let secret = entry["valueFrom"]["secretKeyRef"]["key"].as_str().map(|key| format!("<{key}>"));
+        let mut value = secret.unwrap_or_else(|| entry["value"].as_str().unwrap_or_default().replace("$$", "\0"));
+        for (name, known) in all.as_object().unwrap() {
+            value = value.replace(&format!("$({name})"), known.as_str().unwrap());
+        }
+        let name = entry["name"].as_str().unwrap();
+        assert!(all.get(name).is_none(), "{name} is there twice");
+        all[name] = value.replace('\0', "$").into();
+    }
+    all.as_object_mut().unwrap().retain(|name, _| !name.starts_with("KB_") && !name.starts_with("RK_"));
+    all
+}
+
+#[test]
+fn a_variable_that_refers_to_its_own_name_gets_the_earlier_value() {
+    let fields = "systemAccounts: [{name: root, initAccount: true}], vars: [
+        {name: PASSWORD, valueFrom: {credentialVarRef: {name: root, password: Required}}},
+        {name: USER, valueFrom: {credentialVarRef: {name: root, username: Required}}},
+        {name: KEY, valueFrom: {secretKeyRef: {name: own, key: key}}},
+        {name: URL, valueFrom: {clusterVarRef: {clusterName: Required}}, expression: '$(PASSWORD)@{{ .URL }}'},
+        {name: FLAGS, value: -a}],
+        runtime: {containers: [{name: db, image: db, env: [{name: PASSWORD, value: $(PASSWORD)}, {name: REALM, value: r},
+        {name: USER, value: '$(USER)@$(REALM)'}, {name: URL, value: $(URL)/db}, {name: FLAGS, value: $(FLAGS) -b}]}]}";
+    let cluster = "componentSpecs: [{name: db, componentDef: db, env: [{name: KEY, value: $(KEY)1}, {name: FLAGS, value: $(FLAGS) -c}],
+        instances: [{name: t, env: [{name: KEY, value: $(KEY)2}, {name: FLAGS, value: $(FLAGS) $$(FLAGS)}]}]}]";
+    let rendered = render(&[definition("db", fields)], cluster).unwrap();
+    let expected = "{PASSWORD: <password>, REALM: r, USER: <username>@r, KEY: <key>12, URL: <password>@shop/db, FLAGS: -a -b -c $(FLAGS)}";
+    assert_eq!(expanded(&rendered, "shop-db-t"), yaml(expected));
+    assert!(rendered.warnings().is_empty(), "{:?}", rendered.warnings());
+}
+
+#[test]
+fn a_variable_that_replaces_another_can_refer_to_new_ones() {
+    let fields =
+        "runtime: {containers: [{name: db, image: db, env: [{name: URL, value: a}, {name: DSN, value: $(URL)/db}]}]}";
+    let env = "{name: ZONE, value: z}, {name: HOST, value: h.$(ZONE)}, {name: URL, value: 'tcp://$(HOST)'}";
+    let cluster = format!("componentSpecs: [{{name: db, componentDef: db, env: [{env}]}}]");
+    let rendered = render(&[definition("db", fields)], &cluster).unwrap();
+    assert_eq!(expanded(&rendered, "shop-db"), yaml("{ZONE: z, HOST: h.z, URL: 'tcp://h.z', DSN: 'tcp://h.z/db'}"));
+}
+
+#[test]
+fn what_has_no_effect_gets_a_warning() {
+    let vars = "vars: [{name: PEERS, valueFrom: {componentVarRef: {podNames: Required}}}]";
+    let cluster = "componentSpecs: [{name: db, componentDef: db, instances: [{name: t, serviceVersion: 2.0.0}],
+        env: [{name: A, value: '$(TYPO) $(PEERS) $(KB_POD_NAME) $$(ESCAPED) $(date -u) $(KUBERNETES_SERVICE_HOST) $('}]}]";
+    let rendered = render(&[definition("db", vars)], cluster).unwrap();
+    let warnings: Vec<_> = rendered.warnings().iter().map(ToString::to_string).collect();
+    assert_eq!(warnings.len(), 2, "{warnings:?}");
+    assert!(warnings[0].contains("instances[0].serviceVersion is not acted on"), "{warnings:?}");
+    assert!(warnings[1].starts_with("$(TYPO) stays as it is in shop-db"), "{warnings:?}");
+}
+
+#[test]
+fn the_scripts_of_operations_and_a_charts_tests_are_not_applied() {
+    let reload = "reloadAction: {shellTrigger: {scriptConfig: {scriptConfigMapRef: tools}}}";
+    let hook = |events: &str| {
+        yaml(&format!(
+            "{{apiVersion: v1, kind: Pod, metadata: {{name: load, annotations: {{helm.sh/hook: '{events}'}}}}}}"
+        ))
+    };
+    let add_on = [
+        definition("db", ""),
+        document("ParametersDefinition", "db", reload),
+        config_map("tools", ""),
+        hook("test"),
+        hook("post-install, test"),
+    ];
+    let rendered = render(&add_on, "componentSpecs: [{name: db, componentDef: db}]").unwrap();
+    assert_eq!(rendered.others(), [4]);
+    assert_eq!(rendered.warnings()[0].to_string(), "the Pod \"load\" is left out: it is a chart's test");
+}

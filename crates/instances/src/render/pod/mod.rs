@@ -1,6 +1,7 @@
 //! A Pod as layer after layer overrides it: the definition, the cluster, the component, a template.
 
 mod add_on;
+mod env;
 mod finish;
 
 use std::collections::BTreeMap;
@@ -59,7 +60,9 @@ impl Pod {
                 let own = container.get("env").items();
                 // The container's own variable keeps its position, after those that it may refer to.
                 let mut derived: Vec<_> = vars.derived.iter().map(Copied::as_field).collect();
-                derived.retain(|variable| own.iter().all(|it| it.name() != variable.name()));
+                derived.retain(|variable| {
+                    own.iter().all(|it| it.name() != variable.name() || env::extends_itself(it.value))
+                });
                 for variables in [&derived, &plain, &own] {
                     pod.set_variables(&place, variables, findings);
                 }
@@ -222,7 +225,7 @@ impl Pod {
             let message = format!("{} is a system variable, and cannot be overridden", variable.name());
             findings.warn(variable.get("name").problem(message).about_key());
         }
-        self.set_by_name(container.clone().key("env"), &taken);
+        env::merge(self.lists.entry(container.clone().key("env")).or_default(), &taken);
     }
 
     fn set_by_name(&mut self, list: Path, items: &[Field<'_>]) {

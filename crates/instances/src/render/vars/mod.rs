@@ -6,6 +6,7 @@ mod sources;
 use serde_json::{Value, json};
 
 use super::object::Copied;
+use super::references;
 use super::scope::{Member, Scope};
 use super::variables::{self, Vars};
 use crate::document::Field;
@@ -146,8 +147,7 @@ fn deliver(all: &[Variable<'_>], member: &Member<'_>, scope: &Scope<'_, '_>) -> 
         }
 
         let setting = component.setting_of(name);
-        let mention = format!("$({name})");
-        let refers = |other: &Value| text(&other["value"]).contains(&mention);
+        let refers = |other: &Value| references::names(text(&other["value"])).any(|it| it == name);
         let is_extended = own_env.iter().copied().chain(&setting).any(|it| it["name"] == *name && refers(it));
         let mut declared = own_env.iter().copied().chain(items(&component.definition.value["vars"]));
         let is_read = declared.any(|it| refers(it) && component.setting_of(text(&it["name"])).is_none());
@@ -161,7 +161,7 @@ fn deliver(all: &[Variable<'_>], member: &Member<'_>, scope: &Scope<'_, '_>) -> 
         match (value, whole) {
             _ if is_the_systems || (setting.is_some() && !is_read && !is_extended) => {}
             (Found::Reference(source), _) => vars.derived.push(entry(json!({"name": name, "valueFrom": source}))),
-            (_, Some(text)) if is_extended || (matches!(value, Found::Membership(_)) && !text.contains("$(")) => {
+            (Found::Membership(_), Some(text)) if !text.contains("$(") => {
                 vars.membership.insert(name.clone(), text);
             }
             (_, text) => vars.derived.push(entry(json!({"name": name, "value": text}))),
@@ -174,16 +174,5 @@ fn deliver(all: &[Variable<'_>], member: &Member<'_>, scope: &Scope<'_, '_>) -> 
 
 /// Replaces each `$(NAME)` of a known variable, and leaves the others and each `$$(NAME)` to the kubelet.
 fn expand<'v, 'd: 'v>(text: &str, known: impl IntoIterator<Item = &'v Variable<'d>> + Clone) -> String {
-    let (mut expanded, mut rest) = (String::new(), text);
-    while let Some((before, after)) = rest.split_once("$(")
-        && let Some((name, after)) = after.split_once(')')
-    {
-        expanded.push_str(before);
-        match known.clone().into_iter().find(|it| it.name == name).and_then(Variable::text) {
-            Some(value) if !before.ends_with('$') => expanded.push_str(value),
-            _ => expanded.extend(["$(", name, ")"]),
-        }
-        rest = after;
-    }
-    expanded + rest
+    references::expand(text, |name| known.clone().into_iter().find(|it| it.name == name).and_then(Variable::text))
 }
