@@ -44,7 +44,7 @@ impl Sources {
         let mut has_files = false;
         for name in &self.filename {
             let read = if is_url(name) {
-                Some(Manifests::parse(&rk_http::without_credentials(name), &rk_apply::download(name).await?)?)
+                Some(Manifests::parse(&rk_core::without_credentials(name), &rk_apply::download(name).await?)?)
             } else {
                 let (name, recursive) = (name.clone(), self.recursive);
                 tokio::task::spawn_blocking(move || read_local(&name, recursive, has_files)).await??

@@ -12,6 +12,7 @@
 //! assert_eq!(spelled.as_deref(), Some("pass --create-namespace"));
 //! ```
 
+mod credentials;
 mod diagnostic;
 mod hint;
 mod id;
@@ -20,6 +21,7 @@ mod place;
 mod remedy;
 mod selector;
 
+pub use credentials::{without_credentials, without_credentials_in};
 pub use diagnostic::Diagnostic;
 pub use hint::Hint;
 pub use id::{ObjectId, api_version, split_api_version};

@@ -160,21 +160,6 @@ pub fn is_same_server(home: &Url, target: &Url) -> bool {
     home.origin() == target.origin() || is_upgrade && home.host() == target.host()
 }
 
-/// A URL without its login and its query, even if it is malformed. Text that is no URL stays as it is.
-///
-/// ```
-/// assert_eq!(rk_http::without_credentials("oci://me:secret@example.com/web?token=1"), "oci://example.com/web");
-/// ```
-pub fn without_credentials(text: &str) -> String {
-    let Some((scheme, rest)) = text.split_once("://") else { return text.to_owned() };
-    // A password with an unescaped `/` or `?` makes the URL malformed, and must go all the same.
-    let in_authority = |at: &usize| !rest[..*at].contains(['/', '?', '#']);
-    let is_malformed = || Url::parse(text).is_err();
-    let host = rest.rmatch_indices('@').map(|(at, _)| at).find(|at| in_authority(at) || is_malformed());
-    let rest = &rest[host.map_or(0, |at| at + 1)..];
-    format!("{scheme}://{}", rest.split(['?', '#']).next().unwrap_or_default())
-}
-
 /// A user name and a password.
 #[derive(Clone)]
 pub struct Login {
@@ -232,19 +217,6 @@ mod tests {
         assert_eq!(start.target().unwrap().query(), Some(query));
         assert_eq!(start.join(&format!("../z?{query}#part")).unwrap().target().unwrap(), *format!("/z?{query}"));
         assert!(start.join("file:///etc/passwd").is_err());
-    }
-
-    #[test]
-    fn credentials_are_never_shown() {
-        for (text, expected) in [
-            ("https://me:secret@a.test/x?token=secret", "https://a.test/x"),
-            ("https://me:se/cr@et@a.test/x", "https://a.test/x"),
-            ("oci://me:secret@a.test/x@sha256:12", "oci://a.test/x@sha256:12"),
-            ("oci://a.test/x@sha256:12", "oci://a.test/x@sha256:12"),
-            ("@stable", "@stable"),
-        ] {
-            assert_eq!(without_credentials(text), expected);
-        }
     }
 
     #[test]

@@ -30,7 +30,7 @@ mod retry;
 mod tls;
 mod tunnel;
 
-pub use address::{Address, Login, is_same_server, without_credentials};
+pub use address::{Address, Login, is_same_server};
 pub use blocking::block_on;
 pub use body::Body;
 pub use client::{Client, MAX_REDIRECTS, Request, Response, Settings};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rk_http::without_credentials;
+use rk_core::without_credentials;
 
 use crate::{Access, Keyring};
 

@@ -79,7 +79,7 @@ impl ValueFlags {
 pub(super) fn shown(name: &str) -> String {
     match name.split_once("://") {
         Some((scheme, rest)) if ends_in_a_password(rest) => format!("{scheme}://..."),
-        Some(_) => rk_http::without_credentials(name),
+        Some(_) => rk_core::without_credentials(name),
         None if name.trim() == "-" => "standard input".to_owned(),
         None => name.to_owned(),
     }

@@ -80,7 +80,7 @@ pub(crate) fn hand_over(reason: &rk_core::Diagnostic, target: &Path, flags: &[Os
             Err(error) if error.kind() == NotFound => continue,
             child => child.with_context(|| format!("cannot run {program}"))?,
         };
-        let shown = format!("{program} {verb} {}", rk_http::without_credentials(&target.to_string_lossy()));
+        let shown = format!("{program} {verb} {}", rk_core::without_credentials(&target.to_string_lossy()));
         Diagnostic::warning_of(&reason.clone().during(format!("handing the build to `{program} {verb}`"))).print();
         let (status, output) = Bound::INPUT.output(child).with_context(|| format!("cannot run {program}"))?;
         if !status.success() {

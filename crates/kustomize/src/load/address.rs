@@ -37,21 +37,15 @@ impl Address {
             timeout: parameter("timeout").and_then(|it| duration(&it)).unwrap_or(DEFAULT_TIMEOUT),
         })
     }
+
+    /// The URL as messages and annotations have it. The user of an SSH address is no secret.
+    pub(super) fn shown(&self) -> String {
+        if is_url(&self.url) { rk_core::without_credentials(&self.url) } else { self.url.clone() }
+    }
 }
 
 pub(crate) fn is_url(text: &str) -> bool {
     strip(text, "http://").or_else(|| strip(text, "https://")).is_some()
-}
-
-/// A URL without its query, and without the user and password if it is one of HTTP.
-pub(crate) fn without_credentials(url: &str) -> String {
-    let without_query = |text: &str| text.split('?').next().unwrap_or(text).to_owned();
-    let Some((scheme, rest)) = url.split_once("://").filter(|_| is_url(url)) else { return without_query(url) };
-    // What follows a colon and is no port starts a password, which may have a slash in it.
-    let authority = rest.split('/').next().unwrap_or(rest);
-    let has_password = authority.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_err());
-    let login = if has_password { rest } else { authority }.rfind('@');
-    format!("{scheme}://{}", without_query(&rest[login.map_or(0, |at| at + 1)..]))
 }
 
 fn strip<'t>(text: &'t str, prefix: &str) -> Option<&'t str> {
@@ -124,15 +118,6 @@ mod tests {
         }
         for text in ["base", "../a/b", "/a/b/c", "example.com/a/b", "https://example.com/a", "ext::sh -c x/y/z"] {
             assert_eq!(Address::parse(text), None, "{text}");
-        }
-    }
-
-    #[test]
-    fn a_url_is_shown_without_its_login() {
-        for url in
-            ["https://me:secret@example.com/a?token=1", "https://token@example.com/a", "https://me:a/b@example.com/a"]
-        {
-            assert_eq!(without_credentials(url), "https://example.com/a");
         }
     }
 

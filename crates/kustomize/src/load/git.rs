@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-use super::address::{Address, without_credentials};
+use super::address::Address;
 
 /// A Git hook sets these, and they would turn each command on the user's own repository.
 const REPOSITORY_VARIABLES: [&str; 5] =
@@ -28,7 +28,7 @@ pub(super) fn check_out(address: &Address) -> Result<TempDir, String> {
         if step[0] != "submodule" || address.submodules && folder.path().join(".gitmodules").exists() {
             let outcome =
                 run(step, folder.path(), address.timeout).map_err(|error| format!("cannot run git: {error}"))?;
-            outcome.map_err(|said| said.replace(&address.url, &without_credentials(&address.url)))?;
+            outcome.map_err(|said| rk_core::without_credentials_in(&said))?;
         }
     }
     Ok(folder)

@@ -7,10 +7,11 @@ use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use rk_core::without_credentials;
 use rk_yaml::Bound;
 use tempfile::TempDir;
 
-pub(crate) use self::address::{Address, is_url, without_credentials};
+pub(crate) use self::address::{Address, is_url};
 use crate::error::{ErrorKind, Fault, Result, nearest};
 use crate::options::Options;
 use crate::origin::Origin;
@@ -107,7 +108,7 @@ impl<'a> Loader<'a> {
     }
 
     fn remote(&mut self, address: &Address, origin: Option<Origin>) -> Result<Folder> {
-        let url = without_credentials(&address.url);
+        let url = address.shown();
         let failed = |cause: String| Fault::new(origin, format!("cannot fetch {url}: {cause}"));
         let key = (address.url.clone(), address.reference.clone(), address.submodules);
         if !self.checkouts.contains_key(&key) {

@@ -2,9 +2,8 @@
 
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use rk_core::without_credentials_in;
 use rk_template::Version;
 
 use crate::error::excerpt;
@@ -67,24 +66,7 @@ fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
     let output = command.current_dir(folder).args(arguments).stdin(Stdio::null()).output();
     let output = output.map_err(|cause| failed(format!("cannot run git: {cause}")))?;
     if !output.status.success() {
-        return Err(failed(excerpt(&without_credentials(&String::from_utf8_lossy(&output.stderr)))));
+        return Err(failed(excerpt(&without_credentials_in(&String::from_utf8_lossy(&output.stderr)))));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-}
-
-/// Git respells a URL before it quotes it, and leaves its query in.
-fn without_credentials(said: &str) -> String {
-    static URL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\w+://\S*[^\s':]").expect("the pattern is valid"));
-    URL.replace_all(said, |found: &Captures<'_>| address::shown(&found[0])).into_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn what_git_says_loses_logins_and_queries() {
-        for url in ["https://example.com/a.git?token=hunter2/", "https://me:hunter2@example.com/a.git"] {
-            let said = super::without_credentials(&format!("fatal: unable to access '{url}': refused"));
-            assert_eq!(said, "fatal: unable to access 'https://example.com/a.git': refused");
-        }
-    }
 }

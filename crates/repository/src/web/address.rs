@@ -1,7 +1,7 @@
 //! URLs, which may hold credentials.
 
 use percent_encoding::percent_decode_str;
-pub(crate) use rk_http::without_credentials as shown;
+pub(crate) use rk_core::without_credentials as shown;
 use url::{Position, Url};
 
 use crate::{Error, ErrorKind, Result};
