@@ -39,6 +39,15 @@ macro_rules! places {
 impl Locations {
     /// The places that the `HELM_*` and `XDG_*` variables name, or else the usual ones below the home folder.
     pub fn from_environment() -> Self {
+        Self::find(None)
+    }
+
+    /// The same, as if `HELM_CONFIG_HOME` named `folder`.
+    pub fn from_environment_with_config_home(folder: &Path) -> Self {
+        Self::find(Some(folder))
+    }
+
+    fn find(config_home: Option<&Path>) -> Self {
         let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let home = std::env::home_dir().unwrap_or_default();
         let base = |kind: &str, on_linux: &str, on_mac: &str| {
@@ -46,7 +55,7 @@ impl Locations {
             variable(&format!("HELM_{kind}_HOME"))
                 .unwrap_or_else(|| variable(&format!("XDG_{kind}_HOME")).unwrap_or_else(usual).join("helm"))
         };
-        let config_home = base("CONFIG", ".config", "Library/Preferences");
+        let config_home = config_home.map_or_else(|| base("CONFIG", ".config", "Library/Preferences"), Path::to_owned);
         let cache_home = base("CACHE", ".cache", "Library/Caches");
         let data_home = base("DATA", ".local/share", "Library");
         let chosen = |name, base: &Path, usual| variable(name).unwrap_or_else(|| base.join(usual));

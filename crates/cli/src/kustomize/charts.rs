@@ -2,7 +2,7 @@
 
 use rk_apply::ConnectOptions;
 use rk_chart::{Capabilities, Release, Render, Selection, Values, WarningKind};
-use rk_core::Diagnostic as Said;
+use rk_core::{Diagnostic as Said, Hint, Remedy};
 use rk_kustomize::{Chart, ChartStep};
 use rk_repository::{Client, LoadError, Loader, Locations, Wanted};
 
@@ -21,7 +21,7 @@ pub(crate) struct Helm {
 impl Helm {
     pub(super) fn run(&self, step: ChartStep, chart: &Chart) -> Result<Vec<u8>, Said> {
         match step {
-            ChartStep::Pull => pull(chart).map(|()| Vec::new()).map_err(|error| error.diagnostic()),
+            ChartStep::Pull => pull(chart).map(|()| Vec::new()).map_err(|error| failed_pull(chart, &error)),
             ChartStep::Render => {
                 let (loaded, _) = Loader::new(&chart.folder).load(&client(chart)).map_err(|error| match error {
                     LoadError::Chart(error) => error.diagnostic().clone(),
@@ -71,14 +71,20 @@ fn pull(chart: &Chart) -> Result<(), rk_repository::Error> {
     archive.unpack(chart.folder.parent().unwrap_or(&chart.folder)).map(drop)
 }
 
+/// The library's hint about logins names flags of `rk chart`, and so is not shown here.
+fn failed_pull(chart: &Chart, error: &rk_repository::Error) -> Said {
+    let said = error.diagnostic();
+    let needs_login = said.hints().iter().flat_map(Hint::remedies).any(|remedy| remedy == Remedy::RegistryLogin);
+    let hint = match chart.config_home {
+        None => "log in with `rk chart registry login`",
+        Some(_) => "log in with `rk chart registry login`, and HELM_CONFIG_HOME set to the folder in `configHome`",
+    };
+    said.with_hints((needs_login && chart.repo.starts_with("oci://")).then_some(hint))
+}
+
 fn client(chart: &Chart) -> Client {
-    let usual = Locations::from_environment();
-    Client::new(match &chart.config_home {
-        Some(home) => usual
-            .with_repository_config(home.join("repositories.yaml"))
-            .with_registry_config(home.join("registry/config.json")),
-        None => usual,
-    })
+    let config_home = chart.config_home.as_deref();
+    Client::new(config_home.map_or_else(Locations::from_environment, Locations::from_environment_with_config_home))
 }
 
 /// Helm's: that of its variable, or else of the kubeconfig's context.
