@@ -1,12 +1,18 @@
 //! `rk kustomize` and `-k`: flags, charts, downloads and plugins. `crates/kustomize/tests` has the builds themselves.
 
 use std::fs;
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
 
 use crate::manual::{block, replay};
-use crate::site::Site;
+use crate::repository::Registry;
+use crate::site::{Site, reply};
 use crate::support::{Sandbox, assert_same_text, rk_path};
 
 const MAP: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: app}}";
+const COMMIT: &str =
+    "cd repo; git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm a; git tag v1";
 const PLUGIN: &str = "generators:\n- |\n  apiVersion: example.com/v1\n  kind: Maker\n  metadata:\n    name: a\n    \
     annotations:\n      config.kubernetes.io/function: 'exec: {path: ./maker}'\n";
 
@@ -52,6 +58,14 @@ fn the_flags_are_those_of_kustomize_build() {
         format!("rk kustomize {build} -o ours$TO && kustomize build {build} -o theirs$TO && diff -r ours theirs");
     sandbox.sh(&format!("mkdir ours theirs; TO=; {both} && TO=/all.yaml && {both}")).succeeds().stdout_is("");
     assert!(sandbox.path("ours/x_apps_v1_deployment_app.yaml").exists());
+}
+
+#[test]
+fn a_short_kind_in_explain_gets_a_hint_at_the_object_of_that_name() {
+    let sandbox = Sandbox::new();
+    sandbox.write("kustomization.yaml", "resources: [pod.yaml]\nconfigMapGenerator: [{name: app}]");
+    sandbox.write("pod.yaml", "{apiVersion: v1, kind: Pod, metadata: {name: api}}");
+    sandbox.rk("kustomize --explain cm/app").fails().stderr_has("the nearest is ConfigMap/app-");
 }
 
 #[test]
@@ -104,14 +118,79 @@ fn a_chart_is_pulled_once_into_the_chart_home() {
 }
 
 #[test]
+fn a_chart_is_pulled_from_a_registry_with_the_users_login_or_that_of_config_home() {
+    let sandbox = Sandbox::new();
+    let registry = Registry::with_password(&sandbox);
+    let run = |script: &str| sandbox.sh(script).env("SSL_CERT_FILE", sandbox.path("server.pem"));
+    let pull = |command: &str, globals: &str| {
+        let chart = format!("{{name: web, version: 1.0.0, repo: 'oci://{}/charts'}}", registry.host);
+        sandbox.write("app/kustomization.yaml", format!("helmCharts: [{chart}]\nhelmGlobals: {{{globals}}}"));
+        run(&format!("rm -rf app/charts; {command} app --enable-helm"))
+    };
+    write_chart(&sandbox, "web");
+    let login = format!("echo hunter2 | rk chart registry login {} -u me --password-stdin", registry.host);
+    let push = format!("rk chart package web && rk chart push web-1.0.0.tgz oci://{}/charts", registry.host);
+    run(&format!("export HELM_CONFIG_HOME=settings; {login} && {push}")).succeeds();
+
+    let expected = pull("kustomize build", "configHome: settings").succeeds().stdout;
+    pull("rk kustomize", "configHome: settings").succeeds().stdout_is(&expected);
+    pull("rk kustomize", "").fails().stderr_has("401").stderr_has("rk chart registry login");
+
+    run(&login).succeeds();
+    pull("rk kustomize", "").succeeds().stdout_is(&expected);
+    pull("rk kustomize", "configHome: empty").fails().stderr_has("HELM_CONFIG_HOME");
+    let by_variable = "HELM_REGISTRY_CONFIG=settings/registry/config.json rk kustomize";
+    pull(by_variable, "configHome: empty").succeeds().stdout_is(&expected);
+}
+
+/// Serves a repository at `/team/repo.git`, to `me` with the password `hunter2`.
+fn serve_git(site: &Site, repository: &Path) {
+    for (path, flags, start, kind) in [
+        ("info/refs", &["--advertise-refs"][..], "001e# service=git-upload-pack\n0000", "advertisement"),
+        ("git-upload-pack", &[], "", "result"),
+    ] {
+        let repository = repository.to_owned();
+        site.on(&format!("/team/repo.git/{path}"), move |seen, stream| {
+            if seen.header("authorization") != Some("Basic bWU6aHVudGVyMg==") {
+                return reply(stream, 401, "WWW-Authenticate: Basic realm=\"git\"", b"");
+            }
+            let mut git = Command::new("git");
+            git.args(["upload-pack", "--stateless-rpc"]).args(flags).arg(&repository).env("HOME", &repository);
+            let mut git = git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+            git.stdin.take().unwrap().write_all(seen.body.as_bytes()).unwrap();
+            let body = [start.as_bytes(), &git.wait_with_output().unwrap().stdout].concat();
+            reply(stream, 200, &format!("Content-Type: application/x-git-upload-pack-{kind}"), &body);
+        });
+    }
+}
+
+#[test]
+fn a_base_is_fetched_over_http_and_its_login_is_never_shown() {
+    let (sandbox, site) = (Sandbox::new(), Site::start());
+    sandbox.write("repo/base/kustomization.yaml", "configMapGenerator: [{name: remote}]");
+    sandbox.sh(COMMIT).succeeds();
+    serve_git(&site, &sandbox.path("repo"));
+    let build = |command: &str, login: &str, rest: &str| {
+        let base = format!("http://{login}@{}/team/repo.git//base?ref=v1", site.host);
+        sandbox.write("app/kustomization.yaml", format!("resources: ['{base}']\n{rest}"));
+        sandbox.sh(&format!("{command} app")).env("GIT_TERMINAL_PROMPT", "0")
+    };
+    let origins = "buildMetadata: [originAnnotations]";
+    let theirs = build("kustomize build", "me:hunter2", origins).succeeds().stdout_has("hunter2").stdout;
+    build("rk kustomize", "me:hunter2", origins).succeeds().stdout_is(&theirs.replace("me:hunter2@", "")).stderr_is("");
+    // Git quotes a token that stands in the place of the user.
+    for login in ["me:hunter3", "hunter3"] {
+        build("rk kustomize", login, "").fails().stderr_has("git fetch failed").never_says("hunter3");
+    }
+}
+
+#[test]
 fn files_are_downloaded_and_bases_are_fetched() {
     let (sandbox, site) = (Sandbox::new(), Site::start());
     site.put("/a/b/map.yaml", MAP);
     site.put("/patch.yaml", "- {op: add, path: /data, value: {a: b}}");
     sandbox.write("repo/base/kustomization.yaml", "configMapGenerator: [{name: remote}]");
-    sandbox
-        .sh("cd repo; git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm a; git tag v1")
-        .succeeds();
+    sandbox.sh(COMMIT).succeeds();
     let (url, repository) = (&site.url, sandbox.path("repo"));
     let resources = format!("resources: ['{url}/a/b/map.yaml', 'file://{}//base?ref=v1']", repository.display());
     let rest = format!("patches: [{{path: '{url}/patch.yaml', target: {{name: app}}}}]");

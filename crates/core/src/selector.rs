@@ -45,6 +45,19 @@ impl LabelSelector {
         })
     }
 
+    /// Each key that a match must have, with the values of which it must have one. If there are none, any may do.
+    pub fn required(&self) -> impl Iterator<Item = (&str, Vec<&str>)> {
+        self.requirements.iter().filter_map(|(key, test)| {
+            let values = match test {
+                Test::Equal(value) => vec![value.as_str()],
+                Test::In(values) => values.iter().map(String::as_str).collect(),
+                Test::Present | Test::Above(_) | Test::Below(_) => Vec::new(),
+                Test::Absent | Test::NotEqual(_) | Test::NotIn(_) => return None,
+            };
+            Some((key.as_str(), values))
+        })
+    }
+
     /// Whether it has no requirements.
     pub fn is_empty(&self) -> bool {
         self.requirements.is_empty()

@@ -84,6 +84,7 @@ fn build(cx: &mut Context<'_>, target: &Path) -> Result<Vec<Object>> {
     let wishes = root.field("buildMetadata");
     let asked = wishes.texts()?;
     cx.records_provenance = !asked.is_empty();
+    cx.records_transformers = asked.contains(&"transformerAnnotations");
 
     let mut layer = Layer::default();
     Walk::new(cx).build(&root, &mut layer)?;
@@ -108,7 +109,7 @@ fn build(cx: &mut Context<'_>, target: &Path) -> Result<Vec<Object>> {
     let mut objects = kept.into_vec();
     finish::sort(&mut objects, root.field("sortOptions"), cx.options.order)?;
     for object in &mut objects {
-        finish::annotate(object, asked.contains(&"originAnnotations"), asked.contains(&"transformerAnnotations"));
+        finish::annotate(object, asked.contains(&"originAnnotations"));
     }
     Ok(objects)
 }

@@ -25,6 +25,8 @@ pub(crate) struct Context<'a> {
     pub(crate) schemas: Schemas,
     /// Whether the root has `buildMetadata`.
     pub(crate) records_provenance: bool,
+    /// Whether that asks for `transformerAnnotations`.
+    pub(crate) records_transformers: bool,
     /// The start of each file by its name, so that a line has one origin however often it is read.
     starts: HashMap<String, Origin>,
     spent: Cell<usize>,
@@ -40,6 +42,7 @@ impl<'a> Context<'a> {
             files: Files::default(),
             schemas: Schemas::default(),
             records_provenance: false,
+            records_transformers: false,
             starts: HashMap::new(),
             spent: Cell::new(0),
             warnings: RefCell::default(),

@@ -70,7 +70,9 @@ impl Kustomization {
 
 /// Tells whether it is a component.
 fn check(file: Setting<'_>) -> Result<bool> {
-    file.field("metadata").with_fields("name namespace labels annotations")?;
+    let metadata = file.field("metadata").with_fields("name namespace labels annotations")?;
+    ["name", "namespace"].into_iter().try_for_each(|field| metadata.text_of(field).map(drop))?;
+    ["labels", "annotations"].into_iter().try_for_each(|field| metadata.field(field).pairs().map(drop))?;
     let (is_component, api_version) = match file.text_of("kind")? {
         "" | "Kustomization" => (false, "kustomize.config.k8s.io/v1beta1"),
         "Component" => (true, "kustomize.config.k8s.io/v1alpha1"),

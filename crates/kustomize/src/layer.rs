@@ -131,6 +131,9 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     fn enter(&mut self, parent: &Kustomization, entry: Setting<'_>, as_component: bool) -> Result<Kustomization> {
+        if entry.text()?.is_empty() {
+            return Err(entry.fault("this entry is empty").advice("name a file or a folder, or remove the line"));
+        }
         let folder = self.cx.loader.folder(&parent.folder, entry.text()?, entry.origin)?;
         if let Some((inner, _)) = self.trail.iter().find(|(path, _)| path.starts_with(&folder.path)) {
             let problem = if *inner == folder.path { "includes itself" } else { "holds a folder that includes it" };

@@ -21,6 +21,7 @@
 mod build;
 mod context;
 mod error;
+mod facets;
 mod finish;
 mod generate;
 mod kustomization;

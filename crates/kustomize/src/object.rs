@@ -57,7 +57,8 @@ pub(crate) struct History {
 }
 
 impl Object {
-    pub(crate) fn new(root: Node, schemas: &Schemas) -> Self {
+    pub(crate) fn new(mut root: Node, schemas: &Schemas) -> Self {
+        root.take_keys_as_text();
         let needs_hash = root.text_at(&["metadata", "annotations", "internal.config.kubernetes.io/needsHashSuffix"]);
         let history = History { needs_hash: needs_hash == "enabled", ..History::default() };
         let (api_version, id) = Default::default();

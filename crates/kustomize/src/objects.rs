@@ -1,9 +1,11 @@
-//! The objects of one layer in their order, with an index, so that a step which names one does not look at them all.
+//! The objects of one layer in their order, with indexes, so that a step which names one does not look at them all.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 
 use crate::error::{Fault, Result};
+use crate::facets::{Clue, Facets};
 use crate::object::{Id, Object};
 use crate::schema::Schemas;
 
@@ -11,9 +13,14 @@ use crate::schema::Schemas;
 pub(crate) struct Objects {
     /// A deleted object leaves a gap, so that positions stay valid.
     slots: Vec<Option<Object>>,
-    /// From the hash of a name or an id to the objects that have or had it. What it gives must still be compared.
+    /// From the hash of an id to the objects that have or had it. What it gives must still be compared.
     index: HashMap<u64, Vec<usize>>,
     hasher: RandomState,
+    /// A position for each time that an object was added or edited.
+    changes: Vec<usize>,
+    /// How many of those [`visit_changed`](Self::visit_changed) has seen.
+    changes_visited: usize,
+    facets: RefCell<Facets>,
 }
 
 impl Objects {
@@ -23,7 +30,19 @@ impl Objects {
 
     /// For edits that leave the ids alone.
     pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Object> {
+        self.changes.extend(0..self.slots.len());
         self.slots.iter_mut().flatten()
+    }
+
+    /// Visits what was added or edited since the last call. `visit` must leave alone all that selectors see.
+    pub(crate) fn visit_changed(&mut self, mut visit: impl FnMut(&mut Object)) {
+        let mut changed = self.changes[self.changes_visited..].to_vec();
+        self.changes_visited = self.changes.len();
+        changed.sort_unstable();
+        changed.dedup();
+        for position in changed {
+            self.slots[position].iter_mut().for_each(&mut visit);
+        }
     }
 
     pub(crate) fn get(&self, position: usize) -> Option<&Object> {
@@ -54,9 +73,12 @@ impl Objects {
         self.iter().try_for_each(|(position, object)| self.check_unique(object, position))
     }
 
-    /// The objects that have or had this name, and perhaps others.
-    pub(crate) fn named(&self, name: &str) -> Vec<(usize, &Object)> {
-        self.lookup(self.hasher.hash_one(name))
+    /// The objects that fit all of `clues`, and perhaps others.
+    pub(crate) fn fitting<'c>(&self, clues: impl IntoIterator<Item = Clue<'c>>) -> Vec<(usize, &Object)> {
+        match self.facets.borrow_mut().narrow(clues, &self.slots, &self.changes) {
+            Some(positions) => positions.into_iter().filter_map(|at| Some((at, self.get(at)?))).collect(),
+            None => self.iter().collect(),
+        }
     }
 
     /// The objects that have or had this id.
@@ -74,6 +96,7 @@ impl Objects {
         edit: impl FnOnce(&mut Object) -> Result<()>,
     ) -> Result<()> {
         let Some(object) = &mut self.slots[position] else { return Ok(()) };
+        self.changes.push(position);
         edit(object)?;
         if object.root.is_void() {
             self.slots[position] = None;
@@ -82,8 +105,7 @@ impl Objects {
         let before = std::mem::take(&mut object.id);
         object.refresh(schemas);
         if object.id != before {
-            let keys = [self.hasher.hash_one(object.id.name.as_str()), self.hasher.hash_one(&object.id)];
-            keys.into_iter().for_each(|key| self.index.entry(key).or_default().push(position));
+            self.index.entry(self.hasher.hash_one(&object.id)).or_default().push(position);
         }
         Ok(())
     }
@@ -97,10 +119,9 @@ impl Objects {
     }
 
     fn enter(&mut self, position: usize) {
+        self.changes.push(position);
         for id in self.slots[position].iter().flat_map(Object::ids) {
-            for key in [self.hasher.hash_one(id.name.as_str()), self.hasher.hash_one(id)] {
-                self.index.entry(key).or_default().push(position);
-            }
+            self.index.entry(self.hasher.hash_one(id)).or_default().push(position);
         }
     }
 

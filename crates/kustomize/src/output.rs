@@ -40,11 +40,14 @@ impl Built {
         self.resources
     }
 
-    /// The object whose kind and name are spelled most like these.
+    /// The object whose kind and name are spelled most like these, among those that have or had the name if any does.
     pub fn nearest(&self, kind: &str, name: &str) -> Option<&Resource> {
         let spelled = |resource: &Resource| format!("{}/{}", resource.kind(), resource.name());
-        let best = nearest(&format!("{kind}/{name}"), self.resources.iter().map(spelled))?;
-        self.resources.iter().find(|resource| spelled(resource) == best)
+        let has_name = |resource: &Resource| resource.name() == name || resource.was_named(name);
+        let is_known = self.resources.iter().any(has_name);
+        let mut candidates = self.resources.iter().filter(|resource| !is_known || has_name(resource));
+        let best = nearest(&format!("{kind}/{name}"), candidates.clone().map(spelled))?;
+        candidates.find(|resource| spelled(resource) == best)
     }
 
     /// What had no effect, or an effect that was hardly meant. kustomize is silent about most of it.

@@ -1,11 +1,13 @@
 //! Runs the generators and transformers of one kustomization: those of its fields, and those given as files.
 
+use serde_json::Value;
+
 use crate::context::Context;
 use crate::error::{ErrorKind, Fault, Result};
 use crate::finish::add_hashes;
 use crate::generate::{Behavior, absorb, chart, data};
 use crate::kustomization::Kustomization;
-use crate::object::Object;
+use crate::object::{LABELS, Object, stringify};
 use crate::objects::Objects;
 use crate::setting::Setting;
 use crate::specs::{Section, Specs, read_specs};
@@ -164,17 +166,18 @@ impl Run<'_, '_> {
         self.record(provenance_of(plugin))
     }
 
-    /// A validator is a transformer that must leave everything as it is.
+    /// A validator is a transformer that may only mark objects as validated.
     pub(crate) fn validate(&mut self, plugin: &Object) -> Result<()> {
-        let values =
-            |objects: &Objects| objects.iter().map(|(_, object)| object.root.to_value()).collect::<Result<Vec<_>>>();
-        let before = values(self.objects)?;
+        let before = self.objects.iter().map(|(at, object)| Ok((at, object.to_string(), as_validated(object)?)));
+        let before = before.collect::<Result<Vec<_>>>()?;
         self.transform_from_file(plugin)?;
-        if values(self.objects)? == before {
-            Ok(())
-        } else {
-            Err(Fault::new(plugin.root.origin, "a validator must not change objects"))
+        for (position, name, value) in before {
+            if self.objects.get(position).map(as_validated).transpose()? != Some(value) {
+                let fault = Fault::new(plugin.root.origin, format!("this validator changes {name}"));
+                return Err(fault.advice("list it under `transformers`"));
+            }
         }
+        Ok(())
     }
 
     fn label(&mut self, specs: &Specs) -> Result<()> {
@@ -212,19 +215,33 @@ impl Run<'_, '_> {
     /// Notes a transformer on every object, whether or not it changed that one.
     fn record(&mut self, provenance: Option<String>) -> Result<()> {
         let Some(provenance) = provenance else { return Ok(()) };
-        let item = format!("- {}\n", provenance.trim_end().replace('\n', "\n  "));
-        for object in self.objects.iter_mut() {
-            self.cx.spend(item.len(), object.root.origin)?;
-            match &mut object.history {
-                history if history.file.is_none() && history.generator.is_none() => {
-                    history.generator = Some(provenance.clone())
-                }
-                history => history.transformers.push_str(&item),
+        let is_untraced = |object: &Object| object.history.file.is_none() && object.history.generator.is_none();
+        if self.cx.records_transformers {
+            let item = format!("- {}\n", provenance.trim_end().replace('\n', "\n  "));
+            for object in self.objects.iter_mut().filter(|object| !is_untraced(object)) {
+                self.cx.spend(item.len(), object.root.origin)?;
+                object.history.transformers.push_str(&item);
+            }
+        }
+        self.objects.visit_changed(|object| {
+            if is_untraced(object) {
+                object.history.generator = Some(provenance.clone());
             }
             object.tidy_annotations();
-        }
+        });
         Ok(())
     }
+}
+
+/// An object without what a validator may change: its own label, and maps that were made but left empty.
+fn as_validated(object: &Object) -> Result<Value> {
+    let mut root = object.root.clone();
+    if let Some(labels) = root.at_mut(&LABELS) {
+        labels.remove("validated-by");
+    }
+    stringify(&mut root, "labels");
+    stringify(&mut root, "annotations");
+    root.to_value()
 }
 
 fn builtin_kind(plugin: &Object) -> Result<&str> {

@@ -27,7 +27,7 @@ impl Registry {
     }
 
     /// With TLS by the sandbox's new `server.pem`, and only for `me` with the password `hunter2`.
-    pub(super) fn with_password(sandbox: &Sandbox) -> Self {
+    pub(crate) fn with_password(sandbox: &Sandbox) -> Self {
         self_signed(sandbox);
         let users = sandbox.write("htpasswd", format!("me:{}\n", bcrypt::hash("hunter2", 4).unwrap()));
         Self::start(json!({

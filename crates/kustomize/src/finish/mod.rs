@@ -27,11 +27,11 @@ pub(crate) fn is_local(object: &Object) -> bool {
 }
 
 /// Drops the annotations that tools keep for themselves, and adds those that `buildMetadata` asks for.
-pub(crate) fn annotate(object: &mut Object, with_origin: bool, with_transformers: bool) {
+pub(crate) fn annotate(object: &mut Object, with_origin: bool) {
     object.ensure_annotations();
     let history = &object.history;
     let origin = history.generator.clone().or_else(|| history.file.as_ref().map(|file| file.of_resource()));
-    let transformers = Some(history.transformers.clone()).filter(|text| with_transformers && !text.is_empty());
+    let transformers = Some(history.transformers.clone()).filter(|text| !text.is_empty());
     if let Some(annotations) = object.root.at_mut(&ANNOTATIONS) {
         if let Content::Map(entries) = &mut annotations.content {
             entries.retain(|entry| !is_internal(&entry.key));

@@ -88,6 +88,14 @@ impl<'a> Mark<'a> {
     }
 }
 
+/// Where to look for an object.
+#[derive(Clone, Copy, Hash)]
+enum Scope<'a> {
+    Any,
+    Now(&'a str),
+    AtFirst(&'a str),
+}
+
 /// The last few prefixes and suffixes. More would make the index large.
 fn chains(history: &History) -> [(Affix, &[String]); 2] {
     let all = [(Affix::Prefix, &history.prefixes), (Affix::Suffix, &history.suffixes)];
@@ -97,7 +105,7 @@ fn chains(history: &History) -> [(Affix, &[String]); 2] {
 /// The objects that have had another id.
 struct Directory {
     parties: Vec<Party>,
-    /// By the hash of an earlier kind, an earlier name, the scope or none, and a mark.
+    /// By the hash of an earlier kind, an earlier name, a scope and a mark.
     index: HashMap<u64, Vec<usize>>,
     hasher: RandomState,
     /// For each namespace that objects started in, those in which they are now.
@@ -117,7 +125,7 @@ impl Directory {
                 ids.iter().map(|id| id.kind.as_str()).chain([""]).filter(|it| wanted.contains(it)).collect();
             let names: HashSet<&str> = ids.iter().map(|id| id.name.as_str()).collect();
             for (kind, name) in kinds.iter().flat_map(|kind| names.iter().map(move |name| (*kind, *name))) {
-                for scope in [None, Some(object.id.scope.as_str())] {
+                for scope in [Scope::Any, Scope::Now(&object.id.scope), Scope::AtFirst(&object.original_id().scope)] {
                     for mark in Mark::all_of(&object.history) {
                         directory
                             .index
@@ -204,7 +212,7 @@ impl Search<'_> {
         }
         let choices = chains(&self.referrer.history).map(|(affix, chain)| Mark::agreeing(affix, chain));
         let size = |marks: &Vec<Mark<'_>>| {
-            marks.iter().flat_map(|mark| self.buckets(name, *mark)).map(Vec::len).sum::<usize>()
+            marks.iter().flat_map(|mark| self.buckets(name, namespace, *mark)).map(Vec::len).sum::<usize>()
         };
         let marks = choices.into_iter().min_by_key(size).unwrap_or_default();
         let mut found: Vec<_> = marks.into_iter().flat_map(|mark| self.candidates(name, namespace, mark)).collect();
@@ -229,11 +237,24 @@ impl Search<'_> {
         }
     }
 
-    fn buckets(&self, name: &str, mark: Mark<'_>) -> impl Iterator<Item = &Vec<usize>> {
+    /// A namespace in a reference means the original one, if any object in sight started there.
+    fn means_original(&self, namespace: Option<&str>) -> bool {
+        let is_in_sight =
+            |now: &HashSet<String>| self.scopes.iter().any(|scope| scope.as_ref().is_none_or(|it| now.contains(it)));
+        namespace.and_then(|namespace| self.directory.moves.get(namespace)).is_some_and(is_in_sight)
+    }
+
+    fn buckets(&self, name: &str, namespace: Option<&str>, mark: Mark<'_>) -> impl Iterator<Item = &Vec<usize>> {
         let Directory { index, hasher, .. } = self.directory;
-        let key =
-            move |scope: &Option<String>| hasher.hash_one((self.target.kind.as_str(), name, scope.as_deref(), mark));
-        self.scopes.iter().filter_map(move |scope| index.get(&key(scope)))
+        self.scopes.iter().filter_map(move |visible| {
+            let scope = match (visible, namespace) {
+                (Some(scope), _) => Scope::Now(scope),
+                (None, Some(given)) if self.means_original(namespace) => Scope::AtFirst(given),
+                (None, Some(given)) => Scope::Now(given),
+                (None, None) => Scope::Any,
+            };
+            index.get(&hasher.hash_one((self.target.kind.as_str(), name, scope, mark)))
+        })
     }
 
     fn candidates<'s>(
@@ -242,12 +263,9 @@ impl Search<'_> {
         namespace: Option<&str>,
         mark: Mark<'_>,
     ) -> impl Iterator<Item = (usize, &'s Party)> {
-        let Directory { parties, moves, .. } = self.directory;
-        // A namespace in a reference means the original one, if any object in sight started there.
-        let is_in_sight =
-            |now: &HashSet<String>| self.scopes.iter().any(|scope| scope.as_ref().is_none_or(|it| now.contains(it)));
-        let means_original = namespace.and_then(|namespace| moves.get(namespace)).is_some_and(is_in_sight);
-        self.buckets(name, mark).flatten().map(|position| (*position, &parties[*position])).filter(move |(_, party)| {
+        let (parties, means_original) = (&self.directory.parties, self.means_original(namespace));
+        let positions = self.buckets(name, namespace, mark).flatten();
+        positions.map(|position| (*position, &parties[*position])).filter(move |(_, party)| {
             let (own, scope) = (&self.referrer.id.scope, &party.id.scope);
             let compared = party.history.ids.first().filter(|_| means_original).map_or(scope, |id| &id.scope);
             party.history.ids.iter().any(|id| id.name == name)

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::context::Context;
 use crate::error::{Fault, Result};
+use crate::facets::Clue;
 use crate::object::Object;
 use crate::objects::Objects;
 use crate::origin::Origin;
@@ -34,7 +35,8 @@ impl Variables {
                     .ids()
                     .any(|id| id.kind == kind && id.name == name && (namespace.is_empty() || id.scope == namespace))
         };
-        let found: Vec<_> = objects.named(name).into_iter().filter(|(_, object)| is_it(object)).collect();
+        let mut found = objects.fitting(Clue::of_id(&kind, name, namespace));
+        found.retain(|(_, object)| is_it(object));
         match found[..] {
             [] => {
                 let fault = target.field("name").fault(format!("the variable {variable} refers to no object"));

@@ -65,21 +65,22 @@ struct Lists<'a> {
 
 impl Lists<'_> {
     fn by_key(&self, base: Vec<Node>, patch: Vec<Node>, key: &str) -> Result<Vec<Node>> {
-        let name = |item: &Node| item.text_at(&[key]).to_owned();
-        let lacks_key = |item: &Node| item.text_at(&[key]).is_empty();
+        // An empty key is a key like any other. kustomize writes copies of such an item over its neighbours.
+        let name = |item: &Node| item.get(key).map(|value| value.text().to_owned());
+        let lacks_key = |item: &Node| item.get(key).is_none();
         if let Some(keyless) = base.iter().rfind(|item| lacks_key(item) && !item.is_void()) {
             if base.len() + patch.len() > 1 {
                 self.warn(keyless.origin, format!("this item has no {key}, so a patch drops all others of its list"));
             }
             return Ok(vec![keyless.clone()]);
         }
-        let order: Vec<String> = patch.iter().chain(&base).map(name).collect();
+        let order: Vec<_> = patch.iter().chain(&base).map(name).collect();
         let keyless = patch.iter().chain(&base).find(|item| lacks_key(item)).map(|item| item.origin);
         let (mut changes, mut present) = (group(patch, name), group(base, name));
         let mut merged = Vec::new();
         for name in order {
-            if name.is_empty() {
-                if let Some(origin) = keyless.filter(|_| present.keys().any(|name| !name.is_empty())) {
+            if name.is_none() {
+                if let Some(origin) = keyless.filter(|_| present.keys().any(Option::is_some)) {
                     self.warn(origin, format!("this item has no {key}, so the patch drops other items of its list"));
                 }
                 present.clear();
@@ -104,16 +105,23 @@ impl Lists<'_> {
     }
 
     /// Such as ports, by number and protocol. The object's items keep their order here.
-    fn by_keys(&self, base: Vec<Node>, patch: Vec<Node>, keys: &[&str]) -> Result<Vec<Node>> {
+    fn by_keys(&self, base: Vec<Node>, mut patch: Vec<Node>, keys: &[&str]) -> Result<Vec<Node>> {
         let id = |item: &Node| keys.iter().map(|key| item.text_at(&[key]).to_owned()).collect::<Vec<_>>();
-        let is_partial = |id: &[String]| id.iter().any(String::is_empty);
         let in_base: HashSet<_> = base.iter().map(id).collect();
         let complete: HashSet<_> =
             base.iter().chain(&patch).map(id).filter(|id| !is_partial(id)).map(|id| id[0].clone()).collect();
         let partial: HashSet<_> = in_base.iter().filter(|id| is_partial(id)).map(|id| id[0].clone()).collect();
 
         let (mut merged, mut changes, mut seen) = (Vec::new(), HashMap::new(), HashSet::new());
-        for change in patch.into_iter().filter(|change| seen.insert(id(change))) {
+        patch.retain(|change| seen.insert(id(change)));
+        let ids: Vec<_> =
+            patch.iter().map(id).chain(base.iter().map(id).filter(|id| seen.insert(id.clone()))).collect();
+        let mut revived = revived(&patch, &ids)?;
+        for (position, change) in patch.into_iter().enumerate() {
+            if let Some(item) = revived.remove(&position).filter(|item| !partial.contains(&id(item)[0])) {
+                self.warn(item.origin, format!("this is not deleted, since the patch also has it without {}", keys[1]));
+                merged.extend(self.item(None, Some(item))?);
+            }
             let id = id(&change);
             let is_lost = match is_partial(&id) {
                 true => complete.contains(&id[0]) || Directive::of(&change)? == Directive::Delete,
@@ -182,7 +190,31 @@ impl Lists<'_> {
     }
 }
 
-fn group(items: Vec<Node>, name: impl Fn(&Node) -> String) -> HashMap<String, Vec<Node>> {
+/// Complete items that the patch deletes, and kustomize adds again because the patch also has them without all keys.
+/// Each is under the position of the later of the two. `ids` are those of the patch, and then the others of the object.
+fn revived(patch: &[Node], ids: &[Vec<String>]) -> Result<HashMap<usize, Node>> {
+    let mut complete: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (position, id) in ids.iter().enumerate().filter(|(_, id)| !is_partial(id)) {
+        complete.entry(&id[0]).or_default().push(position);
+    }
+    let mut revived = HashMap::new();
+    for (position, id) in ids.iter().enumerate().take(patch.len()).filter(|(_, id)| is_partial(id)) {
+        // It stands for the first complete item before it, or else for the last one after it.
+        let Some(all) = complete.get(id[0].as_str()) else { continue };
+        let twin = all.first().filter(|first| **first < position).or(all.last());
+        let Some((twin, mut item)) = twin.and_then(|at| Some((*at, patch.get(*at)?.clone()))) else { continue };
+        if Directive::take(&mut item)? == Directive::Delete {
+            revived.insert(position.max(twin), item);
+        }
+    }
+    Ok(revived)
+}
+
+fn is_partial(id: &[String]) -> bool {
+    id.iter().any(String::is_empty)
+}
+
+fn group(items: Vec<Node>, name: impl Fn(&Node) -> Option<String>) -> HashMap<Option<String>, Vec<Node>> {
     let mut groups: HashMap<_, Vec<_>> = HashMap::new();
     items.into_iter().for_each(|item| groups.entry(name(&item)).or_default().push(item));
     groups

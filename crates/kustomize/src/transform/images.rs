@@ -32,11 +32,12 @@ pub(crate) fn apply(
     entries: &[Setting<'_>],
     specs: &[FieldSpec],
 ) -> Result<()> {
+    if entries.is_empty() {
+        return Ok(());
+    }
     let mut rules = entries.iter().map(|entry| Rule::read(*entry)).collect::<Result<Vec<_>>>()?;
     let (index, mut seen) = (Index::new(&rules), Vec::new());
-    for object in
-        objects.iter_mut().filter(|object| !entries.is_empty() && object.id.kind != "CustomResourceDefinition")
-    {
+    for object in objects.iter_mut().filter(|object| object.id.kind != "CustomResourceDefinition") {
         let (mut images, mut next) = (images_of(object, specs)?, 0);
         while let Some(at) = images.iter().filter_map(|image| index.first_match(&rules, next, image)).min() {
             rules[at].matched = true;

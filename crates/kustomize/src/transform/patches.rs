@@ -34,7 +34,10 @@ pub(crate) fn any(cx: &mut Context<'_>, folder: &Folder, objects: &mut Objects, 
         patches.iter_mut().for_each(|patch| stringify(&mut patch.root, "annotations"));
     }
     match (selector, &mut patches[..]) {
-        (_, []) => Ok(()),
+        (_, []) => {
+            cx.warn(entry.origin, || entry.fault("this patch is empty"));
+            Ok(())
+        }
         (None, patches) => {
             patches.iter().try_for_each(|patch| apply_strategic(cx, objects, find(objects, patch)?, patch, allowed))
         }
@@ -110,13 +113,13 @@ fn read(
             (cx.parse(start)?, cx.files.text(start))
         }
     };
-    match documents.first() {
-        Some(first) if text.starts_with('[') && serde_json::from_str::<serde_json::Value>(&text).is_err() => {
-            Err(Fault::new(first.origin, "a patch that starts with `[` must be JSON")
-                .advice("put each key and text in double quotes"))
-        }
-        _ => Ok(documents),
+    if let Some(first) = documents.first().filter(|_| text.starts_with('['))
+        && let Err(cause) = serde_json::from_str::<serde_json::Value>(&text)
+    {
+        let fault = Fault::new(first.origin, format!("a patch that starts with `[` must be JSON: {cause}"));
+        return Err(fault.advice("put each key and text in double quotes, and no comma after a last item"));
     }
+    Ok(documents)
 }
 
 fn select(cx: &Context<'_>, objects: &Objects, selector: &Selector<'_>, entry: Setting<'_>) -> Vec<usize> {

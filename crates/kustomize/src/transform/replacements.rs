@@ -4,6 +4,7 @@ use super::expect;
 use super::path::{self, FieldPath};
 use crate::context::Context;
 use crate::error::Result;
+use crate::facets::Clue;
 use crate::load::Folder;
 use crate::object::{Id, Object, or_default};
 use crate::objects::Objects;
@@ -133,7 +134,7 @@ fn source_value(objects: &Objects, source: Setting<'_>) -> Result<Node> {
                 && gvk.selects(object.group_and_version(), &id.kind)
         })
     };
-    let candidates = if name.is_empty() { objects.iter().collect() } else { objects.named(name) };
+    let candidates = objects.fitting(Clue::of_id(&gvk.kind, name, namespace));
     let mut found = candidates.into_iter().map(|(_, object)| object).filter(|object| is_source(object));
     let object = match (found.next(), found.next()) {
         (Some(only), None) => only,

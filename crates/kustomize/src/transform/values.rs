@@ -4,6 +4,7 @@ use super::names::Namespace;
 use super::set;
 use crate::context::Context;
 use crate::error::{Result, nearest};
+use crate::facets::Clue;
 use crate::load::Folder;
 use crate::object::Object;
 use crate::objects::Objects;
@@ -26,8 +27,12 @@ pub(crate) fn set_replicas(
     for spec in specs {
         let is_target =
             |it: &Object| it.ids().any(|id| id.name == name && spec.gvk.selects(it.group_and_version(), &id.kind));
-        let targets: Vec<_> =
-            objects.named(name).into_iter().filter(|(_, it)| is_target(it)).map(|(at, _)| at).collect();
+        let targets: Vec<_> = objects
+            .fitting(Clue::of_id(&spec.gvk.kind, name, ""))
+            .into_iter()
+            .filter(|(_, it)| is_target(it))
+            .map(|(at, _)| at)
+            .collect();
         for target in targets {
             found = true;
             objects.edit(target, &cx.schemas, |object| {

@@ -36,6 +36,13 @@ impl Node {
         })
     }
 
+    /// At the top of an object, kustomize takes a key that looks like a number or a boolean as it is spelled.
+    pub(crate) fn take_keys_as_text(&mut self) {
+        for entry in self.entries_mut() {
+            entry.plain_key &= Plain::of(&entry.key) == Plain::Null;
+        }
+    }
+
     /// Leaves what a trip through JSON would: each scalar has its final type and usual spelling, and no key repeats.
     pub(crate) fn settle(&mut self, dialect: Dialect) -> Result<()> {
         self.settle_within(dialect, false)

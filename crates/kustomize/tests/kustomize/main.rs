@@ -2,6 +2,7 @@
 
 mod differences;
 mod folders;
+mod growth;
 mod limits;
 mod origins;
 mod overlays;

@@ -1,0 +1,3 @@
+resources: [a.yaml]
+patches:
+- path: patch.yaml

@@ -1,0 +1,3 @@
+metadata:
+  annotations: {revision: 1}
+resources: []

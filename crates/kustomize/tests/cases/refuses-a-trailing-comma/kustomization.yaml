@@ -1,0 +1,2 @@
+patches:
+- {path: patch.json, target: {kind: Pod}}
