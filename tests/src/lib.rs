@@ -48,6 +48,8 @@ mod manual;
 #[cfg(test)]
 mod ownership;
 #[cfg(test)]
+mod plans;
+#[cfg(test)]
 mod releases;
 #[cfg(test)]
 mod repository;

@@ -125,6 +125,42 @@ fn applying() {
 }
 
 #[test]
+fn plans() {
+    const PAGE: &str = "docs/plans.md";
+    let sandbox = Sandbox::new();
+    let here =
+        |code: &str| code.replace("-n shop", "-n $NS").replace("in shop", &format!("in {}", sandbox.namespace()));
+    let write = |mode: &str| {
+        let map = format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: settings}}\ndata:\n  mode: {mode}\n");
+        sandbox.write("manifests/settings.yaml", map);
+    };
+    write("one");
+    sandbox.sh(&format!("set -e\n{}", here(&block(PAGE, "sh", 0)))).succeeds();
+    write("two");
+    sandbox.sh(here(&block(PAGE, "sh", 0)).lines().next().unwrap()).succeeds();
+    sandbox.kubectl(r#"patch cm/settings --field-manager oncall -p {"data":{"mode":"hotfix"}}"#).succeeds();
+    replay(&sandbox, &here(&block(PAGE, "console", 0)), || ());
+
+    // GitHub's part is played by a folder for the artifact, and a file for the comment.
+    let gh = "case \"$1 $2\" in 'pr comment') cat > comment ;; 'run list') echo 7 ;; 'run download') cp artifact/* . ;; esac";
+    sandbox.program("gh", gh);
+    sandbox
+        .write("manifests/login.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {a: b}}");
+    let workflow = rk_yaml::read_value(&block(PAGE, "yaml", 0)).unwrap();
+    let [recipient, identity] =
+        ["age-keygen -o key && age-keygen -y key", "cat key"].map(|it| sandbox.sh(it).succeeds());
+    for step in ["plan", "apply"].into_iter().flat_map(|job| workflow["jobs"][job]["steps"].as_array().unwrap()) {
+        let upload = step["with"]["path"].as_str().map(|file| format!("mkdir artifact && cp {file} artifact"));
+        let Some(script) = step["run"].as_str().map(here).or(upload) else { continue };
+        let run = sandbox.sh(&format!("set -e\n{script}")).env("RECIPIENT", recipient.stdout.trim());
+        run.env("IDENTITY", &identity.stdout).succeeds();
+    }
+    sandbox.sh("cat comment").succeeds().stdout_has("### 1 to create, 1 to update");
+    assert_eq!(sandbox.get("configmap", "settings")["data"]["mode"], "two");
+    assert!(sandbox.find("secret", "login").is_some());
+}
+
+#[test]
 fn owners() {
     let sandbox = Sandbox::new();
     copy_shop(&sandbox, "shop");

@@ -26,6 +26,8 @@ pub enum ErrorKind {
     Immutable,
     /// Someone else owns a field, or changed the object meanwhile.
     Conflict,
+    /// The cluster is no longer as it was when the change was reviewed.
+    Stale,
     /// An object failed, and will not become ready.
     NotReady,
     /// The time to wait ran out.
@@ -103,6 +105,11 @@ impl Error {
     /// Whether no other request can work either.
     pub(crate) fn is_fatal(&self) -> bool {
         self.0.kind == ErrorKind::Connection
+    }
+
+    /// Whether no further write may begin.
+    pub(crate) fn ends_the_run(&self) -> bool {
+        self.is_fatal() || self.0.kind == ErrorKind::Stale
     }
 
     /// What kind of thing went wrong.

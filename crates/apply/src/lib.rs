@@ -24,6 +24,7 @@
 //! ```
 
 mod admission;
+mod approval;
 mod backend;
 mod cluster;
 mod collection;
@@ -31,10 +32,12 @@ mod crd;
 mod decide;
 mod dependencies;
 mod diff;
+mod drift;
 mod error;
 mod execute;
 mod explain;
 mod gate;
+mod identity;
 mod incoming;
 mod input;
 mod interrupt;
@@ -56,6 +59,7 @@ pub mod redact;
 mod rejection;
 mod report;
 mod request;
+mod review;
 mod snapshot;
 mod strategy;
 pub mod summary;
@@ -64,6 +68,7 @@ mod tasks;
 mod volumes;
 mod wait;
 
+pub use approval::Approval;
 pub use cluster::Cluster;
 pub use collection::Collection;
 pub use diff::{Diff, changed_lines};
@@ -81,6 +86,7 @@ pub use prune::Prune;
 pub use readiness::{Readiness, ReadyWhen, Until, Waiting};
 pub use report::{Entry, Event, Outcome, Pending, Report};
 pub use request::{DryRun, Fallback, Request};
+pub use review::{Review, Reviewed};
 pub use rk_client::api::{Cascade, Validation};
 pub use rk_client::{ConnectError, ConnectOptions, DownloadError, Server, download};
 pub use rk_core::{Diagnostic, Hint, ObjectId, Place, Remedy, Segment};

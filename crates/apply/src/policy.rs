@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::prune::Membership;
 use crate::strategy::Verb;
 use crate::target::Target;
-use crate::{Gate, ObjectSet, Owner, Strategy};
+use crate::{Approval, Gate, ObjectSet, Owner, Strategy};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Policy {
@@ -28,6 +28,10 @@ pub(crate) struct Policy {
     pub(crate) owner: Option<Owner>,
     /// The last-applied annotation is left alone, since a diff would show every change in it again.
     pub(crate) for_diff: bool,
+    /// Each entry of the dry run notes what a later run is to expect of its object.
+    pub(crate) for_review: bool,
+    /// The only changes that may be made.
+    pub(crate) approval: Option<Approval>,
     /// No server will see the writes, so defaults are assumed and manifests are held against their schemas here.
     pub(crate) is_offline: bool,
     /// An object that cannot be read is not written either.
@@ -35,7 +39,7 @@ pub(crate) struct Policy {
 }
 
 /// The namespace of objects whose manifests name none.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ChosenNamespace {
     pub(crate) name: String,
     /// The user gave it, so no manifest may name another.

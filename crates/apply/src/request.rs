@@ -12,7 +12,8 @@ use crate::owner::PART_OF_LABEL;
 use crate::policy::{ChosenNamespace, Policy};
 use crate::strategy::Verb;
 use crate::{
-    Deletion, Error, ErrorKind, Gate, Interrupt, Manifest, Manifests, ObjectSet, Owner, Prune, Strategy, Waiting, json,
+    Approval, Deletion, Error, ErrorKind, Gate, Interrupt, Manifest, Manifests, ObjectSet, Owner, Prune, Strategy,
+    Waiting, json,
 };
 
 /// Manifests, and what to do with them. [`Cluster::plan`](crate::Cluster::plan) turns it into a plan.
@@ -27,17 +28,22 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct Request {
     pub(crate) manifests: Manifests,
-    strategy: Strategy,
+    pub(crate) strategy: Strategy,
     gate: Option<Arc<Gate>>,
-    owner: Option<Owner>,
+    pub(crate) owner: Option<Owner>,
     for_diff: bool,
+    for_review: bool,
+    pub(crate) approval: Option<Approval>,
+    /// In place of the connection's.
+    pub(crate) namespace: Option<ChosenNamespace>,
     pub(crate) prune: Option<Prune>,
-    settings: Settings,
+    pub(crate) settings: Settings,
     pub(crate) interrupt: Interrupt,
 }
 
 /// All that a request says about how its plan is carried out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Settings {
     pub(crate) dry_run: DryRun,
     pub(crate) validation: Validation,
@@ -51,7 +57,6 @@ pub(crate) struct Settings {
     pub(crate) check_first: bool,
     pub(crate) atomic: bool,
     pub(crate) brief_answers: bool,
-    #[serde(default)]
     pub(crate) fallback: Fallback,
 }
 
@@ -90,8 +95,19 @@ impl Settings {
 impl Request {
     /// A client-side apply of `manifests`, as `kubectl apply` does it.
     pub fn new(manifests: Manifests) -> Self {
-        let (strategy, settings, interrupt) = (Strategy::last_applied(), Settings::default(), Interrupt::new());
-        Self { manifests, strategy, gate: None, owner: None, for_diff: false, prune: None, settings, interrupt }
+        Self {
+            manifests,
+            strategy: Strategy::last_applied(),
+            gate: None,
+            owner: None,
+            for_diff: false,
+            for_review: false,
+            approval: None,
+            namespace: None,
+            prune: None,
+            settings: Settings::default(),
+            interrupt: Interrupt::new(),
+        }
     }
 
     fn with(mut self, change: impl FnOnce(&mut Settings)) -> Self {
@@ -116,6 +132,19 @@ impl Request {
     #[must_use]
     pub fn for_diff(self) -> Self {
         Self { for_diff: true, ..self }
+    }
+
+    /// The same, and its entries can be made into an [`Approval`]. What the user may not write is worked out from reads.
+    #[must_use]
+    pub fn for_review(self) -> Self {
+        Self { for_review: true, ..self.for_diff().fallback(Fallback::IfDenied) }
+    }
+
+    /// Makes the changes of `approval` and no others. The run [checks](crate::Cluster::check) all objects before its
+    /// first write, and stops at an object that changes after that.
+    #[must_use]
+    pub fn approved(self, approval: Approval) -> Self {
+        Self { approval: Some(approval), ..self }
     }
 
     /// For the server's dry run: which refused writes are worked out from reads instead, each with a warning.
@@ -236,8 +265,10 @@ impl Request {
             leaving: Arc::default(),
             owner: self.owner.clone(),
             for_diff: self.for_diff,
+            for_review: self.for_review,
+            approval: self.approval.clone(),
             is_offline: self.settings.dry_run == DryRun::Client,
-            must_read: self.settings.atomic,
+            must_read: self.settings.atomic || self.approval.is_some(),
         }
     }
 

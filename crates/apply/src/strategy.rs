@@ -250,7 +250,7 @@ impl Previous {
         Self(by_name)
     }
 
-    fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 

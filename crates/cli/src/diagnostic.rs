@@ -128,6 +128,8 @@ impl From<&anyhow::Error> for Diagnostic {
             Self::error_of(error.diagnostic())
         } else if let Some(error) = error.downcast_ref::<ConnectError>() {
             Self::error_of(error.diagnostic())
+        } else if let Some(error) = error.downcast_ref::<rk_plan::Error>() {
+            Self::error_of(error.diagnostic())
         } else {
             Self::error(with_causes(error))
         }

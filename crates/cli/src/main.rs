@@ -8,6 +8,7 @@ mod kubectl;
 mod kustomize;
 mod logging;
 mod output;
+mod question;
 mod quit;
 mod reference;
 mod remedies;

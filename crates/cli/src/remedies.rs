@@ -63,6 +63,9 @@ fn spelling(remedy: Remedy, dialect: Dialect) -> Option<&'static str> {
         Remedy::MaxRestarts => both("--max-restarts"),
         Remedy::Restart => both("`rk rollout restart`"),
         Remedy::GrowVolumes => both("--grow-volumes"),
+        Remedy::Seal => both("an age public key in --recipient, or a passphrase in RK_PLAN_PASSPHRASE"),
+        Remedy::Identity => (Some("--identity"), None),
+        Remedy::Passphrase => (Some("RK_PLAN_PASSPHRASE"), None),
         Remedy::MoreInput => (Some("another -f"), None),
         Remedy::Apply => (Some("`rk apply`"), None),
         Remedy::ListInstances => (Some("`rk instances list`"), None),
@@ -119,7 +122,7 @@ mod tests {
         for &remedy in Remedy::ALL {
             assert!(parsers.iter().any(|(dialect, _)| spelling(remedy, *dialect).is_some()), "{remedy:?} has no flag");
             for (dialect, parser) in &parsers {
-                let words = spelling(remedy, *dialect).unwrap_or_default().split([' ', '=']);
+                let words = spelling(remedy, *dialect).unwrap_or_default().split([' ', '=', ',']);
                 for flag in words.filter(|word| word.starts_with('-')) {
                     assert!(takes(parser, flag), "{dialect:?} has no {flag} for {remedy:?}");
                 }

@@ -1,19 +1,16 @@
 //! What every command does around its own work: connect, read, plan, execute, and account for it.
 
-use std::io::{self, BufRead, Read};
 use std::sync::LazyLock;
 use std::thread::available_parallelism;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
-use rk_apply::{Cluster, Interrupt, Manifests, Plan, Report, Request, Selector};
+use rk_apply::{Cluster, DryRun, Interrupt, Manifests, Plan, Report, Request, Review, Selector};
 
 use crate::diagnostic::Diagnostic;
 use crate::flags::{Global, Sources};
-use crate::output::{Console, Lines};
-use crate::terminal;
-
-const LONGEST_ANSWER: u64 = 1024;
+use crate::output::{Console, Lines, Wording, review};
+use crate::{question, terminal};
 
 /// How many threads share a piece of work. Each has a heap of its own, and beyond these the server is the limit.
 pub(crate) fn threads() -> usize {
@@ -27,11 +24,13 @@ pub(crate) struct Session<'a> {
     pub(crate) console: Console,
     /// The latest run's, for `--report`.
     pub(crate) report: Option<Report>,
+    /// In its place, if the run was that of a release's plan.
+    pub(crate) release_report: Option<rk_release::Report>,
 }
 
 impl<'a> Session<'a> {
     pub(crate) fn new(global: &'a Global) -> Self {
-        Self { global, interrupt: Interrupt::new(), console: Console::new(), report: None }
+        Self { global, interrupt: Interrupt::new(), console: Console::new(), report: None, release_report: None }
     }
 
     pub(crate) fn explicit_namespace(&self) -> Option<&'a str> {
@@ -80,12 +79,24 @@ impl<'a> Session<'a> {
         self.report.insert(report)
     }
 
+    /// Prints the dry run's warnings and errors. `None` if it ended before it came to every object.
+    pub(crate) async fn review(&mut self, cluster: &Cluster, request: Request) -> Result<Option<Review>> {
+        let (started, lines) = (Instant::now(), Lines { wording: Wording::Silent, dry_run: DryRun::Server });
+        let review =
+            cluster.review(request.interrupt(self.interrupt.clone()), |event| self.console.show(event, &lines));
+        let review = tokio::select! {
+            review = review => review?,
+            () = self.interrupt.triggered() => bail!("interrupted before anything was written"),
+        };
+        self.console.conclude(review.report(), &lines, started.elapsed());
+        let report = self.report.insert(review.report().clone());
+        Ok((report.is_success() || review::is_only_rejected(report.entries())).then_some(review))
+    }
+
     /// Prints `question`, and reads the answer from standard input. Only `y` is a yes.
     pub(crate) async fn confirm(&self, question: &str) -> Result<bool> {
         terminal::print_foreign(format!("{question} (y/N): "));
-        let answer = tokio::task::spawn_blocking(|| io::stdin().lock().take(LONGEST_ANSWER).lines().next());
-        let answer = self.unless_interrupted(async { Ok(answer.await?) }).await?;
-        Ok(matches!(answer, Some(Ok(answer)) if answer.trim().eq_ignore_ascii_case("y")))
+        Ok(question::answer(&self.interrupt).await? == "y")
     }
 
     /// Ends a wait at a signal.

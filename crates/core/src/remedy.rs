@@ -91,6 +91,13 @@ remedies! {
     Restart = "a change of the Pod template",
     /// Expand a StatefulSet's PVCs, and replace it without its Pods.
     GrowVolumes = "grow_volumes",
+    // Saved plans
+    /// Seal a plan to a public key or with a passphrase.
+    Seal = "a Seal",
+    /// Open a sealed plan with its private key.
+    Identity = "Key::identities",
+    /// Open a sealed plan with its passphrase.
+    Passphrase = "Key::passphrase",
     // Instances
     /// Add a document to the input.
     MoreInput = "Input::new",

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rk_apply::{
-    Cluster, DryRun, Entry, Fallback, Gate, Holder, Interrupt, Manifests, Outcome, Plan, Request, Server, Strategy,
-    Validation, Waiting,
+    Approval, Cluster, DryRun, Entry, Fallback, Gate, Holder, Interrupt, Manifests, Outcome, Plan, Request, Server,
+    Strategy, Validation, Waiting,
 };
 use tokio::sync::OnceCell;
 
@@ -160,6 +160,8 @@ pub(crate) enum Preview {
     Server,
     /// The same, with each object before and after.
     Diff,
+    /// The same, to be approved.
+    Review,
     /// The same, and what the server refuses is only a warning: other releases may be deployed first.
     Comparison,
 }
@@ -171,6 +173,7 @@ impl Preview {
             Self::Check => request.dry_run(DryRun::Server),
             Self::Server => request.dry_run(DryRun::Server).fallback(Fallback::IfDenied),
             Self::Diff => request.for_diff().fallback(Fallback::IfDenied),
+            Self::Review => request.for_review(),
             Self::Comparison => request.for_diff().fallback(Fallback::IfRefused),
         }
     }
@@ -210,6 +213,11 @@ pub(crate) fn creation(objects: Manifests) -> Request {
 /// A delete that the user did not name, so that `gate` has the last word on each object.
 pub(crate) fn gated_deletion(objects: Manifests, gate: Gate) -> Request {
     Request::new(objects).strategy(Strategy::delete().ignore_not_found(true)).gate(gate)
+}
+
+/// Holds `request` to what was reviewed, if anything was.
+pub(crate) fn held_to(request: Request, approval: Option<&Approval>) -> Request {
+    approval.cloned().into_iter().fold(request, Request::approved)
 }
 
 /// Fails with every failure in `report`.

@@ -33,6 +33,8 @@ pub enum ErrorKind {
     Invalid,
     /// Another manager owns a field.
     Conflict,
+    /// The release or its objects are no longer as they were when the change was reviewed.
+    Stale,
     /// An object or a hook failed, and will not become ready.
     NotReady,
     /// The time to wait ran out.
@@ -150,6 +152,7 @@ impl From<&rk_apply::Error> for Error {
             Cause::Connection => ErrorKind::Connection,
             Cause::Invalid | Cause::Immutable | Cause::UnknownKind => ErrorKind::Invalid,
             Cause::Conflict => ErrorKind::Conflict,
+            Cause::Stale => ErrorKind::Stale,
             Cause::NotReady => ErrorKind::NotReady,
             Cause::Timeout => ErrorKind::Timeout,
             _ => ErrorKind::Cluster,

@@ -69,6 +69,7 @@ mod compare;
 mod deploy;
 mod listing;
 mod resources;
+mod reviewed;
 mod rollback;
 mod testing;
 mod uninstall;
@@ -80,6 +81,8 @@ mod sharing;
 mod deployment;
 
 mod prepared;
+
+mod review;
 
 mod releases;
 
@@ -95,6 +98,8 @@ pub use record::{Hook, Record, Status};
 pub use releases::Releases;
 pub use report::Report;
 pub use resources::Resources;
+pub use review::Review;
+pub use reviewed::Reviewed;
 pub use rk_core::{Diagnostic, Place as Location};
 pub use sharing::{Provided, Scope, Sharing, Terms};
 pub use state::Action;

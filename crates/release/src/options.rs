@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use rk_apply::{Cascade, DryRun, ReadyWhen, Until, Waiting};
 use rk_chart::{Capabilities, Chart, Values};
+use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 
@@ -30,7 +31,7 @@ macro_rules! setters {
 pub(crate) use setters;
 
 /// How objects are written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Method {
     /// As the release was written before, and server-side for a new one.
@@ -61,7 +62,7 @@ pub(crate) enum ApplyMethod {
 }
 
 /// What a run waits for, besides its hooks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Wait {
     /// Only the hooks.
@@ -102,7 +103,8 @@ pub enum Definitions {
 }
 
 /// How an install, an upgrade or a rollback is carried out.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
 #[must_use]
 pub struct Rollout {
     pub(crate) method: Method,
@@ -198,6 +200,11 @@ impl Rollout {
         rollback_description: String,
     }
 
+    /// With the wait that `rollback_on_failure` implies.
+    pub(crate) fn implied_by(self, rollback_on_failure: bool) -> Self {
+        if rollback_on_failure && self.wait == Wait::Hooks { self.wait(Wait::Ready) } else { self }
+    }
+
     /// The rules for any wait of this rollout, before its goal and its time limit.
     pub(crate) fn rules(&self) -> Waiting {
         let waiting = Waiting::new(self.timeout).stuck_after(self.stuck_after).max_restarts(self.max_restarts);
@@ -272,6 +279,8 @@ pub(crate) struct Spec {
     pub(crate) regenerate_secrets: bool,
     pub(crate) post_renderer: Option<Arc<PostRenderer>>,
     pub(crate) assumptions: Assumptions,
+    /// The dry run is to be carried out later, so it must assume nothing.
+    pub(crate) is_for_review: bool,
 }
 
 impl Spec {
@@ -298,13 +307,12 @@ impl Spec {
             regenerate_secrets: false,
             post_renderer: None,
             assumptions: Assumptions::default(),
+            is_for_review: false,
         }
     }
 
-    /// The rollout, with the wait that `rollback_on_failure` implies.
     pub(crate) fn effective_rollout(&self) -> Rollout {
-        let must_wait = self.rollback_on_failure && self.rollout.wait == Wait::Hooks;
-        self.rollout.clone().wait(if must_wait { Wait::Ready } else { self.rollout.wait })
+        self.rollout.clone().implied_by(self.rollback_on_failure)
     }
 }
 

@@ -20,9 +20,10 @@ use crate::marks::MANAGER;
 use crate::options::{Removal, Rollout};
 use crate::record::{Hook, Record};
 use crate::report::Report;
-use crate::rollback;
+use crate::reviewed::Reviewed;
 use crate::sharing::{self, Arrangement, Cause, Membership, Offers};
-use crate::state::{Action, Intent};
+use crate::state::{Action, Intent, Unleased};
+use crate::{recovery, rollback};
 
 /// What [`Releases::prepare`](crate::Releases::prepare) is to prepare.
 #[derive(Clone, Copy, Debug)]
@@ -130,6 +131,29 @@ impl Prepared {
         Ok(Self { engine, locks, staged, rolls_back_on_failure, tentative })
     }
 
+    /// Fails if what was reviewed is stale, and otherwise also tells how many objects are still to change.
+    pub(crate) async fn reviewed(engine: Engine, reviewed: &Reviewed) -> Result<(Self, usize)> {
+        let locks = Locks::default();
+        match Staged::of_reviewed(&engine, &locks, reviewed).await {
+            Ok((staged, due)) => {
+                let rolls_back_on_failure = reviewed.rollback_on_failure;
+                Ok((Self { engine, locks, staged, rolls_back_on_failure, tentative: None }, due))
+            }
+            Err(error) => {
+                locks.unlock_all(&reviewed.release, engine.events()).await;
+                Err(error)
+            }
+        }
+    }
+
+    pub(crate) fn change(&self) -> &Change {
+        &self.staged.change
+    }
+
+    pub(crate) fn changes_a_provider(&self) -> bool {
+        self.staged.membership.changes_a_provider()
+    }
+
     /// What it has turned out to be: an upgrade that finds no release may be an install.
     pub fn action(&self) -> Action {
         self.draft().action
@@ -180,8 +204,12 @@ impl Prepared {
 
     /// The same, with what the gate keeps. If objects are rejected, [`Error::report`] still has the others.
     pub async fn diff_report(&mut self) -> Result<Report> {
+        self.previewed_as(Preview::Diff).await
+    }
+
+    pub(crate) async fn previewed_as(&mut self, preview: Preview) -> Result<Report> {
         let mut report = Report::default();
-        match self.staged.preview(&self.engine, Preview::Diff, &mut report).boxed().await {
+        match self.staged.preview(&self.engine, preview, &mut report).boxed().await {
             Ok(()) => Ok(report),
             Err(error) => Err(error.with_report(report)),
         }
@@ -203,8 +231,7 @@ impl Prepared {
     }
 
     pub(crate) async fn compare(&mut self, comparison: &Comparison) -> Result<Vec<Difference>> {
-        let mut report = Report::default();
-        self.staged.preview(&self.engine, Preview::Comparison, &mut report).boxed().await?;
+        let report = self.previewed_as(Preview::Comparison).await?;
         comparison.preview(self.draft(), report.objects())
     }
 
@@ -293,6 +320,23 @@ impl Staged {
     async fn of_rollback(engine: &Engine, locks: &Locks, draft: Draft) -> Result<Self> {
         let (membership, dependents) = Membership::restored(engine, locks, &draft).await?;
         Ok(Self { change: Change::prepare(engine, draft, dependents).await?, membership })
+    }
+
+    async fn of_reviewed(engine: &Engine, locks: &Locks, reviewed: &Reviewed) -> Result<(Self, usize)> {
+        let Reviewed { release, rollout, .. } = reviewed;
+        let unleased = if rollout.take_over { Unleased::TakeOver } else { Unleased::Refuse };
+        let (mut history, lock) = if reviewed.is_dry_run() {
+            (recovery::peek(engine, release, unleased).await?, None)
+        } else {
+            let (history, lock) = recovery::open(engine, locks, release, unleased, rollout.timeout).await?;
+            (history, Some(lock))
+        };
+        if reviewed.applied_in(&mut history).await?.is_some() && lock.is_some() {
+            return Err(Error::new(ErrorKind::Busy, "another run has just applied the same plan"));
+        }
+        let staged = Self::of_rollback(engine, locks, reviewed.draft(engine, history, lock).await?).await?;
+        let due = staged.change.check_approved().await?;
+        Ok((staged, due))
     }
 
     fn is_dry_run(&self) -> bool {

@@ -19,6 +19,8 @@ use crate::prepared::{Committed, Operation, Prepared};
 use crate::record::{Record, Status};
 use crate::report::Report;
 use crate::resources::{self, Form, Resources};
+use crate::review::{self, Review};
+use crate::reviewed::Reviewed;
 use crate::sharing::{self, Cause, Provided, Scope, Terms, commands};
 use crate::state::{Action, Unleased};
 use crate::store::{History, Store};
@@ -95,6 +97,20 @@ impl Releases {
     /// Makes a new revision with the content of an earlier one, by default the last before the latest that worked.
     pub async fn rollback(&self, name: &str, revision: Option<u32>, rollout: &Rollout) -> Result<Record> {
         Ok(self.run(Operation::Rollback { name, revision, rollout }).await?.record)
+    }
+
+    /// Renders an install or an upgrade, has the server dry-run it, and notes what it would change. It writes nothing.
+    pub async fn review(&self, operation: Operation<'_>) -> Result<Review> {
+        review::make(self.engine(operation.verb()), &self.id(operation.release_name())?, operation).boxed().await
+    }
+
+    /// Makes the reviewed revision, in the namespace and with the driver that it was reviewed in.
+    ///
+    /// It fails as [stale](ErrorKind::Stale), having written only its Lease, if the release has moved on or an object is
+    /// no longer as [reviewed](Cluster::check). If the release has that revision already, it makes no other.
+    pub async fn apply(&self, reviewed: &Reviewed) -> Result<Committed> {
+        let verb = if reviewed.action() == Action::Install { "install" } else { "upgrade" };
+        review::apply(self.in_namespace(reviewed.namespace()).engine(verb), reviewed).boxed().await
     }
 
     /// What an upgrade, or else an install, would do to the live objects, for [`rk_apply::Diff`]. Hooks are left out.

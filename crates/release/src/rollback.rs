@@ -93,5 +93,6 @@ pub(crate) async fn draft(
         allows_other_chart: true,
         allows_unknown_kinds: false,
         undoes,
+        approved: None,
     })
 }

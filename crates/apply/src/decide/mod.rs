@@ -20,6 +20,7 @@ use self::decision::Undecided;
 pub(crate) use self::decision::{Action, Body, Decision};
 pub(crate) use self::new_object::{creatable, new_object, replacement, without_identity};
 pub(crate) use self::server_side_write::{ServerSideWrite, cause_of, conflict_with};
+use crate::approval::Fate;
 use crate::owner::PART_OF_LABEL;
 use crate::policy::Policy;
 use crate::snapshot::{Question, Snapshot};
@@ -41,7 +42,8 @@ pub(crate) fn decide(
     match action(policy, snapshot, &mut decision) {
         Ok(action) => {
             let is_change = matches!(action, Action::Patch { .. } | Action::ServerSide(_) | Action::Recreate(_));
-            let may_recreate = policy.strategy.recreate && is_change && found.live().is_some();
+            let is_shown = |live| policy.approval.as_ref().is_none_or(|it| it.shows(live, Fate::Recreate));
+            let may_recreate = policy.strategy.recreate && is_change && found.live().is_some_and(is_shown);
             Ok(Ok(Decision { action, may_recreate, ..decision }))
         }
         Err(Undecided::Failed(error)) => Ok(Err(error)),

@@ -10,6 +10,7 @@ use super::outcome::{begun, succeeded};
 use super::staleness::{cannot_change, is_stale, leaves_doubt};
 use super::succession;
 use super::writer::{Setback, Try, Writer, Written};
+use crate::approval::Fate;
 use crate::decide::{self, Action, Decision};
 use crate::observe::contents;
 use crate::plan::{Open, State};
@@ -17,7 +18,7 @@ use crate::planner::Planner;
 use crate::request::Settings;
 use crate::strategy::Verb;
 use crate::target::Found;
-use crate::{Diagnostic, Entry, Error, ErrorKind, Interrupt, Outcome, Step, rejection};
+use crate::{Diagnostic, Entry, Error, ErrorKind, Interrupt, Manifest, Outcome, Step, drift, rejection};
 
 /// Parallel creates under one quota collide often, so this is well above kubectl's six.
 const ATTEMPTS: u32 = 12;
@@ -53,13 +54,15 @@ impl Executor {
         let decided = match (&step.0, freshness) {
             (State::Decided(decision), Freshness::AsPlanned) => Ok(decision.clone()),
             (State::Open { why: Open::Failed(error), .. }, Freshness::AsPlanned) => Err(error.clone()),
-            _ => self.planner.replan(step.manifest()).await,
+            _ => Box::pin(self.decide_anew(step.manifest())).await,
         };
+        let for_review = decided.as_ref().ok().filter(|_| self.planner.policy.for_review).cloned();
         let mut entry = match decided {
             Ok(decision) if decision.growth.is_some() => Box::pin(self.grow(&api, &step, decision)).await,
             Ok(decision) => self.until_settled(&api, &step, decision).await,
             Err(error) => Entry::failed(step.id(), step.manifest(), error),
         };
+        entry.expected = for_review.map(|decision| Arc::new(drift::expected(&decision, &entry)));
         if let Some(error) = &mut entry.error
             && let Some(backend) = self.planner.observer.incoming.backend_behind(&entry.id, error)
         {
@@ -68,6 +71,14 @@ impl Executor {
         }
         entry.warnings.extend(api.take_warnings().into_iter().map(|text| rejection::warning(text, step.manifest())));
         Entry { elapsed: started.elapsed(), ..entry }.redacted()
+    }
+
+    pub(super) async fn decide_anew(&self, manifest: &Manifest) -> Result<Decision, Error> {
+        self.vetted(self.planner.replan(manifest).await?).await
+    }
+
+    async fn vetted(&self, decision: Decision) -> Result<Decision, Error> {
+        self.writer.vet(&self.planner, &decision).await.map(|()| decision)
     }
 
     pub(super) fn deletes(&self) -> bool {
@@ -96,6 +107,15 @@ impl Executor {
                 && let Some(kept) = contents::container(api, gate, live).await
             {
                 decision.keep(Some(kept));
+            }
+            // A Namespace or CRD that the review showed as kept may have been emptied since.
+            if let (Action::Delete, Some(approval), Some(live)) =
+                (&decision.action, &policy.approval, decision.found.live())
+                && !approval.shows(live, Fate::Delete)
+            {
+                let warning = format!("{} is not deleted, since the plan does not show that", decision.target.id);
+                decision.warnings.push(Diagnostic::new(warning));
+                decision.keep(None);
             }
             let attempt = Try { api, policy, decision: &decision, is_contended: attempts >= ATTEMPTS / 2 };
             let is_unshown = decision.may_recreate && !showed_recreation(planned, &decision);
@@ -172,7 +192,7 @@ impl Executor {
         if is_gone && matches!(stale.action, Action::Delete) {
             return Ok(None);
         }
-        self.planner.decide(&target, &found).await.map(Some)
+        self.vetted(self.planner.decide(&target, &found).await?).await.map(Some)
     }
 
     pub(super) fn succeeded(&self, decision: &Decision, before: &Found, written: Written) -> Entry {

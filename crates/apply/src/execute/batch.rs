@@ -137,7 +137,7 @@ impl<'a> Batch<'a> {
                 self.executor.planner.observer.forget_kinds();
             }
         }
-        self.is_blocked |= entry.error.as_ref().is_some_and(|error| error.is_fatal());
+        self.is_blocked |= entry.error.as_ref().is_some_and(|error| error.ends_the_run());
         self.done += 1;
         slot.entry = Some(entry);
     }

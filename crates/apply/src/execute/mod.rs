@@ -21,6 +21,7 @@ mod rejected;
 mod send;
 mod staleness;
 mod succession;
+mod vetting;
 mod writer;
 mod yielding;
 
@@ -32,7 +33,7 @@ use self::log::Log;
 use crate::observe::Observer;
 use crate::plan::Contents;
 use crate::planner::Planner;
-use crate::{Cluster, DryRun, Error, ErrorKind, Event, Plan, Report};
+use crate::{Cluster, DryRun, Error, ErrorKind, Event, Intent, Plan, Report};
 
 impl Cluster {
     /// Carries out `plan`, and tells `on_event` as it goes. A plan that was made for another cluster writes nothing.
@@ -46,8 +47,8 @@ impl Cluster {
     }
 
     async fn execute_into(&self, plan: &Plan, log: &mut Log<'_>) {
-        let planner = match self.planner_for(&plan.contents) {
-            Ok(planner) => planner,
+        let planner = match self.checked(&plan.contents).await {
+            Ok((planner, _)) => planner,
             Err(error) => {
                 log.skip_all(plan.steps(), None);
                 return log.fail(error);
@@ -58,6 +59,24 @@ impl Cluster {
             DryRun::None => commit::run(plan, &planner, log).await,
             DryRun::Client | DryRun::Server => dry_run::run(plan, &planner, log).await,
         }
+    }
+
+    /// For the plan of an [approved](crate::Request::approved) request: fails as [`execute`](Self::execute) would before
+    /// its first write, and otherwise tells how many objects are still to change. It writes nothing.
+    ///
+    /// The plan is [stale](ErrorKind::Stale) if an object was made anew, if a field has changed that it writes, removes
+    /// or states, or if it would delete other objects than the reviewed ones. What is as planned already counts as done.
+    pub async fn check(&self, plan: &Plan) -> Result<usize, Error> {
+        Ok(self.checked(&plan.contents).boxed().await?.1)
+    }
+
+    async fn checked(&self, plan: &Contents) -> Result<(Planner, usize), Error> {
+        let planner = self.planner_for(plan)?;
+        let due = match &plan.policy.approval {
+            Some(approval) => vetting::plan(plan, &planner, approval).await?,
+            None => plan.steps.iter().filter(|step| step.intent() != Intent::Keep).count(),
+        };
+        Ok((planner, due))
     }
 
     /// Has the server dry-run each update of `plan`, and gives the errors of those that change an immutable field.

@@ -1,11 +1,13 @@
 //! What becomes of a decided write: it is stored, dry-run by the server, or worked out here.
 
-use futures::future::BoxFuture;
+use futures::FutureExt;
+use futures::future::{BoxFuture, ready};
 use rk_client::api::{Api, Fault, Live};
 use serde_json::Value;
 
 use crate::Error;
 use crate::decide::Decision;
+use crate::planner::Planner;
 use crate::policy::Policy;
 
 /// One try at one object.
@@ -28,6 +30,11 @@ pub(super) trait Writer: Send + Sync {
 
     /// Deletes the object if it exists, and creates `object` in its place.
     fn recreate<'a>(&'a self, attempt: Try<'a>, object: &'a Value) -> BoxFuture<'a, Result<Written, Setback>>;
+
+    /// Fails for a decision that was made after the plan, if it would do other than what was approved.
+    fn vet<'a>(&'a self, _planner: &'a Planner, _decision: &'a Decision) -> BoxFuture<'a, Result<(), Error>> {
+        ready(Ok(())).boxed()
+    }
 
     /// Whether the refusal passes once the server has caught up with a CRD that this run wrote.
     fn awaits_crd(&self, _decision: &Decision, _fault: &Fault) -> bool {

@@ -176,6 +176,11 @@ impl Manifest {
         self.head().map_or_else(|| json::text(self.value(), &["kind"]), |head| &head.kind)
     }
 
+    /// Whether it is a Secret.
+    pub fn is_secret(&self) -> bool {
+        ObjectId::new(self.api_version(), self.kind(), None, "").is_secret()
+    }
+
     /// Its `metadata.name`, unless that is missing or empty.
     pub fn name(&self) -> Option<&str> {
         Some(self.head().map_or_else(|| self.metadata("name"), |head| &head.name)).filter(|it| !it.is_empty())

@@ -29,7 +29,10 @@ impl Cluster {
     ///
     /// It fails if the request as a whole cannot work. A failure of one object is part of the plan.
     pub async fn plan(&self, request: Request) -> Result<Plan, Error> {
-        plan(self, request).boxed().await
+        let Some(approval) = request.approval.clone() else { return plan(self, request).boxed().await };
+        // On another cluster, that is the cause of whatever else fails.
+        let (identity, plan) = futures::join!(self.confirm_identity(&approval), plan(self, request).boxed());
+        identity.and(plan)
     }
 }
 
@@ -39,7 +42,8 @@ async fn plan(cluster: &Cluster, mut request: Request) -> Result<Plan, Error> {
     let incoming = Arc::new(Incoming::of(&request.manifests));
     // Manifests from Lists and from other programs are still trees, which take eight times the room.
     request.manifests.pack();
-    let (settings, namespace) = (request.settings(), ChosenNamespace::of(&cluster.connection));
+    let settings = request.settings();
+    let namespace = request.namespace.clone().unwrap_or_else(|| ChosenNamespace::of(&cluster.connection));
 
     let observer = Observer::new(&cluster.connection, &settings, Arc::clone(&incoming));
 
@@ -101,6 +105,13 @@ async fn locate_all(
     located
 }
 
+/// The positions of the manifests whose object has a later one too. A review shows only the last.
+fn overruled(located: &[Result<Target, Box<Step>>]) -> HashSet<usize> {
+    let mut seen = HashSet::new();
+    let named = |position: &usize| located[*position].as_ref().ok().filter(|target| !target.id.name().is_empty());
+    (0..located.len()).rev().filter(|it| named(it).is_some_and(|it| !seen.insert(it.id.without_version()))).collect()
+}
+
 #[derive(Clone)]
 pub(crate) struct Planner {
     pub(crate) observer: Observer,
@@ -110,8 +121,12 @@ pub(crate) struct Planner {
 impl Planner {
     async fn steps(&self, located: Vec<Result<Target, Box<Step>>>) -> Vec<Step> {
         let (mut steps, mut targets, mut seen) = (Vec::with_capacity(located.len()), Vec::new(), HashSet::new());
+        let overruled = if self.policy.approval.is_some() { overruled(&located) } else { HashSet::new() };
         for (position, located) in located.into_iter().enumerate() {
             match located {
+                Ok(earlier) if overruled.contains(&position) => {
+                    steps.push((position, Step::open(&earlier.id, &earlier.manifest, Open::Spared)));
+                }
                 Err(failed) => steps.push((position, *failed)),
                 Ok(target) if target.id.name().is_empty() || seen.insert(target.id.without_version()) => {
                     targets.push((position, self.policy.enrol(target)));

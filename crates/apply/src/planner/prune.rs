@@ -37,7 +37,7 @@ impl Planner {
             failures: members.failures,
             exempt: exempt.iter().map(Live::id).collect::<Vec<_>>().iter().collect(),
             pod_selector: prune.pod_selector.clone(),
-            again: prune.is_replanned.then_some(prune),
+            again: (prune.is_replanned && self.policy.approval.is_none() && !self.policy.for_review).then_some(prune),
         }
     }
 

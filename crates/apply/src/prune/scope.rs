@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{ObjectId, Selector};
 
 /// The kinds that kubectl prunes by label unless told otherwise, in its order.
@@ -37,14 +39,16 @@ const DEFAULT_KINDS: [(&str, &str); 16] = [
 #[derive(Clone)]
 pub struct Prune {
     pub(crate) scope: Scope,
-    is_spared: Arc<dyn Fn(&ObjectId) -> bool + Send + Sync>,
+    is_spared: Option<Arc<Spared>>,
     pub(crate) dissolves: bool,
     /// Selects the Pods and StatefulSets whose Secrets and ConfigMaps stay.
     pub(crate) pod_selector: Option<String>,
     pub(crate) is_replanned: bool,
 }
 
-#[derive(Clone, Debug)]
+type Spared = dyn Fn(&ObjectId) -> bool + Send + Sync;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Scope {
     ApplySet { parent: String, namespace: Option<String> },
     Labelled { selector: Selector, kinds: Vec<(String, String)>, has_allowlist: bool },
@@ -52,8 +56,8 @@ pub(crate) enum Scope {
 }
 
 impl Prune {
-    fn of(scope: Scope) -> Self {
-        Self { scope, is_spared: Arc::new(|_| false), dissolves: false, pod_selector: None, is_replanned: false }
+    pub(crate) fn of(scope: Scope) -> Self {
+        Self { scope, is_spared: None, dissolves: false, pod_selector: None, is_replanned: false }
     }
 
     /// The members of an ApplySet, which the manifests join.
@@ -89,7 +93,7 @@ impl Prune {
     /// join no ApplySet.
     #[must_use]
     pub fn sparing(self, is_spared: impl Fn(&ObjectId) -> bool + Send + Sync + 'static) -> Self {
-        Self { is_spared: Arc::new(is_spared), ..self }
+        Self { is_spared: Some(Arc::new(is_spared)), ..self }
     }
 
     /// Keeps the Secrets and ConfigMaps that the manifests' workloads refer to, or the live Pods and StatefulSets that
@@ -118,7 +122,12 @@ impl Prune {
     }
 
     pub(crate) fn spares(&self, id: &ObjectId) -> bool {
-        (self.is_spared)(id)
+        self.is_spared.as_ref().is_some_and(|is_spared| is_spared(id))
+    }
+
+    /// Whether its scope is all there is to it.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.is_spared.is_none() && !self.dissolves && self.pod_selector.is_none()
     }
 }
 

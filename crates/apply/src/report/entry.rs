@@ -1,12 +1,14 @@
 //! What happened to one object.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use rk_client::api::Live;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::approval::Expected;
 use crate::diff::States;
 use crate::{Diagnostic, Diff, Error, Kept, Manifest, ObjectId, Place, Readiness, json, redact};
 
@@ -75,6 +77,8 @@ pub struct Entry {
     pub(crate) elapsed: Duration,
     /// Set for an entry that was read back, which has no states of its object: whether there was one before.
     pub(crate) had_before: Option<bool>,
+    /// Set in the dry run for a review, unless nothing was sent.
+    pub(crate) expected: Option<Arc<Expected>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -111,6 +115,7 @@ impl Entry {
             readiness: None,
             elapsed: Duration::ZERO,
             had_before: None,
+            expected: None,
         }
     }
 

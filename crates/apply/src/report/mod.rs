@@ -108,11 +108,13 @@ impl Report {
 
     /// The report if the run succeeded, and otherwise its first error.
     pub fn into_result(self) -> Result<Self, Error> {
-        match self.entries.iter().filter_map(Entry::error).chain(&self.errors).next() {
-            Some(error) => Err(error.clone()),
-            None if self.is_success() => Ok(self),
-            None => Err(Error::new(ErrorKind::Interrupted, "the run ended before all objects were written")),
-        }
+        self.failure().map_or(Ok(self), Err)
+    }
+
+    pub(crate) fn failure(&self) -> Option<Error> {
+        let cut_short = || Error::new(ErrorKind::Interrupted, "the run ended before all objects were written");
+        let first = self.entries.iter().filter_map(Entry::error).chain(&self.errors).next();
+        first.cloned().or_else(|| (!self.is_success()).then(cut_short))
     }
 
     /// Adds what a later run did.

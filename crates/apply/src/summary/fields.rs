@@ -43,7 +43,7 @@ fn compare_fields(node: Node<'_>, path: &str, before: &Value, after: &Value, fou
 type Keyed<'v> = (String, &'v Value);
 
 /// `None` unless every item has an identity of its own. Without a schema, that is its name.
-fn keyed<'v>(list: Node<'_>, items: &'v [Value]) -> Option<Vec<Keyed<'v>>> {
+pub(super) fn keyed<'v>(list: Node<'_>, items: &'v [Value]) -> Option<Vec<Keyed<'v>>> {
     let step = |item: &Value| {
         let key = match list.list_type() {
             ListType::Set => format!("v:{item}"),
@@ -73,14 +73,17 @@ fn compare_by_key(item: Node<'_>, path: &str, old: &[Keyed<'_>], new: &[Keyed<'_
     for (step, after) in new.iter().filter(|(step, _)| !in_old.contains_key(step)) {
         compare(item, &format!("{path}{step}"), &Value::Null, after, found);
     }
-    // The order counts, as that of init containers does, and a new one restarts Pods.
+    found.extend(reordered(path, old, new));
+}
+
+/// The order counts, as that of init containers does, and a new one restarts Pods.
+pub(super) fn reordered(path: &str, old: &[Keyed<'_>], new: &[Keyed<'_>]) -> Option<Change> {
+    let [in_old, in_new] = [old, new].map(|items| items.iter().map(|(step, _)| step).collect::<HashSet<_>>());
     let [before, after] = [old, new].map(|items| {
         let steps = items.iter().map(|(step, _)| step);
-        steps.filter(|step| in_old.contains_key(step) && in_new.contains_key(step)).cloned().collect::<Value>()
+        steps.filter(|step| in_old.contains(step) && in_new.contains(step)).cloned().collect::<Value>()
     });
-    if before != after {
-        found.push(Change { path: path.into(), before, after });
-    }
+    (before != after).then(|| Change { path: path.into(), before, after })
 }
 
 /// Equal items are paired first, so that one new argument does not change all those after it.

@@ -16,6 +16,7 @@
 //! ```
 
 mod fields;
+pub(crate) mod leaves;
 mod model;
 mod object;
 mod overwrites;
@@ -29,6 +30,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 pub use self::model::{Action, Change, Effect, Group, Hook, Note, Object};
+pub(crate) use self::overwrites::{Manager, Owners};
 use crate::{Diff, Entry, Error, Kept, Outcome, json};
 
 const VERSION: u32 = 1;
@@ -69,7 +71,7 @@ impl Summary {
             } else if stands && entry.wrote() {
                 let (before, after) = entry.states();
                 let live = entry.before.as_ref().and_then(|live| json::remove(&mut live.value().ok()?, &["metadata"]));
-                let owners = overwrites::Owners::new(live.unwrap_or_default(), manager);
+                let owners = Owners::new(live.unwrap_or_default(), manager);
                 objects.extend(object::between(
                     entry.id(),
                     before,

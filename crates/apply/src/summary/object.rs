@@ -65,11 +65,11 @@ pub(super) fn of_masked(
     changes_anything.then(|| Object { id: id.clone(), action, changes, effects: Vec::new() })
 }
 
-fn schema_of(id: &ObjectId) -> Schema {
+pub(super) fn schema_of(id: &ObjectId) -> Schema {
     rk_schemas::builtin(&id.api_version(), id.kind()).map_or_else(Schema::unknown, Kind::schema)
 }
 
-fn without_bookkeeping(mut object: Value, hides_status: bool) -> Value {
+pub(super) fn without_bookkeeping(mut object: Value, hides_status: bool) -> Value {
     for field in SERVERS_METADATA {
         json::remove(&mut object, &["metadata", field]);
     }

@@ -13,24 +13,24 @@ const KUBECTL_APPLY: [&str; 2] = ["kubectl", "kubectl-client-side-apply"];
 /// The server's name for whoever wrote before fields were tracked.
 const UNKNOWN: &str = "before-first-apply";
 
-pub(super) struct Owners<'a> {
+pub(crate) struct Owners<'a> {
     object: Value,
     own: &'a str,
 }
 
-pub(super) struct Manager {
-    name: String,
+pub(crate) struct Manager {
+    pub(crate) name: String,
     pub(super) is_other: bool,
     paths: BTreeSet<String>,
 }
 
 impl<'a> Owners<'a> {
     /// `own` is the run's field manager.
-    pub(super) fn new(metadata: Value, own: &'a str) -> Self {
+    pub(crate) fn new(metadata: Value, own: &'a str) -> Self {
         Self { object: json!({"metadata": metadata}), own }
     }
 
-    pub(super) fn managers(&self) -> Vec<Manager> {
+    pub(crate) fn managers(&self) -> Vec<Manager> {
         let Ok(managed) = ManagedFields::of(&self.object) else { return Vec::new() };
         let mut paths: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
         for entry in managed.entries().iter().filter(|entry| entry.subresource() != Some("status")) {
@@ -57,7 +57,7 @@ impl<'a> Owners<'a> {
 
 impl Manager {
     /// Whether it owns the field, a part of it, or a list that is owned as a whole and holds it.
-    pub(super) fn wrote(&self, path: &str) -> bool {
+    pub(crate) fn wrote(&self, path: &str) -> bool {
         let lists = path.match_indices('[').map(|(end, _)| &path[..end]);
         self.paths.contains(path)
             || self.owns_part_of(path)

@@ -26,6 +26,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+pub(crate) use self::release::{apply_plan, with_flags_of_apply};
+pub(crate) use self::report::failure;
 use self::settings::Settings;
 use crate::diagnostic::Diagnostic;
 use crate::flags::{Line, with_root_settings};
@@ -102,6 +104,7 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
     }
     // For rk's own diff, 1 means that something differs. For the commands of helm-diff, 2 does.
     let is_own_diff = line.command == ["diff"];
+    let is_plan = line.command == ["plan"];
     let failure = ExitCode::from(if is_own_diff { 2 } else { 1 });
     let Arguments { command, settings } = match line.parse() {
         Ok(arguments) => arguments,
@@ -131,6 +134,7 @@ pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
     match (outcome, terminal::output_failure()) {
         (Err(error), _) => report::failure(&error).iter().for_each(Diagnostic::print),
         (Ok(()), Some(cause)) => Diagnostic::error(format!("cannot write the output: {cause}")).print(),
+        (Ok(()), None) if differs && is_plan => return ExitCode::from(2),
         (Ok(()), None) if differs && !is_own_diff => {
             Diagnostic::error(HAS_CHANGES).print();
             return ExitCode::from(2);

@@ -20,7 +20,7 @@ impl fmt::Display for Prefixed {
 impl std::error::Error for Prefixed {}
 
 /// What a command's failure says.
-pub(super) fn failure(failure: &anyhow::Error) -> Vec<Diagnostic> {
+pub(crate) fn failure(failure: &anyhow::Error) -> Vec<Diagnostic> {
     if let Some(Prefixed(words, cause)) = failure.downcast_ref() {
         return first_during(self::failure(cause), words);
     }

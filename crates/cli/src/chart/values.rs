@@ -46,6 +46,12 @@ pub(super) struct ValueFlags {
 }
 
 impl ValueFlags {
+    pub(super) fn reads_stdin(&self) -> bool {
+        let set_files =
+            self.set_file.iter().flat_map(|all| all.split(',')).filter_map(|one| Some(one.split_once('=')?.1));
+        self.values.iter().map(String::as_str).chain(set_files).any(|name| name.trim() == "-")
+    }
+
     pub(super) fn read(&self, settings: &Settings) -> Result<Values> {
         let plugins = LazyCell::new(|| plugin::runnable(settings));
         let read = |name: &str| if is_for_plugin(name) { get(name, &plugins) } else { read(name) };

@@ -1,63 +1,39 @@
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
-use rk_apply::{DryRun, Outcome, Request, Strategy};
+use rk_apply::{Cluster, DryRun, Outcome, Request, Reviewed};
+use rk_plan::Change;
 
 use super::Ending;
+use super::applying::{Applying, PLANNED};
 use super::edit_last_applied::EditLastApplied;
 use super::last_applied::{SetLastApplied, ViewLastApplied};
-use crate::diagnostic::Diagnostic;
 use crate::flags::values::Switch;
-use crate::flags::{Deleting, Filtering, Growing, Printing, Pruning, Running, ServerSide, Sources, Validating, Wait};
+use crate::flags::{Opening, Printing};
+use crate::output::review::Review;
 use crate::output::{Format, Lines, Wording};
 use crate::session::Session;
+use crate::{chart, question};
 
 #[derive(Args)]
 #[command(
     args_conflicts_with_subcommands = true,
+    mut_arg("plan", |plan| plan.conflicts_with_all(PLANNED)),
     after_help = "\
 Examples:
   rk apply -f manifests/
-  rk apply -R -f manifests/ --prune --applyset shop -n shop --wait=ready --atomic"
+  rk apply -R -f manifests/ --prune --applyset shop -n shop --wait=ready --atomic
+  rk apply --plan shop.plan"
 )]
 pub(super) struct Apply {
     #[command(subcommand)]
     record: Option<Record>,
     #[command(flatten)]
-    pub(super) sources: Sources,
+    pub(super) applying: Applying,
     #[command(flatten)]
-    filtering: Filtering,
-    #[command(flatten)]
-    pub(super) running: Running,
-    /// Check first, and return to the state that was found if a write or the wait fails, or on Ctrl-C
-    #[arg(long, switch(false))]
-    atomic: bool,
-    #[command(flatten)]
-    wait: Wait,
-    #[command(flatten)]
-    server_side: ServerSide,
-    /// With --server-side, write this subresource, such as status
-    #[arg(long, value_name = "NAME", default_value = "", hide_default_value = true)]
-    subresource: String,
-    #[command(flatten)]
-    validating: Validating,
-    /// Change fields that someone else changed since the last apply
-    #[arg(long, switch(true))]
-    overwrite: bool,
-    /// Look up kinds and fields that rk does not know in the cluster's OpenAPI
-    #[arg(long, switch(true))]
-    openapi_patch: bool,
-    /// Delete and create anew an object that the server refuses to change
-    #[arg(long, switch(false))]
-    force: bool,
-    #[command(flatten)]
-    growing: Growing,
-    #[command(flatten)]
-    pruning: Pruning,
-    /// With --prune, prune whatever its labels
-    #[arg(long, switch(false))]
-    all: bool,
-    #[command(flatten)]
-    deleting: Deleting,
+    opening: Opening,
+    /// Show the changes, ask, and then apply exactly those
+    #[arg(long, switch(false), conflicts_with = "plan")]
+    confirm: bool,
     #[command(flatten)]
     printing: Printing,
 }
@@ -80,27 +56,38 @@ impl Apply {
             Some(Record::ViewLastApplied(view)) => return view.run(session).await,
             Some(Record::SetLastApplied(set)) => return set.run(session).await,
             Some(Record::EditLastApplied(edit)) => return edit.run(session).await,
-            None => self.check_flags()?,
+            None => {}
         }
-        let (strategy, prune) = (self.strategy()?, self.pruning.prune(&self.filtering.selector)?);
-        let mut format = Format::new(&self.printing)?;
-        let manifests = session.read(&self.sources, &self.filtering.selector).await?;
-        if manifests.is_empty() {
-            bail!("no objects passed to apply");
+        let format = Format::new(&self.printing)?;
+        if let Some(change) = self.opening.open()? {
+            return Box::pin(self.apply_saved(session, change, format)).await;
         }
+        let Applying { sources, running, server_side, .. } = &self.applying;
+        if self.confirm {
+            question::check(running.dry_run, sources.uses_stdin(), !self.printing.output.is_empty())?;
+        }
+        let (mut request, _) = self.applying.request(session).await?;
+        let cluster = session.connect(sources).await?;
+        if self.confirm {
+            let Some(reviewed) = Box::pin(confirmed(session, &cluster, request)).await? else {
+                return Ok(Ending::Failure);
+            };
+            request = reviewed.into_request();
+        }
+        self.apply(session, &cluster, request, server_side.server_side, format).await
+    }
 
-        let deletion =
-            self.deleting.deletion(self.deleting.grace_period, self.wait.is_for_deletes(), self.wait.timeout);
-        let request =
-            Request::new(manifests).cluster_schemas(self.openapi_patch).atomic(self.atomic).deletion(deletion);
-        let request = self.wait.configure(self.running.configure(self.validating.configure(request, strategy)))?;
-        let request = prune.into_iter().fold(request, Request::prune);
-        let wording =
-            if self.server_side.server_side { Wording::Always("serverside-applied") } else { Wording::Outcome };
-        let lines = Lines { wording: format.wording(wording), dry_run: self.running.dry_run };
-
-        let cluster = session.connect(&self.sources).await?;
-        let report = session.run(&cluster, request, &lines).await?;
+    async fn apply(
+        &self,
+        session: &mut Session<'_>,
+        cluster: &Cluster,
+        request: Request,
+        is_server_side: bool,
+        mut format: Format,
+    ) -> Result<Ending> {
+        let wording = if is_server_side { Wording::Always("serverside-applied") } else { Wording::Outcome };
+        let lines = Lines { wording: format.wording(wording), dry_run: self.applying.running.dry_run };
+        let report = session.run(cluster, request, &lines).await?;
         if report.is_success() {
             let entries = report.entries();
             let (applied, pruned) =
@@ -111,36 +98,55 @@ impl Apply {
         Ok(report.into())
     }
 
-    fn strategy(&self) -> Result<Strategy> {
-        let strategy =
-            self.server_side.strategy()?.recreate(self.force).overwrite(self.overwrite || self.server_side.server_side);
-        let strategy = strategy.grow_volumes(self.growing.grow_volumes);
-        Ok(if self.subresource.is_empty() { strategy } else { strategy.subresource(&self.subresource) })
+    /// The flags that say how a run is waited for and checked add to the plan's own.
+    async fn apply_saved(&self, session: &mut Session<'_>, change: Change, format: Format) -> Result<Ending> {
+        let Applying { running, atomic, wait, .. } = &self.applying;
+        if let Some(given) = session.explicit_namespace().filter(|given| *given != change.namespace()) {
+            bail!("the plan was made for the namespace {:?}, not for {given:?}", change.namespace());
+        }
+        if running.dry_run == DryRun::Client {
+            bail!("--dry-run=client cannot be used with --plan: use --dry-run=server to check a plan");
+        }
+        if wait.is_for_deletes() || !(wait.timeout.is_zero() || wait.is_for_readiness()) {
+            bail!("with --plan, only --wait=ready and its --timeout can be added: give the others to `rk plan`");
+        }
+        let cluster = session.connect_alone().await?;
+        let reviewed = match change {
+            Change::Manifests(reviewed) => reviewed,
+            Change::Release(_) if running.concurrency.is_some() || !self.printing.output.is_empty() => {
+                bail!("--concurrency and --output cannot be used with the plan of a release")
+            }
+            Change::Release(reviewed) => {
+                let reviewed = chart::with_flags_of_apply(*reviewed, running, wait, *atomic)?;
+                let report = session.release_report.insert(rk_release::Report::default());
+                return chart::apply_plan(&cluster, &reviewed, running.dry_run, &session.interrupt, report)
+                    .await
+                    .map(|()| Ending::Success);
+            }
+        };
+        let is_server_side = reviewed.is_server_side();
+        let mut request = wait.configure(reviewed.into_request().dry_run(running.dry_run))?;
+        request = running.concurrency.into_iter().fold(request, Request::concurrency);
+        if running.check_first {
+            request = request.check_first(true);
+        }
+        if *atomic {
+            request = request.atomic(true);
+        }
+        self.apply(session, &cluster, request, is_server_side, format).await
     }
+}
 
-    fn check_flags(&self) -> Result<()> {
-        let (is_server_side, has_selector) = (self.server_side.server_side, !self.filtering.selector.is_empty());
-        let has_subresource = !self.subresource.is_empty();
-        let refusals = [
-            (self.force && self.running.dry_run == DryRun::Server, "--dry-run=server cannot be used with --force"),
-            (self.force && self.pruning.prune, "--force cannot be used with --prune"),
-            (self.force && has_subresource, "--force cannot be used with --subresource"),
-            (self.growing.grow_volumes && has_subresource, "--grow-volumes cannot be used with --subresource"),
-            (self.all && has_selector, "cannot set --all and --selector at the same time"),
-            (self.all && self.pruning.prune && !self.pruning.is_by_label(), "--all is incompatible with --applyset"),
-            (has_subresource && !is_server_side, "--subresource can only be specified for --server-side"),
-        ];
-        if let Some((_, refusal)) = refusals.into_iter().find(|(applies, _)| *applies) {
-            bail!(refusal);
-        }
-        if self.pruning.is_by_label() && !self.all && !has_selector {
-            let error = Diagnostic::error("all resources selected for prune without explicitly passing --all");
-            bail!(error.hint("name the set with --applyset or -l, or pass --all to prune everything that was applied"));
-        }
-        if self.pruning.is_by_label() && is_server_side {
-            let error = Diagnostic::error("--prune by label doesn't work on objects created by server-side apply");
-            bail!(error.hint("name the set with --applyset"));
-        }
-        Ok(())
+/// `None` if an object would be rejected, which has been said.
+async fn confirmed(session: &mut Session<'_>, cluster: &Cluster, request: Request) -> Result<Option<Reviewed>> {
+    let Some(review) = session.review(cluster, request).await? else { return Ok(None) };
+    Review::print(review.summary());
+    let has_changes = review.summary().has_changes();
+    let Ok(reviewed) = review.into_reviewed() else { return Ok(None) };
+    // Nothing has been written, and the dry run's report must not pass for the run's.
+    session.report = None;
+    if has_changes {
+        question::confirm_changes(&session.interrupt).await?;
     }
+    Ok(Some(reviewed))
 }

@@ -1,6 +1,7 @@
 //! The verbs that work as kubectl's do, and what surrounds each: parsing, signals and the exit status.
 
 mod apply;
+mod applying;
 mod create;
 mod delete;
 mod diff;
@@ -11,6 +12,7 @@ mod last_applied;
 mod named;
 mod owners;
 mod parse;
+mod plan;
 mod replace;
 mod rollout;
 mod rollout_state;
@@ -23,6 +25,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use clap::{CommandFactory, Parser, Subcommand};
+use rk_apply::DryRun;
 use tokio::runtime::Builder;
 
 pub(crate) use self::parse::{Parsed, parse};
@@ -31,7 +34,7 @@ use crate::flags::{Global, Running, kuberc, with_root_settings};
 use crate::output::ReportFile;
 use crate::reference::{Completion, Manual};
 use crate::session::{Session, threads};
-use crate::{logging, signals, terminal};
+use crate::{chart, logging, signals, terminal};
 
 /// rk puts things on Kubernetes.
 #[derive(Parser)]
@@ -52,6 +55,8 @@ enum Verb {
     Apply(Box<apply::Apply>),
     /// Show what apply would change; exit with 0 for nothing, 1 for something, 2 for trouble
     Diff(diff::Diff),
+    /// Show what apply would change, and save exactly that for later
+    Plan(Box<plan::Plan>),
     /// Create the objects in manifests; fail for those that exist
     Create(create::Create),
     /// Replace live objects whole with those in manifests
@@ -86,6 +91,8 @@ enum Ending {
     Success,
     /// `diff` found a difference.
     Different,
+    /// `plan --detailed-exitcode` found a change.
+    Planned,
     Failure,
 }
 
@@ -133,16 +140,21 @@ pub(crate) fn main(cli: &Cli) -> ExitCode {
     match ending {
         Ending::Success => ExitCode::SUCCESS,
         Ending::Different => ExitCode::from(1),
+        Ending::Planned => ExitCode::from(2),
         Ending::Failure => signal.exit_status().unwrap_or(failure),
     }
 }
 
 async fn run_and_report(cli: &Cli, session: &mut Session<'_>) -> Ending {
     let fail = |error: &anyhow::Error| {
-        Diagnostic::from(error).print();
+        match error.is::<rk_release::Error>() {
+            true => chart::failure(error).iter().for_each(Diagnostic::print),
+            false => Diagnostic::from(error).print(),
+        }
         Ending::Failure
     };
-    let file = cli.verb.running().and_then(|flags| Some(ReportFile::create(flags.report.as_ref()?, flags.dry_run)));
+    let dry_run = |flags: &Running| if matches!(cli.verb, Verb::Plan(_)) { DryRun::Server } else { flags.dry_run };
+    let file = cli.verb.running().and_then(|flags| Some(ReportFile::create(flags.report.as_ref()?, dry_run(flags))));
     let file = match file.transpose() {
         Ok(file) => file,
         Err(error) => return fail(&error),
@@ -157,15 +169,19 @@ async fn run_and_report(cli: &Cli, session: &mut Session<'_>) -> Ending {
         }
     });
     let ending = result.as_ref().map_or_else(fail, |ending| *ending);
-    let written =
-        file.map(|file| file.write(session.report.as_ref(), result.as_ref().err(), session.interrupt.is_triggered()));
+    let (failure, is_interrupted) = (result.as_ref().err(), session.interrupt.is_triggered());
+    let written = file.map(|file| match &session.release_report {
+        Some(report) => file.write_release(report, failure, is_interrupted),
+        None => file.write(session.report.as_ref(), failure, is_interrupted),
+    });
     written.and_then(Result::err).map_or(ending, |error| fail(&error))
 }
 
 impl Verb {
     fn running(&self) -> Option<&Running> {
         match self {
-            Self::Apply(apply) => Some(&apply.running),
+            Self::Apply(apply) => Some(&apply.applying.running),
+            Self::Plan(plan) => Some(&plan.applying.running),
             Self::Create(create) => Some(&create.running),
             Self::Replace(replace) => Some(&replace.running),
             Self::Delete(delete) => Some(&delete.running),
@@ -185,6 +201,7 @@ impl Verb {
         match self {
             Self::Apply(apply) => apply.run(session).await,
             Self::Diff(diff) => diff.run(session).await,
+            Self::Plan(plan) => Box::pin(plan.run(session)).await,
             Self::Create(create) => create.run(session).await,
             Self::Replace(replace) => replace.run(session).await,
             Self::Delete(delete) => delete.run(session).await,

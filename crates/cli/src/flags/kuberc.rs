@@ -136,9 +136,14 @@ impl Preferences {
                 bail!("the alias {name:?} needs a name of its own, made of letters only");
             }
         }
+        // A plan is made with the defaults of `apply`, and so has them already when it is applied.
+        if line.is_command("apply") && line.given("plan").is_some() {
+            return Ok(line);
+        }
         if !line.command.is_empty() {
-            let defaults = self.defaults.iter().flatten().filter(|entry| line.is_command(&entry.command));
-            let defaults: Vec<_> = defaults.collect();
+            let holds =
+                |it: &&Entry| line.is_command(&it.command) || (line.is_command("plan") && it.command == "apply");
+            let defaults: Vec<_> = self.defaults.iter().flatten().filter(holds).collect();
             return with_defaults(root, line, &defaults);
         }
         let Some(at) = line.words.iter().position(|word| matches!(word, Word::Operand(_))) else { return Ok(line) };
@@ -160,6 +165,10 @@ fn with_defaults(root: &Command, line: Line, entries: &[&Entry]) -> Result<Line>
     let mut added = Vec::new();
     for Entry { command, options, .. } in entries {
         for Setting { name, default } in options.iter().flatten() {
+            let is_only_for_applying = ["confirm", "output", "template"].contains(&name.as_str());
+            if line.is_command("plan") && command == "apply" && (is_only_for_applying || line.flag(name).is_none()) {
+                continue;
+            }
             if line.flag(name).is_none() {
                 bail!("`{command}` has no flag {name:?}");
             }

@@ -149,7 +149,7 @@ pub(crate) struct Wait {
     #[arg(long, value_name = "DURATION", value_parser = values::duration, default_value = "0", hide_default_value = true)]
     pub(crate) timeout: Duration,
     #[command(flatten)]
-    rules: WaitRules,
+    pub(crate) rules: WaitRules,
 }
 
 #[derive(Args)]

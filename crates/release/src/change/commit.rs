@@ -67,7 +67,7 @@ impl Change {
 
     pub(crate) async fn write_crds(&self, report: &mut Report) -> Result<()> {
         self.engine.check().await?;
-        self.draft.crds.write(&self.engine, self.draft.record.method(), report).await
+        self.draft.crds.write(&self.engine, self.draft.record.method(), self.draft.approval(), report).await
     }
 
     /// Trims the history, and stores the pending revision.
@@ -228,7 +228,9 @@ async fn fire_hooks(engine: &Engine, draft: &mut Draft, event: &'static str, rep
 /// After what had to be written first.
 async fn plan_again(engine: &Engine, draft: &Draft, writes: &Writes) -> Result<Plan> {
     let ownership = draft.ownership();
-    let mut plan = writes.plan(engine, &ownership, Manifests::default()).await?;
+    let approval =
+        draft.approval().map(|it| if draft.may_delete_in_a_hook() { it.expecting_deletions() } else { it.clone() });
+    let mut plan = writes.plan(engine, &ownership, Manifests::default(), approval.as_ref()).await?;
     ownership.check_again(&mut plan, engine.events())?;
     if draft.undoes.is_none() && draft.may_delete_in_a_hook() {
         Error::unless_none(engine.cluster().immutable_changes(&plan).await)?;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rk_apply::ObjectSet;
+use rk_apply::{Approval, Manifests, ObjectSet};
 
 use super::namespace::Namespace;
 use super::ownership::{Foreign, Ownership};
@@ -40,6 +40,14 @@ pub(crate) struct Draft {
     pub(crate) allows_unknown_kinds: bool,
     /// For the rollback of a failed run: what that run created, which is all that may be deleted.
     pub(crate) undoes: Option<ObjectSet>,
+    /// Set if it was reviewed earlier.
+    pub(crate) approved: Option<Approved>,
+}
+
+pub(crate) struct Approved {
+    pub(crate) approval: Approval,
+    /// The keys of `stringData` that stay. Working them out takes the chart, which is no longer there.
+    pub(crate) install_only: Manifests,
 }
 
 /// What a change owes to other releases.
@@ -54,6 +62,10 @@ pub(crate) struct Dependents {
 impl Draft {
     pub(crate) fn release(&self) -> &ReleaseId {
         self.history.release()
+    }
+
+    pub(super) fn approval(&self) -> Option<&Approval> {
+        self.approved.as_ref().map(|approved| &approved.approval)
     }
 
     /// The hooks that will run at `event`, in their order.

@@ -14,7 +14,7 @@ mod string_data;
 mod writes;
 
 pub(crate) use self::commit::Finished;
-pub(crate) use self::draft::{Dependents, Draft};
+pub(crate) use self::draft::{Approved, Dependents, Draft};
 pub(crate) use self::namespace::Namespace;
 pub(crate) use self::ownership::Foreign;
 pub(crate) use self::prepare::Change;

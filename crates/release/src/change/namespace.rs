@@ -5,7 +5,6 @@ use rk_core::{Remedy, hint};
 use serde_json::json;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::options::Spec;
 use crate::state::{Action, Lock};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,16 +22,14 @@ pub(crate) enum Namespace {
 
 impl Namespace {
     /// What asking for the Lease has shown. `lock` is `None` in a dry run.
-    pub(crate) fn after(lock: Option<Lock>, action: Action, spec: &Spec) -> Self {
+    pub(crate) fn after(lock: Option<Lock>, action: Action, may_create: bool, dry_run: DryRun) -> Self {
         match lock {
-            Some(Lock::NoNamespace) if spec.create_namespace => Self::ToCreate,
+            Some(Lock::NoNamespace) if may_create => Self::ToCreate,
             Some(Lock::NoNamespace) => Self::Missing,
-            None | Some(Lock::Forbidden) if action == Action::Install && spec.create_namespace => {
+            None | Some(Lock::Forbidden) if action == Action::Install && may_create => {
                 Self::ToLookFor { may_create: true }
             }
-            None if action == Action::Install && spec.rollout.dry_run == DryRun::Server => {
-                Self::ToLookFor { may_create: false }
-            }
+            None if action == Action::Install && dry_run == DryRun::Server => Self::ToLookFor { may_create: false },
             _ => Self::Present,
         }
     }

@@ -48,6 +48,7 @@ impl Change {
         let (plan, namespace) = futures::try_join!(planned, draft.namespace.looked_up(engine.cluster()))?;
         let restraint = Restraint { keeps_data: dependents.need_dropped_data, only: draft.undoes.clone() };
         let dropped = Dropped::by(&draft.record, plan.steps(), draft.release(), &draft.inventory, restraint).await?;
+        let dropped = dropped.held_to(draft.approval());
         Ok(Self { engine, draft: Draft { namespace, ..draft }, dependents, writes, plan, dropped })
     }
 
@@ -63,13 +64,29 @@ impl Change {
         &self.plan
     }
 
+    pub(crate) fn install_only(&self) -> &Manifests {
+        &self.writes.install_only
+    }
+
+    /// For a change that was reviewed earlier: fails if it is stale, and otherwise tells how many objects are to change.
+    pub(crate) async fn check_approved(&self) -> Result<usize> {
+        let (crds, objects, dropped) = futures::join!(
+            self.draft.crds.check(&self.engine, self.draft.approval()),
+            self.engine.cluster().check(&self.plan),
+            self.dropped.check(&self.engine),
+        );
+        let checks = [crds, objects.map_err(Error::from), dropped];
+        Error::unless_none(checks.iter().filter_map(|check| check.clone().err()))?;
+        Ok(checks.into_iter().flatten().sum())
+    }
+
     pub(crate) fn dropped(&self) -> &Manifests {
         self.dropped.objects()
     }
 }
 
 async fn checked_plan(engine: &Engine, draft: &Draft, writes: &Writes) -> Result<Plan> {
-    let plan = writes.checked_plan(engine, &draft.ownership(), draft.crds.to_write()).await?;
+    let plan = writes.checked_plan(engine, &draft.ownership(), draft.crds.to_write(), draft.approval()).await?;
     if !draft.allows_other_chart {
         refuse_another_chart(&draft.record, &draft.inventory.records, &plan)?;
     }
@@ -80,7 +97,8 @@ async fn checked_plan(engine: &Engine, draft: &Draft, writes: &Writes) -> Result
     if draft.rollout.hooks {
         hooks::refuse_taken(engine, draft.release(), &draft.record, draft.action).await?;
     }
-    if draft.rollout.dry_run == DryRun::None && !draft.may_delete_in_a_hook() {
+    // A review has had the server dry-run every write.
+    if draft.rollout.dry_run == DryRun::None && draft.approved.is_none() && !draft.may_delete_in_a_hook() {
         Error::unless_none(engine.cluster().immutable_changes(&plan).await)?;
     }
     Ok(plan)

@@ -54,7 +54,8 @@ impl Change {
         // A diff goes on past what is rejected, to show the rest.
         let goes_on = |result: &Result<()>| match result {
             Ok(()) => true,
-            Err(it) => preview == Preview::Diff && !matches!(it.kind(), ErrorKind::Connection | ErrorKind::Interrupted),
+            Err(it) if matches!(it.kind(), ErrorKind::Connection | ErrorKind::Interrupted) => false,
+            Err(_) => matches!(preview, Preview::Diff | Preview::Review),
         };
         if goes_on(&result) {
             result = both(result, self.dry_run_writes(preview, updated_crds.entries(), report).await);

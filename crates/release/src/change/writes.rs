@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use rk_apply::{Manifests, Plan, Request, Step, Strategy, Validation, Waiting};
+use rk_apply::{Approval, Manifests, Plan, Request, Step, Strategy, Validation, Waiting};
 use rk_core::{Remedy, hint};
 
 use super::draft::Draft;
 use super::ownership::{Foreign, Ownership};
 use super::string_data;
-use crate::engine::{Engine, application, server_side};
+use crate::engine::{Engine, application, held_to, server_side};
 use crate::error::{Error, ErrorKind, Result};
 use crate::id::ReleaseId;
 use crate::inventory::Inventory;
@@ -25,6 +25,7 @@ pub(crate) struct Writes {
     validation: Option<Validation>,
     allows_unknown_kinds: bool,
     waiting: Option<Waiting>,
+    pub(super) install_only: Manifests,
 }
 
 impl Writes {
@@ -44,16 +45,19 @@ impl Writes {
                 .hint(hint!["pass ", Remedy::WaitUntilReady]));
         }
         let objects = marked(draft.release(), record).await?;
-        let install_only = string_data::install_only(engine, inventory, record, &objects).await?;
+        let install_only = match &draft.approved {
+            Some(approved) => approved.install_only.clone(),
+            None => string_data::install_only(engine, inventory, record, &objects).await?,
+        };
         let strategy = if is_server_side {
             server_side()
                 .force_conflicts(rollout.force_conflicts)
                 .yield_conflicts(draft.yields_conflicts && !rollout.force_conflicts)
-                .keep_string_data(install_only)
+                .keep_string_data(install_only.clone())
         } else if rollout.force_replace {
             Strategy::replace().field_manager(MANAGER).create_missing(true)
         } else {
-            Strategy::against(inventory.objects.clone(), MANAGER).keep_string_data(install_only)
+            Strategy::against(inventory.objects.clone(), MANAGER).keep_string_data(install_only.clone())
         };
         // Volumes that a later revision has grown cannot shrink again.
         let strategy = match action {
@@ -68,6 +72,7 @@ impl Writes {
             validation,
             allows_unknown_kinds: draft.allows_unknown_kinds,
             waiting: rollout.waiting(),
+            install_only,
         })
     }
 
@@ -80,10 +85,16 @@ impl Writes {
         foreign: Foreign,
     ) -> Result<()> {
         let objects = marked(release, record).await?;
-        let writes =
-            Self { objects, strategy: server_side(), validation: None, allows_unknown_kinds: false, waiting: None };
+        let writes = Self {
+            objects,
+            strategy: server_side(),
+            validation: None,
+            allows_unknown_kinds: false,
+            waiting: None,
+            install_only: Manifests::default(),
+        };
         let ownership = Ownership { release, inventory: &Inventory::default(), foreign };
-        writes.checked_plan(engine, &ownership, crds).await.map(drop)
+        writes.checked_plan(engine, &ownership, crds, None).await.map(drop)
     }
 
     /// The request for the objects, after `prerequisites` that have to exist first.
@@ -102,9 +113,10 @@ impl Writes {
         engine: &Engine,
         ownership: &Ownership<'_>,
         prerequisites: Manifests,
+        approval: Option<&Approval>,
     ) -> Result<Plan> {
         let skipped = prerequisites.len();
-        let mut request = self.request(prerequisites).guarded();
+        let mut request = held_to(self.request(prerequisites).guarded(), approval);
         if ownership.foreign != Foreign::Adopt {
             request = request.on_behalf_of(ownership.release.owner());
         }
@@ -117,8 +129,9 @@ impl Writes {
         engine: &Engine,
         ownership: &Ownership<'_>,
         prerequisites: Manifests,
+        approval: Option<&Approval>,
     ) -> Result<Plan> {
-        let mut plan = self.plan(engine, ownership, prerequisites).await?;
+        let mut plan = self.plan(engine, ownership, prerequisites, approval).await?;
         let counts =
             |error: &&rk_apply::Error| !self.allows_unknown_kinds || error.kind() != rk_apply::ErrorKind::UnknownKind;
         Error::unless_none(plan.steps().iter().filter_map(Step::error).filter(counts))?;

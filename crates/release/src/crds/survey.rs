@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rk_apply::{Cluster, DryRun, Entry, Manifests, Outcome, Request};
+use rk_apply::{Approval, Cluster, DryRun, Entry, Manifests, Outcome, Request};
 use rk_chart::{Definition, Rendered};
 use rk_core::{Remedy, hint};
 use tokio::task::JoinSet;
@@ -10,7 +10,7 @@ use tokio::task::JoinSet;
 use super::kinds::{self, NewKinds};
 use super::memo::{self, Memo, State};
 use super::standing::{self, Freshness, Standing, identity};
-use crate::engine::{Engine, Preview, server_side, succeeded};
+use crate::engine::{Engine, Preview, held_to, server_side, succeeded};
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::Events;
 use crate::manifest::{CRD, Piece};
@@ -131,6 +131,28 @@ impl Crds {
         Error::unless_none(refusals)
     }
 
+    /// Those that an earlier survey found missing, and outdated.
+    pub(crate) fn surveyed(missing: Manifests, outdated: Manifests) -> Self {
+        Self { missing, outdated, ..Self::default() }
+    }
+
+    pub(crate) fn missing(&self) -> &Manifests {
+        &self.missing
+    }
+
+    pub(crate) fn outdated(&self) -> &Manifests {
+        &self.outdated
+    }
+
+    /// Fails if writing them would do other than what was approved, and otherwise tells how many are still to change.
+    pub(crate) async fn check(&self, engine: &Engine, approval: Option<&Approval>) -> Result<usize> {
+        if self.missing.is_empty() && self.outdated.is_empty() {
+            return Ok(0);
+        }
+        let plan = engine.plan(held_to(forced(self.to_write()), approval)).await?;
+        Ok(engine.cluster().check(&plan).await?)
+    }
+
     pub(crate) fn to_write(&self) -> Manifests {
         self.missing.iter().chain(&self.outdated).cloned().collect()
     }
@@ -145,17 +167,23 @@ impl Crds {
         if self.outdated.is_empty() {
             return Ok(rk_apply::Report::default());
         }
-        engine.apply(preview.of(self.updates())).await
+        engine.apply(preview.of(forced(self.outdated.clone()))).await
     }
 
     /// Writes the CRDs, and waits until their kinds are served.
-    pub(crate) async fn write(&self, engine: &Engine, method: ApplyMethod, report: &mut Report) -> Result<()> {
+    pub(crate) async fn write(
+        &self,
+        engine: &Engine,
+        method: ApplyMethod,
+        approval: Option<&Approval>,
+        report: &mut Report,
+    ) -> Result<()> {
         if self.missing.is_empty() && self.outdated.is_empty() {
             return Ok(());
         }
         let written = async {
             self.remember(&engine.create_missing(self.missing.clone(), method, report).await?);
-            let updated = engine.apply(self.updates()).await?;
+            let updated = engine.apply(held_to(forced(self.outdated.clone()), approval)).await?;
             report.add_writes(updated.entries());
             succeeded(&updated)?;
             kinds::await_served(engine, self.to_write()).await
@@ -168,10 +196,6 @@ impl Crds {
         while self.background.join_next().await.is_some() {}
     }
 
-    fn updates(&self) -> Request {
-        Request::new(self.outdated.clone()).strategy(server_side().force_conflicts(true))
-    }
-
     fn remember(&self, created: &[Entry]) {
         let Some(memo) = &self.memo else { return };
         let is_new = |entry: &&Entry| entry.id().kind() == CRD && entry.outcome() != Outcome::Unchanged;
@@ -179,6 +203,10 @@ impl Crds {
         let states = self.missing.iter().map(|_| created.next().map(|it| memo::state(&it["metadata"])));
         memo.remember(states.chain(self.present.iter().copied()));
     }
+}
+
+fn forced(crds: Manifests) -> Request {
+    Request::new(crds).strategy(server_side().force_conflicts(true))
 }
 
 async fn parse(files: Vec<Definition>) -> Result<Manifests> {

@@ -13,7 +13,7 @@ use crate::event::Event;
 use crate::id::ReleaseId;
 use crate::inventory::{self, Inventory, Unreadable};
 use crate::locks::Locks;
-use crate::options::{Rollout, Spec};
+use crate::options::Spec;
 use crate::record::{Inputs, Installed, Lineage, Record};
 use crate::recovery;
 use crate::render::Passwords;
@@ -42,7 +42,7 @@ impl Start {
         intent: Intent,
     ) -> Result<Self> {
         // Not `try_join`, which would drop the opening halfway and could leave a Lease behind.
-        let (opened, server) = futures::join!(open(engine, locks, release, &spec.rollout, intent), engine.server());
+        let (opened, server) = futures::join!(open(engine, locks, release, spec, intent), engine.server());
         let ((mut history, lock), _) = (opened?, server?);
         let base = match history.revisions().base(release, intent)? {
             Some(revision) => Some(history.record(revision).await?),
@@ -94,7 +94,7 @@ impl Start {
             record,
             rendering: Some(rendering),
             inventory,
-            namespace: Namespace::after(lock, action, &spec),
+            namespace: Namespace::after(lock, action, spec.create_namespace, spec.rollout.dry_run),
             crds,
             rollout: spec.effective_rollout(),
             description: if spec.description.is_empty() { done } else { &spec.description }.into(),
@@ -104,6 +104,7 @@ impl Start {
             allows_other_chart: spec.allow_other_chart,
             allows_unknown_kinds: spec.assumptions.are_trusted,
             undoes: None,
+            approved: None,
         })
     }
 }
@@ -112,14 +113,14 @@ async fn open(
     engine: &Engine,
     locks: &Locks,
     release: &ReleaseId,
-    rollout: &Rollout,
+    Spec { rollout, is_for_review, .. }: &Spec,
     intent: Intent,
 ) -> Result<(History, Option<Lock>)> {
     let unleased = if rollout.take_over { Unleased::TakeOver } else { Unleased::Refuse };
     if rollout.dry_run == DryRun::None {
         let (history, lock) = recovery::open(engine, locks, release, unleased, rollout.timeout).await?;
         Ok((history, Some(lock)))
-    } else if intent.is_install() {
+    } else if intent.is_install() && !is_for_review {
         // As in Helm, the dry run of an install takes the name to be free.
         Ok((History::read(engine.cluster(), release).await?.presume_empty(), None))
     } else {

@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 
-use rk_apply::{Deletion, Entry, Gate, Manifest, Manifests, ObjectSet, Occasion, Outcome, Plan, Request, Step};
+use rk_apply::{
+    Approval, Deletion, Entry, Gate, Manifest, Manifests, ObjectSet, Occasion, Outcome, Plan, Request, Step,
+};
 use rk_core::ObjectId;
 
 use super::pvcs;
 use crate::delete_rules::{Why, among, marked_in_manifest, never_written, of_kind};
-use crate::engine::{Engine, Preview, gated_deletion, succeeded};
+use crate::engine::{Engine, Preview, gated_deletion, held_to, succeeded};
 use crate::error::Result;
 use crate::hooks;
 use crate::id::ReleaseId;
@@ -35,6 +37,7 @@ pub(crate) struct Dropped {
     staying_uids: HashSet<String>,
     /// No StatefulSet takes its PVCs along.
     retains_pvcs: bool,
+    approval: Option<Approval>,
 }
 
 impl Dropped {
@@ -43,7 +46,7 @@ impl Dropped {
         let objects = latest_manifests(inventory, ObjectSet::default(), &release.namespace);
         let retains_pvcs = restraint.keeps_data;
         let gate = gate(Occasion::Uninstall, release, inventory, &objects, restraint).going(going);
-        Self { objects, gate, staying_uids: HashSet::new(), retains_pvcs }
+        Self { objects, gate, staying_uids: HashSet::new(), retains_pvcs, approval: None }
     }
 
     /// What the revisions in effect have and `next` has not. The plan for `next` has the steps `staying`.
@@ -66,7 +69,19 @@ impl Dropped {
             gate = gate.protecting(among(crds, Why::MovedToCrds));
         }
         let staying_uids = staying.iter().filter_map(|step| step.live_uid().map(Into::into)).collect();
-        Ok(Self { objects, gate, staying_uids, retains_pvcs: true })
+        Ok(Self { objects, gate, staying_uids, retains_pvcs: true, approval: None })
+    }
+
+    pub(crate) fn held_to(self, approval: Option<&Approval>) -> Self {
+        Self { approval: approval.cloned(), ..self }
+    }
+
+    /// Fails if other objects would go than the approved ones, and otherwise tells how many are still to go.
+    pub(crate) async fn check(&self, engine: &Engine) -> Result<usize> {
+        match self.plan(engine, |request| request).await? {
+            Some(plan) => Ok(engine.cluster().check(&plan).await?),
+            None => Ok(0),
+        }
     }
 
     pub(crate) fn objects(&self) -> &Manifests {
@@ -112,6 +127,8 @@ impl Dropped {
         let Some(plan) = self.plan(engine, |request| request.deletion(how)).await? else {
             return Ok(rk_apply::Report::default());
         };
+        // A stale plan must not free any PVC either.
+        engine.cluster().check(&plan).await?;
         for (object, id) in self.stateful_sets(&plan) {
             if let Some(owner) = pvcs::Owner::find(engine.cluster(), object, id).await? {
                 owner.warn_of_pvcs(engine.events()).await?;
@@ -139,7 +156,8 @@ impl Dropped {
         if self.objects.is_empty() {
             return Ok(None);
         }
-        let mut plan = engine.plan(complete(gated_deletion(self.objects.clone(), self.gate.clone()))).await?;
+        let request = held_to(gated_deletion(self.objects.clone(), self.gate.clone()), self.approval.as_ref());
+        let mut plan = engine.plan(complete(request)).await?;
         plan.spare(|step| {
             let has_moved = step.live_uid().is_some_and(|uid| self.staying_uids.contains(uid));
             has_moved || step.error().is_some_and(|error| error.kind() == rk_apply::ErrorKind::UnknownKind)

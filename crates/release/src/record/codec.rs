@@ -49,7 +49,7 @@ impl Record {
         Ok(record)
     }
 
-    fn from_json(json: &[u8]) -> serde_json::Result<Self> {
+    pub(crate) fn from_json(json: &[u8]) -> serde_json::Result<Self> {
         let mut fields: Fields<'_> = serde_json::from_slice(json)?;
         Ok(Self {
             content: Content::take(&mut fields)?.into(),

@@ -53,6 +53,10 @@ impl Membership {
         self.joined.iter().filter_map(|joined| joined.install.as_deref())
     }
 
+    pub(crate) fn changes_a_provider(&self) -> bool {
+        self.new_providers().next().is_some() || !self.left.is_empty()
+    }
+
     pub(crate) async fn preview_joining(&mut self, preview: Preview, report: &mut Report) -> Result<()> {
         for install in self.joined.iter_mut().filter_map(|joined| joined.install.as_mut()) {
             install.preview(preview, report).await?;

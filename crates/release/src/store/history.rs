@@ -82,6 +82,11 @@ impl History {
         self.heads.iter().map(revision).collect()
     }
 
+    /// That of the object that holds a revision. It tells the revision from a later one with the same number.
+    pub(crate) fn uid(&self, revision: u32) -> Option<&str> {
+        self.heads.iter().find(|head| head.revision == revision)?.metadata.uid.as_deref()
+    }
+
     /// For a dry run, which stores nothing.
     pub(crate) fn presume_failed(&mut self, revision: u32) {
         if let Some(head) = self.heads.iter_mut().find(|head| head.revision == revision) {

@@ -112,7 +112,7 @@ impl Rounds<'_> {
                 || entry
                     .error
                     .as_ref()
-                    .is_some_and(|it| it.is_fatal() || (self.executor.settings.atomic && !entry.is_deferred));
+                    .is_some_and(|it| it.ends_the_run() || (self.executor.settings.atomic && !entry.is_deferred));
             self.entries[*position] = Some(entry);
         }
     }

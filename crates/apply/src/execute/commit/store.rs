@@ -12,13 +12,13 @@ use super::server_side;
 use crate::decide::{Action, Decision};
 use crate::execute::arrivals::Arrivals;
 use crate::execute::attempt::Executor;
-use crate::execute::recreate;
 use crate::execute::send::{Sending, check_creation};
 use crate::execute::writer::{Setback, Try, Writer, Written};
+use crate::execute::{recreate, vetting};
 use crate::planner::Planner;
 use crate::request::Settings;
 use crate::target::Found;
-use crate::{Interrupt, Plan};
+use crate::{Error, Interrupt, Plan};
 
 /// How long after its CRD was written a kind may be unknown to the server, or be checked by the old schema.
 const UNTIL_SERVED: Duration = Duration::from_secs(15);
@@ -50,10 +50,11 @@ struct Store {
 impl Store {
     /// The resource version that the write is for. An atomic run undoes the difference between what it read and what
     /// it wrote, so nobody else's write may come between the two. A guarded one must not land on what it has not seen.
-    fn guard<'d>(&self, Try { decision, is_contended, .. }: Try<'d>) -> Option<&'d str> {
-        let is_wanted = self.settings.atomic || self.settings.guarded;
-        // An object that never stands still must not fail, or be created anew, for the guard's sake.
-        if !is_wanted || is_contended || decision.target.stated_version().is_some() {
+    fn guard<'d>(&self, Try { policy, decision, is_contended, .. }: Try<'d>) -> Option<&'d str> {
+        // An object that never stands still must not fail, or be created anew, for the guard's sake. But an approved
+        // write must rather fail than overwrite what nobody has seen.
+        let is_wanted = policy.approval.is_some() || ((self.settings.atomic || self.settings.guarded) && !is_contended);
+        if !is_wanted || decision.target.stated_version().is_some() {
             return None;
         }
         match &decision.found {
@@ -105,6 +106,10 @@ impl Writer for Store {
 
     fn recreate<'a>(&'a self, attempt: Try<'a>, object: &'a Value) -> BoxFuture<'a, Result<Written, Setback>> {
         self.replace(attempt, object).boxed()
+    }
+
+    fn vet<'a>(&'a self, planner: &'a Planner, decision: &'a Decision) -> BoxFuture<'a, Result<(), Error>> {
+        async move { vetting::decision(planner, &self.settings, decision).await.map(drop) }.boxed()
     }
 
     fn awaits_crd(&self, decision: &Decision, fault: &Fault) -> bool {

@@ -13,7 +13,7 @@ use rk_client::api::Write;
 use self::client::ClientDryRun;
 use self::server::ServerDryRun;
 use super::arrivals::Arrivals;
-use super::attempt::Executor;
+use super::attempt::{Executor, Freshness};
 use super::batch;
 use super::log::Log;
 use super::parent::ParentWriter;
@@ -23,7 +23,8 @@ use crate::plan::Contents;
 use crate::planner::Planner;
 use crate::policy::Policy;
 use crate::report::Sink;
-use crate::{DryRun, Entry, Error, ErrorKind, Event, Fallback, Intent, Outcome, Plan, Step};
+use crate::request::Settings;
+use crate::{DryRun, Entry, Error, ErrorKind, Event, Fallback, Intent, Interrupt, Outcome, Plan, Step};
 
 pub(super) async fn run(plan: &Plan, planner: &Planner, log: &mut Log<'_>) {
     let mut parent = parent_writer(plan, planner);
@@ -70,6 +71,11 @@ pub(super) async fn immutable_changes(plan: &Plan, planner: &Planner) -> Vec<Err
     let executor = executor(plan, planner, Policy { is_offline: false, ..Policy::clone(&planner.policy) }, &updates);
     let entries = batch::carry_out(&executor, &updates, None, &mut |_| ()).await;
     entries.into_iter().filter_map(|entry| entry.error).filter(|error| error.kind() == ErrorKind::Immutable).collect()
+}
+
+/// One step by itself, as `policy` has it.
+pub(super) async fn alone(planner: &Planner, settings: &Arc<Settings>, policy: Policy, step: Step) -> Entry {
+    executor_with(planner, settings, &Interrupt::new(), policy).step(step, Freshness::AsPlanned).await
 }
 
 async fn write(plan: &Plan, planner: &Planner, sink: Sink<'_>) -> Vec<Entry> {
@@ -136,8 +142,11 @@ fn executor(plan: &Plan, planner: &Planner, mut policy: Policy, steps: &[Step]) 
         let deleted = steps.iter().filter(|step| step.intent() == Intent::Delete && !step.id().is_container());
         Arc::make_mut(gate).going.extend(deleted.map(Step::id));
     }
-    let (observer, settings, arrivals) =
-        (planner.observer.clone(), &plan.contents.settings, Arc::<Arrivals>::default());
+    executor_with(planner, &plan.contents.settings, &plan.interrupt, policy)
+}
+
+fn executor_with(planner: &Planner, settings: &Arc<Settings>, interrupt: &Interrupt, policy: Policy) -> Executor {
+    let (observer, arrivals) = (planner.observer.clone(), Arc::<Arrivals>::default());
     let client = ClientDryRun { incoming: Arc::clone(&observer.incoming), validation: settings.validation };
     let writer: Arc<dyn Writer> = match policy.is_offline {
         true => Arc::new(client),
@@ -150,6 +159,6 @@ fn executor(plan: &Plan, planner: &Planner, mut policy: Policy, steps: &[Step]) 
         writer,
         arrivals,
         settings: Arc::clone(settings),
-        interrupt: plan.interrupt.clone(),
+        interrupt: interrupt.clone(),
     }
 }

@@ -59,7 +59,7 @@ impl Executor {
                 set.bring_back(&copy, notes).await
             };
             grown.await.map_err(|error| error.with_hint("its Pods run on; run the same command again to finish"))?;
-            decision = self.planner.replan(&decision.target.manifest).await?;
+            decision = self.decide_anew(&decision.target.manifest).await?;
         }
         // The entry starts from the grown StatefulSet, so an undo leaves the sizes, as it must leave the volumes.
         Ok(self.until_settled(api, planned, decision).await)

@@ -15,6 +15,7 @@ use crate::chart::settings::{Settings, switches};
 use crate::chart::table::Format;
 use crate::output::diffs;
 use crate::output::review::{self, Review};
+use crate::question;
 use crate::terminal::print_line;
 
 #[derive(Args)]
@@ -67,6 +68,10 @@ struct Showing {
     /// Do not print the notes
     #[arg(long)]
     hide_notes: bool,
+
+    /// Show the changes, ask, and then make exactly those
+    #[arg(long)]
+    confirm: bool,
 
     #[command(flatten)]
     reporting: Reporting,
@@ -129,12 +134,13 @@ impl Install {
     }
 
     fn install(&self, session: &Session<'_>, settings: &Settings, report: &mut Report) -> Result<()> {
+        self.showing.check(&self.flags)?;
         let (name, chart) = (self.release_name()?, self.second.as_ref().unwrap_or(&self.first));
         let method = if self.server_side { Method::ServerSide } else { Method::ClientSide };
         let deployment =
             self.flags.deployment(&name, chart, settings, |rollout| rollout.method(method))?.replace(self.replace);
         self.showing.narrate(session, &name);
-        let record = match session.commit(Operation::Install(&deployment), report) {
+        let record = match self.showing.commit(session, Operation::Install(&deployment), report) {
             // Such a dry run needs no cluster to be configured.
             Err(error) if error.is::<ConnectError>() && self.flags.rollout.dry_run == DryRun::Client => {
                 rk_release::dry_run_offline(&deployment, &settings.namespace(), session.listener())
@@ -163,6 +169,17 @@ impl Showing {
         if self.output == Format::Table {
             session.print_news_of(name);
         }
+    }
+
+    fn check(&self, flags: &DeployFlags) -> Result<()> {
+        if !self.confirm {
+            return Ok(());
+        }
+        question::check(flags.rollout.dry_run, flags.reads_stdin(), self.output != Format::Table)
+    }
+
+    fn commit(&self, session: &Session<'_>, operation: Operation<'_>, report: &mut Report) -> Result<Record> {
+        if self.confirm { session.commit_if_confirmed(operation, report) } else { session.commit(operation, report) }
     }
 
     fn show(&self, record: &Record, settings: &Settings) -> Result<()> {
@@ -198,9 +215,10 @@ impl Upgrade {
     }
 
     fn upgrade(&self, session: &Session<'_>, settings: &Settings, report: &mut Report) -> Result<()> {
+        self.showing.check(&self.upgrading.flags)?;
         let (name, deployment) = (&self.upgrading.name, self.upgrading.deployment(settings)?);
         self.showing.narrate(session, name);
-        let record = session.commit(Operation::Upgrade(&deployment), report)?;
+        let record = self.showing.commit(session, Operation::Upgrade(&deployment), report)?;
         if self.showing.output == Format::Table && !session.has_installed() {
             print_line(format!("Release {name:?} has been upgraded. Happy Helming!"));
         }

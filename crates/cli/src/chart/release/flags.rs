@@ -297,6 +297,10 @@ impl DeployFlags {
         self.post_renderer.add_to(deployment, settings)
     }
 
+    pub(super) fn reads_stdin(&self) -> bool {
+        self.values.reads_stdin() || self.sharing.as_deref() == Some(Path::new("-"))
+    }
+
     fn sharing(&self) -> Result<Sharing> {
         let sharing = match self.sharing.as_ref().map(|file| file.to_string_lossy()) {
             _ if self.no_sharing => Sharing::off(),

@@ -5,6 +5,8 @@ mod diff;
 mod flags;
 mod get;
 mod list;
+mod narrator;
+mod plan;
 mod print;
 mod remove;
 mod reporting;
@@ -17,6 +19,7 @@ use anyhow::Result;
 use clap::Subcommand;
 
 pub(super) use self::diff::{Diff, HELM_DIFF_VERSION};
+pub(crate) use self::plan::{apply_plan, with_flags_of_apply};
 pub(super) use self::session::Session;
 use super::settings::Settings;
 
@@ -29,6 +32,8 @@ pub(super) enum Command {
     Upgrade(Box<deploy::Upgrade>),
     /// Show what an upgrade or install would change; exit with 0 for nothing, 1 for something, 2 for trouble
     Diff(Box<Diff>),
+    /// Show what an upgrade or install would change, and save exactly that for `rk apply --plan`
+    Plan(Box<plan::Plan>),
     /// Go back to an earlier revision of a release
     Rollback(Box<remove::Rollback>),
     /// Uninstall releases
@@ -56,10 +61,11 @@ pub(super) enum Command {
 }
 
 impl Command {
-    /// Tells whether it is a diff that found a difference.
+    /// Tells whether it is a diff or a plan whose exit status is to show a change.
     pub(super) fn run(&self, settings: &Settings) -> Result<bool> {
         match self {
             Self::Diff(diff) => return diff.run(settings),
+            Self::Plan(plan) => return plan.run(settings),
             Self::Install(install) => install.run(settings),
             Self::Upgrade(upgrade) => upgrade.run(settings),
             Self::Rollback(rollback) => rollback.run(settings),

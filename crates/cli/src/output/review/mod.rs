@@ -25,6 +25,11 @@ pub(crate) enum Review {
 }
 
 impl Review {
+    /// For a person at a terminal.
+    pub(crate) fn print(summary: &Summary) {
+        terminal::print(text(summary));
+    }
+
     /// Tells whether anything changes.
     pub(crate) fn show(self, summary: &Summary) -> Result<bool> {
         terminal::print(match self {

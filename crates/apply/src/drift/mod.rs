@@ -1,0 +1,129 @@
+//! Whether a fresh decision still makes the change that was reviewed, and no other. It is pure.
+//!
+//! The comparison is between two writes, not between two states of the object. So a field that neither write touches may
+//! change freely, and one that the manifest states may not, even if the review showed no change in it.
+
+mod expectation;
+#[cfg(test)]
+mod tests;
+mod wording;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use rk_client::api::Live;
+use serde_json::Value;
+
+use self::expectation::Foresight;
+pub(crate) use self::expectation::{expected, unchanged};
+use self::wording::Telling;
+pub(crate) use self::wording::{stale, stale_plan};
+use crate::Error;
+use crate::approval::{Approval, Expected, Fate};
+use crate::decide::{Action, Decision};
+use crate::strategy::CONTROL_PLANE;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Standing {
+    /// The object is as the review left it.
+    Done,
+    /// The write makes what is left of the reviewed change.
+    Due,
+}
+
+/// For a create or an update. `None` if only the server's dry run can tell, whose result is then for [`compare`].
+pub(crate) fn of_write(approval: &Approval, decision: &Decision) -> Result<Option<Standing>, Error> {
+    let id = &decision.target.id;
+    if id.name().is_empty() {
+        return Ok(Some(Standing::Done));
+    }
+    let expected = approval.get(id).ok_or_else(|| stale(id, "is not in the plan"))?;
+    let Some(live) = decision.found.live() else {
+        let is_expected = expected.uid.is_none() || expected.may_be_new;
+        return if is_expected { Ok(Some(Standing::Due)) } else { Err(stale(id, "has been deleted")) };
+    };
+    if !expected.may_be_new && expected.uid.is_some() && !expected.is(live) {
+        return Err(Telling::about(live).made_anew());
+    }
+    if !expected.may_be_new && live.meta.deletion_timestamp.is_some() {
+        return Err(stale(id, "is being deleted"));
+    }
+
+    let is_idle = expected.fields.is_empty() && expected.fate != Fate::Recreate && decision.growth.is_none();
+    if is_idle && matches!(decision.action, Action::Keep) {
+        return Ok(Some(Standing::Done));
+    }
+    let Some(foresight) = Foresight::of(decision) else { return Ok(None) };
+    let is_as_reviewed = expected.is(live) && expected.basis.as_ref() == Some(&foresight.basis);
+    Ok(match is_idle {
+        true if is_as_reviewed || foresight.changes.is_empty() => Some(Standing::Done),
+        _ => is_as_reviewed.then_some(Standing::Due),
+    })
+}
+
+/// Holds the dry run of today's write against that of the review. `live` is what today's found.
+pub(crate) fn compare(reviewed: &Expected, fresh: &Expected, live: &Live) -> Result<Standing, Error> {
+    let mut left: HashMap<_, _> = reviewed.fields.iter().map(|field| (&field.path, field)).collect();
+    let mut telling = Telling::about(live);
+    for field in &fresh.fields {
+        match left.remove(&field.path) {
+            Some(shown) if shown.before == field.before => {}
+            Some(shown) => telling.changed(shown, &field.before),
+            None => telling.unshown(field),
+        }
+    }
+    // A stated field that the write leaves alone has its value already. A removal that no longer happens may not.
+    let removals: Vec<_> = reviewed.fields.iter().filter(|it| !it.is_stated && left.contains_key(&it.path)).collect();
+    if reviewed.is(live) && !removals.is_empty() {
+        let now = expectation::leaves(live);
+        for removal in removals {
+            match now.get(&removal.path).unwrap_or(&Value::Null) {
+                value if *value == removal.after => {}
+                value if *value == removal.before => telling.no_longer_removed(removal),
+                value => telling.changed(removal, value),
+            }
+        }
+    }
+    telling.unless_empty()?;
+    Ok(if fresh.fields.is_empty() && fresh.fate != Fate::Recreate { Standing::Done } else { Standing::Due })
+}
+
+/// For an object that the review showed as deleted, or that would be deleted now.
+pub(crate) fn of_delete(approval: &Approval, decision: &Decision) -> Result<Standing, Error> {
+    let (id, goes) = (&decision.target.id, matches!(decision.action, Action::Delete));
+    let Some(live) = decision.found.live() else { return Ok(Standing::Done) };
+    let Some(expected) = approval.get(id).filter(|expected| expected.fate == Fate::Delete) else {
+        return if goes { Err(Telling::about(live).would_go()) } else { Ok(Standing::Done) };
+    };
+    if !expected.is(live) {
+        return Err(Telling::about(live).made_anew());
+    }
+    if live.meta.deletion_timestamp.is_some() {
+        return Ok(Standing::Done);
+    }
+    if !goes {
+        let why = decision.kept.as_ref().map_or("it has left the set".into(), |kept| kept.reason().to_string());
+        return Err(stale(id, &format!("would no longer be deleted: {why}")));
+    }
+    if expected.basis.as_ref() != Some(&live.meta.resource_version) {
+        refuse_new_content(expected, live)?;
+    }
+    Ok(Standing::Due)
+}
+
+/// A delete removes every field, so none may be another than the reviewed one. Controllers may go on with their work.
+fn refuse_new_content(expected: &Expected, live: &Live) -> Result<(), Error> {
+    let mut telling = Telling::about(live);
+    if expected.id.is_secret() {
+        return Err(telling.changed_somewhere());
+    }
+    let before: BTreeMap<_, _> = expected.fields.iter().map(|field| (&field.path, &field.before)).collect();
+    let now = expectation::content(live);
+    for path in before.keys().copied().chain(now.keys()).collect::<BTreeSet<_>>() {
+        let [before, now] = [before.get(path).copied(), now.get(path)].map(|value| value.unwrap_or(&Value::Null));
+        let is_a_controllers = || telling.writers(path).iter().any(|name| CONTROL_PLANE.contains(&name.as_str()));
+        if before != now && !is_a_controllers() {
+            telling.lost(path, before, now);
+        }
+    }
+    telling.unless_empty()
+}

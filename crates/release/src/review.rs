@@ -1,0 +1,94 @@
+//! Looks at an install or an upgrade now, and carries it out later.
+
+use futures::FutureExt;
+use rk_apply::DryRun;
+use rk_apply::summary::Summary;
+use rk_core::{Remedy, hint};
+
+use crate::engine::{Engine, Preview};
+use crate::error::{Error, ErrorKind, Result};
+use crate::id::ReleaseId;
+use crate::prepared::{Committed, Operation, Prepared};
+use crate::report::Report;
+use crate::reviewed::Reviewed;
+use crate::store::History;
+
+/// What the server's dry run made of an install or an upgrade. [`Releases::review`](crate::Releases::review) gives it.
+#[derive(Debug)]
+pub struct Review {
+    report: Report,
+    summary: Summary,
+    reviewed: Result<Reviewed>,
+}
+
+impl Review {
+    /// The dry run's entries.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// The changes and the hooks, for a person to read.
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    /// Fails unless the server would take every object.
+    pub fn into_reviewed(self) -> Result<Reviewed> {
+        self.reviewed
+    }
+}
+
+pub(crate) async fn make(engine: Engine, release: &ReleaseId, operation: Operation<'_>) -> Result<Review> {
+    let refusal = |message: &str| Error::new(ErrorKind::Input, message);
+    let (Operation::Install(asked) | Operation::Upgrade(asked)) = operation else {
+        return Err(refusal("only an install or an upgrade can be reviewed"));
+    };
+    asked.check()?;
+    if asked.spec.rollout.dry_run != DryRun::None {
+        return Err(refusal("a dry run cannot be planned: planning writes nothing in any case"));
+    }
+    let mut dry_run = asked.clone().rollout(asked.spec.rollout.clone().dry_run(DryRun::Server));
+    dry_run.spec.is_for_review = true;
+    let operation = match operation {
+        Operation::Install(_) => Operation::Install(&dry_run),
+        _ => Operation::Upgrade(&dry_run),
+    };
+
+    let cluster = engine.cluster().clone();
+    let mut prepared = Prepared::new(engine, release, operation).await?;
+    if prepared.changes_a_provider() {
+        let message = "this change would also install, change or leave a provider, which a plan cannot hold";
+        let way_out = hint!["make it without a plan, or give the release a private copy with ", Remedy::NoSharing];
+        return Err(Error::new(ErrorKind::Refused, message).hint(way_out));
+    }
+    let (report, reviewed) = match prepared.previewed_as(Preview::Review).await {
+        Ok(report) => {
+            let approval = cluster.approve(report.objects()).await?;
+            (report, Ok(Reviewed::new(prepared.change(), &asked.spec, approval)))
+        }
+        Err(error) if error.report().objects().iter().any(|entry| entry.error().is_some()) => {
+            (error.report().clone(), Err(error))
+        }
+        Err(error) => return Err(error),
+    };
+    Ok(Review { summary: prepared.summary(&report), report, reviewed })
+}
+
+pub(crate) async fn apply(engine: Engine, reviewed: &Reviewed) -> Result<Committed> {
+    // Before the Lease, which is a write too.
+    engine.cluster().confirm_identity(&reviewed.approval).await?;
+    let mut history = History::read(engine.cluster(), &reviewed.release).await?;
+    let Some(record) = reviewed.applied_in(&mut history).await? else {
+        return Prepared::reviewed(engine, reviewed).boxed().await?.0.commit().await;
+    };
+
+    let dry_run = reviewed.clone().rollout(|rollout| rollout.dry_run(DryRun::Server));
+    let (prepared, due) = Prepared::reviewed(engine, &dry_run).boxed().await?;
+    if due > 0 {
+        let revision = record.revision();
+        let message =
+            format!("the plan is stale: it was applied as revision {revision}, and some of that has been undone");
+        return Err(Error::new(ErrorKind::Stale, message).hint("make a new plan, and review it"));
+    }
+    Ok(Committed { record, report: prepared.commit().await?.report })
+}
