@@ -1,10 +1,13 @@
-//! Encryption with age, to public keys or with a passphrase.
+//! Compression with gzip, and then encryption with age: to public keys or with a passphrase.
 
 use std::fmt;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use age::{DecryptError, Decryptor, Encryptor, IdentityFile, pq, scrypt, x25519};
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
 use rk_core::{Remedy, hint};
 use rk_yaml::Bound;
 
@@ -51,9 +54,10 @@ impl Seal {
         let recipients = self.0.iter().map(|recipient| &**recipient as &dyn age::Recipient);
         let encryptor = Encryptor::with_recipients(recipients).map_err(|cause| failed(&cause))?;
         let write = || {
-            let mut sealed = encryptor.wrap_output(Vec::new())?;
-            parts.into_iter().try_for_each(|part| sealed.write_all(part))?;
-            sealed.finish()
+            Bound::INPUT.check(parts.iter().map(|part| part.len()).sum())?;
+            let mut packed = GzEncoder::new(encryptor.wrap_output(Vec::new())?, Compression::fast());
+            parts.into_iter().try_for_each(|part| packed.write_all(part))?;
+            packed.finish()?.finish()
         };
         write().map_err(|cause| failed(&cause))
     }
@@ -95,10 +99,7 @@ pub(crate) fn open(sealed: &[u8], keys: &[Key], name: &str) -> Result<Option<Vec
     };
     let identities = keys.iter().flat_map(|key| &key.0).map(|identity| &**identity as &dyn age::Identity);
     match decryptor.decrypt(identities) {
-        Ok(mut reader) => {
-            let mut plain = Vec::with_capacity(sealed.len());
-            Ok(reader.read_to_end(&mut plain).is_ok().then_some(plain))
-        }
+        Ok(packed) => Ok(Bound::INPUT.read(GzDecoder::new(packed)).ok()),
         Err(DecryptError::NoMatchingKeys | DecryptError::DecryptionFailed) => {
             let but = if keys.is_empty() { "" } else { ", and what was given does not open it" };
             Err(Error::new(ErrorKind::Key, format!("the plan {name} is sealed {how}{but}")).hint(way_out))

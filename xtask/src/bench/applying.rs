@@ -77,6 +77,18 @@ pub(super) fn generated(bench: &Bench, track: &Track, count: usize, smaller: Opt
     })
 }
 
+/// The table that has rk with a saved plan beside rk without one.
+pub(super) fn planned(bench: &Bench, track: &Track, count: usize) -> Result<Table> {
+    let table = Table::new(Some("Saved plans".into()), count);
+    bench.compete(table, &[Contender::Rk, Contender::Planned], |table, contender, round| {
+        let namespace = contender.namespace(&format!("plans-{round}"));
+        for &phase in Phase::CLIENT_SIDE {
+            table.add(phase.title(), contender, lap(track, contender, phase, count, &namespace)?);
+        }
+        Ok(())
+    })
+}
+
 /// Times one run, and checks its result on the server.
 fn lap(track: &Track, contender: Contender, phase: Phase, count: usize, namespace: &str) -> Result<Lap> {
     if phase.creates() {
@@ -105,6 +117,9 @@ fn lap(track: &Track, contender: Contender, phase: Phase, count: usize, namespac
 fn run(track: &Track, contender: Contender, phase: Phase, objects: &[Value], namespace: &str) -> Result<Lap> {
     track.write("input.yaml", &objects.iter().map(rk_yaml::to_yaml).collect::<Vec<_>>().join("---\n"))?;
     let is_diff = matches!(phase, Phase::EmptyDiff | Phase::FullDiff);
+    if contender == Contender::Planned {
+        return with_a_plan(track, phase, objects.len(), namespace);
+    }
     let (verb, tuning) = if is_diff { ("diff", "--concurrency=16") } else { ("apply", "--openapi-patch=false") };
     let mut words = vec![verb, "-n", namespace, "-f", "input.yaml"];
     words.extend(Phase::SERVER_SIDE.contains(&phase).then_some("--server-side"));
@@ -115,6 +130,21 @@ fn run(track: &Track, contender: Contender, phase: Phase, objects: &[Value], nam
     let named = output.lines().filter(|line| !is_diff || line.starts_with("diff -u")).count();
     let expected = if phase == Phase::EmptyDiff { 0 } else { objects.len() };
     ensure!(named == expected, "it printed {named} objects, and not {expected}");
+    Ok(lap)
+}
+
+/// The plan that an apply needs is made beforehand, and does not count.
+fn with_a_plan(track: &Track, phase: Phase, count: usize, namespace: &str) -> Result<Lap> {
+    let (lap, summary) =
+        track.run(&track.rk, &["plan", "-n", namespace, "-f", "input.yaml", "--out", "saved.plan"], 0)?;
+    let changes = !matches!(phase, Phase::NoOp | Phase::EmptyDiff);
+    let expected = if changes { format!("{count} to ") } else { "No changes".into() };
+    ensure!(summary.starts_with(&expected), "the plan does not start with {expected:?}");
+    if matches!(phase, Phase::EmptyDiff | Phase::FullDiff) {
+        return Ok(lap);
+    }
+    let (lap, output) = track.run(&track.rk, &["apply", "--plan", "saved.plan"], 0)?;
+    ensure!(output.lines().count() == count, "it did not apply all {count} objects");
     Ok(lap)
 }
 

@@ -47,6 +47,9 @@ pub(crate) struct Bench {
     /// Time only the helmfile project
     #[arg(long, conflicts_with_all = ["write", "objects", "chart", "manifests"])]
     only_helmfile: bool,
+    /// Time only saved plans, with the largest number of objects
+    #[arg(long, conflicts_with_all = ["write", "only_helmfile", "chart", "manifests"])]
+    only_plans: bool,
     /// Time this program instead of making a release build
     #[arg(long, value_name = "PATH")]
     rk: Option<PathBuf>,
@@ -58,6 +61,8 @@ pub(crate) struct Bench {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
 enum Contender {
     Rk,
+    /// rk plan in place of diff, and rk apply --plan in place of apply
+    Planned,
     /// curl, sending only the requests that the job needs; or helmfile with a helm that does nothing
     Floor,
     /// kubectl with --openapi-patch=false, and its diff with --concurrency=16
@@ -70,6 +75,7 @@ impl Contender {
     fn title(self) -> &'static str {
         match self {
             Self::Rk => "rk",
+            Self::Planned => "rk, with a plan",
             Self::Floor => "Floor",
             Self::Tuned => "kubectl, tuned",
             Self::Kubectl => "kubectl",
@@ -98,6 +104,10 @@ impl Bench {
         let mut sizes: Vec<_> = self.objects.iter().map(|count| count.get()).collect();
         sizes.sort_unstable();
         sizes.dedup();
+        let plans = printed(applying::planned(self, &track, sizes.last().copied().unwrap_or(1))?);
+        if self.only_plans {
+            return Ok(());
+        }
 
         let mut of_objects: Vec<Table> = Vec::new();
         for count in sizes {
@@ -111,7 +121,7 @@ impl Bench {
         if let Some(folder) = manifests {
             others.push(printed(applying::given(self, &rk, &folder)?));
         }
-        if self.write { pages::write(&of_objects, &others) } else { Ok(()) }
+        if self.write { pages::write(&of_objects, &others, &plans) } else { Ok(()) }
     }
 
     /// Fills `table` by letting the contenders take turns at `pass`, which is told the round.

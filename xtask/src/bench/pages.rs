@@ -14,9 +14,9 @@ const END: &str = "<!-- end -->";
 const PICTURE: &str = "![The times below as bars](performance.svg)";
 
 /// `of_objects` is in ascending order of size.
-pub(super) fn write(of_objects: &[Table], others: &[Table]) -> Result<()> {
+pub(super) fn write(of_objects: &[Table], others: &[Table], plans: &Table) -> Result<()> {
     let largest = of_objects.last().context("nothing was measured")?;
-    let sections: Vec<_> = of_objects.iter().rev().chain(others).map(Table::to_string).collect();
+    let sections: Vec<_> = of_objects.iter().rev().chain([plans]).chain(others).map(Table::to_string).collect();
     let legend = format!("Each cell has the wall time and the peak memory of one command, on {}.", machine());
     fill("docs/performance.md", &format!("\n\n{PICTURE}\n\n{legend}\n\n{}\n", sections.join("\n")))?;
     let drawn: Vec<_> = [largest].into_iter().chain(others).collect();

@@ -48,7 +48,7 @@ pub(super) fn svg(tables: &[&Table]) -> String {
 
 fn colour(contender: Contender) -> &'static str {
     match contender {
-        Contender::Rk => "#d9480f",
+        Contender::Rk | Contender::Planned => "#d9480f",
         Contender::Floor => "#ced4da",
         Contender::Tuned => "#8da9c4",
         Contender::Kubectl | Contender::Helm => "#41658a",
