@@ -45,6 +45,12 @@ pub(crate) struct Expected {
     /// The run itself may take it away and create it anew.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) may_be_new: bool,
+    /// That of a custom resource.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) generation: Option<i64>,
+    /// The result was worked out without the server, and so lacks its defaults.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_predicted: bool,
     /// While this stays the same, so does the write's result, and the server need not be asked again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) basis: Option<String>,

@@ -126,6 +126,15 @@ impl Incoming {
         self.backends.iter().find(|backend| backend.explains(id, error))
     }
 
+    /// The object's kind at each other version that its CRD serves.
+    pub(crate) fn other_versions(&self, id: &ObjectId) -> Vec<Arc<Resource>> {
+        let resources = self.served.values().map(|served| &served.resource);
+        let is_it = |it: &&Arc<Resource>| (&*it.group, &*it.kind) == id.group_kind() && it.version != id.version();
+        let mut others: Vec<_> = resources.filter(is_it).cloned().collect();
+        others.sort_by(|one, other| one.version.cmp(&other.version));
+        others
+    }
+
     pub(crate) fn defines(&self, id: &ObjectId) -> bool {
         self.served(id).is_some()
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +13,8 @@ use crate::request::Settings;
 use crate::strategy::Verb;
 use crate::summary::Summary;
 use crate::{
-    Approval, Cluster, DryRun, Entry, Error, ErrorKind, Event, Manifest, Owner, Prune, Report, Request, Strategy, drift,
+    Approval, Cluster, DryRun, Entry, Error, ErrorKind, Event, Manifest, Owner, Prune, Report, Request, Strategy,
+    Waiting, drift,
 };
 
 /// What the server's dry run made of a request. [`Cluster::review`] gives it.
@@ -121,6 +123,15 @@ impl Reviewed {
         (request.settings, request.namespace) = (settings, Some(namespace));
         (request.prune, request.owner) = (prune.map(Prune::of), owner);
         request
+    }
+
+    /// Has the run wait until every object is ready, if it does not already. A wait that it has keeps its rules.
+    #[must_use]
+    pub fn wait_until_ready(mut self, timeout: Option<Duration>) -> Self {
+        let waiting = self.settings.waiting.unwrap_or_else(|| Waiting::new(Waiting::TIMEOUT));
+        self.settings.waiting = Some(timeout.into_iter().fold(waiting, Waiting::timeout));
+        self.settings.skips_last_wait = false;
+        self
     }
 
     /// The namespace of objects whose manifests name none.

@@ -200,9 +200,9 @@ impl Rollout {
         rollback_description: String,
     }
 
-    /// With the wait that `rollback_on_failure` implies.
-    pub(crate) fn implied_by(self, rollback_on_failure: bool) -> Self {
-        if rollback_on_failure && self.wait == Wait::Hooks { self.wait(Wait::Ready) } else { self }
+    /// A rollback on failure needs a wait, for one.
+    pub(crate) fn with_a_wait(self, is_needed: bool) -> Self {
+        if is_needed && self.wait == Wait::Hooks { self.wait(Wait::Ready) } else { self }
     }
 
     /// The rules for any wait of this rollout, before its goal and its time limit.
@@ -312,7 +312,7 @@ impl Spec {
     }
 
     pub(crate) fn effective_rollout(&self) -> Rollout {
-        self.rollout.clone().implied_by(self.rollback_on_failure)
+        self.rollout.clone().with_a_wait(self.rollback_on_failure)
     }
 }
 

@@ -82,13 +82,21 @@ pub(crate) async fn apply(engine: Engine, reviewed: &Reviewed) -> Result<Committ
         return Prepared::reviewed(engine, reviewed).boxed().await?.0.commit().await;
     };
 
-    let dry_run = reviewed.clone().rollout(|rollout| rollout.dry_run(DryRun::Server));
-    let (prepared, due) = Prepared::reviewed(engine, &dry_run).boxed().await?;
+    let (prepared, due) = Prepared::reviewed(engine.clone(), &reviewed.clone().dry_run()).boxed().await?;
     if due > 0 {
         let revision = record.revision();
         let message =
             format!("the plan is stale: it was applied as revision {revision}, and some of that has been undone");
         return Err(Error::new(ErrorKind::Stale, message).hint("make a new plan, and review it"));
     }
-    Ok(Committed { record, report: prepared.commit().await?.report })
+    let mut report = prepared.commit().await?.report;
+    // The run that made the revision may not have waited.
+    let waiting = reviewed.rollout.clone().with_a_wait(reviewed.rollback_on_failure).waiting();
+    if let Some(waiting) = waiting.filter(|_| !reviewed.is_dry_run()) {
+        let mut entries = report.objects().to_vec();
+        let waited = engine.wait(&mut entries, &waiting).await;
+        report.mark(&entries);
+        waited.map_err(|error| error.with_report(report.clone()))?;
+    }
+    Ok(Committed { record, report })
 }

@@ -132,7 +132,7 @@ impl History<'_> {
             (10, _) => create(items(planned).iter().find(|it| it["metadata"]["name"] == name).unwrap_or(&drawn)),
             _ => {
                 let theirs = self.manifests(planned, 1);
-                return drop(self.sandbox.rk(self.line(false, &theirs).as_str()).run());
+                return drop(self.sandbox.rk(self.line(false, &theirs)).run());
             }
         };
         answer.unwrap();
@@ -142,11 +142,11 @@ impl History<'_> {
     fn run(&mut self, recipient: &str) -> Option<Result<(), bool>> {
         let sandbox = self.sandbox;
         let old = self.manifests(&Value::Null, 6);
-        sandbox.rk(self.line(false, &old).as_str()).succeeds();
+        sandbox.rk(self.line(false, &old)).succeeds();
         let new = self.manifests(&old, 3);
         (0..self.rng.u8(..3)).for_each(|_| self.stranger(&old));
         let line = format!("{} --out p.plan --recipient {recipient} -o json", self.line(true, &new));
-        let summary = Some(sandbox.rk(line.as_str()).run()).filter(|it| it.status == Some(0))?.json();
+        let summary = Some(sandbox.rk(line).run()).filter(|it| it.status == Some(0))?.json();
         let (reviewed, records) = (self.state(&KINDS), self.state(&["Secret"]));
 
         (0..self.rng.u8(1..4)).for_each(|_| self.stranger(&new));
@@ -163,7 +163,7 @@ impl History<'_> {
         assert!(applied.status == Some(1) && left == found, "a refusal wrote\n{story}");
         assert_eq!(self.state(&["Secret"]), records_found, "a refusal wrote\n{story}");
         let has_moved_on = matches!(self.way, Way::Chart | Way::ClientSideChart) && records != records_found;
-        let works = sandbox.rk(self.line(false, &new).as_str()).run().status == Some(0);
+        let works = sandbox.rk(self.line(false, &new)).run().status == Some(0);
         let is_needed = has_moved_on || !works || judge(&self.state(&KINDS)).is_err();
         if !is_needed {
             eprintln!("needless refusal in {story}");

@@ -19,9 +19,9 @@ fn modes(sandbox: &Sandbox) -> String {
     sandbox.list("configmaps").iter().map(told).collect::<Vec<_>>().join(" ")
 }
 
-/// A stranger sends `patch` to the ConfigMap b once the run has checked the plan, and written the ConfigMap a.
-fn racing(sandbox: &Sandbox, patch: Value) -> Proxy {
-    let (api, b) = (sandbox.api().clone(), format!("{}/b?fieldManager=oncall", sandbox.collection("cm")));
+/// A stranger sends `patch` to the object b once the run has checked the plan, and written the ConfigMap a.
+fn racing(sandbox: &Sandbox, kind: &str, patch: Value) -> Proxy {
+    let (api, b) = (sandbox.api().clone(), format!("{}/b?fieldManager=oncall", sandbox.collection(kind)));
     let mut patch = Some(patch);
     Proxy::start(sandbox, move |request| {
         let (api, b) = (api.clone(), b.clone());
@@ -43,10 +43,10 @@ fn a_change_in_mid_run_stops_the_run_unless_it_is_unrelated() {
     ] {
         let sandbox = Sandbox::new();
         write_maps(&sandbox, &["a", "b", "c"], "one");
-        sandbox.rk(format!("apply -f all.json {flags}").as_str()).succeeds();
+        sandbox.rk(format!("apply -f all.json {flags}")).succeeds();
         write_maps(&sandbox, &["a", "b", "c"], "two");
-        sandbox.rk(format!("plan -f all.json --out p.plan --concurrency 1 {flags}").as_str()).succeeds();
-        let outcome = sandbox.rk("apply --plan p.plan").through(&racing(&sandbox, patch)).run();
+        sandbox.rk(format!("plan -f all.json --out p.plan --concurrency 1 {flags}")).succeeds();
+        let outcome = sandbox.rk("apply --plan p.plan").through(&racing(&sandbox, "cm", patch)).run();
         assert_eq!(modes(&sandbox), left, "{flags}: {}", outcome.stderr);
         assert_eq!(outcome.stderr.contains("(written by oncall)"), left.contains("hotfix"), "{}", outcome.stderr);
         assert_eq!(outcome.status, Some(left.contains("hotfix").into()));
@@ -58,12 +58,31 @@ fn an_object_that_gets_new_content_in_mid_run_is_not_pruned() {
     let sandbox = Sandbox::new();
     let set = format!("-f all.json --prune --applyset shop -n {}", sandbox.namespace());
     write_maps(&sandbox, &["a", "b"], "one");
-    sandbox.rk(format!("apply {set}").as_str()).succeeds();
+    sandbox.rk(format!("apply {set}")).succeeds();
     write_maps(&sandbox, &["a"], "two");
-    sandbox.rk(format!("plan {set} --out p.plan").as_str()).succeeds();
-    let proxy = racing(&sandbox, json!({"data": {"mode": "needed"}}));
+    sandbox.rk(format!("plan {set} --out p.plan")).succeeds();
+    let proxy = racing(&sandbox, "cm", json!({"data": {"mode": "needed"}}));
     sandbox.rk("apply --plan p.plan").through(&proxy).fails().stderr_has("the plan would delete the object");
     assert_eq!(modes(&sandbox), "a=two b=needed");
+}
+
+#[test]
+fn a_service_that_changes_in_mid_run_does_not_give_way_to_its_successor() {
+    let sandbox = Sandbox::new();
+    let set = format!("-f all.json -f service.json --prune --applyset shop -n {} --concurrency 1", sandbox.namespace());
+    let write = |name: &str, mode: &str, port: Value| {
+        let spec = json!({"type": "NodePort", "ports": [{"port": 80, "nodePort": port}]});
+        write_maps(&sandbox, &["a"], mode);
+        let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec});
+        sandbox.write("service.json", service.to_string());
+    };
+    write("b", "one", Value::Null);
+    sandbox.rk(format!("apply {set}")).succeeds();
+    write("c", "two", sandbox.get("service", "b")["spec"]["ports"][0]["nodePort"].clone());
+    sandbox.rk(format!("plan {set} --out p.plan")).succeeds();
+    let proxy = racing(&sandbox, "service", json!({"spec": {"selector": {"app": "needed"}}}));
+    sandbox.rk("apply --plan p.plan").through(&proxy).fails().stderr_has(".spec.selector.app");
+    assert!(sandbox.find("service", "b").is_some() && sandbox.find("service", "c").is_none());
 }
 
 /// Kills the run after its first write, in a new sandbox after its second, and so on.
@@ -73,9 +92,9 @@ fn kill_after_each_write(apply: &str, plan: &str, is_finished: impl Fn(&Sandbox)
         let (recipient, namespace) = (new_key(&sandbox), sandbox.namespace());
         write_chart(&sandbox);
         write_maps(&sandbox, &["a", "gone"], "one");
-        sandbox.rk(format!("{apply} -n {namespace}").as_str()).succeeds();
+        sandbox.rk(format!("{apply} -n {namespace}")).succeeds();
         write_maps(&sandbox, &["a", "new"], "two");
-        sandbox.rk(format!("{plan} -n {namespace} --out p.plan --recipient {recipient}").as_str()).succeeds();
+        sandbox.rk(format!("{plan} -n {namespace} --out p.plan --recipient {recipient}")).succeeds();
 
         let (switch, mut writes) = (KillSwitch::default(), 0);
         let proxy = Proxy::start(&sandbox, {

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{new_key, write_chart};
 use crate::support::{Proxy, Sandbox, User};
 
-const MAP: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {mode: one}}";
+const MAP: &str = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {mode: one}}";
 
 #[test]
 fn planning_writes_nothing_and_a_plan_is_for_one_cluster() {
@@ -16,7 +16,7 @@ fn planning_writes_nothing_and_a_plan_is_for_one_cluster() {
     sandbox.write("values.yaml", "items: [{apiVersion: v1, kind: ConfigMap, metadata: {name: b}}]");
     let set = format!("plan -f map.yaml --prune --applyset shop -n {}", sandbox.namespace());
     for plan in [set.as_str(), "chart plan shop chart -f values.yaml"] {
-        sandbox.rk(format!("{plan} --out p.plan --recipient {recipient}").as_str()).through(&proxy).succeeds();
+        sandbox.rk(format!("{plan} --out p.plan --recipient {recipient}")).through(&proxy).succeeds();
         assert!(proxy.writes().iter().all(|write| write.query.contains("dryRun=All")));
 
         let elsewhere = Proxy::recording(&other);
@@ -31,16 +31,19 @@ fn planning_writes_nothing_and_a_plan_is_for_one_cluster() {
 #[test]
 fn a_user_who_may_only_read_can_plan() {
     let sandbox = Sandbox::new();
-    sandbox.write("map.yaml", MAP);
+    let service = "\n---\n{apiVersion: v1, kind: Service, metadata: {name: b}, spec: {ports: [{port: 80}], internalTrafficPolicy: Local}}";
+    sandbox.write("map.yaml", format!("{MAP}{service}"));
     sandbox.rk("apply -f map.yaml").succeeds();
-    sandbox.kubectl("create role reader --verb get,list --resource configmaps").succeeds();
+    sandbox.kubectl("create role reader --verb get,list --resource configmaps,services").succeeds();
     sandbox.kubectl("create rolebinding reader --role reader --user limited").succeeds();
-    sandbox.write("map.yaml", MAP.replace("one", "two"));
+    sandbox.write("map.yaml", MAP.replace("one", "two") + &service.replace(", internalTrafficPolicy: Local", ""));
     let plan = || sandbox.rk("plan -f map.yaml --out p.plan").env("KUBECONFIG", sandbox.kubeconfig(User::Limited));
     crate::support::eventually("the rights hold", || plan().run().status == Some(0));
     plan().succeeds().stdout_has(".data.mode").stderr_has("from reads alone");
     sandbox.kubectl("annotate configmap a note=unrelated").succeeds();
-    sandbox.rk("apply --plan p.plan").succeeds().stdout_is("configmap/a configured\n");
+    sandbox.rk("apply --plan p.plan").succeeds().stdout_is("configmap/a configured\nservice/b configured\n");
+    // The plan could not know the default that has taken the removed field's place.
+    sandbox.rk("apply --plan p.plan").succeeds().stdout_is("configmap/a unchanged\nservice/b unchanged\n");
 }
 
 #[test]
@@ -57,8 +60,22 @@ fn a_failed_wait_is_undone_whether_the_plan_or_its_run_asks_for_that() {
         write_chart(&sandbox);
         sandbox.kubectl("create serviceaccount default").run();
         sandbox.write("all.json", json!({"apiVersion": "v1", "kind": "List", "items": [pod]}).to_string());
-        sandbox.rk(format!("{plan} --out p.plan --recipient {}", new_key(&sandbox)).as_str()).succeeds();
-        sandbox.rk(format!("apply --plan p.plan --identity key {flags}").as_str()).fails().stderr_has("pod/never");
+        sandbox.rk(format!("{plan} --out p.plan --recipient {}", new_key(&sandbox))).succeeds();
+        sandbox.rk(format!("apply --plan p.plan --identity key {flags}")).fails().stderr_has("pod/never");
         assert!(sandbox.list("pods").is_empty() && sandbox.list("secrets").is_empty(), "{plan}");
     }
+}
+
+#[test]
+fn a_release_that_has_the_planned_revision_is_still_waited_for() {
+    let sandbox = Sandbox::new();
+    write_chart(&sandbox);
+    let claim = "{accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}";
+    sandbox.write(
+        "all.yaml",
+        format!("items: [{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: never}}, spec: {claim}}}]"),
+    );
+    sandbox.rk(format!("chart plan shop chart -f all.yaml --out p.plan --recipient {}", new_key(&sandbox))).succeeds();
+    sandbox.rk("apply --plan p.plan --identity key").succeeds();
+    sandbox.rk("apply --plan p.plan --identity key --wait=ready --timeout 300ms").fails().stderr_has("never");
 }

@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::approval::{Expected, Fate, Field};
 use crate::decide::{Action, Decision};
 use crate::summary::{Change, leaves};
-use crate::{Entry, Outcome, json, predict};
+use crate::{Entry, Outcome, crd, json, predict};
 
 /// What a write asks for, as far as that is known without the server.
 pub(super) struct Foresight {
@@ -54,9 +54,17 @@ pub(crate) fn unchanged(entry: &Entry) -> Expected {
         uid: meta.map(|meta| meta.uid.clone()),
         fate: Fate::Stay,
         may_be_new: meta.is_some_and(|meta| meta.deletion_timestamp.is_some()),
+        generation: entry.before.as_ref().and_then(generation),
+        is_predicted: entry.is_predicted,
         basis: None,
         fields: Vec::new(),
     }
+}
+
+/// The server raises that of a custom resource for every write beyond its metadata and its status.
+pub(super) fn generation(live: &Live) -> Option<i64> {
+    let resource = live.resource();
+    crd::is_custom(&resource.api_version(), &resource.kind).then(|| live.metadata().ok()?["generation"].as_i64())?
 }
 
 /// `entry` is the dry run of `decision`.
@@ -95,21 +103,21 @@ fn written(decision: &Decision, entry: &Entry, foresight: Option<&Foresight>) ->
         leaves::comparable(id, live.as_ref().and_then(|it| it.without_managed_fields().ok()).unwrap_or_default())
     });
     let asked = foresight.map(|it| it.changes.iter().map(|change| (change.path.as_str(), change)).collect());
-    let object = manifest.object();
+    let mut ways = leaves::ways(id, &manifest.object());
     let field = |Change { path, before, after }| {
         let is_stated = match asked.as_ref().map(|asked| Foresight::covering(asked, &path)) {
             Some(Some(asked)) => !after.is_null() && !asked.after.is_null(),
             Some(None) if leaves::is_status(&path) || !(after.is_null() || after.is_array()) => return None,
             _ => !after.is_null(),
         };
-        let place = is_stated.then(|| manifest.place(&leaves::segments(id, &object, &path))).flatten();
+        let place = ways.remove(&path).and_then(|way| manifest.place(&way));
         Some(Field { path, before, after, is_stated, place })
     };
     leaves::changes(id, &before, &after).into_iter().filter_map(field).collect()
 }
 
 /// Every field of the object, by its path.
-pub(super) fn leaves(live: &Live) -> BTreeMap<String, Value> {
+pub(super) fn all_fields(live: &Live) -> BTreeMap<String, Value> {
     let id = live.id();
     let object = leaves::comparable(&id, live.without_managed_fields().unwrap_or_default());
     leaves::changes(&id, &object, &Value::Null).into_iter().map(|change| (change.path, change.before)).collect()
@@ -117,7 +125,7 @@ pub(super) fn leaves(live: &Live) -> BTreeMap<String, Value> {
 
 /// The same without the metadata and the status.
 pub(super) fn content(live: &Live) -> BTreeMap<String, Value> {
-    let mut fields = leaves(live);
+    let mut fields = all_fields(live);
     fields.retain(|path, _| !leaves::is_status(path) && !path.starts_with(".metadata.") && path != ".apiVersion");
     fields
 }

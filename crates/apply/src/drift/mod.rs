@@ -16,11 +16,12 @@ use serde_json::Value;
 use self::expectation::Foresight;
 pub(crate) use self::expectation::{expected, unchanged};
 use self::wording::Telling;
-pub(crate) use self::wording::{stale, stale_plan};
+pub(crate) use self::wording::{refused_now, stale, stale_plan};
 use crate::Error;
 use crate::approval::{Approval, Expected, Fate};
 use crate::decide::{Action, Decision};
 use crate::strategy::CONTROL_PLANE;
+use crate::summary::leaves;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Standing {
@@ -60,13 +61,17 @@ pub(crate) fn of_write(approval: &Approval, decision: &Decision) -> Result<Optio
     })
 }
 
-/// Holds the dry run of today's write against that of the review. `live` is what today's found.
-pub(crate) fn compare(reviewed: &Expected, fresh: &Expected, live: &Live) -> Result<Standing, Error> {
+/// Holds the dry run of today's write against that of the review. `live` is what today's found, and `manager` writes.
+pub(crate) fn compare(reviewed: &Expected, fresh: &Expected, live: &Live, manager: &str) -> Result<Standing, Error> {
+    // A custom resource that nobody has written reads differently once its CRD has new defaults or versions.
+    let is_unwritten = reviewed.is(live) && reviewed.generation.is_some_and(|it| Some(it) == fresh.generation);
+    let is_untouched = |path: &str| is_unwritten && !path.starts_with(".metadata.") && !leaves::is_status(path);
     let mut left: HashMap<_, _> = reviewed.fields.iter().map(|field| (&field.path, field)).collect();
     let mut telling = Telling::about(live);
     for field in &fresh.fields {
         match left.remove(&field.path) {
-            Some(shown) if shown.before == field.before => {}
+            Some(shown) if shown.before == field.before || is_untouched(&field.path) => {}
+            None if field.is_stated && is_untouched(&field.path) => {}
             Some(shown) => telling.changed(shown, &field.before),
             None => telling.unshown(field),
         }
@@ -74,11 +79,13 @@ pub(crate) fn compare(reviewed: &Expected, fresh: &Expected, live: &Live) -> Res
     // A stated field that the write leaves alone has its value already. A removal that no longer happens may not.
     let removals: Vec<_> = reviewed.fields.iter().filter(|it| !it.is_stated && left.contains_key(&it.path)).collect();
     if reviewed.is(live) && !removals.is_empty() {
-        let now = expectation::leaves(live);
+        let now = expectation::all_fields(live);
         for removal in removals {
             match now.get(&removal.path).unwrap_or(&Value::Null) {
                 value if *value == removal.after => {}
                 value if *value == removal.before => telling.no_longer_removed(removal),
+                // The default that has taken its place.
+                _ if reviewed.is_predicted && !telling.is_anothers(&removal.path, manager) => {}
                 value => telling.changed(removal, value),
             }
         }

@@ -60,7 +60,10 @@ fn a_value_that_the_server_chooses_may_differ_each_time() {
     let reviewed = write(&map("1", stamped("one", "a")), stamped("two", "a"), stamped("two", "b"));
     for (mode, standing) in [("one", Standing::Due), ("two", Standing::Done)] {
         let now = map("2", stamped(mode, "c"));
-        assert_eq!(compare(&reviewed, &write(&now, stamped("two", "c"), stamped("two", "d")), &now).unwrap(), standing);
+        assert_eq!(
+            compare(&reviewed, &write(&now, stamped("two", "c"), stamped("two", "d")), &now, "").unwrap(),
+            standing
+        );
     }
 }
 
@@ -68,7 +71,7 @@ fn a_value_that_the_server_chooses_may_differ_each_time() {
 fn a_long_value_is_told_where_it_differs() {
     let long = |middle: &str| json!({"file": format!("{0}{middle}{0}", "é".repeat(500))});
     let (reviewed, now) = (write(&map("1", long("one")), long("two"), long("two")), map("2", long("hotfix")));
-    let error = compare(&reviewed, &write(&now, long("two"), long("two")), &now).unwrap_err();
+    let error = compare(&reviewed, &write(&now, long("two"), long("two")), &now, "").unwrap_err();
     let told = error.details()[0].message();
     assert!(["éoneé", "éhotfixé", "étwoé"].iter().all(|value| told.contains(value)) && told.len() < 500, "{told}");
 }

@@ -20,6 +20,16 @@ pub(crate) fn stale(id: &ObjectId, what: &str) -> Error {
     Error::new(ErrorKind::Stale, format!("{id}{home} {what}")).about(id).with_hint(WAY_OUT)
 }
 
+/// The server took the write in the review, so what it objects to has come about since.
+pub(crate) fn refused_now(id: &ObjectId, refusal: Error) -> Error {
+    if !matches!(refusal.kind(), ErrorKind::Conflict | ErrorKind::Immutable | ErrorKind::Invalid) {
+        return refusal;
+    }
+    let causes = [Diagnostic::new(refusal.diagnostic().message())].into_iter().chain(refusal.details().iter().cloned());
+    let error = stale(id, "has changed since the plan was made, so that the server would refuse its write");
+    error.at(refusal.place().cloned()).with_details(causes)
+}
+
 /// One error for all the objects that are no longer as they were reviewed.
 pub(crate) fn stale_plan(objects: &[Error]) -> Error {
     let told = objects.iter().map(|error| error.diagnostic().clone().without_hints());
@@ -47,6 +57,10 @@ impl<'l> Telling<'l> {
     pub(super) fn writers(&self, path: &str) -> Vec<String> {
         let managers = self.managers.get_or_init(|| Owners::new(self.metadata(), "").managers());
         managers.iter().filter(|manager| manager.wrote(path)).map(|manager| manager.name.clone()).collect()
+    }
+
+    pub(super) fn is_anothers(&self, path: &str, own: &str) -> bool {
+        Owners::new(self.metadata(), own).managers().iter().any(|manager| manager.is_other && manager.wrote(path))
     }
 
     /// A field that the plan writes or removes has another value than the reviewed one.

@@ -12,10 +12,11 @@ use super::outcome::begun;
 use super::recreate;
 use super::send::{check_creation, leave_out_held_ports};
 use super::writer::{Try, Written};
-use crate::decide::{self, Decision};
+use crate::decide::{self, Action, Decision};
 use crate::planner::Planner;
 use crate::policy::Policy;
-use crate::{Diagnostic, Entry, Outcome, Step, explain, predict};
+use crate::target::{Found, Target};
+use crate::{Approval, Diagnostic, Entry, Error, Outcome, Step, drift, explain, predict};
 
 /// The leaving Services that hold what the write was refused for.
 pub(super) fn holders(policy: &Policy, decision: &Decision, fault: &Fault) -> Vec<Live> {
@@ -68,12 +69,13 @@ impl Executor {
 
         let (mut displaced, mut failure) = (Vec::new(), None);
         for old in &holders {
-            let removed = match persistently(|| delete_if_unchanged(api, old)).await {
-                Ok(None) => continue,
-                Ok(Some(last)) => {
+            let removed = match persistently(|| delete_if_unchanged(api, old, policy.approval.as_ref())).await {
+                Ok(Ok(None)) => continue,
+                Ok(Ok(Some(last))) => {
                     displaced.push(last);
                     recreate::remove(api, &self.settings.deletion, old).await
                 }
+                Ok(Err(stale)) => Err(stale),
                 Err(fault) => Err(explain::fault(&fault, &old.id())),
             };
             failure = failure.or(removed.err());
@@ -101,13 +103,21 @@ impl Executor {
 }
 
 /// Gives the Service as it last was, or `None` if it has changed hands. The gate has judged it by its marks, so a new
-/// status does not matter.
-async fn delete_if_unchanged(api: &Api, old: &Live) -> Result<Option<Live>, Fault> {
-    let Some(now) = api.get(Address::of(old)).await? else { return Ok(Some(old.clone())) };
+/// status does not matter. The inner error says that it is no longer the one that was approved.
+async fn delete_if_unchanged(
+    api: &Api,
+    old: &Live,
+    approval: Option<&Approval>,
+) -> Result<Result<Option<Live>, Error>, Fault> {
+    let Some(now) = api.get(Address::of(old)).await? else { return Ok(Ok(Some(old.clone()))) };
+    let delete = Decision::new(Target::of(&now), Found::Present(now.clone()), Action::Delete);
+    if let Some(Err(stale)) = approval.map(|approval| drift::of_delete(approval, &delete)) {
+        return Ok(Err(stale));
+    }
     let marks = |live: &Live| live.metadata().map(|it| ["uid", "labels", "annotations"].map(|key| it[key].clone()));
     if marks(&now)? != marks(old)? {
-        return Ok(None);
+        return Ok(Ok(None));
     }
     let preconditions = json!({"uid": now.meta.uid, "resourceVersion": now.meta.resource_version});
-    api.delete(Address::of(old), preconditions, &crate::Deletion::default(), false).await.map(|_| Some(now))
+    api.delete(Address::of(old), preconditions, &crate::Deletion::default(), false).await.map(|_| Ok(Some(now)))
 }

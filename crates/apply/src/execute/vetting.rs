@@ -104,7 +104,7 @@ async fn by_dry_run(planner: &Planner, settings: &Arc<Settings>, approval: &Appr
     let compare = |entry: &Entry| {
         let fresh = entry.expected.clone().unwrap_or_else(|| Arc::new(drift::unchanged(entry)));
         match approval.get(id).zip(entry.before.as_ref()) {
-            Some((reviewed, live)) => drift::compare(reviewed, &fresh, live),
+            Some((reviewed, live)) => drift::compare(reviewed, &fresh, live, &planner.policy.strategy.manager),
             None => Err(drift::stale(id, "has been deleted")),
         }
     };
@@ -117,10 +117,11 @@ async fn by_dry_run(planner: &Planner, settings: &Arc<Settings>, approval: &Appr
     let again = Step::open(id, manifest, Open::Later { may_recreate: decision.may_recreate });
     let predicted = dry_run::alone(planner, settings, policy, again).await;
     if predicted.error.is_some() {
-        return Err(refusal);
+        return Err(drift::refused_now(id, refusal));
     }
     let standing = compare(&predicted)?;
     // The server has judged the object by a CRD that this run has yet to update.
-    let is_early = refusal.kind() == ErrorKind::Invalid && planner.observer.incoming.defines(id);
-    if is_early { Ok(standing) } else { Err(refusal) }
+    let is_early =
+        matches!(refusal.kind(), ErrorKind::Invalid | ErrorKind::UnknownKind) && planner.observer.incoming.defines(id);
+    if is_early { Ok(standing) } else { Err(drift::refused_now(id, refusal)) }
 }

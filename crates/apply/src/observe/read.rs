@@ -9,6 +9,7 @@ use rk_client::api::{Fault, Filter, Live, Validation, Write};
 use rk_merge::PatchFormat;
 
 use super::Observer;
+use crate::json;
 use crate::target::{Found, Target};
 
 /// Fewer objects of one kind and namespace than this are read singly, all in one round trip.
@@ -32,6 +33,23 @@ impl Observer {
     async fn unserved(&self, target: &Target) -> Result<Found, Fault> {
         if !self.incoming.defines(&target.id) {
             self.discovery.confirm_served(&target.resource).await?;
+        }
+        Ok(Found::Absent)
+    }
+
+    /// An object whose version only the input's CRD has may exist under another. It is given as the server would give it
+    /// without a conversion webhook.
+    pub(crate) async fn read_at_another_version(&self, target: &Target) -> Result<Found, Fault> {
+        let others = self.incoming.other_versions(&target.id);
+        if others.is_empty() || self.discovery.resolve(&target.id.api_version(), target.id.kind()).await.is_ok() {
+            return Ok(Found::Absent);
+        }
+        for resource in others {
+            if let Found::Present(live) = self.read_one(&Target { resource, ..target.clone() }).await? {
+                let mut object = live.value()?;
+                json::map_at(&mut object, &[]).insert("apiVersion".into(), target.id.api_version().into());
+                return Live::new(Arc::clone(&target.resource), &object).map(Found::Present);
+            }
         }
         Ok(Found::Absent)
     }

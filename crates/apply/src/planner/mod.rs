@@ -167,9 +167,17 @@ impl Planner {
         tasks::all(jobs).await.into_iter().flatten().collect()
     }
 
-    /// Gets around a read that was forbidden, where the policy allows it.
+    /// Gets around a read that was forbidden, or of a version that is not served yet, where the policy asks for that.
     async fn found(&self, target: &Target, read: Result<Found, Fault>) -> Result<Found, Error> {
         let strategy = &self.policy.strategy;
+        // A real run finds out from its create, but a preview would call the object new.
+        let must_know = self.policy.for_diff || self.policy.approval.is_some();
+        let read = match read {
+            Ok(Found::Absent) if must_know && self.observer.incoming.defines(&target.id) => {
+                self.observer.read_at_another_version(target).boxed().await
+            }
+            read => read,
+        };
         match read {
             Ok(found) => Ok(found),
             Err(fault) if fault.code() != Some(403) || !self.policy.may_write_unread() => {

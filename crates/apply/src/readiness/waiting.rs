@@ -48,6 +48,8 @@ pub struct Waiting {
 struct Judge(Arc<Function>);
 
 impl Waiting {
+    /// The time limit of a wait that is given none.
+    pub const TIMEOUT: Duration = Duration::from_secs(300);
     /// The default of [`stuck_after`](Self::stuck_after). It is long enough for the kubelet to try twice.
     pub const STUCK_AFTER: Duration = Duration::from_secs(20);
     /// The default of [`max_restarts`](Self::max_restarts), which a crashing container reaches in about three minutes.

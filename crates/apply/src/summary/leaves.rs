@@ -58,28 +58,34 @@ fn field<'s>(node: Node<'s>, key: &str) -> Node<'s> {
     node.field(key).unwrap_or_else(|| Node::unknown())
 }
 
-/// The way to the field at `path` in a manifest, as far as the manifest has it.
-pub(crate) fn segments(id: &ObjectId, manifest: &Value, path: &str) -> Vec<Segment> {
-    let schema = schema_of(id);
-    let (mut node, mut value, mut rest, mut way) = (schema.root(), manifest, path, Vec::new());
-    while !rest.is_empty() {
-        let next = match value {
-            Value::Object(fields) => {
-                // A key may have dots of its own, so the longest that fits is the one.
-                let ends = rest.match_indices(['.', '[']).map(|(end, _)| end).chain([rest.len()]);
-                let entry = ends.rev().find_map(|end| fields.get_key_value(rest.get(1..end)?));
-                entry.map(|(key, inner)| (key.len() + 1, Segment::from(key.as_str()), field(node, key), inner))
-            }
-            Value::Array(items) => {
-                let mut items = keyed(node, items).unwrap_or_default().into_iter().enumerate();
-                let item = items.find(|(_, (step, _))| is_within(rest, step));
-                item.map(|(position, (step, inner))| (step.len(), Segment::from(position), node.item(), inner))
-            }
-            _ => None,
-        };
-        let Some((length, segment, inner_node, inner)) = next else { break };
+/// For each path that a change may have, the way to that field in the manifest.
+pub(crate) fn ways(id: &ObjectId, manifest: &Value) -> HashMap<String, Vec<Segment>> {
+    let mut found = HashMap::new();
+    walk(schema_of(id).root(), String::new(), manifest, &mut Vec::new(), &mut found);
+    found
+}
+
+fn walk(
+    node: Node<'_>,
+    path: String,
+    value: &Value,
+    way: &mut Vec<Segment>,
+    found: &mut HashMap<String, Vec<Segment>>,
+) {
+    let inner: Vec<_> = match value {
+        Value::Object(fields) if !fields.is_empty() => fields
+            .iter()
+            .map(|(key, it)| (format!("{path}.{key}"), key.as_str().into(), field(node, key), it))
+            .collect(),
+        Value::Array(items) if let Some(items) = keyed(node, items) => {
+            let items = items.into_iter().enumerate();
+            items.map(|(position, (step, it))| (format!("{path}{step}"), position.into(), node.item(), it)).collect()
+        }
+        _ => return drop(found.insert(path, way.clone())),
+    };
+    for (path, segment, node, value) in inner {
         way.push(segment);
-        (node, value, rest) = (inner_node, inner, &rest[length..]);
+        walk(node, path, value, way, found);
+        way.pop();
     }
-    way
 }

@@ -20,7 +20,7 @@ pub(crate) struct Owners<'a> {
 
 pub(crate) struct Manager {
     pub(crate) name: String,
-    pub(super) is_other: bool,
+    pub(crate) is_other: bool,
     paths: BTreeSet<String>,
 }
 

@@ -26,7 +26,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-pub(crate) use self::release::{apply_plan, with_flags_of_apply};
+pub(crate) use self::release::apply_plan;
 pub(crate) use self::report::failure;
 use self::settings::Settings;
 use crate::diagnostic::Diagnostic;

@@ -98,7 +98,6 @@ impl Apply {
         Ok(report.into())
     }
 
-    /// The flags that say how a run is waited for and checked add to the plan's own.
     async fn apply_saved(&self, session: &mut Session<'_>, change: Change, format: Format) -> Result<Ending> {
         let Applying { running, atomic, wait, .. } = &self.applying;
         if let Some(given) = session.explicit_namespace().filter(|given| *given != change.namespace()) {
@@ -111,22 +110,16 @@ impl Apply {
             bail!("with --plan, only --wait=ready and its --timeout can be added: give the others to `rk plan`");
         }
         let cluster = session.connect_alone().await?;
-        let reviewed = match change {
-            Change::Manifests(reviewed) => reviewed,
-            Change::Release(_) if running.concurrency.is_some() || !self.printing.output.is_empty() => {
-                bail!("--concurrency and --output cannot be used with the plan of a release")
-            }
-            Change::Release(reviewed) => {
-                let reviewed = chart::with_flags_of_apply(*reviewed, running, wait, *atomic)?;
-                let report = session.release_report.insert(rk_release::Report::default());
-                return chart::apply_plan(&cluster, &reviewed, running.dry_run, &session.interrupt, report)
-                    .await
-                    .map(|()| Ending::Success);
-            }
+        let mut reviewed = match change {
+            Change::Manifests(reviewed) => *reviewed,
+            Change::Release(reviewed) => return self.apply_release(session, &cluster, *reviewed).await,
         };
+        if wait.is_for_readiness() {
+            reviewed = reviewed.wait_until_ready(Some(wait.timeout).filter(|limit| !limit.is_zero()));
+        }
         let is_server_side = reviewed.is_server_side();
-        let mut request = wait.configure(reviewed.into_request().dry_run(running.dry_run))?;
-        request = running.concurrency.into_iter().fold(request, Request::concurrency);
+        let request = reviewed.into_request().dry_run(running.dry_run);
+        let mut request = running.concurrency.into_iter().fold(request, Request::concurrency);
         if running.check_first {
             request = request.check_first(true);
         }
@@ -134,6 +127,33 @@ impl Apply {
             request = request.atomic(true);
         }
         self.apply(session, &cluster, request, is_server_side, format).await
+    }
+
+    async fn apply_release(
+        &self,
+        session: &mut Session<'_>,
+        cluster: &Cluster,
+        mut reviewed: rk_release::Reviewed,
+    ) -> Result<Ending> {
+        let Applying { running, atomic, wait, .. } = &self.applying;
+        if running.concurrency.is_some() || !self.printing.output.is_empty() {
+            bail!("--concurrency and --output cannot be used with the plan of a release");
+        }
+        if wait.is_for_readiness() {
+            reviewed = reviewed.wait_until_ready(Some(wait.timeout).filter(|limit| !limit.is_zero()));
+        }
+        if running.check_first {
+            reviewed = reviewed.check_first();
+        }
+        if *atomic {
+            reviewed = reviewed.rollback_on_failure();
+        }
+        if running.dry_run == DryRun::Server {
+            reviewed = reviewed.dry_run();
+        }
+        let report = session.release_report.insert(rk_release::Report::default());
+        chart::apply_plan(cluster, &reviewed, running.dry_run, &session.interrupt, report).await?;
+        Ok(Ending::Success)
     }
 }
 

@@ -9,8 +9,8 @@ use crate::flags::values::Switch;
 use crate::flags::{Deleting, Filtering, Growing, Pruning, Running, ServerSide, Sources, Validating, Wait};
 use crate::session::Session;
 
-/// The flags that decide what is written, and so are part of a saved plan.
-pub(super) const PLANNED: [&str; 24] = [
+/// The flags that only the making of a saved plan takes.
+pub(super) const PLANNED: [&str; 27] = [
     "filename",
     "kustomize",
     "recursive",
@@ -35,6 +35,9 @@ pub(super) const PLANNED: [&str; 24] = [
     "all",
     "cascade",
     "grace_period",
+    "ready_when",
+    "stuck_after",
+    "max_restarts",
 ];
 
 #[derive(Args)]

@@ -9,8 +9,6 @@ use rk_apply::{Cascade, Deletion, DryRun, Prune, ReadyWhen, Request, Selector, S
 use super::Building;
 use super::values::{self, Switch};
 
-const DEFAULT_READY_TIMEOUT: Duration = Duration::from_secs(300);
-
 #[derive(Args)]
 pub(crate) struct Sources {
     /// A file, folder, glob or URL with manifests, or - for standard input; may be repeated
@@ -149,7 +147,7 @@ pub(crate) struct Wait {
     #[arg(long, value_name = "DURATION", value_parser = values::duration, default_value = "0", hide_default_value = true)]
     pub(crate) timeout: Duration,
     #[command(flatten)]
-    pub(crate) rules: WaitRules,
+    rules: WaitRules,
 }
 
 #[derive(Args)]
@@ -205,7 +203,7 @@ impl Wait {
         if !self.is_for_readiness() && (!ready_when.is_empty() || stuck_after.is_some() || max_restarts.is_some()) {
             bail!("--ready-when, --stuck-after and --max-restarts only work with --wait=ready");
         }
-        let waiting = Waiting::new(if self.timeout.is_zero() { DEFAULT_READY_TIMEOUT } else { self.timeout });
+        let waiting = Waiting::new(if self.timeout.is_zero() { Waiting::TIMEOUT } else { self.timeout });
         let waiting = waiting.stuck_after(self.rules.stuck_after()).max_restarts(self.rules.max_restarts());
         Ok(self.is_for_readiness().then(|| ready_when.iter().cloned().fold(waiting, Waiting::ready_when)))
     }

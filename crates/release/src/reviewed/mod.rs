@@ -4,6 +4,7 @@ mod succession;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::time::Duration;
 
 use rk_apply::{Approval, DryRun, Manifest, Manifests};
 use serde::{Deserialize, Serialize};
@@ -87,19 +88,24 @@ impl Reviewed {
         if self.base.is_some() { Action::Upgrade } else { Action::Install }
     }
 
-    /// Changes how it is waited for and checked, or makes it a dry run. The rest of its rollout stays as it was reviewed.
-    pub fn rollout(self, change: impl FnOnce(Rollout) -> Rollout) -> Self {
-        let Rollout {
-            wait, wait_for_jobs, ready_when, stuck_after, max_restarts, timeout, dry_run, check_first, ..
-        } = change(self.rollout.clone());
-        let rollout = self.rollout.wait(wait).wait_for_jobs(wait_for_jobs).ready_when(ready_when).timeout(timeout);
-        let rollout = rollout.stuck_after(stuck_after).max_restarts(max_restarts);
-        Self { rollout: rollout.dry_run(dry_run).check_first(check_first), ..self }
+    /// Has the run wait for every object, if it does not already. A wait that it has keeps its rules.
+    pub fn wait_until_ready(self, timeout: Option<Duration>) -> Self {
+        Self { rollout: timeout.into_iter().fold(self.rollout.with_a_wait(true), Rollout::timeout), ..self }
+    }
+
+    /// Has the server dry-run every write again before the first.
+    pub fn check_first(self) -> Self {
+        Self { rollout: self.rollout.check_first(true), ..self }
+    }
+
+    /// Only checks it.
+    pub fn dry_run(self) -> Self {
+        Self { rollout: self.rollout.dry_run(DryRun::Server), ..self }
     }
 
     /// Waits, and after a failure rolls an upgrade back, or uninstalls an install.
-    pub fn rollback_on_failure(self, rollback_on_failure: bool) -> Self {
-        Self { rollback_on_failure, ..self }
+    pub fn rollback_on_failure(self) -> Self {
+        Self { rollback_on_failure: true, ..self }
     }
 
     /// Fails if the release has moved on. Gives the deployed revision if that is the reviewed one already.
@@ -119,7 +125,7 @@ impl Reviewed {
             labels: self.labels.clone(),
             method: reviewed.method(),
         });
-        let rollout = self.rollout.clone().implied_by(self.rollback_on_failure);
+        let rollout = self.rollout.clone().with_a_wait(self.rollback_on_failure);
         let manifests = |listed: &[Manifest]| listed.iter().cloned().collect();
         Ok(Draft {
             action,

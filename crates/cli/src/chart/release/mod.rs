@@ -19,7 +19,7 @@ use anyhow::Result;
 use clap::Subcommand;
 
 pub(super) use self::diff::{Diff, HELM_DIFF_VERSION};
-pub(crate) use self::plan::{apply_plan, with_flags_of_apply};
+pub(crate) use self::plan::apply_plan;
 pub(super) use self::session::Session;
 use super::settings::Settings;
 

@@ -3,13 +3,13 @@
 use anyhow::Result;
 use clap::Args;
 use rk_apply::{Cluster, DryRun, Interrupt};
-use rk_release::{Operation, Releases, Report, Reviewed, Rollout};
+use rk_release::{Operation, Releases, Report, Reviewed};
 
 use super::deploy::Upgrading;
 use super::narrator::Narrator;
 use super::{Session, print};
 use crate::chart::settings::Settings;
-use crate::flags::{Running, Saving, Wait};
+use crate::flags::Saving;
 use crate::terminal::print_line;
 
 #[derive(Args)]
@@ -38,30 +38,6 @@ impl Plan {
         self.saving.save(&summary, &review.into_reviewed()?.into(), seal.as_ref())?;
         Ok(shows_a_change)
     }
-}
-
-/// `--wait=ready` stands for Helm's `--wait`, and `--atomic` for its `--rollback-on-failure`.
-pub(crate) fn with_flags_of_apply(
-    reviewed: Reviewed,
-    running: &Running,
-    wait: &Wait,
-    atomic: bool,
-) -> Result<Reviewed> {
-    let waits = wait.waiting()?.is_some();
-    let reviewed = reviewed.rollout(|mut rollout: Rollout| {
-        if waits {
-            rollout = rollout.wait(rk_release::Wait::Ready).ready_when(wait.rules.ready_when.clone());
-            rollout = rollout.stuck_after(wait.rules.stuck_after()).max_restarts(wait.rules.max_restarts());
-        }
-        if !wait.timeout.is_zero() {
-            rollout = rollout.timeout(wait.timeout);
-        }
-        if running.check_first {
-            rollout = rollout.check_first(true);
-        }
-        rollout.dry_run(running.dry_run)
-    });
-    Ok(if atomic { reviewed.rollback_on_failure(true) } else { reviewed })
 }
 
 /// `report` gets what was done, also after a failure.
