@@ -43,12 +43,16 @@ pub const HELMFILE: Program =
     Program { name: "helmfile", package: "helmfile", version: Some("1.5.2"), version_args: &["--version"] };
 /// What cases pick JSON apart with.
 pub const JQ: Program = Program { name: "jq", package: "jq", version: None, version_args: &["--version"] };
+/// A server on which accounts are made. Its clients are beside it.
+pub const POSTGRES: Program =
+    Program { name: "postgres", package: "postgresql", version: None, version_args: &["--version"] };
 /// What checks the licences.
 pub const CARGO_DENY: Program =
     Program { name: "cargo-deny", package: "cargo-deny", version: Some("0.19.0"), version_args: &["--version"] };
 
 /// Everything that the tests need.
-pub const ALL: [Program; 9] = [ETCD, API_SERVER, CONTROLLER_MANAGER, KUBECTL, KUSTOMIZE, HELM, HELM_3, HELMFILE, JQ];
+pub const ALL: [Program; 10] =
+    [ETCD, API_SERVER, CONTROLLER_MANAGER, KUBECTL, KUSTOMIZE, HELM, HELM_3, HELMFILE, JQ, POSTGRES];
 
 /// A program, and the conda-forge package that has it.
 #[derive(Clone, Copy, Debug)]

@@ -150,8 +150,8 @@ impl Prepared {
         &self.staged.change
     }
 
-    pub(crate) fn changes_a_provider(&self) -> bool {
-        self.staged.membership.changes_a_provider()
+    pub(crate) fn writes_beyond_release(&self) -> bool {
+        self.staged.membership.writes_beyond_release()
     }
 
     /// What it has turned out to be: an upgrade that finds no release may be an install.
@@ -335,6 +335,10 @@ impl Staged {
             return Err(Error::new(ErrorKind::Busy, "another run has just applied the same plan"));
         }
         let staged = Self::of_rollback(engine, locks, reviewed.draft(engine, history, lock).await?).await?;
+        if staged.membership.writes_beyond_release() {
+            let message = "the plan is stale: the release's account now has to be set up again";
+            return Err(Error::new(ErrorKind::Stale, message).hint("upgrade it without a plan"));
+        }
         let due = staged.change.check_approved().await?;
         Ok((staged, due))
     }
@@ -366,7 +370,7 @@ impl Staged {
 
     /// Has the server dry-run every write, those of providers too.
     async fn preview(&mut self, engine: &Engine, preview: Preview, report: &mut Report) -> Result<()> {
-        self.membership.preview_joining(preview, report).await?;
+        self.membership.preview_joining(engine, preview, self.change.lacks_namespace(), report).await?;
         self.change.preview(preview, report).await?;
         self.membership.preview_leaving(engine, preview, report).await
     }
@@ -404,10 +408,10 @@ impl Staged {
         if let Err(error) = begun.await {
             return Err(error.and_unless(membership.withdraw(&engine.uninterrupted(), locks, report).await));
         }
-        // From here on the pending revision keeps its providers from going.
-        locks.unlock_others(change.draft().release()).await;
-
-        let finished = change.finish(report).await;
+        let finished = match membership.provide(engine, locks, report).boxed().await {
+            Ok(()) => change.finish(report).await,
+            Err(error) => change.give_up(error, report).await,
+        };
         if finished.result.is_ok() {
             membership.leave_unused(engine, locks, &finished.draft, report).await?;
         }

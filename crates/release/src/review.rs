@@ -56,8 +56,8 @@ pub(crate) async fn make(engine: Engine, release: &ReleaseId, operation: Operati
 
     let cluster = engine.cluster().clone();
     let mut prepared = Prepared::new(engine, release, operation).await?;
-    if prepared.changes_a_provider() {
-        let message = "this change would also install, change or leave a provider, which a plan cannot hold";
+    if prepared.writes_beyond_release() {
+        let message = "this change would also install, change or leave a provider, or set up an account, which a plan cannot hold";
         let way_out = hint!["make it without a plan, or give the release a private copy with ", Remedy::NoSharing];
         return Err(Error::new(ErrorKind::Refused, message).hint(way_out));
     }

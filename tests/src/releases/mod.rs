@@ -1,5 +1,6 @@
 //! `rk chart install` and the commands around it, where a case file cannot say it: races, kills and other faults.
 
+mod accounts;
 mod faults;
 mod races;
 mod records;

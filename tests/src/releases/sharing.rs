@@ -5,7 +5,7 @@ use super::*;
 const DEPLOYMENTS: &str = "apps/v1/deployments";
 
 /// The consumers of each provider.
-fn consumers(sandbox: &Sandbox) -> Value {
+pub(super) fn consumers(sandbox: &Sandbox) -> Value {
     let providers = sandbox.rk("chart shared -o json").succeeds().json();
     let names = |provider: &Value| Value::from_iter(items(&provider["consumers"]).iter().map(|it| it["name"].clone()));
     items(&providers).iter().map(names).collect()
@@ -128,6 +128,24 @@ fn a_killed_move_to_a_private_copy_is_finished_by_the_next() {
         assert_eq!(names(sandbox, DEPLOYMENTS), ["a-mq"], "{context}");
         assert_eq!(names(sandbox, "configmaps"), ["a"], "{context}");
         assert_eq!(statuses(sandbox, "shared-mq"), [""; 0], "{context}");
+    });
+}
+
+#[test]
+fn a_killed_upgrade_of_an_app_with_its_provider_is_finished_or_taken_back() {
+    let is_turn_to_finish = AtomicBool::new(true);
+    killed(&["install a app"], "upgrade a app --set mq.tag=3.10.0", 10, |sandbox, context| {
+        let finishes = is_turn_to_finish.fetch_xor(true, Ordering::SeqCst);
+        let (next, tag) =
+            if finishes { ("upgrade a app --set mq.tag=3.10.0", "3.10.0") } else { ("rollback a 1", "3.9.0") };
+        sandbox.rk(format!("chart {next}")).succeeds();
+        let provider = sandbox.api().get(&format!("{}/shared-mq-mq", path(sandbox, DEPLOYMENTS))).unwrap();
+        assert_eq!(
+            provider["spec"]["template"]["spec"]["containers"][0]["image"],
+            format!("example/mq:{tag}"),
+            "{context}"
+        );
+        assert_eq!(statuses(sandbox, "shared-mq").last().unwrap(), "deployed", "{context}");
     });
 }
 

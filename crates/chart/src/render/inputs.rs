@@ -10,7 +10,7 @@ use super::Render;
 use crate::paths::{json_at, path_of};
 use crate::program::Program;
 use crate::resolve::{Resolved, resolve};
-use crate::{Error, Result};
+use crate::{Error, Result, review};
 
 impl Render<'_> {
     /// The strings and numbers in `.Values` that are read while a template at one of `paths` renders, each with its
@@ -38,6 +38,13 @@ impl Render<'_> {
             }
         }
         Ok(found)
+    }
+
+    /// The paths in `.Values` that a template reads in any of its branches, or that switch a subchart. A read of a map
+    /// by name says nothing of its keys. `None` if there are too many branches to tell.
+    pub fn values_in_use(&self) -> Result<Option<HashSet<Vec<Segment>>>> {
+        let Resolved { root, values } = resolve(self.chart, self.values, &mut Vec::new())?;
+        Ok(review::in_use(&root, &values, &Program::new(&self.context, &root, &values)?))
     }
 }
 

@@ -12,6 +12,8 @@ mod sources;
 mod unused;
 mod usage;
 
+use std::collections::HashSet;
+
 use rk_core::Segment;
 use rk_template::{Map, Renderer, Value};
 use serde_json::Value as Json;
@@ -87,6 +89,23 @@ impl<'a> Review<'a> {
         warnings.sort_by_cached_key(position);
         warnings
     }
+}
+
+/// The paths that a template reads in any branch, or that switch a subchart. `None` if that cannot be told.
+pub(crate) fn in_use(root: &Member, values: &Map, program: &Program) -> Option<HashSet<Path>> {
+    let mut renderer = program.renderer();
+    renderer.watch(values).ok()?;
+    // The exploration reaches what a rendering that fails does not.
+    let _ = program.run(&mut renderer, &mut Vec::new());
+    let usage = Usage::explore(root, values, program, &mut renderer)?;
+    let mut paths: HashSet<_> = usage.all().map(|(path, _)| path.clone()).collect();
+    for (scope, member) in members(root) {
+        for switch in member.chart.metadata.dependencies().iter().flat_map(declared::switches) {
+            let is_tag = switch.first().and_then(key) == Some("tags");
+            paths.insert(if is_tag { switch } else { [scope.clone(), switch].concat() });
+        }
+    }
+    Some(paths)
 }
 
 /// A message that starts with the value's name, and points to where it was set.

@@ -42,6 +42,7 @@ struct Progress {
     waited: Duration,
     created: ObjectSet,
     is_past_return: bool,
+    never_began: bool,
 }
 
 impl Change {
@@ -101,6 +102,14 @@ impl Change {
         }
         draft.crds.await_warnings().await;
         Finished { draft, result, created: progress.created, is_past_return: progress.is_past_return }
+    }
+
+    /// Fails the pending revision in place of carrying it out, for want of something that it needs.
+    pub(crate) async fn give_up(self, error: Error, report: &mut Report) -> Finished {
+        let (Self { engine, mut draft, dependents, .. }, progress) =
+            (self, Progress { never_began: true, ..Progress::default() });
+        let error = fail(&engine.uninterrupted(), &mut draft, dependents, &progress, error, report).await;
+        Finished { draft, result: Err(error), created: progress.created, is_past_return: false }
     }
 
     /// Whether the plan is still good after what is written before it. CRDs take seconds and can change how live
@@ -193,6 +202,10 @@ async fn fail(
     }
     let Draft { action, history, record, rollout, .. } = draft;
     record.fail(&error);
+    // Like one whose run died, such an install can be run again as it is. Many charts fail to upgrade from nothing.
+    if progress.never_began && *action == Action::Install {
+        record.abandoned = Some(Status::PendingInstall);
+    }
     let tidied = async {
         history.update(record).await?;
         if rollout.cleanup_on_fail && *action != Action::Install && !progress.is_past_return {

@@ -23,7 +23,7 @@ pub(super) fn over(base: &Record, given: Inputs, reuse: Reuse, events: &Events) 
             (chart, None)
         }
         Reuse::All => {
-            let reusing = Chart::clone(&chart).with_defaults(base.computed_values()?);
+            let reusing = Chart::clone(&chart).with_defaults(base.values_without_stand_ins()?);
             values.add_beneath(base.given_values()?);
             let warning = hidden_defaults(base, &chart, &reusing, &values);
             (reusing.into(), warning)

@@ -13,6 +13,7 @@ use serde_json::{Map, Value};
 use super::content::Content;
 use super::hook::Hook;
 use super::json::fault;
+use super::stand_ins::StandIns;
 use super::status::Status;
 use super::time::{is_blank, now, time_of};
 use super::{chart, description, numbers};
@@ -187,11 +188,24 @@ impl Record {
         serde_json::from_str(self.content.config.get()).map_err(|cause| self.unreadable("values", &cause))
     }
 
-    /// Those values over the chart's defaults.
+    /// Those values over the chart's defaults, with the values that stand in for shared subcharts.
     pub fn computed_values(&self) -> Result<Value> {
         if let Some(masked) = &self.masked_values {
             return Ok(Value::clone(masked));
         }
+        let mut computed = self.values_without_stand_ins()?;
+        if let Some(annotation) = self.annotation(StandIns::ANNOTATION) {
+            let stand_ins = StandIns::read(annotation).ok_or_else(|| {
+                let message = format!("revision {} has values in a format that this rk does not know", self.revision);
+                Error::new(ErrorKind::Corrupt, message).hint("use a newer rk")
+            })?;
+            stand_ins.put_into(&mut computed, &self.values()?);
+        }
+        Ok(computed)
+    }
+
+    /// The computed values as Helm has them, which is what an upgrade may reuse.
+    pub(crate) fn values_without_stand_ins(&self) -> Result<Value> {
         if let Some(Inputs { chart, values }) = self.inputs.as_deref() {
             return Ok(Render::new(chart, values, rk_chart::Release::new(&self.name, &self.namespace)?).values()?);
         }

@@ -1,16 +1,17 @@
 //! Decides for each dependency of an app whether it is shared, and with whom.
 
+use futures::FutureExt;
 use rk_apply::Cluster;
-use rk_chart::{Chart, Dependency};
+use rk_chart::{Chart, Dependency, Values};
 use rk_core::{Remedy, hint};
-use rk_template::Constraint;
 use serde_json::{Map, Value, json};
 
+use super::account::{Account, Login};
 use super::binding::{ANNOTATION, Binding, Bindings, FORMAT, Prior};
 use super::declaration::{Declaration, Needs};
-use super::guards::{no_longer_fits, would_move};
+use super::following::{self, Past};
+use super::guards::{guard_account, no_longer_fits, would_move};
 use super::matching::{Joined, Search, Tenure, is_deployed, provider_spec};
-use super::provider::Provider;
 use super::settings::Sharing;
 use super::wishes::{Unmet, Wishes};
 use crate::deploy::{Overrides, Start};
@@ -20,13 +21,15 @@ use crate::event::{Event, Events};
 use crate::id::ReleaseId;
 use crate::locks::Locks;
 use crate::options::Spec;
-use crate::record::{Inputs, Record};
+use crate::record::{Inputs, Record, StandIns};
 
 #[derive(Default)]
 pub(crate) struct Arrangement {
     pub(super) providers: Vec<Joined>,
     /// The providers that the app has used so far, and no longer does.
     pub(super) left: Vec<ReleaseId>,
+    /// Those that have to be set up.
+    pub(super) accounts: Vec<Account>,
     bindings: Vec<Binding>,
     stand_ins: Vec<StandIn>,
     /// The values that switch on the dependencies which stay private.
@@ -80,7 +83,7 @@ impl Arrangement {
         wanted.sort_by_key(|wanted| wanted.dependency.name());
         for wanted in wanted {
             let named = sharing.providers.get(wanted.dependency.key()).map(String::as_str);
-            arrangement.add(engine, locks, start, wanted, named).await?;
+            arrangement.add(engine, locks, start, wanted, named).boxed().await?;
         }
 
         let bindings = &arrangement.bindings;
@@ -102,31 +105,46 @@ impl Arrangement {
             return Ok(Overrides::default());
         }
         let stored = Bindings { version: FORMAT, bindings: self.bindings.clone(), left: self.left.clone() };
+        let (mut annotations, mut inputs) = (vec![(ANNOTATION, json!(stored).to_string())], None);
+        if !self.bindings.is_empty() {
+            let stand_ins = self.stand_ins();
+            inputs = Some(self.with_stand_ins(given, &stand_ins)?);
+            annotations.push((StandIns::ANNOTATION, json!(stand_ins).to_string()));
+        }
         Ok(Overrides {
-            inputs: if self.bindings.is_empty() { None } else { Some(self.with_stand_ins(given)?) },
+            inputs,
             external_dependencies: self.bindings.iter().map(|binding| binding.dependency.clone()).collect(),
-            annotations: vec![(ANNOTATION, json!(stored).to_string())],
+            annotations,
             documents: self.copies.clone(),
             installed: None,
         })
     }
 
-    /// Silences the shared subcharts, and gives the app their stand-ins.
-    fn with_stand_ins(&self, given: &Inputs) -> Result<Inputs> {
-        let keys: Vec<_> = self.bindings.iter().map(|binding| binding.dependency.as_str()).collect();
-        let mut values = given.values.clone();
-        let chart = given.chart.with_silent_dependencies(&keys, &values)?;
-        for StandIn { values: stand_in, switch } in &self.stand_ins {
-            values.add_beneath(stand_in.clone());
+    /// What the app gets in place of the shared subcharts.
+    fn stand_ins(&self) -> StandIns {
+        let (mut beneath, mut above) = (Values::new(), Values::new());
+        for StandIn { values, switch } in &self.stand_ins {
+            beneath.add_beneath(values.clone());
             // Apps go by the switch to tell whether they have a copy of their own. It stays on if a private dependency
             // goes by it as well.
             if !switch.is_empty() && !self.private_switches.contains(switch) {
                 let keys = switch.rsplit('.').take(rk_yaml::MAX_DEPTH);
                 if let Value::Object(off) = keys.fold(json!(false), |inner, key| json!({key: inner})) {
-                    values.add_json(off);
+                    above.add_json(off);
                 }
             }
         }
+        let [beneath, above] = [beneath, above].map(|it| it.merged().as_object().cloned().unwrap_or_default());
+        StandIns::new(beneath, above)
+    }
+
+    /// Silences the shared subcharts, and gives the app their stand-ins.
+    fn with_stand_ins(&self, given: &Inputs, stand_ins: &StandIns) -> Result<Inputs> {
+        let keys: Vec<_> = self.bindings.iter().map(|binding| binding.dependency.as_str()).collect();
+        let mut values = given.values.clone();
+        let chart = given.chart.with_silent_dependencies(&keys, &values)?;
+        values.add_beneath(stand_ins.beneath.clone());
+        values.add_json(stand_ins.above.clone());
         Ok(Inputs { chart: chart.into(), values })
     }
 
@@ -143,47 +161,85 @@ impl Arrangement {
         let range = declaration.version.as_deref().unwrap_or(dependency.version()).to_owned();
         let needs = Needs { chart: dependency.name(), range: &range, declaration: &declaration };
         let search = Search { app, rollout: &start.spec().rollout, dependency: dependency.key(), needs };
-        let wishes = Wishes::new(&start.spec().chart, &start.inputs.values, dependency);
-        let prior = Prior::of(dependency.key(), &start.in_effect)?;
-        let joined = match (named, prior) {
-            (Some(named), prior) => join_named(engine, locks, &search, named, &prior).await?,
-            (None, Prior::Private) if !search.rollout.move_dependencies => {
-                let news = "keeping the private copy, which has the data; ";
-                search.say(engine.events(), hint![news, Remedy::MoveDependencies, " would give it up for a provider"]);
-                return Ok(());
-            }
-            (None, prior) => match stay(engine, locks, &search, &prior, &start.in_effect).await? {
-                Some(joined) => joined,
-                None => self.find_or_make(engine, locks, &search, start.spec(), dependency, &wishes).await?,
-            },
-        };
-
+        let wishes = Wishes::new(&start.spec().chart, &start.inputs.values, dependency, &declaration)?;
+        let Some(mut joined) = self.choose(engine, locks, &search, start, &wishes, named).await? else { return Ok(()) };
+        if let Some(earlier) = self.providers.iter().find(|it| it.provider.release == joined.provider.release) {
+            joined.provider = earlier.provider.clone();
+        }
+        if declaration.account.is_some() {
+            joined.provider.prefer_primary();
+        }
         let provider = &joined.provider;
         if joined.install.is_none() {
-            check_wishes(engine.events(), dependency.key(), &wishes, provider)?;
+            check_wishes(engine.events(), dependency.key(), &wishes, &joined).await?;
         }
-        let doing =
-            if joined.install.is_some() { "no provider fits, so it gets a new one:" } else { "using the provider" };
-        search.say(engine.events(), format!("{doing} {} ({} {})", provider.release, provider.chart, provider.version));
+        search.say(engine.events(), joined.news());
 
-        let secrets = self.secrets(engine.cluster(), app, &joined, &declaration).await?;
-        let release = json!({"Name": app.name, "Namespace": app.namespace});
-        let values = declaration.filled(&json!({"Shared": provider.described(&secrets), "Release": release}))?;
+        let mut data = json!({"Release": search.described_app()});
+        if declaration.account.is_some() {
+            data["Shared"] = provider.described(&[]);
+            data["Account"] = Login::of(app, dependency.key()).described();
+        } else {
+            data["Shared"] = provider.described(&self.secrets(engine.cluster(), app, &joined, &declaration).await?);
+        }
+        let values = declaration.filled(&data)?;
+        self.accounts.extend(Account::wanted(engine, &search, &joined, &start.in_effect).await?);
+        let supply = Past::of(&start.in_effect, dependency.key(), &joined)?.supply(&joined, &wishes, start.spec());
         self.stand_ins.push(StandIn { values, switch: switch_of(dependency) });
         self.bindings.push(Binding {
             dependency: dependency.key().into(),
             chart: dependency.name().into(),
             range,
+            secrets: if declaration.account.is_some() { Vec::new() } else { provider.secrets.clone() },
             declaration,
             is_remembered,
             provider: provider.release.clone(),
             address: provider.addresses().next().unwrap_or_default(),
-            secrets: provider.secrets.clone(),
+            supply,
         });
         if self.providers.iter().all(|other| other.provider.release != joined.provider.release) {
             self.providers.push(joined);
         }
         Ok(())
+    }
+
+    /// `None` if the app keeps a private copy.
+    async fn choose(
+        &self,
+        engine: &Engine,
+        locks: &Locks,
+        search: &Search<'_>,
+        start: &Start,
+        wishes: &Wishes,
+        named: Option<&str>,
+    ) -> Result<Option<Joined>> {
+        let prior = Prior::of(search.dependency, &start.in_effect)?;
+        let named = named.map(|named| release_named(named, search.app)).transpose()?;
+        if let Prior::Shared(binding) = &prior
+            && named.as_ref().is_none_or(|named| *named == binding.provider)
+        {
+            if !search.rollout.move_dependencies {
+                guard_account(binding, search.needs.declaration)?;
+            }
+            if self.providers.iter().all(|other| other.provider.release != binding.provider)
+                && let Some(joined) =
+                    following::upgrade(engine, locks, search, start, wishes, &binding.provider).await?
+            {
+                return Ok(Some(joined));
+            }
+        }
+        match (named, prior) {
+            (Some(named), prior) => join_named(engine, locks, search, &named, &prior).await.map(Some),
+            (None, Prior::Private) if !search.rollout.move_dependencies => {
+                let news = "keeping the private copy, which has the data; ";
+                search.say(engine.events(), hint![news, Remedy::MoveDependencies, " would give it up for a provider"]);
+                Ok(None)
+            }
+            (None, prior) => match stay(engine, locks, search, &prior, &start.in_effect).await? {
+                Some(joined) => Ok(Some(joined)),
+                None => self.find_or_make(engine, locks, search, start.spec(), wishes).await.map(Some),
+            },
+        }
     }
 
     async fn find_or_make(
@@ -192,21 +248,20 @@ impl Arrangement {
         locks: &Locks,
         search: &Search<'_>,
         app: &Spec,
-        dependency: &Dependency,
         wishes: &Wishes,
     ) -> Result<Joined> {
         // Two aliases of one chart can use the provider that this run makes for the first.
         let planned: Vec<_> = self.providers.iter().filter(|joined| joined.install.is_some()).collect();
         for Joined { offer, provider, .. } in &planned {
-            if provider.mismatch(search.needs).is_none() && wishes.unmet_by(provider).differing.is_empty() {
-                return Ok(Joined { offer: offer.clone(), provider: provider.clone(), install: None });
+            if provider.mismatch(search.needs).is_none() && wishes.unmet_by(provider).await.differing.is_empty() {
+                return Ok(Joined::as_it_is(offer.clone(), provider.clone()));
             }
         }
         let taken: Vec<_> = planned.into_iter().map(|joined| joined.provider.release.clone()).collect();
         if let Some(found) = search.find(engine, locks, wishes).await? {
             return Ok(found);
         }
-        let spec = provider_spec(search.app, app, own_copy(&app.chart, dependency)?, wishes);
+        let spec = provider_spec(search.app, app, wishes);
         search.make(engine, locks, spec, &taken).await
     }
 
@@ -277,11 +332,20 @@ fn wanted<'c>(chart: &'c Chart, sharing: &Sharing, earlier: &[Binding]) -> Resul
 }
 
 /// `named` is `NAME` or `NAMESPACE/NAME`.
-async fn join_named(engine: &Engine, locks: &Locks, search: &Search<'_>, named: &str, prior: &Prior) -> Result<Joined> {
-    let (namespace, name) = named.split_once('/').unwrap_or((&search.app.namespace, named));
-    let release = ReleaseId::new(name, namespace, search.app.driver)?;
-    let is_using = matches!(prior, Prior::Shared(binding) if binding.provider == release);
-    let joined = search.join(engine, locks, &release, if is_using { Tenure::Using } else { Tenure::New }).await?;
+fn release_named(named: &str, app: &ReleaseId) -> Result<ReleaseId> {
+    let (namespace, name) = named.split_once('/').unwrap_or((&app.namespace, named));
+    ReleaseId::new(name, namespace, app.driver)
+}
+
+async fn join_named(
+    engine: &Engine,
+    locks: &Locks,
+    search: &Search<'_>,
+    release: &ReleaseId,
+    prior: &Prior,
+) -> Result<Joined> {
+    let is_using = matches!(prior, Prior::Shared(binding) if binding.provider == *release);
+    let joined = search.join(engine, locks, release, if is_using { Tenure::Using } else { Tenure::New }).await?;
     let refusal = format!("{release} cannot be the provider of {}", search.dependency);
     joined.map_err(|why| Error::new(ErrorKind::Refused, why.during(refusal)))
 }
@@ -310,34 +374,27 @@ async fn stay(
     Ok(None)
 }
 
-/// The subchart that the app brings along for `dependency`; of several, the first in the dependency's range.
-fn own_copy<'c>(app: &'c Chart, dependency: &Dependency) -> Result<&'c Chart> {
-    let copies = || app.subcharts().iter().filter(|it| it.metadata().name() == dependency.name());
-    let range = dependency.version().parse::<Constraint>().ok();
-    let is_in_range = |it: &&Chart| {
-        range.as_ref().zip(it.metadata().version().parse().ok()).is_some_and(|(range, own)| range.matches(&own))
-    };
-    let copy = copies().find(is_in_range).or_else(|| copies().next());
-    copy.ok_or_else(|| Error::new(ErrorKind::Chart, format!("{} is missing in charts/", dependency.name())))
-}
-
 fn switch_of(dependency: &Dependency) -> String {
     dependency.condition().split(',').next().unwrap_or_default().trim().into()
 }
 
 /// Fails if the app sets values that an existing provider does not have. It names the keys and not their values, which
 /// may be passwords.
-fn check_wishes(events: &Events, dependency: &str, wishes: &Wishes, provider: &Provider) -> Result<()> {
-    let (Unmet { differing, unused }, release) = (wishes.unmet_by(provider), &provider.release);
-    if differing.is_empty() {
+async fn check_wishes(events: &Events, dependency: &str, wishes: &Wishes, joined: &Joined) -> Result<()> {
+    let (Unmet { differing, unused, replaced }, release) =
+        (wishes.unmet_by(&joined.provider).await, &joined.provider.release);
+    if !replaced.is_empty() {
+        events.warn(format!("{} does nothing: the app has an account of its own", wishes.names(&replaced)));
+    }
+    if differing.is_empty() || joined.change.is_some() {
         if !unused.is_empty() {
-            events.warn(format!("{} does not reach the provider {release}", unused.join(", ")));
+            events.warn(format!("{} does not reach the provider {release}", wishes.names(&unused)));
         }
         return Ok(());
     }
     let message = format!(
         "the provider {release} has other values than this app sets for {dependency}: {}",
-        differing.join(", ")
+        wishes.names(&differing)
     );
     let shown_by = hint![Remedy::GetValues, " ", &release.name, " ", Remedy::Namespace, " ", &release.namespace];
     let another = hint![Remedy::Provider, format!(" {dependency}=RELEASE")];

@@ -27,6 +27,25 @@ pub(super) struct Binding {
     pub(super) address: String,
     /// The provider's, any of which the app may refer to.
     pub(super) secrets: Vec<String>,
+    /// If rk made the provider.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) supply: Option<Supply>,
+}
+
+/// What a revision of an app brings to a provider, and how it leaves it.
+#[derive(Clone, Deserialize, Serialize)]
+pub(super) struct Supply {
+    /// The offer's, which tells the provider from others of its name.
+    pub(super) since: String,
+    /// The provider's revision that goes with the app's.
+    pub(super) revision: u32,
+    /// The provider's revision since which only this app has changed it.
+    pub(super) base: u32,
+    /// Of the app's own copy of the chart.
+    pub(super) version: String,
+    pub(super) digest: String,
+    /// The keys of the values that the app sets for it.
+    pub(super) paths: Vec<Vec<String>>,
 }
 
 #[derive(Default, Deserialize, Serialize)]

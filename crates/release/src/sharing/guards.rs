@@ -3,6 +3,7 @@
 use rk_core::{Diagnostic, Remedy, hint};
 
 use super::binding::Binding;
+use super::declaration::Declaration;
 use super::offer::{Consumer, Offer, Offers};
 use super::provider::Provider;
 use crate::change::Draft;
@@ -64,6 +65,13 @@ pub(super) async fn guard_removal(engine: &Engine, offer: &Offer) -> Result<()> 
 pub(super) fn would_move(dependency: &str, from: &str, to: &str) -> Error {
     let message = format!("{dependency} would move from {from} to {to}, and its data would stay behind");
     Error::new(ErrorKind::Refused, message).hint(hint!["if that is meant, pass ", Remedy::MoveDependencies])
+}
+
+/// Fails if an app that has so far had the binding `prior` would get an account, or lose it, and so another database.
+pub(super) fn guard_account(prior: &Binding, next: &Declaration) -> Result<()> {
+    let login = |it: &Declaration| if it.account.is_some() { "an account of its own" } else { "the provider's login" };
+    let (from, to) = (login(&prior.declaration), login(next));
+    if from == to { Ok(()) } else { Err(would_move(&prior.dependency, from, to)) }
 }
 
 pub(super) fn no_longer_fits(binding: &Binding, why: Diagnostic) -> Error {

@@ -7,6 +7,7 @@ use futures::future::BoxFuture;
 use rk_apply::ObjectSet;
 use rk_core::hint;
 
+use super::account;
 use super::binding::Bindings;
 use super::guards::guard_removal;
 use super::offer::{Consumer, Offer, Offers, patience};
@@ -72,6 +73,7 @@ pub(crate) async fn uninstall(
 
     uninstall.delete_objects(engine, report).await?;
     let providers = providers_of(&release, &offers, &uninstall.in_effect).map_err(unfinished)?;
+    account::leave(engine, &release, &uninstall.in_effect, &[]).await.map_err(unfinished)?;
     departure.settle_all(engine, locks, providers, report).await.map_err(unfinished)?;
     uninstall.close_history().await?;
     if let Some(offer) = offer {

@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 
 use rk_apply::{Cluster, DryRun};
-use rk_chart::Chart;
 use rk_core::{Diagnostic, Hint, Remedy, hint};
 use rk_template::Version;
+use serde_json::{Value, json};
 
 use super::declaration::{Declaration, Needs, Scope};
+use super::names::label;
 use super::offer::{LABEL, Offer, Offers, patience};
 use super::provider::Provider;
 use super::wishes::Wishes;
@@ -20,7 +21,7 @@ use crate::id::ReleaseId;
 use crate::locks::{LeaseName, Locks};
 use crate::options::{Rollout, Spec};
 use crate::record::now;
-use crate::state::Intent;
+use crate::state::{Action, Intent};
 use crate::store::History;
 
 /// Where installs in different namespaces agree on who makes a provider.
@@ -33,6 +34,37 @@ pub(super) struct Joined {
     pub(super) provider: Provider,
     /// Its install, if it does not exist yet.
     pub(super) install: Option<Box<Change>>,
+    /// If it changes along with the app. `provider` is then what it will be.
+    pub(super) change: Option<Box<Along>>,
+}
+
+/// The upgrade or rollback of a provider.
+pub(super) struct Along {
+    pub(super) change: Change,
+    pub(super) before: Provider,
+}
+
+impl Joined {
+    /// One of which this dependency writes nothing.
+    pub(super) fn as_it_is(offer: Offer, provider: Provider) -> Self {
+        Self { offer, provider, install: None, change: None }
+    }
+
+    pub(super) fn changed(self, provider: Provider, change: Change) -> Self {
+        Self { change: Some(Along { change, before: self.provider }.into()), provider, ..self }
+    }
+
+    /// What the run does about it.
+    pub(super) fn news(&self) -> String {
+        let Provider { release, chart, version, .. } = &self.provider;
+        let doing = match self.change.as_ref().map(|along| along.change.draft().action) {
+            Some(Action::Rollback) => "no other app uses it, so this rolls back the provider",
+            Some(_) => "no other app uses it, so this upgrades the provider",
+            None if self.install.is_some() => "no provider fits, so it gets a new one:",
+            None => "using the provider",
+        };
+        format!("{doing} {release} ({chart} {version})")
+    }
 }
 
 /// Whether the app uses a provider already. One that is withdrawn keeps only such consumers.
@@ -64,6 +96,11 @@ impl Search<'_> {
         events.tell(Event::Sharing(&hint![self.dependency, ": ", news.into()]));
     }
 
+    /// What templates see as `.Release`.
+    pub(super) fn described_app(&self) -> Value {
+        json!({"Name": self.app.name, "Namespace": self.app.namespace})
+    }
+
     fn is_dry_run(&self) -> bool {
         self.rollout.dry_run != DryRun::None
     }
@@ -75,12 +112,17 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// The provider behind `offer`, or why it will not do.
-    async fn judge(&self, cluster: &Cluster, offer: &Offer, tenure: Tenure) -> Result<Result<Provider, String>> {
-        if let Some(why) = self.objection_to_terms(offer, tenure) {
-            return Ok(Err(why));
+    /// The provider behind `offer`, or why the app cannot have it.
+    async fn offered(&self, cluster: &Cluster, offer: &Offer, tenure: Tenure) -> Result<Result<Provider, String>> {
+        match self.objection_to_terms(offer, tenure) {
+            Some(why) => Ok(Err(why)),
+            None => Provider::behind(cluster, offer).await,
         }
-        let provider = Provider::behind(cluster, offer).await?;
+    }
+
+    /// The same, or why it does not fit.
+    async fn judge(&self, cluster: &Cluster, offer: &Offer, tenure: Tenure) -> Result<Result<Provider, String>> {
+        let provider = self.offered(cluster, offer, tenure).await?;
         Ok(provider.and_then(|provider| provider.mismatch(self.needs).map_or(Ok(provider), Err)))
     }
 
@@ -111,13 +153,25 @@ impl Search<'_> {
         release: &ReleaseId,
         tenure: Tenure,
     ) -> Result<Result<Joined, Diagnostic>> {
+        let reached = self.reach(engine, locks, release, tenure).await?;
+        Ok(reached.and_then(|joined| joined.provider.mismatch(self.needs).map_or(Ok(joined), |why| Err(why.into()))))
+    }
+
+    /// The same, whether or not its chart and its images fit.
+    pub(super) async fn reach(
+        &self,
+        engine: &Engine,
+        locks: &Locks,
+        release: &ReleaseId,
+        tenure: Tenure,
+    ) -> Result<Result<Joined, Diagnostic>> {
         self.lock(engine, locks, release).await?;
         let Some(offer) = Offer::get(engine.cluster(), release).await? else {
             let hint = hint!["to offer the release: ", Remedy::Share, " ", &release.name];
             return Ok(Err(Diagnostic::new("it is not shared, or gone").with_hint(hint)));
         };
-        let judged = self.judge(engine.cluster(), &offer, tenure).await?;
-        Ok(judged.map(|provider| Joined { offer, provider, install: None }).map_err(Diagnostic::new))
+        let offered = self.offered(engine.cluster(), &offer, tenure).await?;
+        Ok(offered.map(|provider| Joined::as_it_is(offer, provider)).map_err(Diagnostic::new))
     }
 
     /// The best provider that fits. With none, this run is the only one that may make one.
@@ -127,10 +181,16 @@ impl Search<'_> {
         loop {
             let (mut fitting, unfit) = self.candidates(engine).await?;
             fitting.retain(|provider| !passed_over.contains(&provider.release));
+            let mut differing = Vec::new();
+            for provider in &fitting {
+                if !wishes.unmet_by(provider).await.differing.is_empty() {
+                    differing.push(provider.release.clone());
+                }
+            }
             fitting.sort_by_cached_key(|it| {
                 let is_elsewhere = it.release.namespace != self.app.namespace;
                 let version = Reverse(it.version.parse::<Version>().ok());
-                (!wishes.unmet_by(it).differing.is_empty(), is_elsewhere, version, it.release.to_string())
+                (differing.contains(&it.release), is_elsewhere, version, it.release.to_string())
             });
             let joined = match fitting.first() {
                 Some(best) => self.join(engine, locks, &best.release, Tenure::New).await?.ok(),
@@ -234,7 +294,7 @@ impl Search<'_> {
             secret_keys: secret_keys.clone(),
             ..Offer::new(&release, &provider.chart, &since, stale.as_ref())
         };
-        Ok(Joined { offer, provider, install: Some(install.into()) })
+        Ok(Joined { install: Some(install.into()), ..Joined::as_it_is(offer, provider) })
     }
 
     /// The first name that is free, or that holds only what a dead run left of a provider.
@@ -272,7 +332,7 @@ impl Search<'_> {
 }
 
 /// A provider is installed with those of its `app`'s settings that are not about the app's own chart.
-pub(super) fn provider_spec(app: &ReleaseId, of_app: &Spec, chart: &Chart, wishes: &Wishes) -> Spec {
+pub(super) fn provider_spec(app: &ReleaseId, of_app: &Spec, wishes: &Wishes) -> Spec {
     Spec {
         rollout: of_app.effective_rollout(),
         description: format!("Installed as a shared dependency of {}", app.name),
@@ -282,19 +342,10 @@ pub(super) fn provider_spec(app: &ReleaseId, of_app: &Spec, chart: &Chart, wishe
         check_schema: of_app.check_schema,
         dns: of_app.dns,
         post_renderer: of_app.post_renderer.clone(),
-        ..Spec::new(chart.clone(), wishes.as_values())
+        ..Spec::new(wishes.copy.clone(), wishes.as_values())
     }
 }
 
 pub(super) async fn is_deployed(cluster: &Cluster, release: &ReleaseId) -> Result<bool> {
     Ok(History::read(cluster, release).await?.revisions().deployed().is_some())
-}
-
-/// A chart's name as part of a release's.
-fn label(chart: &str) -> String {
-    let plain = chart.chars().map(|it| if it.is_ascii_alphanumeric() { it.to_ascii_lowercase() } else { '-' });
-    match plain.take(40).collect::<String>().trim_matches('-') {
-        "" => "chart".into(),
-        label => label.into(),
-    }
 }

@@ -2,19 +2,24 @@
 
 use std::time::Duration;
 
+use futures::FutureExt;
+
+use super::account::{self, Account};
 use super::arrangement::Arrangement;
 use super::binding::{Binding, Bindings, Prior, gives_up_private_copy, has_dependency};
-use super::guards::{guard_change, no_longer_fits, would_move};
+use super::following;
+use super::guards::{guard_account, guard_change, no_longer_fits, would_move};
 use super::leaving::{self, Departure};
 use super::matching::{Joined, Search, Tenure};
 use super::offer::Offers;
 use crate::change::{Change, Dependents, Draft};
 use crate::engine::{Engine, Preview};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::id::ReleaseId;
 use crate::locks::Locks;
 use crate::options::Removal;
 use crate::report::Report;
+use crate::state::Action;
 
 /// The providers that a revision uses, and those that it leaves.
 pub(crate) struct Membership {
@@ -22,6 +27,8 @@ pub(crate) struct Membership {
     /// Those of the app's namespace.
     offers: Offers,
     joined: Vec<Joined>,
+    /// Those that have to be set up.
+    accounts: Vec<Account>,
     /// For the preview. The commit works them out from the records, which also know of dead runs.
     left: Vec<ReleaseId>,
     timeout: Duration,
@@ -37,15 +44,29 @@ impl Membership {
     ) -> Result<(Self, Dependents)> {
         let dependents = dependents(engine, &offers, draft).await?;
         let (app, timeout) = (draft.release().clone(), draft.rollout.timeout);
-        Ok((Self { app, offers, joined: arrangement.providers, left: arrangement.left, timeout }, dependents))
+        let Arrangement { providers: joined, accounts, left, .. } = arrangement;
+        Ok((Self { app, offers, joined, accounts, left, timeout }, dependents))
     }
 
     /// The same for a rollback, which goes back to the providers that its revision used.
     pub(crate) async fn restored(engine: &Engine, locks: &Locks, draft: &Draft) -> Result<(Self, Dependents)> {
         let offers = Offers::here(engine.cluster()).await?;
         let dependents = dependents(engine, &offers, draft).await?;
-        let (app, joined) = (draft.release().clone(), rejoin(engine, locks, draft).await?);
-        Ok((Self { app, offers, joined, left: Vec::new(), timeout: draft.rollout.timeout }, dependents))
+        let (app, (joined, accounts)) = (draft.release().clone(), rejoin(engine, locks, draft).boxed().await?);
+        let mut left = Vec::new();
+        for Binding { provider, .. } in Bindings::in_all(&draft.inventory.records)? {
+            if joined.iter().all(|it| it.provider.release != provider) && !left.contains(&provider) {
+                left.push(provider);
+            }
+        }
+        Ok((Self { app, offers, joined, accounts, left, timeout: draft.rollout.timeout }, dependents))
+    }
+
+    /// Whether the commit makes, changes or leaves a provider, or sets up an account. If not, all that it writes beyond
+    /// the app's own release is its entry in the list of a provider that it joins.
+    pub(crate) fn writes_beyond_release(&self) -> bool {
+        let writes_provider = |joined: &Joined| joined.install.is_some() || joined.change.is_some();
+        self.joined.iter().any(writes_provider) || !self.left.is_empty() || !self.accounts.is_empty()
     }
 
     /// The installs of the providers that do not exist yet.
@@ -53,13 +74,21 @@ impl Membership {
         self.joined.iter().filter_map(|joined| joined.install.as_deref())
     }
 
-    pub(crate) fn changes_a_provider(&self) -> bool {
-        self.new_providers().next().is_some() || !self.left.is_empty()
-    }
-
-    pub(crate) async fn preview_joining(&mut self, preview: Preview, report: &mut Report) -> Result<()> {
-        for install in self.joined.iter_mut().filter_map(|joined| joined.install.as_mut()) {
-            install.preview(preview, report).await?;
+    /// With `lacks_namespace`, the app's is yet to be created.
+    pub(crate) async fn preview_joining(
+        &mut self,
+        engine: &Engine,
+        preview: Preview,
+        lacks_namespace: bool,
+        report: &mut Report,
+    ) -> Result<()> {
+        for Joined { install, change, .. } in &mut self.joined {
+            if let Some(change) = install.as_deref_mut().or(change.as_mut().map(|along| &mut along.change)) {
+                change.preview(preview, report).await?;
+            }
+        }
+        for account in &self.accounts {
+            account.preview(engine, preview, lacks_namespace, report).await?;
         }
         Ok(())
     }
@@ -73,7 +102,7 @@ impl Membership {
 
     /// Lists the app with each provider, and then installs those that are new: a dead run's provider can thus be found.
     pub(crate) async fn join(&mut self, engine: &Engine, report: &mut Report) -> Result<()> {
-        for Joined { offer, provider, install } in &mut self.joined {
+        for Joined { offer, provider, install, .. } in &mut self.joined {
             engine.check().await?;
             if !offer.consumers.contains(&self.app) {
                 offer.consumers.push(self.app.clone());
@@ -83,6 +112,28 @@ impl Membership {
                 let installed = commit(*install, report).await;
                 installed.map_err(|error| error.during(format!("cannot install the provider {}", provider.release)))?;
             }
+        }
+        Ok(())
+    }
+
+    /// Changes the providers that go along with the app, gives up their Leases, and sets up the accounts.
+    ///
+    /// The app's revision is pending by now. So it keeps its providers from going, it tells the next run what a killed
+    /// one was doing to them, and a failure here is undone like any other.
+    pub(crate) async fn provide(&mut self, engine: &Engine, locks: &Locks, report: &mut Report) -> Result<()> {
+        let changed = async {
+            for Joined { provider, change, .. } in &mut self.joined {
+                let Some(along) = change.take() else { continue };
+                let changed = commit(along.change, report).await;
+                changed.map_err(|error| error.during(format!("cannot change the provider {}", provider.release)))?;
+            }
+            Ok::<_, Error>(())
+        };
+        let changed = changed.await;
+        locks.unlock_others(&self.app).await;
+        changed?;
+        for account in &self.accounts {
+            account.make(engine, report).await?;
         }
         Ok(())
     }
@@ -105,6 +156,7 @@ impl Membership {
         report: &mut Report,
     ) -> Result<()> {
         let used = Bindings::of(&deployed.record)?.bindings;
+        account::leave(engine, &self.app, &deployed.inventory.records, &used).await?;
         let mut providers = leaving::providers_of(&self.app, &self.offers, &deployed.inventory.records)?;
         providers.retain(|provider| used.iter().all(|binding| binding.provider != *provider));
         let settled = self.departure().settle_all(engine, locks, providers, report).await;
@@ -123,7 +175,7 @@ async fn dependents(engine: &Engine, offers: &Offers, draft: &Draft) -> Result<D
     })
 }
 
-/// A provider has a namespace already, shares nothing itself, and is not rolled back.
+/// A provider has a namespace already, shares nothing itself, and is rolled back only along with its app.
 async fn commit(mut install: Change, report: &mut Report) -> Result<()> {
     let engine = install.engine().clone();
     let committed = async {
@@ -135,7 +187,7 @@ async fn commit(mut install: Change, report: &mut Report) -> Result<()> {
 }
 
 /// Locks the providers of the revision that a rollback brings back, and checks that they still fit.
-async fn rejoin(engine: &Engine, locks: &Locks, draft: &Draft) -> Result<Vec<Joined>> {
+async fn rejoin(engine: &Engine, locks: &Locks, draft: &Draft) -> Result<(Vec<Joined>, Vec<Account>)> {
     let Draft { record, rollout, inventory, .. } = draft;
     let (mut bindings, current) = (Bindings::of(record)?.bindings, Bindings::in_all(&inventory.records)?);
     if !rollout.move_dependencies {
@@ -149,7 +201,7 @@ async fn rejoin(engine: &Engine, locks: &Locks, draft: &Draft) -> Result<Vec<Joi
     }
     // Every run takes its Leases in this order.
     bindings.sort_by(|a, b| a.chart.cmp(&b.chart));
-    let mut providers = Vec::<Joined>::new();
+    let (mut providers, mut accounts) = (Vec::<Joined>::new(), Vec::new());
     for binding in &bindings {
         let Binding { dependency, provider, .. } = binding;
         match Prior::of(dependency, &inventory.records)? {
@@ -158,15 +210,28 @@ async fn rejoin(engine: &Engine, locks: &Locks, draft: &Draft) -> Result<Vec<Joi
             Prior::Shared(prior) if prior.provider != *provider => {
                 return Err(would_move(dependency, &prior.provider.to_string(), &provider.to_string()));
             }
-            Prior::Shared(_) | Prior::Nothing => {}
+            Prior::Shared(prior) => guard_account(&prior, &binding.declaration)?,
+            Prior::Nothing => {}
         }
         let tenure = if current.iter().any(|it| it.provider == *provider) { Tenure::Using } else { Tenure::New };
         let search = Search { app: draft.release(), rollout, dependency, needs: binding.needs() };
-        let joined = search.join(engine, locks, provider, tenure).await?.map_err(|why| no_longer_fits(binding, why))?;
-        search.say(engine.events(), format!("using the provider {provider}"));
-        if providers.iter().all(|other| other.provider.release != *provider) {
+        let is_first = providers.iter().all(|other| other.provider.release != *provider);
+        let followed = match tenure {
+            Tenure::Using if is_first && draft.action == Action::Rollback => {
+                following::roll_back(engine, locks, &search, binding, &inventory.records).await?
+            }
+            _ => None,
+        };
+        let mut joined = match followed {
+            Some(joined) => joined,
+            None => search.join(engine, locks, provider, tenure).await?.map_err(|why| no_longer_fits(binding, why))?,
+        };
+        search.say(engine.events(), joined.news());
+        joined.provider.prefer_primary();
+        accounts.extend(Account::wanted(engine, &search, &joined, &inventory.records).await?);
+        if is_first {
             providers.push(joined);
         }
     }
-    Ok(providers)
+    Ok((providers, accounts))
 }

@@ -5,21 +5,26 @@
 //! count. Whoever joins or leaves holds the provider's Lease.
 //!
 //! This is a layer over the operations on one release, which know nothing of it. It shapes a revision through
-//! `Overrides` and `Dependents`, and installs and uninstalls providers as the releases that they are.
+//! `Overrides` and `Dependents`, and installs, changes and uninstalls providers as the releases that they are.
 
+mod account;
 mod arrangement;
 mod binding;
 pub(crate) mod commands;
 mod declaration;
+mod following;
 mod guards;
 mod leaving;
 mod matching;
 mod membership;
+mod names;
 mod offer;
 mod provider;
+mod public_values;
 mod settings;
 mod templates;
 mod wishes;
+mod workload;
 
 pub(crate) use self::arrangement::Arrangement;
 pub use self::commands::{Provided, Terms};

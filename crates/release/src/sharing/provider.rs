@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 
 use super::declaration::{Image, Needs};
 use super::offer::Offer;
+use super::public_values;
+use super::workload::Workload;
 use crate::error::Result;
 use crate::id::ReleaseId;
 use crate::manifest;
@@ -26,6 +28,10 @@ pub(super) struct Provider {
     pub(super) secrets: Vec<String>,
     /// Computed.
     pub(super) values: Value,
+    pub(super) record: Record,
+    /// A later revision has failed or is pending.
+    pub(super) is_unsettled: bool,
+    workloads: Vec<Workload>,
 }
 
 #[derive(Clone)]
@@ -34,6 +40,7 @@ pub(super) struct Service {
     host: String,
     ports: Vec<(String, u64)>,
     is_headless: bool,
+    selector: Value,
 }
 
 impl Provider {
@@ -41,7 +48,15 @@ impl Provider {
     pub(super) async fn behind(cluster: &Cluster, offer: &Offer) -> Result<Result<Self, String>> {
         let mut history = History::read(cluster, &offer.provider()).await?;
         let revisions = history.revisions();
-        let revision = match (revisions.latest().map(|latest| latest.status), revisions.deployed()) {
+        // A run that is killed between superseding one revision and finishing the next leaves neither deployed.
+        let is_between = revisions.latest().is_some_and(|latest| {
+            matches!(latest.abandoned.unwrap_or(latest.status), Status::PendingUpgrade | Status::PendingRollback)
+        });
+        let deployed = match revisions.deployed() {
+            None if is_between && offer.is_made => history.last_that_worked().await,
+            deployed => deployed,
+        };
+        let revision = match (revisions.latest().map(|latest| latest.status), deployed) {
             (None, _) => return Ok(Err("its release is gone".into())),
             (Some(status @ Status::Uninstalling), _) | (Some(status), None) => {
                 return Ok(Err(format!("it is {status}, and not deployed")));
@@ -52,7 +67,8 @@ impl Provider {
         if !offer.is_for(&record) {
             return Ok(Err("the release that was shared is gone, and this one of the same name is not shared".into()));
         }
-        Self::of(history.release(), &record).map(Ok)
+        let is_unsettled = revisions.latest().is_some_and(|latest| latest.number != revision);
+        Ok(Ok(Self { is_unsettled, ..Self::of(history.release(), &record)? }))
     }
 
     pub(super) fn of(release: &ReleaseId, record: &Record) -> Result<Self> {
@@ -78,7 +94,27 @@ impl Provider {
             services,
             secrets,
             values: record.computed_values()?,
+            record: record.clone(),
+            is_unsettled: false,
+            workloads: objects.iter().filter_map(Workload::of).collect(),
         })
+    }
+
+    /// Puts the Services of read-only replicas last, for an app whose account is made where it connects.
+    pub(super) fn prefer_primary(&mut self) {
+        let workloads = &self.workloads;
+        self.services.sort_by_key(|service| {
+            let mut behind = workloads.iter().filter(|it| it.is_selected_by(&service.selector));
+            behind.any(Workload::is_replica)
+        });
+    }
+
+    /// Its workloads, in the order of the Services that lead to them.
+    pub(super) fn servers(&self) -> Vec<&Workload> {
+        let mut servers: Vec<_> = self.workloads.iter().collect();
+        servers
+            .sort_by_key(|it| self.services.iter().take_while(|service| !it.is_selected_by(&service.selector)).count());
+        servers
     }
 
     /// Why a consumer cannot use it, if so.
@@ -124,7 +160,11 @@ impl Provider {
             "Release": self.release.name,
             "Namespace": self.release.namespace,
             "Version": self.version,
+            "Values": public_values::of(&self.record, &self.values),
         });
+        if let Some(server) = self.servers().first() {
+            shared["Image"] = server.pod()["containers"][0]["image"].clone();
+        }
         // Without a Secret the field is missing, so that a template that needs it fails.
         if let Some(secret) = secrets.first() {
             shared["Secret"] = secret.as_str().into();
@@ -139,7 +179,8 @@ impl Service {
         let port = |port: &Value| Some((port["name"].as_str().unwrap_or_default().to_owned(), port["port"].as_u64()?));
         let ports: Vec<_> = spec["ports"].as_array()?.iter().filter_map(port).collect();
         let host = format!("{name}.{}.svc", object.namespace().unwrap_or(namespace));
-        (!ports.is_empty()).then(|| Self { name: name.into(), host, ports, is_headless: spec["clusterIP"] == "None" })
+        let (is_headless, selector) = (spec["clusterIP"] == "None", spec["selector"].clone());
+        (!ports.is_empty()).then(|| Self { name: name.into(), host, ports, is_headless, selector })
     }
 
     fn described(&self) -> Value {

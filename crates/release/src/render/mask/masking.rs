@@ -139,6 +139,7 @@ impl Mask {
         for (field, value) in fields {
             match (field.as_str(), value) {
                 ("values", values) => self.values(values),
+                ("metadata", metadata) => self.metadata(metadata),
                 ("schema", schema) => self.file(schema),
                 ("templates" | "files", Value::Array(files)) => {
                     for file in files {
@@ -151,6 +152,17 @@ impl Mask {
                     }
                 }
                 _ => {}
+            }
+        }
+    }
+
+    /// rk's own annotations hold the values that stand in for shared subcharts.
+    pub(super) fn metadata(&self, metadata: &mut Value) {
+        let annotations = metadata.get_mut("annotations").and_then(Value::as_object_mut).into_iter().flatten();
+        for (_, text) in annotations.filter(|(key, _)| key.starts_with("release.rk/")) {
+            if let Some(mut stored) = text.as_str().and_then(|json| serde_json::from_str::<Value>(json).ok()) {
+                self.tree(&mut stored, SmallNumbers::Shown);
+                *text = stored.to_string().into();
             }
         }
     }

@@ -43,8 +43,9 @@ pub(super) fn record(record: &mut Record, job: &Job, draws: &[Draw]) -> Result<(
     mask.values(&mut given);
     mask.values(&mut computed);
     let [chart, given] = [chart, given].map(|it| raw(rk_yaml::to_json(&it)));
-    record.content =
-        Content { chart, config: given, manifest: mask.stream(&manifest), metadata: content.metadata.clone() }.into();
+    let mut metadata = content.metadata.clone();
+    mask.metadata(&mut metadata);
+    record.content = Content { chart, config: given, manifest: mask.stream(&manifest), metadata }.into();
     (record.inputs, record.masked_values) = (None, Some(computed.into()));
     record.info.notes = mask.prose(record.notes());
     for hook in &mut record.hooks {

@@ -1,0 +1,258 @@
+//! Upgrades and rolls back a provider that rk made along with the app that alone uses it.
+//!
+//! The app changes what it has brought, as with a private copy. It undoes nothing that others did to the provider,
+//! whether an earlier consumer or a user by hand.
+
+use rk_chart::Chart;
+use rk_template::Version;
+use serde_json::Value;
+
+use super::binding::{Binding, Bindings, Supply};
+use super::matching::{Joined, Search, Tenure, provider_spec};
+use super::names::digest;
+use super::provider::Provider;
+use super::wishes::{Path, Wishes};
+use crate::change::{Change, Dependents, Draft};
+use crate::deploy::{Overrides, Start};
+use crate::engine::Engine;
+use crate::error::{Error, ErrorKind, Result};
+use crate::id::ReleaseId;
+use crate::locks::Locks;
+use crate::options::{Reuse, Spec};
+use crate::record::{Record, Status};
+use crate::rollback;
+use crate::state::Intent;
+use crate::store::History;
+
+/// The provider's change is complete before the app's begins, so what it drops must be there for the app's undo.
+const DEPENDENTS: Dependents = Dependents { need_a_deployed_revision: true, need_dropped_data: true };
+
+/// What an app's revisions in effect say of one provider.
+pub(super) struct Past<'a> {
+    records: &'a [Record],
+    /// The oldest first.
+    supplies: Vec<Supply>,
+    /// Another of the app's dependencies uses it too.
+    has_sibling: bool,
+}
+
+impl<'a> Past<'a> {
+    pub(super) fn of(records: &'a [Record], dependency: &str, joined: &Joined) -> Result<Self> {
+        let mut bindings = Bindings::in_all(records)?;
+        bindings.retain(|it| it.provider == joined.provider.release);
+        let has_sibling = bindings.iter().any(|it| it.dependency != dependency);
+        let supplies = bindings.into_iter().filter_map(|it| it.supply).filter(|it| it.since == joined.offer.since);
+        Ok(Self { records, supplies: supplies.collect(), has_sibling })
+    }
+
+    /// `None` if someone else has changed the provider since.
+    fn standing(&self, provider: &Provider) -> Option<&Supply> {
+        self.supplies.iter().rfind(|supply| is_at(&provider.record, supply.revision))
+    }
+
+    /// Whether a run of the app has left the provider half changed.
+    fn has_broken_off(&self, provider: &Provider) -> bool {
+        provider.is_unsettled && self.records.iter().any(|record| record.status() != Status::Deployed)
+    }
+
+    /// What the app's next revision brings to a provider that rk made.
+    pub(super) fn supply(&self, joined: &Joined, wishes: &Wishes, spec: &Spec) -> Option<Supply> {
+        let before = joined.change.as_ref().map_or(&joined.provider, |change| &change.before);
+        let standing = self.standing(before).filter(|_| joined.install.is_none());
+        joined.offer.is_made.then(|| Supply {
+            since: joined.offer.since.clone(),
+            revision: standing
+                .filter(|_| joined.change.is_none())
+                .map_or(joined.provider.record.revision, |it| it.revision),
+            base: standing.map_or(before.record.revision, |it| it.base),
+            version: wishes.copy.metadata().version().into(),
+            digest: copy_digest(&wishes.copy, spec),
+            paths: wishes.paths(),
+        })
+    }
+}
+
+/// The provider that the app has used so far, with its upgrade if the app has one for it. `None` if it will not do.
+pub(super) async fn upgrade(
+    engine: &Engine,
+    locks: &Locks,
+    search: &Search<'_>,
+    start: &Start,
+    wishes: &Wishes,
+    release: &ReleaseId,
+) -> Result<Option<Joined>> {
+    let Ok(joined) = search.reach(engine, locks, release, Tenure::Using).await? else { return Ok(None) };
+    let (provider, past) = (&joined.provider, Past::of(&start.in_effect, search.dependency, &joined)?);
+    let fits = provider.mismatch(search.needs).is_none();
+    if !joined.offer.is_made || past.has_sibling || (!fits && search.rollout.move_dependencies) {
+        return Ok(fits.then_some(joined));
+    }
+    let news = News::of(provider, &past, wishes, start.spec()).await?;
+    // Only a rendering tells what a post-renderer makes of the provider this time.
+    let may_change = news.is_any() || start.spec().post_renderer.is_some();
+    if !may_change || !is_alone(engine, search, &joined).await {
+        return Ok(fits.then_some(joined));
+    }
+    if let Some(why) = news.objection(provider, &past, wishes, fits) {
+        search.say(engine.events(), format!("the provider {release} stays as it is: {why}"));
+        return Ok(fits.then_some(joined));
+    }
+
+    let spec = Spec {
+        values: wishes.over(provider.record.given_values()?.into(), &news.withdrawn),
+        reuse: Reuse::Nothing,
+        description: format!("Upgraded along with {}", search.app.name),
+        ..provider_spec(search.app, start.spec(), wishes)
+    };
+    let engine = &engine.in_namespace(&release.namespace);
+    let drafted = async {
+        Start::open(engine, locks, release, &spec, Intent::Upgrade).await?.draft(engine, Overrides::default()).await
+    };
+    let draft = drafted.await.map_err(|error| error.during(format!("cannot upgrade the provider {release}")))?;
+    if !news.is_any() && draft.record.manifest() == provider.record.manifest() {
+        return Ok(fits.then_some(joined));
+    }
+    changed(engine, search, joined, draft).await.map(Some)
+}
+
+/// The provider of the `binding` that a rollback brings back, with its own rollback if the app has changed it since.
+/// `None` if it will not do.
+pub(super) async fn roll_back(
+    engine: &Engine,
+    locks: &Locks,
+    search: &Search<'_>,
+    binding: &Binding,
+    in_effect: &[Record],
+) -> Result<Option<Joined>> {
+    let release = &binding.provider;
+    let Ok(joined) = search.reach(engine, locks, release, Tenure::Using).await? else { return Ok(None) };
+    let (provider, past) = (&joined.provider, Past::of(in_effect, search.dependency, &joined)?);
+    let fits = provider.mismatch(search.needs).is_none();
+    let Some(now) = past.standing(provider).filter(|_| joined.offer.is_made && !past.has_sibling) else {
+        return Ok(fits.then_some(joined));
+    };
+    let then = binding.supply.as_ref().filter(|then| (&then.since, then.base) == (&now.since, now.base));
+    let target = then.map_or(now.base, |then| then.revision);
+    if is_at(&provider.record, target) && !past.has_broken_off(provider) {
+        return Ok(fits.then_some(joined));
+    }
+    if !is_alone(engine, search, &joined).await {
+        search.say(engine.events(), format!("the provider {release} stays as it is: other apps use it too"));
+        return Ok(fits.then_some(joined));
+    }
+
+    let engine = &engine.in_namespace(&release.namespace);
+    let rollout = search.rollout.clone().rollback_description(format!("Rolled back along with {}", search.app.name));
+    let drafted = async {
+        let stored = stored_as(engine, release, target).await?;
+        rollback::requested(engine, locks, release, Some(stored), &rollout).await
+    };
+    let mut draft = drafted.await.map_err(|error| error.during(format!("cannot roll back the provider {release}")))?;
+    draft.record.info.rollback_revision = Some(target);
+    changed(engine, search, joined, draft).await.map(Some)
+}
+
+/// What an upgrade of the app has for its provider.
+struct News {
+    /// The app's copy of the chart is not the one that it had before.
+    has_other_copy: bool,
+    /// That, or its version is above the provider's.
+    has_chart: bool,
+    differing: Vec<Path>,
+    withdrawn: Vec<Path>,
+    has_broken_off: bool,
+}
+
+impl News {
+    async fn of(provider: &Provider, past: &Past<'_>, wishes: &Wishes, spec: &Spec) -> Result<Self> {
+        let digest = copy_digest(&wishes.copy, spec);
+        let has_other_copy = past.supplies.iter().any(|supply| supply.digest != digest);
+        let unmet = wishes.unmet_by(provider).await;
+        let mut differing = unmet.differing;
+        for global in unmet.unused {
+            if wishes.is_read(&global, provider).await {
+                differing.push(global);
+            }
+        }
+        // A revision without a supply still tells what its user gave.
+        let given = past.records.iter().flat_map(|record| wishes.given_to(record));
+        let set = past.supplies.iter().flat_map(|supply| supply.paths.clone()).chain(given).collect();
+        Ok(Self {
+            has_other_copy,
+            has_chart: has_other_copy || versions(wishes, provider).is_some_and(|(own, its)| own > its),
+            differing,
+            withdrawn: wishes.withdrawn(set, past.records, &Value::from(provider.record.given_values()?)),
+            has_broken_off: past.has_broken_off(provider),
+        })
+    }
+
+    fn is_any(&self) -> bool {
+        self.has_chart || self.has_broken_off || !self.differing.is_empty() || !self.withdrawn.is_empty()
+    }
+
+    /// Why the upgrade would undo what others did, or do more than the app's user asked for.
+    fn objection(&self, provider: &Provider, past: &Past<'_>, wishes: &Wishes, fits: bool) -> Option<String> {
+        let (own, its) = (wishes.copy.metadata().version(), provider.version.as_str());
+        let is_the_apps = own == its || past.supplies.iter().any(|supply| supply.version == its);
+        if !is_the_apps && versions(wishes, provider).is_none_or(|(own, its)| own < its) {
+            return Some(format!("its chart {its} is newer than this app's copy, {own}"));
+        }
+        // A new major version may not open the data, and this app has so far run with the old one.
+        if fits && !self.has_other_copy && own.split('.').next() != its.split('.').next() {
+            return Some(format!("its chart {its} has another major version than this app's copy, {own}"));
+        }
+        let mut overridden = self.differing.clone();
+        overridden.retain(|path| past.records.iter().all(|record| wishes.is_as_in(record, path)));
+        (past.standing(provider).is_none() && !overridden.is_empty())
+            .then(|| format!("someone else has changed {}", wishes.names(&overridden)))
+    }
+}
+
+async fn is_alone(engine: &Engine, search: &Search<'_>, joined: &Joined) -> bool {
+    joined.offer.live_consumers(engine).await.iter().all(|consumer| consumer.release == *search.app)
+}
+
+/// `joined` as it will be after `draft`.
+async fn changed(engine: &Engine, search: &Search<'_>, joined: Joined, draft: Draft) -> Result<Joined> {
+    let release = joined.provider.release.clone();
+    let provider = Provider::of(&release, &draft.record)?;
+    if let Some(why) = provider.mismatch(search.needs) {
+        let message = format!("changed along with this app, the provider {release} would not fit it: {why}");
+        return Err(Error::new(ErrorKind::Refused, message).hint("bring the values in line with the sharing file"));
+    }
+    let change = Change::prepare(engine, draft, DEPENDENTS).await;
+    let change = change.map_err(|error| error.during(format!("cannot change the provider {release}")))?;
+    Ok(joined.changed(provider, change))
+}
+
+/// Whether `record` is that revision, or a rollback to it.
+fn is_at(record: &Record, revision: u32) -> bool {
+    record.revision == revision || record.rollback_revision() == Some(revision)
+}
+
+/// The history may have been trimmed to a rollback that has the content of `revision`.
+async fn stored_as(engine: &Engine, release: &ReleaseId, revision: u32) -> Result<u32> {
+    let mut history = History::read(engine.cluster(), release).await?;
+    for number in history.revisions().numbers().into_iter().filter(|number| *number >= revision) {
+        if history.record(number).await.is_ok_and(|record| is_at(&record, revision)) {
+            return Ok(number);
+        }
+    }
+    Ok(revision)
+}
+
+/// Those of the app's copy and of the provider.
+fn versions(wishes: &Wishes, provider: &Provider) -> Option<(Version, Version)> {
+    wishes.copy.metadata().version().parse().ok().zip(provider.version.parse().ok())
+}
+
+fn copy_digest(copy: &Chart, spec: &Spec) -> String {
+    fn of_chart(chart: &Chart) -> String {
+        let files = chart.templates().chain(chart.files()).map(|file| digest([file.name().as_bytes(), file.data()]));
+        let mut parts: Vec<_> = files.chain(chart.subcharts().iter().map(of_chart)).collect();
+        // A folder and its archive list their files in different orders.
+        parts.sort();
+        digest(parts.into_iter().chain([chart.metadata().version().into(), chart.default_values().to_string()]))
+    }
+    digest([of_chart(copy), spec.post_renderer.is_some().to_string()])
+}
