@@ -18,12 +18,12 @@ pub struct Report {
 
 impl Report {
     /// The objects that were written or deleted, in the order of the phases: the Namespace, the chart's CRDs, new
-    /// providers, the release's own objects, and those that it no longer has.
+    /// or changed providers, accounts' Secrets, the release's own objects, and those that it no longer has.
     pub fn objects(&self) -> &[Entry] {
         &self.objects
     }
 
-    /// The writes of the hooks' objects, in the order in which the hooks ran.
+    /// The writes of the hooks' objects, in the order in which the hooks ran. The Jobs of accounts come first.
     pub fn hooks(&self) -> &[Entry] {
         &self.hooks
     }

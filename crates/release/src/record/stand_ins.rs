@@ -7,21 +7,21 @@ use serde_json::{Map, Value};
 const FORMAT: u32 = 1;
 
 /// They are kept apart from the given values and the defaults, since Helm would reuse those for a private copy.
+///
+/// The subcharts' conditions, which the templates saw as false, are not among them: computed values are often fed to
+/// the next upgrade, which would then leave the providers.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
 pub(crate) struct StandIns {
     version: u32,
-    /// Over the chart's defaults, and beneath what the user gave.
-    pub(crate) beneath: Map<String, Value>,
-    /// Over both.
-    pub(crate) above: Map<String, Value>,
+    values: Map<String, Value>,
 }
 
 impl StandIns {
     pub(crate) const ANNOTATION: &str = "release.rk/stand-ins";
 
-    pub(crate) fn new(beneath: Map<String, Value>, above: Map<String, Value>) -> Self {
-        Self { version: FORMAT, beneath, above }
+    pub(crate) fn new(values: Map<String, Value>) -> Self {
+        Self { version: FORMAT, values }
     }
 
     /// `None` for a format that this rk does not know.
@@ -29,12 +29,10 @@ impl StandIns {
         serde_json::from_str(annotation).ok().filter(|read: &Self| read.version == FORMAT)
     }
 
-    /// Puts them into the values that were `computed` from the `given` ones.
-    pub(super) fn put_into(self, computed: &mut Value, given: &Value) {
-        let mut beneath = self.beneath;
-        remove_given(&mut beneath, given);
-        merge_values(computed, &beneath.into());
-        merge_values(computed, &self.above.into());
+    /// Puts them into the `computed` values, beneath the `given` ones.
+    pub(super) fn put_into(mut self, computed: &mut Value, given: &Value) {
+        remove_given(&mut self.values, given);
+        merge_values(computed, &self.values.into());
     }
 }
 

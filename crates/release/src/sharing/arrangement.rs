@@ -107,9 +107,8 @@ impl Arrangement {
         let stored = Bindings { version: FORMAT, bindings: self.bindings.clone(), left: self.left.clone() };
         let (mut annotations, mut inputs) = (vec![(ANNOTATION, json!(stored).to_string())], None);
         if !self.bindings.is_empty() {
-            let stand_ins = self.stand_ins();
-            inputs = Some(self.with_stand_ins(given, &stand_ins)?);
-            annotations.push((StandIns::ANNOTATION, json!(stand_ins).to_string()));
+            inputs = Some(self.with_stand_ins(given)?);
+            annotations.push((StandIns::ANNOTATION, json!(StandIns::new(self.stand_in_values())).to_string()));
         }
         Ok(Overrides {
             inputs,
@@ -121,30 +120,28 @@ impl Arrangement {
     }
 
     /// What the app gets in place of the shared subcharts.
-    fn stand_ins(&self) -> StandIns {
-        let (mut beneath, mut above) = (Values::new(), Values::new());
-        for StandIn { values, switch } in &self.stand_ins {
-            beneath.add_beneath(values.clone());
+    fn stand_in_values(&self) -> Map<String, Value> {
+        let mut all = Values::new();
+        self.stand_ins.iter().for_each(|stand_in| all.add_beneath(stand_in.values.clone()));
+        all.merged().as_object().cloned().unwrap_or_default()
+    }
+
+    /// Silences the shared subcharts, and gives the app their stand-ins.
+    fn with_stand_ins(&self, given: &Inputs) -> Result<Inputs> {
+        let keys: Vec<_> = self.bindings.iter().map(|binding| binding.dependency.as_str()).collect();
+        let mut values = given.values.clone();
+        let chart = given.chart.with_silent_dependencies(&keys, &values)?;
+        for StandIn { values: stand_in, switch } in &self.stand_ins {
+            values.add_beneath(stand_in.clone());
             // Apps go by the switch to tell whether they have a copy of their own. It stays on if a private dependency
             // goes by it as well.
             if !switch.is_empty() && !self.private_switches.contains(switch) {
                 let keys = switch.rsplit('.').take(rk_yaml::MAX_DEPTH);
                 if let Value::Object(off) = keys.fold(json!(false), |inner, key| json!({key: inner})) {
-                    above.add_json(off);
+                    values.add_json(off);
                 }
             }
         }
-        let [beneath, above] = [beneath, above].map(|it| it.merged().as_object().cloned().unwrap_or_default());
-        StandIns::new(beneath, above)
-    }
-
-    /// Silences the shared subcharts, and gives the app their stand-ins.
-    fn with_stand_ins(&self, given: &Inputs, stand_ins: &StandIns) -> Result<Inputs> {
-        let keys: Vec<_> = self.bindings.iter().map(|binding| binding.dependency.as_str()).collect();
-        let mut values = given.values.clone();
-        let chart = given.chart.with_silent_dependencies(&keys, &values)?;
-        values.add_beneath(stand_ins.beneath.clone());
-        values.add_json(stand_ins.above.clone());
         Ok(Inputs { chart: chart.into(), values })
     }
 

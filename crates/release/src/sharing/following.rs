@@ -154,9 +154,7 @@ pub(super) async fn roll_back(
 
 /// What an upgrade of the app has for its provider.
 struct News {
-    /// The app's copy of the chart is not the one that it had before.
-    has_other_copy: bool,
-    /// That, or its version is above the provider's.
+    /// The app's copy of the chart is not the one that it had before, or its version is above the provider's.
     has_chart: bool,
     differing: Vec<Path>,
     withdrawn: Vec<Path>,
@@ -178,7 +176,6 @@ impl News {
         let given = past.records.iter().flat_map(|record| wishes.given_to(record));
         let set = past.supplies.iter().flat_map(|supply| supply.paths.clone()).chain(given).collect();
         Ok(Self {
-            has_other_copy,
             has_chart: has_other_copy || versions(wishes, provider).is_some_and(|(own, its)| own > its),
             differing,
             withdrawn: wishes.withdrawn(set, past.records, &Value::from(provider.record.given_values()?)),
@@ -197,8 +194,9 @@ impl News {
         if !is_the_apps && versions(wishes, provider).is_none_or(|(own, its)| own < its) {
             return Some(format!("its chart {its} is newer than this app's copy, {own}"));
         }
-        // A new major version may not open the data, and this app has so far run with the old one.
-        if fits && !self.has_other_copy && own.split('.').next() != its.split('.').next() {
+        // Another major version may not open the data, and this app's user has never seen a step from the provider's.
+        let has_its_major = |version: &str| version.split('.').next() == its.split('.').next();
+        if fits && !has_its_major(own) && !past.supplies.iter().any(|supply| has_its_major(&supply.version)) {
             return Some(format!("its chart {its} has another major version than this app's copy, {own}"));
         }
         let mut overridden = self.differing.clone();
