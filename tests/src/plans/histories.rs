@@ -3,6 +3,7 @@
 //! Each must end with exactly the reviewed changes, or with a refusal and no write. After a refusal, the same change is
 //! made without a plan: if that gives exactly the reviewed changes, the refusal was needless.
 
+use std::collections::HashMap;
 use std::sync::Once;
 
 use fastrand::Rng;
@@ -60,6 +61,8 @@ fn object(name: &str, rng: &mut Rng) -> Value {
 
 struct History<'a> {
     sandbox: &'a Sandbox<'a>,
+    /// The path of each kind, which takes the sandbox a discovery to find.
+    collections: &'a HashMap<&'a str, String>,
     way: Way,
     /// Of the set or release, and the end of its objects' names.
     name: String,
@@ -98,14 +101,16 @@ impl History<'_> {
     }
 
     fn state(&self, kinds: &[&str]) -> State {
-        let all = kinds.iter().flat_map(|kind| self.sandbox.list(kind));
+        let all = kinds
+            .iter()
+            .flat_map(|kind| items(&self.sandbox.api().get(&self.collections[kind]).unwrap()["items"]).to_vec());
         all.map(|object| (object["metadata"]["name"].as_str().unwrap().to_owned(), object)).collect()
     }
 
     /// The server may refuse a deed, for want of its object.
     fn stranger(&mut self, planned: &Value) {
         let (name, api) = (self.any_name(), self.sandbox.api());
-        let collection = self.sandbox.collection(kind_of(&name));
+        let collection = &self.collections[kind_of(&name)];
         let (path, drawn) = (format!("{collection}/{name}?fieldManager=stranger"), object(&name, &mut self.rng));
         let (key, value) =
             (["a", "b", "z"][self.rng.usize(..3)], [json!("1"), json!("2"), Value::Null][self.rng.usize(..3)].clone());
@@ -185,12 +190,16 @@ fn run(way: Way) {
         }));
     });
     write_chart(&sandbox);
+    let collections = KINDS.into_iter().chain(["Secret"]).map(|kind| (kind, sandbox.collection(kind))).collect();
     let (recipient, wanted, mut ends) = (new_key(&sandbox), number_from("RK_PLAN_HISTORIES", 8), Vec::new());
     for seed in number_from("RK_PLAN_SEED", 0)..u64::MAX {
         let rng = Rng::with_seed(seed * 4 + way as u64);
-        ends.extend(History { sandbox: &sandbox, way, name: format!("h{seed}"), rng }.run(&recipient));
-        for kind in KINDS.into_iter().chain(["Secret"]) {
-            sandbox.api().delete(&sandbox.collection(kind)).unwrap().ok().unwrap();
+        ends.extend(
+            History { sandbox: &sandbox, collections: &collections, way, name: format!("h{seed}"), rng }
+                .run(&recipient),
+        );
+        for collection in collections.values() {
+            sandbox.api().delete(collection).unwrap().ok().unwrap();
         }
         if ends.len() as u64 == wanted {
             break;
