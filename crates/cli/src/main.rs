@@ -8,6 +8,7 @@ mod kubectl;
 mod kustomize;
 mod logging;
 mod output;
+mod planning;
 mod question;
 mod quit;
 mod reference;

@@ -7,10 +7,11 @@ use super::Ending;
 use super::applying::{Applying, PLANNED};
 use super::edit_last_applied::EditLastApplied;
 use super::last_applied::{SetLastApplied, ViewLastApplied};
+use crate::flags::Printing;
 use crate::flags::values::Switch;
-use crate::flags::{Opening, Printing};
 use crate::output::review::Review;
 use crate::output::{Format, Lines, Wording};
+use crate::planning::Opening;
 use crate::session::Session;
 use crate::{chart, question};
 

@@ -51,7 +51,7 @@ pub(crate) fn parse(words: &[OsString], as_kubectl: bool) -> Parsed {
         Ok(line) => line,
         Err(error) => return refuse(&|| Diagnostic::from(&error).print()),
     };
-    if let Some(slip) = stray::detached_cascade(&line).or_else(|| flags::switched_off_for_a_plan(&line)) {
+    if let Some(slip) = stray::detached_cascade(&line).or_else(|| stray::switched_off_for_a_plan(&line)) {
         return stop(slip);
     }
     match line.parse::<Cli>() {

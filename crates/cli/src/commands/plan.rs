@@ -7,8 +7,8 @@ use rk_plan::PlanFile;
 
 use super::Ending;
 use super::applying::Applying;
-use crate::flags::Saving;
 use crate::output::review::Review;
+use crate::planning::Saving;
 use crate::session::Session;
 
 #[derive(Args)]

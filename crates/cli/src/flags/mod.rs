@@ -4,7 +4,6 @@ mod building;
 mod global;
 pub(crate) mod kuberc;
 mod line;
-mod planning;
 mod refused;
 mod shared;
 pub(crate) mod stray;
@@ -13,7 +12,6 @@ pub(crate) mod values;
 pub(crate) use building::Building;
 pub(crate) use global::Global;
 pub(crate) use line::{Line, with_root_settings};
-pub(crate) use planning::{Opening, Saving, switched_off_for_a_plan};
 pub(crate) use refused::{explain_usage, instead_of_helm, instead_of_kubectl};
 pub(crate) use shared::{
     Deleting, Filtering, Growing, Printing, Pruning, Running, ServerSide, Sources, Validating, Wait, WaitRules,

@@ -1,8 +1,9 @@
-//! Words that were not meant as operands: what a shell made of a pattern, or a flag's value after a space.
+//! Words that would not do what they were meant to: what a shell made of a pattern, or a flag's value after a space.
 
 use clap::{Arg, Command};
 
 use super::line::{Line, Spelling, Word};
+use super::values::boolean;
 use crate::diagnostic::Diagnostic;
 
 /// The slip behind the first operand of a line that cannot be parsed.
@@ -21,6 +22,17 @@ pub(crate) fn slip(line: &Line) -> Option<Diagnostic> {
 /// `delete job x --cascade orphan` parses, as a job called "orphan", and would delete what was meant to stay.
 pub(crate) fn detached_cascade(line: &Line) -> Option<Diagnostic> {
     line.words.windows(2).filter(|pair| ends_in(&pair[0], "cascade")).find_map(|pair| detached_value(line, pair))
+}
+
+/// Once parsed, `--atomic=false` cannot be told from no flag, and the plan's own setting would silently stand.
+pub(crate) fn switched_off_for_a_plan(line: &Line) -> Option<Diagnostic> {
+    line.given("plan")?;
+    let is_off = |flag: &&str| {
+        let value = line.given(flag).and_then(|spelling| spelling.value.as_ref()?.to_str());
+        value.is_some_and(|value| boolean(value) == Ok(false))
+    };
+    let flag = ["atomic", "check-first", "wait"].into_iter().find(is_off)?;
+    Some(Diagnostic::error(format!("--{flag}=false cannot be used with --plan")).hint("make the plan without it"))
 }
 
 fn ends_in(word: &Word, long: &str) -> bool {

@@ -9,7 +9,7 @@ use super::deploy::Upgrading;
 use super::narrator::Narrator;
 use super::{Session, print};
 use crate::chart::settings::Settings;
-use crate::flags::Saving;
+use crate::planning::Saving;
 use crate::terminal::print_line;
 
 #[derive(Args)]

@@ -1,4 +1,4 @@
-//! The flags for saving a plan, and for opening one.
+//! Saves a plan, and opens one, as the flags and the environment say.
 
 use std::path::PathBuf;
 
@@ -7,9 +7,7 @@ use clap::Args;
 use rk_apply::summary::Summary;
 use rk_plan::{Change, Key, PlanFile, Seal};
 
-use super::Line;
-use super::values::{Switch, boolean};
-use crate::diagnostic::Diagnostic;
+use crate::flags::values::Switch;
 use crate::output::review::Review;
 
 const PASSPHRASE: &str = "RK_PLAN_PASSPHRASE";
@@ -75,17 +73,6 @@ impl Opening {
         }
         Ok(Some(file.open(&keys)?))
     }
-}
-
-/// Once parsed, `--atomic=false` cannot be told from no flag, and the plan's own setting would silently stand.
-pub(crate) fn switched_off_for_a_plan(line: &Line) -> Option<Diagnostic> {
-    line.given("plan")?;
-    let is_off = |flag: &&str| {
-        let value = line.given(flag).and_then(|spelling| spelling.value.as_ref()?.to_str());
-        value.is_some_and(|value| boolean(value) == Ok(false))
-    };
-    let flag = ["atomic", "check-first", "wait"].into_iter().find(is_off)?;
-    Some(Diagnostic::error(format!("--{flag}=false cannot be used with --plan")).hint("make the plan without it"))
 }
 
 /// A secret that a CI job does not have comes as an empty variable.
