@@ -80,6 +80,8 @@ mod sharing;
 // The public front.
 mod deployment;
 
+mod staged;
+
 mod prepared;
 
 mod review;
