@@ -30,7 +30,7 @@ pub const KUBECTL: Program = Program {
     version: Some(KUBERNETES_VERSION),
     version_args: &["version", "--client"],
 };
-/// What `-k` runs.
+/// The reference for `rk kustomize` and `-k`.
 pub const KUSTOMIZE: Program =
     Program { name: "kustomize", package: "kustomize", version: Some("5.8.1"), version_args: &["version"] };
 /// The reference for `rk chart`.
