@@ -1,15 +1,18 @@
 //! Checks values against `values.schema.json`. No schema is ever downloaded, and no message quotes a value.
 
+mod offline;
 mod patterns;
+mod quick;
 
 use std::thread;
 
-use boon::{CompileError, Compiler, ErrorKind as Broken, InstanceToken, Schemas, UrlLoader, ValidationError};
+use boon::{CompileError, ErrorKind as Broken, InstanceToken, Schemas, ValidationError};
 use rk_core::{Remedy, Segment, hint};
 use rk_template::{Map, Value};
 use serde_json::Value as Json;
 
 use self::patterns::Patterns;
+use self::quick::Metaschemas;
 use crate::paths::values_key;
 use crate::resolve::Member;
 use crate::{Chart, Error, ErrorKind, File, Origin, Place, Result, Values};
@@ -72,6 +75,9 @@ fn subjects<'a>(member: &Member<'a>, values: &Map, scope: &[Segment]) -> Result<
 }
 
 fn check_all(subjects: &[Subject], given: &Values) -> Result<()> {
+    if pass_quickly(subjects) {
+        return Ok(());
+    }
     let mut report =
         Report { given, patterns: Patterns::default(), lines: String::new(), places: Vec::new(), located: 0 };
     subjects.iter().try_for_each(|subject| report.validate(subject))?;
@@ -80,6 +86,17 @@ fn check_all(subjects: &[Subject], given: &Values) -> Result<()> {
     }
     Err(Error::new(ErrorKind::Schema, format!("the values do not meet the chart's schema:{}", report.lines))
         .at(report.places))
+}
+
+/// `false` gives no verdict.
+fn pass_quickly(subjects: &[Subject]) -> bool {
+    let mut metaschemas = Metaschemas::default();
+    let passes = |subject: &Subject| {
+        let Ok(mut schema) = parse(subject.schema) else { return false };
+        Patterns::default().translate(&mut schema);
+        metaschemas.all_is_well(schema, &subject.values)
+    };
+    subjects.iter().all(|subject| quick::may_save_time(subject.schema.data())) && subjects.iter().all(passes)
 }
 
 /// The content of a `values.schema.json`, or what is wrong with it and where.
@@ -101,8 +118,7 @@ impl Report<'_> {
     fn validate(&mut self, Subject { chart, schema, values, scope }: &Subject) -> Result<()> {
         let mut schema = parse(schema).map_err(|cause| unusable(chart, cause))?;
         self.patterns.translate(&mut schema);
-        let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
-        compiler.use_loader(Box::new(Offline));
+        let (mut compiler, mut schemas) = (offline::compiler(), Schemas::new());
         compiler.add_resource(URL, schema).map_err(|cause| unusable(chart, cause))?;
         let index = compiler.compile(URL, &mut schemas).map_err(|cause| match cause {
             CompileError::LoadUrlError { url, .. } => {
@@ -165,13 +181,4 @@ fn problem(broken: &Broken, patterns: &Patterns) -> Option<String> {
 fn unusable(chart: &Chart, cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Schema, format!("cannot use {}: {cause}", chart.display_path(FILE)))
         .hint(hint![Remedy::SkipSchemaValidation, " renders the chart without it"])
-}
-
-struct Offline;
-
-impl UrlLoader for Offline {
-    /// Helm lets a URN that it cannot resolve accept anything.
-    fn load(&self, url: &str) -> Result<Json, Box<dyn std::error::Error>> {
-        if url.starts_with("urn:") { Ok(true.into()) } else { Err("not fetched".into()) }
-    }
 }
