@@ -256,8 +256,10 @@ fn one_line(field: &Field) -> Result<String, FieldError> {
 pub fn sanitize_field(text: &str) -> String {
     use GeneralCategory::{Control, Format, PrivateUse, Unassigned};
     let spaced = |character: char| if character.is_whitespace() { ' ' } else { character };
-    let shows =
-        |character: &char| !matches!(get_general_category(*character), Control | Format | PrivateUse | Unassigned);
+    let shows = |character: &char| {
+        matches!(character, ' '..='~')
+            || !matches!(get_general_category(*character), Control | Format | PrivateUse | Unassigned)
+    };
     text.chars().map(spaced).filter(shows).collect()
 }
 

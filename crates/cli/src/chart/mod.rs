@@ -94,24 +94,28 @@ pub(crate) fn parser() -> clap::Command {
     with_root_settings(Arguments::command())
 }
 
+fn read_line(arguments: Vec<OsString>) -> Line {
+    let root = parser();
+    let line = Line::read(&root, arguments);
+    if line.command.first().is_some_and(|verb| verb == "diff") { release::Diff::settle(&root, line) } else { line }
+}
+
 /// `arguments` are those after the word `chart`.
 pub(crate) fn main(arguments: Vec<OsString>) -> ExitCode {
     remedies::speak(Dialect::Helm);
-    let root = parser();
-    let mut line = Line::read(&root, arguments.clone());
-    if line.command.first().is_some_and(|verb| verb == "diff") {
-        line = release::Diff::settle(&root, line);
-    }
+    let mut line = read_line(arguments.clone());
     // For rk's own diff, 1 means that something differs. For the commands of helm-diff, 2 does.
     let is_own_diff = line.command == ["diff"];
     let is_plan = line.command == ["plan"];
     let failure = ExitCode::from(if is_own_diff { 2 } else { 1 });
     let Arguments { command, settings } = match line.parse() {
         Ok(arguments) => arguments,
-        Err(_) if let Some(status) = plugin::try_as_command(&arguments, root) => return status,
+        Err(_) if let Some(status) = plugin::try_as_command(&arguments, parser()) => return status,
         Err(usage) if usage::explain(&usage) => return failure,
         Err(_) => return ExitCode::SUCCESS,
     };
+    // A small chart fits in the memory that the parser took, which the system need not then supply.
+    drop(line);
     settings.choose_colour();
     let mut differs = false;
     let outcome = match command {
