@@ -54,6 +54,12 @@ impl ReleaseId {
         Ok(Self { name: name.into(), namespace: namespace.into(), driver })
     }
 
+    /// The release that this one knows as `NAME` or `NAMESPACE/NAME`.
+    pub(crate) fn resolve(&self, named: &str) -> Result<Self> {
+        let (namespace, name) = named.split_once('/').unwrap_or((&self.namespace, named));
+        Self::new(name, namespace, self.driver)
+    }
+
     /// The release as the gate knows it.
     pub(crate) fn owner(&self) -> rk_apply::Owner {
         rk_apply::Owner::release(&self.name, &self.namespace)

@@ -188,20 +188,36 @@ impl Record {
         serde_json::from_str(self.content.config.get()).map_err(|cause| self.unreadable("values", &cause))
     }
 
-    /// Those values over the chart's defaults, with the values that stand in for shared subcharts.
+    /// Those values over the chart's defaults. A shared subchart's own defaults give way to the values that stand in
+    /// for it.
     pub fn computed_values(&self) -> Result<Value> {
         if let Some(masked) = &self.masked_values {
             return Ok(Value::clone(masked));
         }
         let mut computed = self.values_without_stand_ins()?;
-        if let Some(annotation) = self.annotation(StandIns::ANNOTATION) {
-            let stand_ins = StandIns::read(annotation).ok_or_else(|| {
-                let message = format!("revision {} has values in a format that this rk does not know", self.revision);
-                Error::new(ErrorKind::Corrupt, message).hint("use a newer rk")
-            })?;
+        if let Some(stand_ins) = self.stand_ins()? {
+            let given = self.values()?;
+            stand_ins.omit_defaults(&mut computed, &given);
+            stand_ins.put_into(&mut computed, &given);
+        }
+        Ok(computed)
+    }
+
+    /// The computed values with all the defaults that the templates could read.
+    pub(crate) fn values_with_stand_ins(&self) -> Result<Value> {
+        let mut computed = self.values_without_stand_ins()?;
+        if let Some(stand_ins) = self.stand_ins()? {
             stand_ins.put_into(&mut computed, &self.values()?);
         }
         Ok(computed)
+    }
+
+    fn stand_ins(&self) -> Result<Option<StandIns>> {
+        let Some(annotation) = self.annotation(StandIns::ANNOTATION) else { return Ok(None) };
+        StandIns::read(annotation).map(Some).ok_or_else(|| {
+            let message = format!("revision {} has values in a format that this rk does not know", self.revision);
+            Error::new(ErrorKind::Corrupt, message).hint("use a newer rk")
+        })
     }
 
     /// The computed values as Helm has them, which is what an upgrade may reuse.

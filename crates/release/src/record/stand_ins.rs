@@ -15,13 +15,37 @@ const FORMAT: u32 = 1;
 pub(crate) struct StandIns {
     version: u32,
     values: Map<String, Value>,
+    /// What the app's chart sets for each shared subchart.
+    subcharts: Map<String, Value>,
 }
 
 impl StandIns {
     pub(crate) const ANNOTATION: &str = "release.rk/stand-ins";
 
-    pub(crate) fn new(values: Map<String, Value>) -> Self {
-        Self { version: FORMAT, values }
+    pub(crate) fn new(values: Map<String, Value>, subcharts: Map<String, Value>) -> Self {
+        Self { version: FORMAT, values, subcharts }
+    }
+
+    /// As a chart's default, such a value is a place for one, and asks nothing of a provider.
+    pub(crate) fn is_blank(value: &Value) -> bool {
+        value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty)
+    }
+
+    /// Leaves in `computed` only what the app does ask of its providers. A subchart's own defaults are not the
+    /// provider's values, and the next upgrade that is given them would take them for wishes.
+    pub(super) fn omit_defaults(&self, computed: &mut Value, given: &Value) {
+        let Value::Object(computed) = computed else { return };
+        let global = computed.get("global").filter(|_| !self.subcharts.is_empty()).cloned();
+        for (key, mut set) in self.subcharts.clone().into_iter().chain(global.map(|it| ("global".into(), it))) {
+            remove_blanks(&mut set);
+            if !set.is_object() {
+                set = Map::new().into();
+            }
+            if given[&key].is_object() {
+                merge_values(&mut set, &given[&key]);
+            }
+            computed.insert(key, set);
+        }
     }
 
     /// `None` for a format that this rk does not know.
@@ -33,6 +57,13 @@ impl StandIns {
     pub(super) fn put_into(mut self, computed: &mut Value, given: &Value) {
         remove_given(&mut self.values, given);
         merge_values(computed, &self.values.into());
+    }
+}
+
+fn remove_blanks(value: &mut Value) {
+    if let Value::Object(fields) = value {
+        fields.retain(|_, inner| !StandIns::is_blank(inner));
+        fields.values_mut().for_each(remove_blanks);
     }
 }
 

@@ -10,10 +10,11 @@ use super::account::{Account, Login};
 use super::binding::{ANNOTATION, Binding, Bindings, FORMAT, Prior};
 use super::declaration::{Declaration, Needs};
 use super::following::{self, Past};
-use super::guards::{guard_account, no_longer_fits, would_move};
+use super::guards::{account_is_elsewhere, guard_account, guard_renaming, no_longer_fits, predecessor, would_move};
 use super::matching::{Joined, Search, Tenure, is_deployed, provider_spec};
 use super::settings::Sharing;
 use super::wishes::{Unmet, Wishes};
+use super::{overriding, post_rendering};
 use crate::deploy::{Overrides, Start};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
@@ -32,10 +33,14 @@ pub(crate) struct Arrangement {
     pub(super) accounts: Vec<Account>,
     bindings: Vec<Binding>,
     stand_ins: Vec<StandIn>,
+    /// What the app's chart sets for each shared subchart.
+    subcharts: Map<String, Value>,
     /// The values that switch on the dependencies which stay private.
     private_switches: Vec<String>,
     /// Documents for the app's manifest, with the credentials of providers in other namespaces.
     copies: String,
+    /// For the revision of a release that is a provider itself.
+    annotations: Vec<(&'static str, String)>,
 }
 
 /// What an app gets in place of a shared dependency.
@@ -58,7 +63,7 @@ impl Arrangement {
     pub(crate) async fn decide(engine: &Engine, locks: &Locks, start: &Start, sharing: &Sharing) -> Result<Self> {
         let earlier = Bindings::in_all(&start.in_effect)?;
         let mut wanted = wanted(&start.spec().chart, sharing, &earlier)?;
-        let mut arrangement = Self::default();
+        let mut arrangement = Self { annotations: post_rendering::own_annotations(start), ..Self::default() };
         if wanted.is_empty() && earlier.is_empty() {
             return Ok(arrangement);
         }
@@ -87,6 +92,9 @@ impl Arrangement {
         }
 
         let bindings = &arrangement.bindings;
+        if !sharing.is_off && !start.spec().rollout.move_dependencies {
+            guard_aliases(start, enabled, bindings, sharing)?;
+        }
         let is_private = |it: &&Dependency| bindings.iter().all(|binding| binding.dependency != it.key());
         let private_switches = enabled.iter().filter(is_private).map(switch_of).collect();
         let mut left = Vec::new();
@@ -102,13 +110,15 @@ impl Arrangement {
     /// How the app is rendered and stored in this arrangement.
     pub(crate) fn overrides(&self, given: &Inputs) -> Result<Overrides> {
         if self.bindings.is_empty() && self.left.is_empty() {
-            return Ok(Overrides::default());
+            return Ok(Overrides { annotations: self.annotations.clone(), ..Overrides::default() });
         }
         let stored = Bindings { version: FORMAT, bindings: self.bindings.clone(), left: self.left.clone() };
-        let (mut annotations, mut inputs) = (vec![(ANNOTATION, json!(stored).to_string())], None);
+        let (mut annotations, mut inputs) = (self.annotations.clone(), None);
+        annotations.push((ANNOTATION, json!(stored).to_string()));
         if !self.bindings.is_empty() {
             inputs = Some(self.with_stand_ins(given)?);
-            annotations.push((StandIns::ANNOTATION, json!(StandIns::new(self.stand_in_values())).to_string()));
+            let stand_ins = StandIns::new(self.stand_in_values(), self.subcharts.clone());
+            annotations.push((StandIns::ANNOTATION, json!(stand_ins).to_string()));
         }
         Ok(Overrides {
             inputs,
@@ -180,6 +190,9 @@ impl Arrangement {
             data["Shared"] = provider.described(&self.secrets(engine.cluster(), app, &joined, &declaration).await?);
         }
         let values = declaration.filled(&data)?;
+        let (given, host) = (start.inputs.values.merged(), data["Shared"]["Host"].as_str().unwrap_or_default());
+        overriding::check(engine.events(), &declaration, &values.clone().into(), given, host)?;
+        self.subcharts.insert(dependency.key().into(), start.spec().chart.default_values()[dependency.key()].clone());
         self.accounts.extend(Account::wanted(engine, &search, &joined, &start.in_effect).await?);
         let supply = Past::of(&start.in_effect, dependency.key(), &joined)?.supply(&joined, &wishes, start.spec());
         self.stand_ins.push(StandIn { values, switch: switch_of(dependency) });
@@ -211,7 +224,7 @@ impl Arrangement {
         named: Option<&str>,
     ) -> Result<Option<Joined>> {
         let prior = Prior::of(search.dependency, &start.in_effect)?;
-        let named = named.map(|named| release_named(named, search.app)).transpose()?;
+        let named = named.map(|named| search.app.resolve(named)).transpose()?;
         if let Prior::Shared(binding) = &prior
             && named.as_ref().is_none_or(|named| *named == binding.provider)
         {
@@ -249,6 +262,24 @@ impl Arrangement {
     ) -> Result<Joined> {
         // Two aliases of one chart can use the provider that this run makes for the first.
         let planned: Vec<_> = self.providers.iter().filter(|joined| joined.install.is_some()).collect();
+        if search.needs.declaration.account.is_some()
+            && let Some(home) = Login::of(search.app, search.dependency).provider(engine.cluster(), search.app).await?
+        {
+            let returned = match self.providers.iter().find(|it| it.provider.release == home) {
+                Some(Joined { offer, provider, .. }) => match provider.mismatch(search.needs) {
+                    Some(why) => Err(why.into()),
+                    None => Ok(Joined::as_it_is(offer.clone(), provider.clone())),
+                },
+                None => search.return_to(engine, locks, &home, provider_spec(search.app, app, wishes)).boxed().await?,
+            };
+            match returned {
+                Ok(joined) => return Ok(joined),
+                Err(why) if search.rollout.move_dependencies => {
+                    search.say(engine.events(), format!("leaving the account's data in {home}: {why}"));
+                }
+                Err(why) => return Err(account_is_elsewhere(search.dependency, &home, why)),
+            }
+        }
         for Joined { offer, provider, .. } in &planned {
             if provider.mismatch(search.needs).is_none() && wishes.unmet_by(provider).await.differing.is_empty() {
                 return Ok(Joined::as_it_is(offer.clone(), provider.clone()));
@@ -328,10 +359,18 @@ fn wanted<'c>(chart: &'c Chart, sharing: &Sharing, earlier: &[Binding]) -> Resul
     Ok(wanted)
 }
 
-/// `named` is `NAME` or `NAMESPACE/NAME`.
-fn release_named(named: &str, app: &ReleaseId) -> Result<ReleaseId> {
-    let (namespace, name) = named.split_once('/').unwrap_or((&app.namespace, named));
-    ReleaseId::new(name, namespace, app.driver)
+/// Fails if a shared dependency would lose its data by getting another alias.
+fn guard_aliases(start: &Start, enabled: &[Dependency], bindings: &[Binding], sharing: &Sharing) -> Result<()> {
+    let stays = |key: &str| enabled.iter().any(|it| it.key() == key);
+    for dependency in start.spec().chart.metadata().dependencies().iter().filter(|it| stays(it.key())) {
+        let key = dependency.key();
+        let Some(before) = predecessor(key, dependency.name(), &start.in_effect, stays)? else { continue };
+        match bindings.iter().find(|it| it.dependency == key) {
+            Some(next) => guard_renaming(&before, next, sharing.providers.contains_key(key))?,
+            None => return Err(would_move(&before.dependency, &before.provider.to_string(), "a private copy")),
+        }
+    }
+    Ok(())
 }
 
 async fn join_named(

@@ -46,6 +46,8 @@ pub(super) struct Supply {
     pub(super) digest: String,
     /// The keys of the values that the app sets for it.
     pub(super) paths: Vec<Vec<String>>,
+    #[serde(default, rename = "hasPostRenderer")]
+    pub(super) has_post_renderer: bool,
 }
 
 #[derive(Default, Deserialize, Serialize)]

@@ -3,17 +3,20 @@
 //! The app changes what it has brought, as with a private copy. It undoes nothing that others did to the provider,
 //! whether an earlier consumer or a user by hand.
 
-use rk_chart::Chart;
+use futures::FutureExt;
+use rk_chart::{Chart, Values};
 use rk_template::Version;
 use serde_json::Value;
 
 use super::binding::{Binding, Bindings, Supply};
+use super::kept_data::has_same_major;
 use super::matching::{Joined, Search, Tenure, provider_spec};
 use super::names::digest;
+use super::post_rendering;
 use super::provider::Provider;
 use super::wishes::{Path, Wishes};
 use crate::change::{Change, Dependents, Draft};
-use crate::deploy::{Overrides, Start};
+use crate::deploy::Start;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::id::ReleaseId;
@@ -55,6 +58,19 @@ impl<'a> Past<'a> {
         provider.is_unsettled && self.records.iter().any(|record| record.status() != Status::Deployed)
     }
 
+    /// The paths of the values that the app has set so far.
+    fn paths(&self, wishes: &Wishes) -> Vec<Path> {
+        // A revision without a supply still tells what its user gave.
+        let given = self.records.iter().flat_map(|record| wishes.given_to(record));
+        self.supplies.iter().flat_map(|supply| supply.paths.clone()).chain(given).collect()
+    }
+
+    /// Who brought the post-renderer that the provider went through, unless that was `app`.
+    fn other_post_renderer<'p>(&self, provider: &'p Provider, app: &ReleaseId) -> Option<&'p str> {
+        let has_had_one = self.supplies.iter().any(|supply| supply.has_post_renderer);
+        post_rendering::supplier(&provider.record).filter(|supplier| !has_had_one || *supplier != app.to_string())
+    }
+
     /// What the app's next revision brings to a provider that rk made.
     pub(super) fn supply(&self, joined: &Joined, wishes: &Wishes, spec: &Spec) -> Option<Supply> {
         let before = joined.change.as_ref().map_or(&joined.provider, |change| &change.before);
@@ -68,6 +84,7 @@ impl<'a> Past<'a> {
             version: wishes.copy.metadata().version().into(),
             digest: copy_digest(&wishes.copy, spec),
             paths: wishes.paths(),
+            has_post_renderer: spec.post_renderer.is_some(),
         })
     }
 }
@@ -98,21 +115,47 @@ pub(super) async fn upgrade(
         return Ok(fits.then_some(joined));
     }
 
-    let spec = Spec {
-        values: wishes.over(provider.record.given_values()?.into(), &news.withdrawn),
-        reuse: Reuse::Nothing,
-        description: format!("Upgraded along with {}", search.app.name),
-        ..provider_spec(search.app, start.spec(), wishes)
-    };
     let engine = &engine.in_namespace(&release.namespace);
-    let drafted = async {
-        Start::open(engine, locks, release, &spec, Intent::Upgrade).await?.draft(engine, Overrides::default()).await
-    };
-    let draft = drafted.await.map_err(|error| error.during(format!("cannot upgrade the provider {release}")))?;
+    let given = Value::from(provider.record.given_values()?);
+    if let Some(supplier) = past.other_post_renderer(provider, search.app) {
+        // Programs cannot be compared, but what they make of the provider's present values can.
+        let is_same = start.spec().post_renderer.is_some() && {
+            let again = draft(engine, locks, start, wishes, release, wishes.for_provider(given.clone())).await?;
+            again.record.manifest() == provider.record.manifest()
+        };
+        if !is_same {
+            let why = format!("it went through a post-renderer of {supplier}; pass the same, or upgrade it by hand");
+            search.say(engine.events(), format!("the provider {release} stays as it is: {why}"));
+            return Ok(fits.then_some(joined));
+        }
+    }
+    let draft = draft(engine, locks, start, wishes, release, wishes.over(given, &news.withdrawn)).await?;
     if !news.is_any() && draft.record.manifest() == provider.record.manifest() {
         return Ok(fits.then_some(joined));
     }
     changed(engine, search, joined, draft).await.map(Some)
+}
+
+/// The next revision of `provider`, from the copy of the chart that the `app` has.
+async fn draft(
+    engine: &Engine,
+    locks: &Locks,
+    app: &Start,
+    wishes: &Wishes,
+    provider: &ReleaseId,
+    values: Values,
+) -> Result<Draft> {
+    let spec = Spec {
+        values,
+        reuse: Reuse::Nothing,
+        description: format!("Upgraded along with {}", app.release().name),
+        ..provider_spec(app.release(), app.spec(), wishes)
+    };
+    let drafted = async {
+        let start = Start::open(engine, locks, provider, &spec, Intent::Upgrade).await?;
+        start.draft(engine, post_rendering::noted(app.release(), &spec)).await
+    };
+    drafted.boxed().await.map_err(|error| error.during(format!("cannot upgrade the provider {provider}")))
 }
 
 /// The provider of the `binding` that a rollback brings back, with its own rollback if the app has changed it since.
@@ -172,13 +215,14 @@ impl News {
                 differing.push(global);
             }
         }
-        // A revision without a supply still tells what its user gave.
-        let given = past.records.iter().flat_map(|record| wishes.given_to(record));
-        let set = past.supplies.iter().flat_map(|supply| supply.paths.clone()).chain(given).collect();
         Ok(Self {
             has_chart: has_other_copy || versions(wishes, provider).is_some_and(|(own, its)| own > its),
             differing,
-            withdrawn: wishes.withdrawn(set, past.records, &Value::from(provider.record.given_values()?)),
+            withdrawn: wishes.withdrawn(
+                past.paths(wishes),
+                past.records,
+                &Value::from(provider.record.given_values()?),
+            ),
             has_broken_off: past.has_broken_off(provider),
         })
     }
@@ -195,14 +239,19 @@ impl News {
             return Some(format!("its chart {its} is newer than this app's copy, {own}"));
         }
         // Another major version may not open the data, and this app's user has never seen a step from the provider's.
-        let has_its_major = |version: &str| version.split('.').next() == its.split('.').next();
+        let has_its_major = |version: &str| has_same_major(version, its);
         if fits && !has_its_major(own) && !past.supplies.iter().any(|supply| has_its_major(&supply.version)) {
             return Some(format!("its chart {its} has another major version than this app's copy, {own}"));
         }
-        let mut overridden = self.differing.clone();
-        overridden.retain(|path| past.records.iter().all(|record| wishes.is_as_in(record, path)));
-        (past.standing(provider).is_none() && !overridden.is_empty())
-            .then(|| format!("someone else has changed {}", wishes.names(&overridden)))
+        let (mut overridden, set) = (self.differing.clone(), past.paths(wishes));
+        overridden.retain(|path| {
+            past.records.iter().all(|record| wishes.is_as_in(record, path))
+                || (set.contains(path) && !past.records.iter().any(|record| wishes.was_met(record, path, provider)))
+        });
+        (past.standing(provider).is_none() && !overridden.is_empty()).then(|| {
+            let names = wishes.names(&overridden);
+            format!("someone else has changed {names}; upgrade once with the provider's value, and then with yours")
+        })
     }
 }
 

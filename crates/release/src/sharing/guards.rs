@@ -2,13 +2,15 @@
 
 use rk_core::{Diagnostic, Remedy, hint};
 
-use super::binding::Binding;
+use super::binding::{Binding, Bindings, Prior};
 use super::declaration::Declaration;
 use super::offer::{Consumer, Offer, Offers};
 use super::provider::Provider;
 use crate::change::Draft;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
+use crate::id::ReleaseId;
+use crate::record::Record;
 
 /// Fails if the next revision of a provider would not do for one of its consumers. Tells whether it is a provider.
 pub(super) async fn guard_change(engine: &Engine, offers: &Offers, draft: &Draft) -> Result<bool> {
@@ -72,6 +74,40 @@ pub(super) fn guard_account(prior: &Binding, next: &Declaration) -> Result<()> {
     let login = |it: &Declaration| if it.account.is_some() { "an account of its own" } else { "the provider's login" };
     let (from, to) = (login(&prior.declaration), login(next));
     if from == to { Ok(()) } else { Err(would_move(&prior.dependency, from, to)) }
+}
+
+/// The binding of `chart` that `dependency` takes the place of, as when an alias changes. `stays` tells which
+/// dependencies the next revision has.
+pub(super) fn predecessor(
+    dependency: &str,
+    chart: &str,
+    in_effect: &[Record],
+    stays: impl Fn(&str) -> bool,
+) -> Result<Option<Binding>> {
+    if !matches!(Prior::of(dependency, in_effect)?, Prior::Nothing) {
+        return Ok(None);
+    }
+    Ok(Bindings::in_all(in_effect)?.into_iter().find(|it| it.chart == chart && !stays(&it.dependency)))
+}
+
+/// Fails if `next` would not find the data of its `predecessor`. An account's name follows from the dependency's.
+pub(super) fn guard_renaming(predecessor: &Binding, next: &Binding, is_provider_named: bool) -> Result<()> {
+    let Binding { dependency, provider, declaration, .. } = predecessor;
+    guard_account(predecessor, &next.declaration)?;
+    if declaration.account.is_some() {
+        return Err(would_move(dependency, "its account", &format!("a new one for {}", next.dependency)));
+    }
+    if *provider != next.provider && !is_provider_named {
+        return Err(would_move(dependency, &provider.to_string(), &next.provider.to_string()));
+    }
+    Ok(())
+}
+
+pub(super) fn account_is_elsewhere(dependency: &str, provider: &ReleaseId, why: Diagnostic) -> Error {
+    let during = format!("the account for {dependency} has its data in {provider}, which will not do");
+    Error::new(ErrorKind::Refused, why.during(during))
+        .hint("bring that provider back, or use a chart that fits it")
+        .hint(hint!["or start without the data, with ", Remedy::MoveDependencies, " or ", Remedy::Provider])
 }
 
 pub(super) fn no_longer_fits(binding: &Binding, why: Diagnostic) -> Error {

@@ -10,6 +10,7 @@ use rk_core::hint;
 use super::account;
 use super::binding::Bindings;
 use super::guards::guard_removal;
+use super::kept_data;
 use super::offer::{Consumer, Offer, Offers, patience};
 use crate::dropping::{Dropped, Restraint};
 use crate::engine::{Engine, Preview};
@@ -154,6 +155,13 @@ impl Departure<'_> {
         let engine = &engine.in_namespace(&provider.namespace);
         let (mut history, _) = recovery::open(engine, locks, &provider, Unleased::Refuse, self.removal.timeout).await?;
         if history.revisions().latest().is_some() && offer.is_for(&history.latest_record().await?) {
+            let writer = match history.revisions().deployed() {
+                Some(revision) => history.record(revision).await?,
+                None => history.latest_record().await?,
+            };
+            if let Err(error) = kept_data::mark(engine.cluster(), &writer).await {
+                engine.events().warn_of(&error.during(format!("cannot note which chart wrote the data of {provider}")));
+            }
             uninstall(engine, locks, history, &self.removal, Cause::Unused, report).await?;
             let news = hint![format!("the provider {provider} had no other consumer, and is uninstalled")];
             engine.events().tell(Event::Sharing(&news));

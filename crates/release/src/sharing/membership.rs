@@ -8,7 +8,7 @@ use super::account::{self, Account};
 use super::arrangement::Arrangement;
 use super::binding::{Binding, Bindings, Prior, gives_up_private_copy, has_dependency};
 use super::following;
-use super::guards::{guard_account, guard_change, no_longer_fits, would_move};
+use super::guards::{guard_account, guard_change, guard_renaming, no_longer_fits, predecessor, would_move};
 use super::leaving::{self, Departure};
 use super::matching::{Joined, Search, Tenure};
 use super::offer::Offers;
@@ -211,7 +211,12 @@ async fn rejoin(engine: &Engine, locks: &Locks, draft: &Draft) -> Result<(Vec<Jo
                 return Err(would_move(dependency, &prior.provider.to_string(), &provider.to_string()));
             }
             Prior::Shared(prior) => guard_account(&prior, &binding.declaration)?,
-            Prior::Nothing => {}
+            Prior::Nothing => {
+                let stays = |key: &str| has_dependency(record, key) || bindings.iter().any(|it| it.dependency == key);
+                if let Some(before) = predecessor(dependency, &binding.chart, &inventory.records, stays)? {
+                    guard_renaming(&before, binding, false)?;
+                }
+            }
         }
         let tenure = if current.iter().any(|it| it.provider == *provider) { Tenure::Using } else { Tenure::New };
         let search = Search { app: draft.release(), rollout, dependency, needs: binding.needs() };

@@ -93,7 +93,7 @@ impl Provider {
             images,
             services,
             secrets,
-            values: record.computed_values()?,
+            values: record.values_with_stand_ins()?,
             record: record.clone(),
             is_unsettled: false,
             workloads: objects.iter().filter_map(Workload::of).collect(),

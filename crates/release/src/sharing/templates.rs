@@ -66,6 +66,18 @@ pub(super) fn check(values: &Value, reader: Reader) -> Result<(), Fault> {
     each_text(values, &mut Vec::new(), &check).map(drop)
 }
 
+/// Whether a template within `value` names `field`, such as `.Account`.
+pub(super) fn reads(value: &Value, field: &str) -> bool {
+    let names =
+        |action: &str| action.match_indices(field).any(|(at, _)| !action[..at].ends_with(char::is_alphanumeric));
+    match value {
+        Value::Object(fields) => fields.values().any(|inner| reads(inner, field)),
+        Value::Array(items) => items.iter().any(|item| reads(item, field)),
+        Value::String(text) => text.split("{{").skip(1).filter_map(|rest| rest.split("}}").next()).any(names),
+        _ => false,
+    }
+}
+
 /// The fields that the actions in `text` name after `.object`, unless that is itself a field of something.
 fn fields_of<'t>(object: &str, text: &'t str) -> Vec<&'t str> {
     let (start, mut fields) = (format!(".{object}."), Vec::new());

@@ -11,7 +11,7 @@ use tokio::sync::OnceCell;
 use super::declaration::Declaration;
 use super::provider::Provider;
 use crate::error::{Error, ErrorKind, Result};
-use crate::record::Record;
+use crate::record::{Record, StandIns};
 use crate::task::blocking;
 
 /// The keys that lead to one of the dependency's values.
@@ -119,6 +119,11 @@ impl Wishes {
         is_same(at(&self.of_revision(earlier), path), at(&self.merged, path))
     }
 
+    /// Whether the provider has the value at `path` that the app's revision `earlier` had.
+    pub(super) fn was_met(&self, earlier: &Record, path: &[String], provider: &Provider) -> bool {
+        is_same(at(&self.of_revision(earlier), path), at(&provider.values, path))
+    }
+
     /// The paths of what the user gave to the app's revision `earlier`.
     pub(super) fn given_to(&self, earlier: &Record) -> Vec<Path> {
         leaves(&scoped(&earlier.values().unwrap_or_default(), &self.key))
@@ -150,7 +155,7 @@ impl Wishes {
     }
 
     /// As with a private copy, only what the app's user gave gets a warning if it does nothing.
-    fn for_provider(&self, all: Value) -> Values {
+    pub(super) fn for_provider(&self, all: Value) -> Values {
         let mut values = Values::new();
         for path in leaves(&all).iter().filter(|path| at(&self.given, path).is_none()) {
             // A key that cannot be spelled merely keeps its warning.
@@ -175,7 +180,7 @@ impl Wishes {
 
     /// A chart's blank default is a place for a value, and no wish.
     fn is_set(&self, path: &[String]) -> bool {
-        let is_blank = at(&self.merged, path).is_none_or(|it| [json!(null), json!(""), json!([])].contains(it));
+        let is_blank = at(&self.merged, path).is_none_or(StandIns::is_blank);
         !self.is_switch(path) && (!is_blank || at(&self.given, path).is_some())
     }
 
@@ -209,15 +214,15 @@ fn is_global(path: &[String]) -> bool {
 }
 
 /// As text, since a record does not tell an integer from a whole float.
-fn is_same(one: Option<&Value>, other: Option<&Value>) -> bool {
+pub(super) fn is_same(one: Option<&Value>, other: Option<&Value>) -> bool {
     rk_yaml::to_json(one.unwrap_or(&Value::Null)) == rk_yaml::to_json(other.unwrap_or(&Value::Null))
 }
 
-fn segments(path: &[String]) -> Vec<Segment> {
+pub(super) fn segments(path: &[String]) -> Vec<Segment> {
     path.iter().map(|key| key.as_str().into()).collect()
 }
 
-fn at<'v>(value: &'v Value, path: &[String]) -> Option<&'v Value> {
+pub(super) fn at<'v>(value: &'v Value, path: &[String]) -> Option<&'v Value> {
     path.iter().try_fold(value, |value, key| value.get(key))
 }
 
@@ -239,7 +244,7 @@ fn put(within: &mut Value, path: &[String], value: Option<&Value>) {
 }
 
 /// A list is one value, since it replaces another whole.
-fn leaves(value: &Value) -> Vec<Path> {
+pub(super) fn leaves(value: &Value) -> Vec<Path> {
     let Value::Object(fields) = value else { return vec![Path::new()] };
     let below = |(key, inner): (&String, &Value)| {
         Vec::from_iter(leaves(inner).into_iter().map(|rest| [vec![key.clone()], rest].concat()))

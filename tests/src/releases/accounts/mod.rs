@@ -4,6 +4,7 @@
 //! `keycloak`, `gitea`, `wordpress` and `matomo` with their dependencies, which the first two tests and the manual's
 //! then use in their place.
 
+mod finding_data;
 mod kubelet;
 mod servers;
 

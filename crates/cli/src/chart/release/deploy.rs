@@ -51,6 +51,10 @@ pub(in crate::chart) struct Install {
     #[arg(default_value = "true", default_missing_value = "true", value_parser = crate::flags::values::boolean)]
     server_side: bool,
 
+    /// Let an account from an earlier install move to another provider, leaving its data
+    #[arg(long, help_heading = "Sharing")]
+    move_dependencies: bool,
+
     #[command(flatten)]
     showing: Showing,
 
@@ -137,8 +141,10 @@ impl Install {
         self.showing.check(&self.flags)?;
         let (name, chart) = (self.release_name()?, self.second.as_ref().unwrap_or(&self.first));
         let method = if self.server_side { Method::ServerSide } else { Method::ClientSide };
-        let deployment =
-            self.flags.deployment(&name, chart, settings, |rollout| rollout.method(method))?.replace(self.replace);
+        let deployment = self
+            .flags
+            .deployment(&name, chart, settings, |it| it.method(method).move_dependencies(self.move_dependencies))?
+            .replace(self.replace);
         self.showing.narrate(session, &name);
         let record = match self.showing.commit(session, Operation::Install(&deployment), report) {
             // Such a dry run needs no cluster to be configured.

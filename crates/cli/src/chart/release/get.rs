@@ -111,6 +111,13 @@ impl Get {
 
 type Labels = BTreeMap<String, String>;
 
+/// The chart's own. Those that rk adds hold values, which may be passwords.
+fn annotations(record: &Record) -> Json {
+    let mut annotations = record.chart_metadata()["annotations"].as_object().cloned().unwrap_or_default();
+    annotations.retain(|key, _| !key.starts_with("release.rk/"));
+    json!(Some(annotations).filter(|annotations| !annotations.is_empty()))
+}
+
 fn metadata_table(record: &Record, labels: &Labels) -> String {
     let pairs = |map: &Json| {
         let entries = map.as_object().into_iter().flatten();
@@ -130,7 +137,7 @@ fn metadata_table(record: &Record, labels: &Labels) -> String {
         ("CHART", of_chart(record, "name").into()),
         ("VERSION", of_chart(record, "version").into()),
         ("APP_VERSION", of_chart(record, "appVersion").into()),
-        ("ANNOTATIONS", pairs(&record.chart_metadata()["annotations"])),
+        ("ANNOTATIONS", pairs(&annotations(record))),
         ("LABELS", pairs(&json!(labels))),
         ("DEPENDENCIES", dependencies.join(",")),
         ("NAMESPACE", record.namespace().into()),
@@ -148,7 +155,7 @@ fn metadata_json(record: &Record, labels: &Labels) -> String {
         ("chart", of_chart(record, "name").into()),
         ("version", of_chart(record, "version").into()),
         ("appVersion", of_chart(record, "appVersion").into()),
-        ("annotations", record.chart_metadata()["annotations"].clone()),
+        ("annotations", annotations(record)),
         ("labels", json!(Some(labels).filter(|labels| !labels.is_empty()))),
         ("dependencies", record.chart_metadata()["dependencies"].clone()),
         ("namespace", record.namespace().into()),

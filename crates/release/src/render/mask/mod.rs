@@ -36,7 +36,7 @@ pub(super) fn record(record: &mut Record, job: &Job, draws: &[Draw]) -> Result<(
     let texts =
         [content.chart.get(), content.config.get(), &manifest, record.notes(), &computed.to_string()].map(str::len);
     let longest = record.hooks.iter().map(|hook| hook.manifest().len()).chain(texts).max().unwrap_or(0);
-    let mask = sources.into_mask(draws, &computed, longest);
+    let mask = sources.into_mask(draws, &record.values_with_stand_ins()?, longest);
 
     let mut chart: Value = serde_json::from_str(content.chart.get()).unwrap_or_default();
     mask.chart(&mut chart);

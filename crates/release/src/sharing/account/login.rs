@@ -2,6 +2,7 @@
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
+use rk_apply::Cluster;
 use serde_json::{Map, Value, json};
 
 use crate::error::{Error, ErrorKind, Result};
@@ -13,6 +14,8 @@ use crate::sharing::names::{digest, label};
 pub(super) const LABEL: &str = "release.rk/account";
 const FORMAT_ANNOTATION: &str = "release.rk/account-version";
 const FORMAT: &str = "1";
+/// The provider in which the Job has last succeeded, as `NAMESPACE/NAME`.
+pub(super) const PROVIDER_ANNOTATION: &str = "release.rk/account-provider";
 pub(super) const PASSWORD: &str = "password";
 /// Of all that the Job has last succeeded with. It is among the data, since it would let one test a guessed password.
 pub(super) const FINGERPRINT: &str = "fingerprint";
@@ -56,6 +59,18 @@ impl Login {
     pub(super) fn metadata(&self, name: &str, namespace: &str) -> Value {
         let (labels, annotations) = (json!({LABEL: self.name}), json!({FORMAT_ANNOTATION: FORMAT}));
         json!({"name": name, "namespace": namespace, "labels": labels, "annotations": annotations})
+    }
+
+    pub(super) async fn live_secret(&self, cluster: &Cluster) -> Result<Option<Value>> {
+        Ok(cluster.collection("v1", "Secret").await?.in_namespace(Some(&self.namespace)).get(&self.secret).await?)
+    }
+
+    /// The provider that has the account's data, if `app` has had the account before.
+    pub(in crate::sharing) async fn provider(&self, cluster: &Cluster, app: &ReleaseId) -> Result<Option<ReleaseId>> {
+        let Some(live) = self.live_secret(cluster).await?.filter(|live| self.has_marked(live)) else { return Ok(None) };
+        let Some(text) = live["metadata"]["annotations"][PROVIDER_ANNOTATION].as_str() else { return Ok(None) };
+        let during = format!("cannot read {PROVIDER_ANNOTATION} of secret/{}", self.secret);
+        app.resolve(text).map(Some).map_err(|error| error.during(during))
     }
 
     /// The password of the `live` Secret, or a new one; in base64.

@@ -10,7 +10,7 @@ use rk_core::hint;
 use serde_json::{Value, json};
 
 use super::job;
-use super::login::{FINGERPRINT, Login};
+use super::login::{FINGERPRINT, Login, PROVIDER_ANNOTATION};
 use crate::engine::{Engine, Preview, application, creation, limit, succeeded};
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::Event;
@@ -29,6 +29,8 @@ pub(in crate::sharing) struct Account {
     provider: ReleaseId,
     /// As it is once the Job has succeeded.
     secret: Value,
+    /// Until then it has no fingerprint, and names the provider that has had the data so far.
+    unfinished: Value,
     job_secret: Value,
     job: Value,
     waiting: Waiting,
@@ -44,8 +46,7 @@ impl Account {
     ) -> Result<Option<Self>> {
         let Some(rule) = &search.needs.declaration.account else { return Ok(None) };
         let (Joined { offer, provider, .. }, login) = (joined, Login::of(search.app, search.dependency));
-        let secrets = engine.cluster().collection("v1", "Secret").await?.in_namespace(Some(&login.namespace));
-        let live = secrets.get(&login.secret).await?;
+        let live = login.live_secret(engine.cluster()).await?;
         let password = login.password(live.as_ref())?;
         let data = login.data(rule, &password);
 
@@ -54,19 +55,27 @@ impl Account {
         whole.insert(FINGERPRINT.into(), STANDARD.encode(digest(made_with)).into());
         // An install runs the Job in any case, since the database may have been dropped while no app used it.
         let is_deployed = in_effect.iter().any(|record| record.status() == Status::Deployed);
-        if is_deployed && live.is_some_and(|live| whole.iter().all(|(key, value)| live["data"][key] == *value)) {
+        if is_deployed && live.as_ref().is_some_and(|live| whole.iter().all(|(key, value)| live["data"][key] == *value))
+        {
             return Ok(None);
         }
 
-        let objects = job::objects(engine.cluster(), search, provider, &login, data).await;
+        let objects = job::objects(engine.cluster(), search, provider, &login, data.clone()).await;
         let [job_secret, job] =
             objects.map_err(|it| it.during(format!("{} can have no account", search.dependency)))?;
         let Login { name, secret, namespace } = &login;
         search.say(engine.events(), format!("a Job sets up the account {name}, with the password in secret/{secret}"));
-        let secret =
-            json!({"apiVersion": "v1", "kind": "Secret", "metadata": login.metadata(secret, namespace), "data": whole});
+        let secret_with = |data, provider: Option<&str>| {
+            let mut metadata = login.metadata(secret, namespace);
+            if let Some(provider) = provider {
+                metadata["annotations"][PROVIDER_ANNOTATION] = provider.into();
+            }
+            json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data})
+        };
+        let so_far = live.as_ref().and_then(|live| live["metadata"]["annotations"][PROVIDER_ANNOTATION].as_str());
+        let (unfinished, secret) = (secret_with(data, so_far), secret_with(whole, Some(&provider.release.to_string())));
         let waiting = search.rollout.rules().until(Until::Finished).timeout(limit(search.rollout.timeout));
-        Ok(Some(Self { login, provider: provider.release.clone(), secret, job_secret, job, waiting }))
+        Ok(Some(Self { login, provider: provider.release.clone(), secret, unfinished, job_secret, job, waiting }))
     }
 
     /// Has the server dry-run the Secret and the Job. With `lacks_namespace`, the app's is yet to be created.
@@ -95,9 +104,7 @@ impl Account {
     pub(in crate::sharing) async fn make(&self, engine: &Engine, report: &mut Report) -> Result<()> {
         let made = async {
             engine.check().await?;
-            let mut unfinished = self.secret.clone();
-            unfinished["data"].as_object_mut().map(|data| data.remove(FINGERPRINT));
-            let written = engine.apply(secret_write([&unfinished])?).await?;
+            let written = engine.apply(secret_write([&self.unfinished])?).await?;
             report.add_writes(written.entries());
             succeeded(&written)?;
 

@@ -6,6 +6,7 @@ MYSQL_PWD=$(printf %s "$ADMIN_PASSWORD")
 export MYSQL_PWD
 # From 11.4 on, MariaDB's client would refuse a server without TLS.
 if command -v mariadb >/dev/null; then client=mariadb tls=--skip-ssl-verify-server-cert; else client=mysql tls=; fi
+# It selects no database, so no name can mean a function that an account has stored.
 sql() {
   printf '%s\n' "$1" | "$client" --no-defaults ${tls:+"$tls"} --protocol=tcp --host="$SHARED_HOST" --port="$SHARED_PORT" \
     --user="$ADMIN_USER" --connect-timeout=10 --default-character-set=utf8mb4 --batch --skip-column-names
