@@ -11,22 +11,24 @@ mod wording;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use rk_client::api::Live;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use self::expectation::Foresight;
 pub(crate) use self::expectation::{expected, unchanged};
 use self::wording::Telling;
 pub(crate) use self::wording::{refused_now, stale, stale_plan};
 use crate::Error;
-use crate::approval::{Approval, Expected, Fate};
+use crate::approval::{Approval, Expected, Fate, Field};
 use crate::decide::{Action, Decision};
 use crate::strategy::CONTROL_PLANE;
-use crate::summary::leaves;
+use crate::summary::{is_within, leaves};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Standing {
     /// The object is as the review left it.
     Done,
+    /// The same, but the write would change it further, and so must not be sent.
+    Settled,
     /// The write makes what is left of the reviewed change.
     Due,
 }
@@ -68,7 +70,8 @@ pub(crate) fn compare(reviewed: &Expected, fresh: &Expected, live: &Live, manage
     let is_untouched = |path: &str| is_unwritten && !path.starts_with(".metadata.") && !leaves::is_status(path);
     let mut left: HashMap<_, _> = reviewed.fields.iter().map(|field| (&field.path, field)).collect();
     let mut telling = Telling::about(live);
-    for field in &fresh.fields {
+    let is_settled = !fresh.fields.is_empty() && fresh.fields.iter().all(|field| was_emptied(reviewed, field));
+    for field in fresh.fields.iter().filter(|_| !is_settled) {
         match left.remove(&field.path) {
             Some(shown) if shown.before == field.before || is_untouched(&field.path) => {}
             None if field.is_stated && is_untouched(&field.path) => {}
@@ -91,7 +94,17 @@ pub(crate) fn compare(reviewed: &Expected, fresh: &Expected, live: &Live, manage
         }
     }
     telling.unless_empty()?;
-    Ok(if fresh.fields.is_empty() && fresh.fate != Fate::Recreate { Standing::Done } else { Standing::Due })
+    Ok(match fresh.fields[..] {
+        _ if is_settled => Standing::Settled,
+        [] if fresh.fate != Fate::Recreate => Standing::Done,
+        _ => Standing::Due,
+    })
+}
+
+/// A server-side apply that empties a map or a list removes it, and the same apply then brings it back empty.
+fn was_emptied(reviewed: &Expected, Field { path, before, after, .. }: &Field) -> bool {
+    let is_empty = after.as_object().is_some_and(Map::is_empty) || after.as_array().is_some_and(Vec::is_empty);
+    before.is_null() && is_empty && reviewed.fields.iter().any(|it| it.after.is_null() && is_within(&it.path, path))
 }
 
 /// For an object that the review showed as deleted, or that would be deleted now.

@@ -68,6 +68,17 @@ fn a_value_that_the_server_chooses_may_differ_each_time() {
 }
 
 #[test]
+fn a_map_that_the_reviewed_write_has_removed_is_not_brought_back_empty() {
+    let now = map("2", Value::Null);
+    let standing = |before: Value| {
+        let reviewed = write(&map("1", before), json!({}), Value::Null);
+        compare(&reviewed, &write(&now, json!({}), json!({})), &now, "").ok()
+    };
+    assert_eq!(standing(json!({"last": "1"})), Some(Standing::Settled));
+    assert_eq!(standing(Value::Null), None);
+}
+
+#[test]
 fn a_long_value_is_told_where_it_differs() {
     let long = |middle: &str| json!({"file": format!("{0}{middle}{0}", "é".repeat(500))});
     let (reviewed, now) = (write(&map("1", long("one")), long("two"), long("two")), map("2", long("hotfix")));

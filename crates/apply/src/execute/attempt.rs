@@ -77,8 +77,11 @@ impl Executor {
         self.vetted(self.planner.replan(manifest).await?).await
     }
 
-    async fn vetted(&self, decision: Decision) -> Result<Decision, Error> {
-        self.writer.vet(&self.planner, &decision).await.map(|()| decision)
+    async fn vetted(&self, mut decision: Decision) -> Result<Decision, Error> {
+        if self.writer.vet(&self.planner, &decision).await? == drift::Standing::Settled {
+            decision.keep(None);
+        }
+        Ok(decision)
     }
 
     pub(super) fn deletes(&self) -> bool {

@@ -30,10 +30,11 @@ use std::sync::Arc;
 use futures::FutureExt;
 
 use self::log::Log;
+use crate::drift::Standing;
 use crate::observe::Observer;
 use crate::plan::Contents;
 use crate::planner::Planner;
-use crate::{Cluster, DryRun, Error, ErrorKind, Event, Intent, Plan, Report};
+use crate::{Cluster, DryRun, Error, ErrorKind, Event, Intent, Plan, Report, Step};
 
 impl Cluster {
     /// Carries out `plan`, and tells `on_event` as it goes. A plan that was made for another cluster writes nothing.
@@ -42,22 +43,23 @@ impl Cluster {
     /// others.
     pub async fn execute(&self, plan: Plan, mut on_event: impl FnMut(Event<'_>) + Send) -> Report {
         let mut log = Log::new(&mut on_event);
-        self.execute_into(&plan, &mut log).boxed().await;
+        self.execute_into(plan, &mut log).boxed().await;
         log.report
     }
 
-    async fn execute_into(&self, plan: &Plan, log: &mut Log<'_>) {
-        let planner = match self.checked(&plan.contents).await {
-            Ok((planner, _)) => planner,
+    async fn execute_into(&self, mut plan: Plan, log: &mut Log<'_>) {
+        let (planner, mut standings) = match self.checked(&plan.contents).await {
+            Ok((planner, standings)) => (planner, standings.into_iter()),
             Err(error) => {
                 log.skip_all(plan.steps(), None);
                 return log.fail(error);
             }
         };
+        plan.spare(|_| standings.next() == Some(Standing::Settled));
         plan.contents.warnings.iter().for_each(|warning| log.warn(warning));
         match plan.contents.settings.dry_run {
-            DryRun::None => commit::run(plan, &planner, log).await,
-            DryRun::Client | DryRun::Server => dry_run::run(plan, &planner, log).await,
+            DryRun::None => commit::run(&plan, &planner, log).await,
+            DryRun::Client | DryRun::Server => dry_run::run(&plan, &planner, log).await,
         }
     }
 
@@ -67,16 +69,18 @@ impl Cluster {
     /// The plan is [stale](ErrorKind::Stale) if an object was made anew, if a field has changed that it writes, removes
     /// or states, or if it would delete other objects than the reviewed ones. What is as planned already counts as done.
     pub async fn check(&self, plan: &Plan) -> Result<usize, Error> {
-        Ok(self.checked(&plan.contents).boxed().await?.1)
+        let (_, standings) = self.checked(&plan.contents).boxed().await?;
+        Ok(standings.into_iter().filter(|standing| *standing == Standing::Due).count())
     }
 
-    async fn checked(&self, plan: &Contents) -> Result<(Planner, usize), Error> {
+    async fn checked(&self, plan: &Contents) -> Result<(Planner, Vec<Standing>), Error> {
         let planner = self.planner_for(plan)?;
-        let due = match &plan.policy.approval {
+        let by_intent = |step: &Step| if step.intent() == Intent::Keep { Standing::Done } else { Standing::Due };
+        let standings = match &plan.policy.approval {
             Some(approval) => vetting::plan(plan, &planner, approval).await?,
-            None => plan.steps.iter().filter(|step| step.intent() != Intent::Keep).count(),
+            None => plan.steps.iter().map(by_intent).collect(),
         };
-        Ok((planner, due))
+        Ok((planner, standings))
     }
 
     /// Has the server dry-run each update of `plan`, and gives the errors of those that change an immutable field.

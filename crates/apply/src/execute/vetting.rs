@@ -17,8 +17,8 @@ use crate::strategy::Verb;
 use crate::target::Target;
 use crate::{Entry, Error, ErrorKind, Intent, Step, explain, tasks};
 
-/// Gives the number of objects that are still to change.
-pub(super) async fn plan(plan: &Contents, planner: &Planner, approval: &Approval) -> Result<usize, Error> {
+/// Gives the standing of each step, and then of each object that is pruned.
+pub(super) async fn plan(plan: &Contents, planner: &Planner, approval: &Approval) -> Result<Vec<Standing>, Error> {
     let share = plan.steps.len().div_ceil(plan.settings.concurrency.get()).max(1);
     let shares = plan.steps.chunks(share).map(|steps| {
         let (planner, settings, steps) = (planner.clone(), Arc::clone(&plan.settings), steps.to_vec());
@@ -35,13 +35,13 @@ pub(super) async fn plan(plan: &Contents, planner: &Planner, approval: &Approval
         verdicts.extend(prune(pruning, planner, approval).await?);
     }
 
-    let due = verdicts.iter().filter(|verdict| matches!(verdict, Ok(Standing::Due))).count();
+    let standings = verdicts.iter().flatten().copied().collect();
     let (stale, other): (Vec<_>, Vec<_>) =
         verdicts.into_iter().filter_map(Result::err).partition(|error| error.kind() == ErrorKind::Stale);
     if !stale.is_empty() {
         return Err(drift::stale_plan(&stale));
     }
-    other.into_iter().next().map_or(Ok(due), Err)
+    other.into_iter().next().map_or(Ok(standings), Err)
 }
 
 async fn step(planner: &Planner, settings: &Arc<Settings>, step: &Step) -> Result<Standing, Error> {

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::Error;
 use crate::decide::Decision;
+use crate::drift::Standing;
 use crate::planner::Planner;
 use crate::policy::Policy;
 
@@ -32,8 +33,8 @@ pub(super) trait Writer: Send + Sync {
     fn recreate<'a>(&'a self, attempt: Try<'a>, object: &'a Value) -> BoxFuture<'a, Result<Written, Setback>>;
 
     /// Fails for a decision that was made after the plan, if it would do other than what was approved.
-    fn vet<'a>(&'a self, _planner: &'a Planner, _decision: &'a Decision) -> BoxFuture<'a, Result<(), Error>> {
-        ready(Ok(())).boxed()
+    fn vet<'a>(&'a self, _planner: &'a Planner, _decision: &'a Decision) -> BoxFuture<'a, Result<Standing, Error>> {
+        ready(Ok(Standing::Due)).boxed()
     }
 
     /// Whether the refusal passes once the server has caught up with a CRD that this run wrote.

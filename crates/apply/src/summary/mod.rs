@@ -29,6 +29,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::model::is_within;
 pub use self::model::{Action, Change, Effect, Group, Hook, Note, Object};
 pub(crate) use self::overwrites::{Manager, Owners};
 use crate::{Diff, Entry, Error, Kept, Outcome, json};

@@ -107,6 +107,6 @@ pub struct Group<'s> {
 }
 
 /// Whether `path` is the field `outer`, or lies within it.
-pub(super) fn is_within(path: &str, outer: &str) -> bool {
+pub(crate) fn is_within(path: &str, outer: &str) -> bool {
     path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::server_side;
 use crate::decide::{Action, Decision};
+use crate::drift::Standing;
 use crate::execute::arrivals::Arrivals;
 use crate::execute::attempt::Executor;
 use crate::execute::send::{Sending, check_creation};
@@ -108,8 +109,8 @@ impl Writer for Store {
         self.replace(attempt, object).boxed()
     }
 
-    fn vet<'a>(&'a self, planner: &'a Planner, decision: &'a Decision) -> BoxFuture<'a, Result<(), Error>> {
-        async move { vetting::decision(planner, &self.settings, decision).await.map(drop) }.boxed()
+    fn vet<'a>(&'a self, planner: &'a Planner, decision: &'a Decision) -> BoxFuture<'a, Result<Standing, Error>> {
+        vetting::decision(planner, &self.settings, decision).boxed()
     }
 
     fn awaits_crd(&self, decision: &Decision, fault: &Fault) -> bool {
