@@ -100,7 +100,7 @@ impl Plugin {
             Self::Uninstall(names) => names.each("Uninstalled", Plugins::uninstall, settings),
             Self::Package(package) => package.run(),
             Self::Verify(verify) if verify.archive.is_dir() => {
-                bail!("a folder has no signature: give the plugin's archive")
+                bail!("directory verification not supported - only plugin tarballs can be verified")
             }
             Self::Verify(verify) => verify.run("Plugin"),
         }
@@ -154,7 +154,8 @@ impl Package {
         let file = file.strip_prefix(".").unwrap_or(&file).display();
         print_line(match signer {
             Some(_) => format!("Successfully signed. Signature written to: {file}.prov"),
-            None => "WARNING: the plugin is not signed, so nobody who installs it can check where it came from".into(),
+            None => "WARNING: Skipping plugin signing. This is not recommended for plugins intended for distribution."
+                .into(),
         });
         print_line(format!("Successfully packaged plugin and saved it to: {file}"));
         Ok(())
