@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use rk_client::discovery::Resource;
+use rk_client::discovery::{DiscoveryError, Resource};
 use rk_schemas::Schema;
 use serde_json::Value;
 
@@ -26,9 +26,12 @@ pub(crate) enum Question {
     Labels(String),
 }
 
-/// Each with `None` for what cannot be read.
+/// `None` if the cluster publishes no schema for the kind.
+pub(crate) type Published = Result<Option<Schema>, DiscoveryError>;
+
+/// The mutators and the labels are `None` if they cannot be read.
 pub(crate) enum Answer {
-    Schema(Arc<Resource>, Option<Schema>),
+    Schema(Arc<Resource>, Published),
     Autoscalers(String, Autoscalers),
     Mutators(Option<Vec<Mutator>>),
     Labels(String, Option<Value>),
@@ -46,7 +49,7 @@ pub(crate) enum Autoscalers {
 #[derive(Clone, Default)]
 pub(crate) struct Snapshot {
     pub(crate) incoming: Arc<Incoming>,
-    schemas: HashMap<Arc<Resource>, Option<Schema>>,
+    schemas: HashMap<Arc<Resource>, Published>,
     autoscalers: HashMap<String, Arc<Autoscalers>>,
     mutators: Option<Arc<Option<Vec<Mutator>>>>,
     labels: HashMap<String, Arc<Option<Value>>>,
@@ -83,7 +86,12 @@ impl Snapshot {
         }
     }
 
+    /// For a write that the server merges, and that is therefore right without a schema too.
     pub(crate) fn cluster_schema(&self, target: &Target) -> Result<Option<Schema>, Question> {
+        Ok(self.published_schema(target)?.unwrap_or_default())
+    }
+
+    pub(crate) fn published_schema(&self, target: &Target) -> Result<Published, Question> {
         self.schemas.get(&target.resource).cloned().ok_or_else(|| Question::Schema(Arc::clone(&target.resource)))
     }
 

@@ -10,6 +10,7 @@ mod guards;
 mod immutable;
 mod order;
 mod report;
+mod setbacks;
 mod verbs;
 mod wait;
 

@@ -68,7 +68,7 @@ fn too_big(policy: &Policy, snapshot: &Snapshot, decision: &mut Decision) -> Res
 /// What the previous apply wrote, be it a client-side or a server-side one.
 fn previous(policy: &Policy, snapshot: &Snapshot, target: &Target, live: &Value) -> Result<Option<Value>, Undecided> {
     match last_applied::manifest(live) {
-        Ok(None) => Ok(server_side::previously_applied(policy, snapshot, target, live)?),
+        Ok(None) => server_side::previously_applied(policy, snapshot, target, live),
         Ok(previous) => Ok(previous),
         Err(_) => {
             let message = format!("{}: the live object's {ANNOTATION} annotation is not a JSON object", target.id);

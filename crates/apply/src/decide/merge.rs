@@ -10,7 +10,7 @@ use super::decision::{Decision, Undecided};
 use crate::policy::Policy;
 use crate::snapshot::{Question, Snapshot};
 use crate::target::Target;
-use crate::{Diagnostic, Error, ErrorKind, json};
+use crate::{Diagnostic, Error, ErrorKind, explain, json};
 
 /// Metadata that the server keeps as it is, whatever a patch says.
 const SERVER_METADATA: [&str; 3] = ["creationTimestamp", "generation", "selfLink"];
@@ -81,7 +81,16 @@ pub(super) fn patch(
         Ok((patch, _)) => patch.is_empty() || (is_known && !patch.met_undeclared_field()),
         Err(_) => is_known,
     };
-    Ok(if is_final { first } else { snapshot.cluster_schema(target)?.map_or(first, under) }?)
+    Ok(if is_final { first } else { cluster_schema(snapshot, target)?.map_or(first, under) }?)
+}
+
+/// Fails if the schema cannot be read: a merge without it could replace a list that has other writers' items.
+pub(super) fn cluster_schema(snapshot: &Snapshot, target: &Target) -> Result<Option<Schema>, Undecided> {
+    snapshot.published_schema(target)?.map_err(|error| {
+        let error = explain::at_manifest(&error.into(), &target.id, &target.manifest);
+        let why = (!error.is_fatal()).then_some("merging the object needs the schema of its kind: run this again");
+        error.with_hints(why).into()
+    })
 }
 
 pub(super) fn refusal(target: &Target, error: MergeError) -> Error {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::decision::{Action, Decision, Undecided};
 use super::server_side_write::{Past, ServerSideWrite, cause_of};
-use super::{autoscalers, handover, mutation};
+use super::{autoscalers, handover, merge, mutation};
 use crate::policy::Policy;
 use crate::snapshot::{Question, Snapshot};
 use crate::strategy::{KUBECTL_MANAGER, ROLLBACK_MANAGER, server_side_counterpart};
@@ -47,18 +47,21 @@ pub(super) fn previously_applied(
     snapshot: &Snapshot,
     target: &Target,
     live: &Value,
-) -> Result<Option<Value>, Question> {
+) -> Result<Option<Value>, Undecided> {
     let manager = server_side_counterpart(&policy.strategy.manager);
     let entries = json::items(live, &["metadata", "managedFields"]);
     if !entries.iter().any(|entry| entry["manager"] == manager && entry["operation"] == "Apply") {
         return Ok(None);
     }
     let under = |schema: &Schema| Handover::new(schema, live, manager).ok()?.applied();
-    let schema = snapshot.schema(target)?;
+    let schema = match snapshot.local_schema(target) {
+        Some(schema) => schema,
+        None => merge::cluster_schema(snapshot, target)?.unwrap_or_else(Schema::unknown),
+    };
     let mut applied = under(&schema);
     // A list that is newer than the table was taken whole, with other managers' items.
     if applied.as_ref().is_some_and(|it| matches!(FieldSet::claimed_by(&schema, it), Err(OwnershipError::Unfit { .. })))
-        && let Some(newer) = snapshot.cluster_schema(target)?
+        && let Some(newer) = merge::cluster_schema(snapshot, target)?
     {
         applied = under(&newer);
     }

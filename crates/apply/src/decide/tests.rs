@@ -183,7 +183,7 @@ fn a_custom_resource_asks_for_its_schema_only_if_it_changes() {
         question(&policy, &Snapshot::default(), &widget(2), &found),
         Some(Question::Schema(Arc::clone(&resource)))
     );
-    assert_eq!(body(&decided(&policy, &knowing([Answer::Schema(resource, None)]), &widget(2), &found))["size"], 2);
+    assert_eq!(body(&decided(&policy, &knowing([Answer::Schema(resource, Ok(None))]), &widget(2), &found))["size"], 2);
 }
 
 #[test]

@@ -12,7 +12,7 @@ use super::succession;
 use super::writer::{Setback, Try, Writer, Written};
 use crate::approval::Fate;
 use crate::decide::{self, Action, Decision};
-use crate::observe::contents;
+use crate::observe;
 use crate::plan::{Open, State};
 use crate::planner::Planner;
 use crate::request::Settings;
@@ -66,7 +66,7 @@ impl Executor {
         if let Some(error) = &mut entry.error
             && let Some(backend) = self.planner.observer.incoming.backend_behind(&entry.id, error)
         {
-            entry.is_deferred = self.settings.waiting.is_some() && !self.deletes();
+            entry.is_deferred = self.settings.waiting.is_some() && !self.deletes() && !entry.has_deleted;
             *error = error.clone().with_hints((!entry.is_deferred && !self.deletes()).then(|| backend.hint()));
         }
         entry.warnings.extend(api.take_warnings().into_iter().map(|text| rejection::warning(text, step.manifest())));
@@ -107,7 +107,7 @@ impl Executor {
         loop {
             // As late as can be, when all else that goes is gone.
             if let (Action::Delete, Some(gate), Some(live)) = (&decision.action, &policy.gate, decision.found.live())
-                && let Some(kept) = contents::container(api, gate, live).await
+                && let Some(kept) = observe::container(api, gate, live).await
             {
                 decision.keep(Some(kept));
             }
@@ -241,7 +241,7 @@ impl Executor {
                 failed(self.rejected(decision, told, false).await.with_hint(hint))
             }
             Err(Setback::NotGone(error)) => {
-                Entry { is_in_doubt: true, ..failed(error.about(&target.id).at(target.start())) }
+                Entry { is_in_doubt: true, has_deleted: true, ..failed(error.about(&target.id).at(target.start())) }
             }
             Err(Setback::NotCreated { fault, restored: None }) => {
                 let is_in_doubt = leaves_doubt(&fault);
@@ -254,6 +254,7 @@ impl Executor {
                 };
                 Entry {
                     is_in_doubt: restored.is_err(),
+                    has_deleted: true,
                     ..failed(self.rejected(decision, &fault, false).await.with_hint(hint))
                 }
             }

@@ -93,7 +93,8 @@ impl<'a> Batch<'a> {
         }
     }
 
-    /// An atomic run stops at its first failure, since every further write would have to be undone.
+    /// An atomic run starts no step once a failure has been reported, since every further write would have to be undone.
+    /// A failure is reported only when all earlier steps are done, so later ones may start until then.
     fn is_halted(&self) -> bool {
         let Executor { interrupt, settings, writer, .. } = self.executor;
         self.is_blocked || interrupt.is_triggered() || (self.has_failure && settings.atomic && writer.stores())
@@ -143,13 +144,13 @@ impl<'a> Batch<'a> {
     }
 
     /// Reports what is done up to the first step that is not. A step that was rejected while an earlier one was still
-    /// unwritten is tried again here, where all earlier ones are done.
+    /// unwritten is tried again here, where all earlier ones are done, unless it has left a trace.
     fn report_in_order(&mut self, sink: Sink<'_>) {
         while let Some(entry) = self.slots.get_mut(self.reported.len()).and_then(|slot| slot.entry.take()) {
             let Slot { started, wrote, .. } = self.slots[self.reported.len()];
             let was_rejected = entry.error.as_ref().is_some_and(|error| error.kind() != ErrorKind::Timeout);
             let overtook = self.reported_writes_ended > started;
-            if was_rejected && overtook && !entry.is_in_doubt && !self.is_halted() {
+            if was_rejected && overtook && !entry.is_in_doubt && !entry.has_deleted && !self.is_halted() {
                 self.done -= 1;
                 return self.start(self.reported.len(), Freshness::ReadAgain);
             }

@@ -47,12 +47,15 @@ fn outcome(policy: &Policy, decision: &Decision, before: &Found, after: Option<&
 
 /// An equal resource version proves nothing, since the answer to a dry run keeps the old one.
 fn is_unchanged(policy: &Policy, before: &Live, after: &Live) -> bool {
-    // A controller may have written the status between the read and the write.
-    let ignores_status =
-        policy.strategy.subresource.is_none() && before.meta.resource_version != after.meta.resource_version;
-    let content = |live: &Live| {
-        let object = json::content(live.without_managed_fields().ok()?);
-        Some(if ignores_status { json::without_status(object) } else { object })
-    };
-    before.is_same_text(after) || content(before).is_some_and(|old| Some(old) == content(after))
+    if before.is_same_text(after) {
+        return true;
+    }
+    let (Ok(old), Ok(new)) = (before.without_managed_fields(), after.without_managed_fields()) else { return false };
+    // A controller may have written the status between the read and the write. Where the status is no subresource, the
+    // write itself can change it, and then the generation moves on.
+    let ignores_status = policy.strategy.subresource.is_none()
+        && before.meta.resource_version != after.meta.resource_version
+        && old["metadata"]["generation"] == new["metadata"]["generation"];
+    let [old, new] = [old, new].map(json::content);
+    if ignores_status { json::without_status(old) == json::without_status(new) } else { old == new }
 }

@@ -6,7 +6,7 @@ use rk_core::{Hint, Remedy, hint};
 
 use super::attempt::Executor;
 use crate::decide::Decision;
-use crate::observe::contents;
+use crate::observe;
 use crate::strategy::{Verb, Volumes};
 use crate::target::Target;
 use crate::{Error, ErrorKind, Kept, explain, rejection, volumes};
@@ -74,6 +74,6 @@ impl Executor {
 
     pub(super) async fn objection_to_recreating(&self, old: &Live) -> Option<Kept> {
         let (deleter, cascade) = (self.planner.policy.deleter(), self.settings.deletion.cascade);
-        contents::objection_to_recreating(&self.api, deleter, cascade, old).await
+        observe::objection_to_recreating(&self.api, deleter, cascade, old).await
     }
 }

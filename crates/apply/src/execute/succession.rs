@@ -98,7 +98,7 @@ impl Executor {
                 Err(fault) => format!("{} was deleted for it, and could not be created again: {fault}", old.id()),
             });
         }
-        Entry { error: Some(error), ..entry }
+        Entry { error: Some(error), has_deleted: entry.has_deleted || !displaced.is_empty(), ..entry }
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures::FutureExt;
+use rk_client::discovery::DiscoveryError;
 
 use super::dry_run;
 use crate::approval::Approval;
@@ -68,9 +69,11 @@ async fn prune(pruning: &Pruning, planner: &Planner, approval: &Approval) -> Res
     let members: HashSet<_> = pruning.steps.iter().map(|step| step.id().without_version()).collect();
     let mut others = Vec::new();
     for expected in approval.deletes().filter(|it| !members.contains(&it.id.without_version())) {
-        // A kind that is no longer served has no objects left.
-        if let Ok(resource) = planner.observer.resource(&expected.id.api_version(), expected.id.kind()).await {
-            others.push(Target::named(expected.id.clone(), resource));
+        match planner.observer.resource(&expected.id.api_version(), expected.id.kind()).await {
+            Ok(resource) => others.push(Target::named(expected.id.clone(), resource)),
+            // A kind that is no longer served has no objects left.
+            Err(DiscoveryError::NotServed { .. }) => {}
+            Err(error) => return Err(explain::fault(&error.into(), &expected.id)),
         }
     }
     let members = pruning.steps.iter().filter_map(Step::decision);

@@ -1,7 +1,7 @@
 //! The one gate for every delete that the user did not name.
 //!
 //! `rules` judges an object by itself, and `contents` a Namespace or CRD by what it holds. Both are pure;
-//! `observe::contents` does the reading that they need.
+//! `observe` does the reading that they need.
 
 pub(crate) mod contents;
 mod kept;

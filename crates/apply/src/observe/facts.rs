@@ -36,11 +36,16 @@ impl Observer {
         }
     }
 
-    async fn published_schema(&self, resource: &Resource) -> Option<Schema> {
+    async fn published_schema(&self, resource: &Resource) -> Result<Option<Schema>, DiscoveryError> {
         if !self.reads_schemas {
-            return None;
+            return Ok(None);
         }
-        self.discovery.cluster_schema(resource).await.ok().filter(|schema| !schema.is_unknown())
+        match self.discovery.cluster_schema(resource).await {
+            Ok(schema) => Ok((!schema.is_unknown()).then_some(schema)),
+            // The cluster publishes none to this user, and every run merges alike.
+            Err(DiscoveryError::Unreadable { status: 403, .. }) => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 
     async fn scale_targets(&self, namespace: &str) -> Result<Vec<Value>, Fault> {

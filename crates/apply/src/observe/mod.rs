@@ -1,9 +1,13 @@
 //! Every read that a decision rests on. Nothing here writes or decides.
 
-pub(crate) mod contents;
+mod contents;
 mod facts;
 mod members;
+mod pvcs;
 mod read;
+mod references;
+mod survey;
+mod verdicts;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -17,8 +21,11 @@ use rk_core::{Remedy, hint};
 use rk_schemas::Schema;
 use tokio::sync::OnceCell;
 
+pub(crate) use self::contents::container;
 pub(crate) use self::members::Members;
 pub(crate) use self::read::grouped;
+pub(crate) use self::references::add_references;
+pub(crate) use self::verdicts::{objection_to_recreating, verdict};
 use crate::incoming::Incoming;
 use crate::policy::ChosenNamespace;
 use crate::request::Settings;
@@ -104,7 +111,7 @@ impl Observer {
             let mut known = lock(&self.known);
             // An answer to a question that has been forgotten meanwhile may be from before a CRD changed.
             if known.asked.get(&question).is_some_and(|current| Arc::ptr_eq(current, &asked)) {
-                if matches!(answer, Answer::Schema(_, None)) {
+                if matches!(answer, Answer::Schema(_, Ok(None) | Err(_))) {
                     known.lacks_schema_since.get_or_insert_with(Instant::now);
                 }
                 Arc::make_mut(&mut known.snapshot).learn(answer);

@@ -54,7 +54,7 @@ impl Observer {
         Ok(Found::Absent)
     }
 
-    /// Reads objects of one kind and namespace.
+    /// Reads objects of one kind and namespace. Several targets may have the same name.
     pub(crate) async fn read_many(&self, targets: &[Target]) -> Vec<Result<Found, Fault>> {
         let mut listed = HashMap::new();
         // A list of Secrets would fetch credentials that nobody asked for.
@@ -65,7 +65,8 @@ impl Observer {
             let wanted = targets.iter().map(|target| target.id.name()).collect();
             match self.list_some(first, &wanted, &mut listed).await {
                 Ok(true) => {
-                    let found = |target: &Target| listed.remove(target.id.name()).map_or(Found::Absent, Found::Present);
+                    let found =
+                        |target: &Target| listed.get(target.id.name()).cloned().map_or(Found::Absent, Found::Present);
                     return targets.iter().map(found).map(Ok).collect();
                 }
                 Err(fault) if fault.is_unserved() => return vec![self.unserved(first).await; targets.len()],
@@ -78,7 +79,7 @@ impl Observer {
             Some(live) => Ok(Found::Present(live)),
             None => self.read_one(target).await,
         };
-        let reads: Vec<_> = targets.iter().map(|target| read(target, listed.remove(target.id.name()))).collect();
+        let reads: Vec<_> = targets.iter().map(|target| read(target, listed.get(target.id.name()).cloned())).collect();
         futures::stream::iter(reads).buffered(self.concurrency).collect().await
     }
 
@@ -113,12 +114,17 @@ impl Observer {
     }
 
     /// For a user who may patch but not get: a dry run of an empty patch shows the object.
-    pub(crate) async fn read_by_patch(&self, target: &Target, manager: &str) -> Found {
+    pub(crate) async fn read_by_patch(&self, target: &Target, manager: &str) -> Result<Found, Fault> {
         let write =
             Write { manager, validation: Validation::Ignore, dry_run: true, subresource: None, is_brief: false };
         let api = self.api.apart();
         let answer = api.patch(target.address(), PatchFormat::Merge.content_type(), "{}".into(), write).await;
-        answer.map_or(Found::Unread, Found::Present)
+        match answer {
+            Ok(live) => Ok(Found::Present(live)),
+            // The write would go without its corrections only because the server had a bad moment.
+            Err(fault) if fault.leaves_doubt() || fault.is_fatal() => Err(fault),
+            Err(_) => Ok(Found::Unread),
+        }
     }
 }
 

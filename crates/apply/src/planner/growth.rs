@@ -40,10 +40,14 @@ impl Planner {
             Found::Present(live) => live.meta.deletion_timestamp.is_some(),
             found => matches!(found, Found::Absent),
         };
-        if !is_missing
-            || self.policy.strategy.verb == Verb::Delete
-            || !matches!(self.copy_of(&target.id).await, Ok(Some(_)))
-        {
+        if !is_missing || self.policy.strategy.verb == Verb::Delete {
+            return Ok(());
+        }
+        let unknown = |fault| {
+            let subject = format!("cannot tell whether the volumes of {} were growing: ", target.id);
+            explain::about(&fault, &subject).about(&target.id)
+        };
+        if self.copy_of(&target.id).await.map_err(unknown)?.is_none() {
             return Ok(());
         }
         let message = format!("the volumes of {} have not finished growing", target.id);

@@ -185,7 +185,8 @@ impl Planner {
             }
             // The corrections to a server-side apply need the live object.
             Err(_) if strategy.verb == Verb::ServerSide && strategy.subresource.is_none() => {
-                Ok(self.observer.read_by_patch(target, &strategy.manager).boxed().await)
+                let read = self.observer.read_by_patch(target, &strategy.manager).boxed().await;
+                read.map_err(|fault| explain::at_manifest(&fault, &target.id, &target.manifest))
             }
             Err(_) => Ok(Found::Unread),
         }

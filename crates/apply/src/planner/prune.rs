@@ -4,7 +4,7 @@ use rk_client::api::Live;
 
 use super::Planner;
 use crate::decide::{self, Action};
-use crate::observe::contents;
+use crate::observe;
 use crate::plan::Pruning;
 use crate::prune::{Applied, Set, is_a_strangers};
 use crate::{Gate, Manifest, ObjectId, Occasion, Prune, Reason, Step};
@@ -26,7 +26,7 @@ impl Planner {
         gate.going.extend(going.filter(|id| !id.is_container()));
         for (decision, live) in decisions.iter_mut().zip(&leaving) {
             if decision.kept.is_none()
-                && let Some(kept) = contents::container(&self.observer.api, &gate, live).await
+                && let Some(kept) = observe::container(&self.observer.api, &gate, live).await
             {
                 decision.keep(Some(kept));
             }
@@ -73,7 +73,7 @@ impl Planner {
             }
             let going: Vec<_> = leaving.iter().filter(|live| gate.judge_live(live).is_none()).collect();
             let is_replaced = |live: &Live| applied.has(live);
-            contents::add_references(&mut gate.references, &self.observer.api, selector, &going, is_replaced).await;
+            observe::add_references(&mut gate.references, &self.observer.api, selector, &going, is_replaced).await;
         }
         gate
     }

@@ -71,6 +71,8 @@ pub struct Entry {
     pub(crate) is_in_doubt: bool,
     /// It failed on a webhook or API that the same run installs, and is to be sent again.
     pub(crate) is_deferred: bool,
+    /// Its step may have deleted an object on the way. The step is never tried again, since only this entry tells of that.
+    pub(crate) has_deleted: bool,
     /// The Services that were deleted to free their ports for it.
     pub(crate) displaced: Vec<Live>,
     pub(crate) readiness: Option<Readiness>,
@@ -111,6 +113,7 @@ impl Entry {
             is_predicted: false,
             is_in_doubt: false,
             is_deferred: false,
+            has_deleted: false,
             displaced: Vec::new(),
             readiness: None,
             elapsed: Duration::ZERO,

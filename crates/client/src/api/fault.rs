@@ -217,6 +217,7 @@ impl Fault {
     pub fn is_fatal(&self) -> bool {
         match self {
             Self::Transport(error) | Self::Discovery(DiscoveryError::Transport(error)) => error.is_unreachable(),
+            Self::Discovery(DiscoveryError::Unreadable { status, .. }) => *status == 401,
             _ => self.code() == Some(401),
         }
     }

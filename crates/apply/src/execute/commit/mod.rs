@@ -10,6 +10,8 @@ mod undo;
 
 use std::sync::Arc;
 
+use rk_client::api::{Address, persistently};
+
 use self::prune_lock::PruneLock;
 use super::attempt::{Executor, Freshness};
 use super::log::{Ahead, Log};
@@ -171,10 +173,11 @@ impl<'p> Commit<'p> {
 
     async fn conclude(&mut self, result: Result<(), Error>, log: &mut Log<'_>) {
         let Plan { contents: Contents { settings, pruning, .. }, interrupt } = self.plan;
-        let has_pruned = log.report.entries.iter().any(|entry| entry.outcome == Outcome::Pruned);
+        // The entries of the prune follow those of the steps.
+        let written = self.plan.steps().len().min(log.report.entries.len());
         let is_cut_short = !log.report.is_success() || (pruning.is_some() && self.progress != Progress::Pruned);
         // An interrupt during the last writes of an atomic run still asks for them to be taken back.
-        let can_turn_back = settings.atomic && !has_pruned;
+        let can_turn_back = settings.atomic && !self.has_pruned(&log.report.entries[written..]).await;
         match result {
             Err(error) => log.fail(error),
             Ok(()) if (is_cut_short || can_turn_back) && interrupt.is_triggered() => log.fail_as_interrupted(),
@@ -187,8 +190,8 @@ impl<'p> Commit<'p> {
         let mut is_as_found = false;
         if can_turn_back {
             let parent = self.new_parent().map(|parent| &parent.id);
-            log.report.undone =
-                undo::entries(&self.executor.planner, settings, &log.report.entries, parent, log.sink).await;
+            let writes = &log.report.entries[..written];
+            log.report.undone = undo::entries(&self.executor.planner, settings, writes, parent, log.sink).await;
             is_as_found = log.report.undone.iter().all(|entry| entry.outcome != Outcome::Failed);
         } else if settings.atomic {
             let message = "the writes stand: pruning had begun, and a deleted object cannot be brought back";
@@ -197,6 +200,21 @@ impl<'p> Commit<'p> {
         if let Err(error) = self.repair_set(&log.report.entries, is_as_found).await {
             log.fail(error);
         }
+    }
+
+    /// Whether one of a prune's `deletes` has taken effect. One that failed may have, which only its object can tell.
+    async fn has_pruned(&self, deletes: &[Entry]) -> bool {
+        if deletes.iter().any(Entry::is_deletion) {
+            return true;
+        }
+        for old in deletes.iter().filter(|entry| entry.is_in_doubt).flat_map(|entry| &entry.before).collect::<Vec<_>>()
+        {
+            match persistently(|| self.executor.api.get(Address::of(old))).await {
+                Ok(Some(now)) if now.meta.uid == old.meta.uid && now.meta.deletion_timestamp.is_none() => {}
+                _ => return true,
+            }
+        }
+        false
     }
 
     /// After a failure, leaves the parent covering all that may exist. After an undo, that is what it covered before.

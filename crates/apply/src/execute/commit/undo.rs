@@ -11,7 +11,7 @@ use crate::decide::Action;
 use crate::execute::departure::FOR_ANY_OPERATOR;
 use crate::execute::order::{DeletionTurn, deletion_turn, may_be_an_operators};
 use crate::execute::recreate::{self, patch_back, set_owners};
-use crate::observe::contents;
+use crate::observe;
 use crate::planner::Planner;
 use crate::policy::Policy;
 use crate::report::Sink;
@@ -170,7 +170,7 @@ impl Undo<'_> {
                 let now = same_object(persistently(|| self.read()).await?, &after)?;
                 refuse_if_changed(&after, &now)?;
                 let (deleter, deletion) = (self.planner.policy.deleter(), &self.settings.deletion);
-                if let Some(kept) = contents::objection_to_recreating(self.api, deleter, deletion.cascade, &now).await {
+                if let Some(kept) = observe::objection_to_recreating(self.api, deleter, deletion.cascade, &now).await {
                     return Err(kept.into());
                 }
                 recreate::remove(self.api, deletion, &now).await?;
@@ -213,7 +213,7 @@ impl Undo<'_> {
             Ok(now) => now,
             Err(left) => return Ok(Err(left)),
         };
-        if let Some(kept) = contents::verdict(self.api, self.gate, &now).await {
+        if let Some(kept) = observe::verdict(self.api, self.gate, &now).await {
             return Ok(Err(kept.into()));
         }
         let preconditions = json!({"uid": now.meta.uid, "resourceVersion": now.meta.resource_version});

@@ -30,6 +30,7 @@ impl Executor {
             error: Some(error.about(&first.target.id).at(first.target.start())),
             ..begun(&first, Outcome::Failed)
         });
+        entry.has_deleted = self.writer.stores();
         if entry.outcome == Outcome::Unchanged {
             entry.outcome = Outcome::Configured;
         }

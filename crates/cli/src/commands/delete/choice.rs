@@ -107,6 +107,7 @@ impl Choice {
         let (mut manifests, mut is_complete, mut seen) = (Vec::new(), true, HashSet::new());
         for ids in found {
             is_complete &= ids.as_ref().inspect_err(|error| Diagnostic::from(*error).print()).is_ok();
+            // A second delete of one name would fail, or hit the object that a controller has put in its place.
             for id in ids.into_iter().flatten().filter(|id| seen.insert(id.without_version())) {
                 let metadata = json!({"name": id.name(), "namespace": id.namespace()});
                 let object = json!({"apiVersion": id.api_version(), "kind": id.kind(), "metadata": metadata});
