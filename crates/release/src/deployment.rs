@@ -5,7 +5,6 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use rk_apply::DryRun;
 use rk_chart::{Chart, Values};
 use rk_core::Diagnostic;
 
@@ -94,12 +93,12 @@ impl Deployment {
         Self { spec: Spec { post_renderer: Some(Arc::new(program)), ..self.spec }, ..self }
     }
 
-    /// Finds the faults that need no cluster, before anything is locked.
-    pub(crate) fn check(&self) -> Result<()> {
-        if self.spec.secrets == ShownSecrets::Omitted && self.spec.rollout.dry_run == DryRun::None {
+    /// Fails if Secrets are to be hidden in a real run.
+    pub(crate) fn check_hiding(&self) -> Result<()> {
+        if self.spec.secrets == ShownSecrets::Omitted && !self.spec.rollout.is_dry_run() {
             return Err(Error::new(ErrorKind::Input, "hiding Kubernetes secrets requires a dry-run mode"));
         }
-        self.shares_dependencies().map(drop)
+        Ok(())
     }
 
     /// Whether it asks for any dependency to be shared. It fails for a declaration that cannot be used.

@@ -81,7 +81,7 @@ impl Engine {
     }
 
     pub(crate) async fn check_leases(&self) -> Result<()> {
-        self.holder.check().await.map_err(|error| Error::new(ErrorKind::Busy, error.to_string()))
+        self.holder.check().await.map_err(|error| Error::from(error).with_kind(ErrorKind::Busy))
     }
 
     pub(crate) async fn plan(&self, request: Request) -> Result<Plan> {
@@ -217,7 +217,10 @@ pub(crate) fn gated_deletion(objects: Manifests, gate: Gate) -> Request {
 
 /// Holds `request` to what was reviewed, if anything was.
 pub(crate) fn held_to(request: Request, approval: Option<&Approval>) -> Request {
-    approval.cloned().into_iter().fold(request, Request::approved)
+    match approval {
+        Some(approval) => request.approved(approval.clone()),
+        None => request,
+    }
 }
 
 /// Fails with every failure in `report`.

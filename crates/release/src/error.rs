@@ -98,6 +98,15 @@ impl Error {
         Self::new(ErrorKind::Interrupted, "interrupted")
     }
 
+    /// For a plan that no longer holds.
+    pub(crate) fn stale(why: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Stale, format!("the plan is stale: {why}")).hint("make a new plan, and review it")
+    }
+
+    pub(crate) fn with_kind(self, kind: ErrorKind) -> Self {
+        Self(Box::new(Parts { kind, ..*self.0 }))
+    }
+
     /// Fails with all of `errors`, if there are any.
     pub(crate) fn unless_none(errors: impl IntoIterator<Item = impl Into<Self>>) -> Result<()> {
         errors.into_iter().map(Into::into).reduce(Self::and).map_or(Ok(()), Err)

@@ -64,7 +64,10 @@ impl Inventory {
         let (served, mut seen) = (Served::of(server), HashSet::new());
         let (mut objects, mut proven) = (Vec::new(), ObjectSet::default());
         for record in &records {
-            let is_certain = matches!(record.status(), Status::Deployed | Status::Uninstalling);
+            let is_certain = match record.status() {
+                Status::Uninstalling => !record.failed_before_uninstall,
+                status => status == Status::Deployed,
+            };
             // Of the same document twice, the first counts.
             for piece in manifest::pieces(record.manifest()).filter(|piece| seen.insert(piece.text)) {
                 let parsed = piece.parse().unwrap_or_else(|error| {

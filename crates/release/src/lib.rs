@@ -34,6 +34,7 @@ mod manifest;
 mod options;
 mod task;
 
+mod credentials;
 mod delete_rules;
 mod id;
 mod served;
@@ -102,7 +103,7 @@ pub use report::Report;
 pub use resources::Resources;
 pub use review::Review;
 pub use reviewed::Reviewed;
-pub use rk_core::{Diagnostic, Place as Location};
+pub use rk_core::{Diagnostic, Place, Place as Location};
 pub use sharing::{Provided, Scope, Sharing, Terms};
 pub use state::Action;
 pub use testing::Tested;

@@ -25,9 +25,12 @@ impl LeaseName {
     }
 }
 
-/// Dropping it ends the renewals, as a kill would.
+/// Dropping it ends the renewals, as a kill would. The default is for a run that writes.
 #[derive(Default)]
-pub(crate) struct Locks(Mutex<Leases>);
+pub(crate) struct Locks {
+    only_reads: bool,
+    leases: Mutex<Leases>,
+}
 
 #[derive(Default)]
 struct Leases {
@@ -38,6 +41,15 @@ struct Leases {
 }
 
 impl Locks {
+    /// Those of a dry run take no Lease. So no release that is opened with them is recovered either.
+    pub(crate) fn new(is_dry_run: bool) -> Self {
+        Self { only_reads: is_dry_run, ..Self::default() }
+    }
+
+    pub(crate) fn only_reads(&self) -> bool {
+        self.only_reads
+    }
+
     /// Takes a release's Lease, and waits as long as `patience` for a holder that is alive.
     pub(crate) async fn lock(&self, engine: &Engine, release: &ReleaseId, patience: Duration) -> Result<Lock> {
         check_name(&release.name)?;
@@ -52,6 +64,9 @@ impl Locks {
         subject: &str,
         patience: Duration,
     ) -> Result<Lock> {
+        if self.only_reads {
+            return Ok(Lock::NotAsked);
+        }
         if let Some(known) = self.leases().held.get(&lease) {
             return Ok(if known.is_some() { Lock::Held } else { Lock::Forbidden });
         }
@@ -120,6 +135,6 @@ impl Locks {
     }
 
     fn leases(&self) -> MutexGuard<'_, Leases> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.leases.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -200,6 +200,10 @@ impl Rollout {
         rollback_description: String,
     }
 
+    pub(crate) fn is_dry_run(&self) -> bool {
+        self.dry_run != DryRun::None
+    }
+
     /// A rollback on failure needs a wait, for one.
     pub(crate) fn with_a_wait(self, is_needed: bool) -> Self {
         if is_needed && self.wait == Wait::Hooks { self.wait(Wait::Ready) } else { self }
@@ -250,8 +254,10 @@ impl Assumptions {
     /// The first that the cluster does not bear out.
     pub(crate) fn contradicted(&self, version: &str, apis: &BTreeSet<String>) -> Option<&str> {
         let [own, given] = [version, &self.kube_version].map(|version| version.trim_start_matches('v'));
-        let version = Some(&self.kube_version).filter(|_| !own.starts_with(given));
-        version.or_else(|| self.api_versions.iter().find(|api| !apis.contains(*api))).map(String::as_str)
+        if !own.starts_with(given) {
+            return Some(&self.kube_version);
+        }
+        self.api_versions.iter().find(|api| !apis.contains(*api)).map(String::as_str)
     }
 }
 

@@ -49,6 +49,13 @@ impl<'a> Operation<'a> {
         }
     }
 
+    fn rollout(self) -> &'a Rollout {
+        match self {
+            Self::Install(deployment) | Self::Upgrade(deployment) => &deployment.spec.rollout,
+            Self::Rollback { rollout, .. } => rollout,
+        }
+    }
+
     pub(crate) fn verb(self) -> &'static str {
         match self {
             Self::Install(_) => "install",
@@ -108,7 +115,7 @@ impl Committed {
 
 impl Prepared {
     pub(crate) async fn new(engine: Engine, release: &ReleaseId, operation: Operation<'_>) -> Result<Self> {
-        let locks = Locks::default();
+        let locks = Locks::new(operation.rollout().is_dry_run());
         let (staged, tentative) = match prepare(&engine, &locks, release, operation).boxed().await {
             Ok(prepared) => prepared,
             Err(error) => {
@@ -125,7 +132,7 @@ impl Prepared {
 
     /// With the number of objects that are still to change.
     pub(crate) async fn reviewed(engine: Engine, reviewed: &Reviewed) -> Result<(Self, usize)> {
-        let locks = Locks::default();
+        let locks = Locks::new(reviewed.rollout.is_dry_run());
         match Staged::of_reviewed(&engine, &locks, reviewed).await {
             Ok((staged, due)) => {
                 let rolls_back_on_failure = reviewed.rollback_on_failure;
@@ -288,8 +295,10 @@ async fn prepare(
             return Ok((Staged::of_draft(engine, locks, draft).await?, None));
         }
     };
-    deployment.check()?;
+    // These faults need no cluster, so they are found before anything is locked.
+    deployment.check_hiding()?;
+    let shares_dependencies = deployment.shares_dependencies()?;
     let staged = Staged::of_chart(engine, locks, release, deployment, intent).await?;
-    let is_tentative = staged.change.lacks_namespace() && deployment.shares_dependencies()?;
+    let is_tentative = staged.change.lacks_namespace() && shares_dependencies;
     Ok((staged, is_tentative.then(|| deployment.clone())))
 }

@@ -1,10 +1,11 @@
-//! Opens a release for writing, and puts right what a dead run left.
+//! Opens a release, and puts right what a dead run left.
 
 use std::time::Duration;
 
 use crate::delete_rules;
 use crate::engine::{Engine, succeeded};
 use crate::error::{ErrorKind, Result};
+use crate::event::Events;
 use crate::hooks;
 use crate::id::ReleaseId;
 use crate::locks::Locks;
@@ -13,30 +14,33 @@ use crate::state::{Lock, Recovery, Revision, Unleased};
 use crate::store::History;
 
 /// Takes the Lease and reads the history. A revision that a dead run left unfinished is marked as failed.
+///
+/// With [`Locks`] that only read, it gives the history as it would then be, and may show a running upgrade as failed.
 pub(crate) async fn open(
     engine: &Engine,
     locks: &Locks,
     release: &ReleaseId,
     unleased: Unleased,
     timeout: Duration,
-) -> Result<(History, Lock)> {
+) -> Result<History> {
     let lock = locks.lock(engine, release, Duration::ZERO).await?;
     let mut history = History::read(engine.cluster(), release).await?;
     history.write_under(lock, engine.holder());
-    if let Some(recovery) = history.revisions().recovery(lock, unleased)? {
-        recover(engine, &mut history, recovery, timeout).await?;
-    }
-    Ok((history, lock))
-}
-
-/// Reads the history for a dry run, which takes over nothing and may show a running upgrade as failed.
-pub(crate) async fn peek(engine: &Engine, release: &ReleaseId, unleased: Unleased) -> Result<History> {
-    let mut history = History::read(engine.cluster(), release).await?;
-    if let Some(Revision { number, status, .. }) = history.revisions().presumed_failed(unleased)? {
-        engine.events().warn(format!("revision {number} is {status}; this preview takes it to have failed"));
-        history.presume_failed(number);
+    match history.revisions().recovery(lock, unleased)? {
+        Some(recovery) if lock == Lock::NotAsked => presume(&mut history, recovery, engine.events()).await,
+        Some(recovery) => recover(engine, &mut history, recovery, timeout).await?,
+        None => {}
     }
     Ok(history)
+}
+
+async fn presume(history: &mut History, recovery: Recovery, events: &Events) {
+    let Revision { number, status, .. } = recovery.revision;
+    events.warn(format!("revision {number} is {status}; this preview takes it to have failed"));
+    match history.record(number).await {
+        Err(error) if error.kind() == ErrorKind::Corrupt && recovery.may_discard => history.presume_deleted(number),
+        _ => history.presume_abandoned(number),
+    }
 }
 
 async fn recover(engine: &Engine, history: &mut History, recovery: Recovery, timeout: Duration) -> Result<()> {

@@ -161,16 +161,16 @@ impl Releases {
 
     /// Uninstalls a release, and tells what happened to each object.
     pub async fn remove(&self, name: &str, removal: &Removal) -> Result<Removed> {
-        let (engine, release, locks) = (self.engine("uninstall"), self.id(name)?, Locks::default());
+        let (engine, release, locks) = (self.engine("uninstall"), self.id(name)?, Locks::new(removal.dry_run));
         let mut report = Report::default();
         let uninstalled = async {
-            let history = if removal.dry_run {
-                History::read(engine.cluster(), &release).await?
+            // Nothing of a pending revision outlasts an uninstall, so its run need not be known to be dead.
+            let history = recovery::open(&engine, &locks, &release, Unleased::TakeOver, removal.timeout).await?;
+            if removal.dry_run {
+                sharing::preview_uninstall(&engine, history, removal, &mut report).await.map(|()| Vec::new())
             } else {
-                // Nothing of a pending revision outlasts an uninstall, so its run need not be known to be dead.
-                recovery::open(&engine, &locks, &release, Unleased::TakeOver, removal.timeout).await?.0
-            };
-            sharing::uninstall(&engine, &locks, history, removal, Cause::Request, &mut report).await
+                sharing::uninstall(&engine, &locks, history, removal, Cause::Request, &mut report).await
+            }
         };
         let result = uninstalled.boxed().await;
         locks.unlock_all(&release, &self.events).await;

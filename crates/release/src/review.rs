@@ -43,8 +43,9 @@ pub(crate) async fn make(engine: Engine, release: &ReleaseId, operation: Operati
     let (Operation::Install(asked) | Operation::Upgrade(asked)) = operation else {
         return Err(refusal("only an install or an upgrade can be reviewed"));
     };
-    asked.check()?;
-    if asked.spec.rollout.dry_run != DryRun::None {
+    // The dry run that is made of it below would pass this check.
+    asked.check_hiding()?;
+    if asked.spec.rollout.is_dry_run() {
         return Err(refusal("a dry run cannot be planned: planning writes nothing in any case"));
     }
     let mut dry_run = asked.clone().rollout(asked.spec.rollout.clone().dry_run(DryRun::Server));
@@ -85,14 +86,14 @@ pub(crate) async fn apply(engine: Engine, reviewed: &Reviewed) -> Result<Committ
     let (prepared, due) = Prepared::reviewed(engine.clone(), &reviewed.clone().dry_run()).boxed().await?;
     if due > 0 {
         let revision = record.revision();
-        let message =
-            format!("the plan is stale: it was applied as revision {revision}, and some of that has been undone");
-        return Err(Error::new(ErrorKind::Stale, message).hint("make a new plan, and review it"));
+        return Err(Error::stale(format!("it was applied as revision {revision}, and some of that has been undone")));
     }
     let mut report = prepared.commit().await?.report;
     // The run that made the revision may not have waited.
     let waiting = reviewed.rollout.clone().with_a_wait(reviewed.rollback_on_failure).waiting();
-    if let Some(waiting) = waiting.filter(|_| !reviewed.is_dry_run()) {
+    if let Some(waiting) = waiting
+        && !reviewed.rollout.is_dry_run()
+    {
         let mut entries = report.objects().to_vec();
         let waited = engine.wait(&mut entries, &waiting).await;
         report.mark(&entries);

@@ -1,6 +1,6 @@
 //! From an earlier revision to the draft of a rollback.
 
-use rk_apply::{DryRun, ObjectSet};
+use rk_apply::ObjectSet;
 
 use crate::change::{Draft, Foreign, Namespace};
 use crate::crds::Crds;
@@ -25,10 +25,7 @@ pub(crate) async fn requested(
     rollout: &Rollout,
 ) -> Result<Draft> {
     let unleased = if rollout.take_over { Unleased::TakeOver } else { Unleased::RefuseIfLocked };
-    let mut history = match rollout.dry_run {
-        DryRun::None => recovery::open(engine, locks, release, unleased, rollout.timeout).await?.0,
-        _ => recovery::peek(engine, release, unleased).await?,
-    };
+    let mut history = recovery::open(engine, locks, release, unleased, rollout.timeout).await?;
     let target = match target {
         Some(target) => target,
         None => default_target(&mut history, engine.events()).await?,
@@ -61,9 +58,7 @@ pub(crate) async fn draft(
         if is_described { rollout.rollback_description.clone() } else { description::of_rollback(target) };
     let target = history.whole_record(target).await?;
     let in_effect = inventory::in_effect(&mut history, Unreadable::Skip, engine.events()).await?;
-    if rollout.dry_run == DryRun::None
-        && let Some(deployed) = in_effect.iter().find(|record| record.status() == Status::Deployed)
-    {
+    if let Some(deployed) = in_effect.iter().find(|record| record.status() == Status::Deployed) {
         history.expect_to_supersede(deployed);
     }
     let mut record = target.revived(Lineage {

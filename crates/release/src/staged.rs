@@ -48,16 +48,11 @@ impl Staged {
     pub(crate) async fn of_reviewed(engine: &Engine, locks: &Locks, reviewed: &Reviewed) -> Result<(Self, usize)> {
         let Reviewed { release, rollout, .. } = reviewed;
         let unleased = if rollout.take_over { Unleased::TakeOver } else { Unleased::Refuse };
-        let (mut history, lock) = if reviewed.is_dry_run() {
-            (recovery::peek(engine, release, unleased).await?, None)
-        } else {
-            let (history, lock) = recovery::open(engine, locks, release, unleased, rollout.timeout).await?;
-            (history, Some(lock))
-        };
-        if reviewed.applied_in(&mut history).await?.is_some() && lock.is_some() {
+        let mut history = recovery::open(engine, locks, release, unleased, rollout.timeout).await?;
+        if reviewed.applied_in(&mut history).await?.is_some() && !locks.only_reads() {
             return Err(Error::new(ErrorKind::Busy, "another run has just applied the same plan"));
         }
-        let staged = Self::of_draft(engine, locks, reviewed.draft(engine, history, lock).await?).await?;
+        let staged = Self::of_draft(engine, locks, reviewed.draft(engine, history).await?).await?;
         if staged.membership.writes_beyond_release() {
             let message = "the plan is stale: the release's account now has to be set up again";
             return Err(Error::new(ErrorKind::Stale, message).hint("upgrade it without a plan"));
@@ -67,7 +62,7 @@ impl Staged {
     }
 
     pub(crate) fn is_dry_run(&self) -> bool {
-        self.change.draft().rollout.dry_run != DryRun::None
+        self.change.draft().rollout.is_dry_run()
     }
 
     /// Makes the preview that the rollout asks for, if any.

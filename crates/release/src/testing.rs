@@ -37,7 +37,7 @@ impl Tested {
 }
 
 pub(crate) async fn run(engine: &Engine, locks: &Locks, release: &ReleaseId, tests: &Tests) -> Result<Tested> {
-    let (mut history, _) = recovery::open(engine, locks, release, Unleased::RefuseIfLocked, tests.timeout).await?;
+    let mut history = recovery::open(engine, locks, release, Unleased::RefuseIfLocked, tests.timeout).await?;
     let mut record = history.latest_record().await?;
     let is_among = |names: &[String], hook: &Hook| names.iter().any(|name| name == hook.name());
     let is_chosen =

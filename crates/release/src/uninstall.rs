@@ -60,12 +60,11 @@ impl Removed {
     }
 }
 
-/// The latest revision of a release that is to be uninstalled. If only a history is left, this deletes that instead.
-pub(crate) async fn latest_or_purge(history: &mut History, removal: &Removal) -> Result<Option<Record>> {
+/// The latest revision of a release that is to be uninstalled; `None` if only a history is left.
+pub(crate) async fn latest(history: &mut History, removal: &Removal) -> Result<Option<Record>> {
     match history.revisions().removable(history.release(), removal)? {
         Removable::Release(latest) => history.record(latest).await.map(Some),
-        Removable::History if removal.dry_run => Ok(None),
-        Removable::History => history.purge().await.map(|()| None),
+        Removable::History => Ok(None),
     }
 }
 

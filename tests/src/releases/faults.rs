@@ -110,3 +110,32 @@ fn an_uninstall_that_is_killed_can_be_run_again() {
         true
     });
 }
+
+#[test]
+fn the_review_of_a_killed_install_is_that_of_an_install() {
+    let sandbox = Sandbox::new();
+    write_shop(&sandbox);
+    spoilt(&sandbox, "chart install web shop", Mishap::Kill, 1).unwrap();
+    assert_eq!(statuses(&sandbox, "web"), ["pending-install"]);
+    let script = "age-keygen -o key && rk chart plan web shop --out p.plan --recipient $(age-keygen -y key) \
+        && rk apply --plan p.plan --identity key";
+    sandbox.sh(script).succeeds().stdout_has("DESCRIPTION: Install complete");
+}
+
+#[test]
+fn a_hook_is_not_replaced_while_other_releases_cannot_be_listed() {
+    let sandbox = Sandbox::new();
+    let elsewhere = format!("{}-hooks", sandbox.namespace());
+    sandbox.api().post("/api/v1/namespaces", &json!({"metadata": {"name": elsewhere}})).unwrap().ok().unwrap();
+    let metadata = json!({"name": "settings", "namespace": elsewhere, "annotations": {"helm.sh/hook": "pre-install"}});
+    sandbox.write("c/Chart.yaml", "{apiVersion: v2, name: c, version: 1.0.0}");
+    sandbox.write(
+        "c/templates/hook.yaml",
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}).to_string(),
+    );
+    sandbox.rk(format!("chart install first c -n {elsewhere}")).succeeds();
+    let proxy =
+        Proxy::start(&sandbox, |it| if it.path == "/api/v1/secrets" { Fault::Status(500) } else { Fault::Pass });
+    sandbox.rk("chart install second c").through(&proxy).fails().stderr_has("is another release's hook");
+    assert!(!proxy.writes().iter().any(|it| it.path.contains("/configmaps")));
+}

@@ -198,3 +198,32 @@ fn a_provider_lets_go_of_its_claims_even_if_a_read_fails_once() {
     assert_eq!(Vec::from_iter(writes.iter().map(|it| it.method.as_str())), ["PUT", "DELETE"]);
     assert_eq!(writes[0].json()["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"], "Retain");
 }
+
+#[test]
+fn a_consumer_that_cannot_be_read_holds_back_what_it_may_rely_on() {
+    let sandbox = Sandbox::new();
+    write_app(&sandbox);
+    sandbox.rk("chart install a app").succeeds();
+    let proxy = Proxy::start(&sandbox, |request| {
+        let is_of_the_app = request.query.replace("%3D", "=").contains("name=a");
+        if is_of_the_app { Fault::Status(403) } else { Fault::Pass }
+    });
+    let upgrade = |flags: &str| sandbox.rk(format!("chart upgrade shared-mq app/charts/mq {flags}")).through(&proxy);
+    upgrade("").succeeds();
+    upgrade("--set tag=4.0.0").fails().stderr_has("what it needs cannot be read, and the images would change");
+    upgrade("--set tag=4.0.0 --ignore-consumers").succeeds();
+}
+
+#[test]
+fn a_provider_goes_as_its_last_consumer_does_and_a_dry_run_says_so() {
+    let sandbox = Sandbox::new();
+    write_app(&sandbox);
+    sandbox.rk("chart install a app").succeeds();
+    let proxy = Proxy::recording(&sandbox);
+    let uninstall = |flag: &str| sandbox.rk(format!("chart uninstall a {flag}")).through(&proxy).succeeds();
+    uninstall("--dry-run").stderr_has("shared-mq has no other consumer, and would be uninstalled");
+    assert!(proxy.writes().is_empty());
+    uninstall("--cascade=orphan");
+    let deletes = proxy.writes().into_iter().filter(|it| it.path.ends_with("/deployments/shared-mq-mq"));
+    assert_eq!(Vec::from_iter(deletes.map(|it| it.json()["propagationPolicy"].take())), ["Orphan"]);
+}

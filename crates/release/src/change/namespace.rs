@@ -21,15 +21,17 @@ pub(crate) enum Namespace {
 }
 
 impl Namespace {
-    /// What asking for the Lease has shown. `lock` is `None` in a dry run.
-    pub(crate) fn after(lock: Option<Lock>, action: Action, may_create: bool, dry_run: DryRun) -> Self {
+    /// What asking for the Lease has shown.
+    pub(crate) fn after(lock: Lock, action: Action, may_create: bool, dry_run: DryRun) -> Self {
         match lock {
-            Some(Lock::NoNamespace) if may_create => Self::ToCreate,
-            Some(Lock::NoNamespace) => Self::Missing,
-            None | Some(Lock::Forbidden) if action == Action::Install && may_create => {
+            Lock::NoNamespace if may_create => Self::ToCreate,
+            Lock::NoNamespace => Self::Missing,
+            Lock::NotAsked | Lock::Forbidden if action == Action::Install && may_create => {
                 Self::ToLookFor { may_create: true }
             }
-            None if action == Action::Install && dry_run == DryRun::Server => Self::ToLookFor { may_create: false },
+            Lock::NotAsked if action == Action::Install && dry_run == DryRun::Server => {
+                Self::ToLookFor { may_create: false }
+            }
             _ => Self::Present,
         }
     }

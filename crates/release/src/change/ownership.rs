@@ -39,7 +39,7 @@ impl Ownership<'_> {
         };
         self.enforce(plan, events, |step| {
             let is_known = self.inventory.has(step.id()) || were_hooks.has(step.id());
-            self.unmarked(step).filter(|_| !is_known).or_else(|| self.taken(step))
+            if is_known { self.taken(step) } else { self.unmarked(step).or_else(|| self.taken(step)) }
         })
     }
 

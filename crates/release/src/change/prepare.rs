@@ -1,6 +1,6 @@
 //! All that can be found out about a change before its first write.
 
-use rk_apply::{DryRun, Manifests, ObjectSet, Plan};
+use rk_apply::{Manifests, ObjectSet, Plan};
 use rk_core::{Remedy, hint};
 
 use super::draft::{Dependents, Draft};
@@ -34,9 +34,7 @@ impl Change {
     }
 
     async fn check(engine: Engine, mut draft: Draft, dependents: Dependents) -> Result<Self> {
-        if draft.rollout.dry_run == DryRun::None {
-            draft.history.encode_ahead(draft.record.clone());
-        }
+        draft.history.encode_ahead(draft.record.clone());
         let writes = Writes::of(&engine, &draft).await?;
         let planned = async {
             checked_plan(&engine, &draft, &writes).await.map_err(|error| match draft.action {
@@ -97,8 +95,8 @@ async fn checked_plan(engine: &Engine, draft: &Draft, writes: &Writes) -> Result
     if draft.rollout.hooks {
         hooks::refuse_taken(engine, draft.release(), &draft.record, draft.action).await?;
     }
-    // A review has had the server dry-run every write.
-    if draft.rollout.dry_run == DryRun::None && draft.approved.is_none() && !draft.may_delete_in_a_hook() {
+    // A preview has the server dry-run every write in any case, and a review has done so.
+    if !draft.rollout.is_dry_run() && draft.approved.is_none() && !draft.may_delete_in_a_hook() {
         Error::unless_none(engine.cluster().immutable_changes(&plan).await)?;
     }
     Ok(plan)

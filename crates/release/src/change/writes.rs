@@ -104,7 +104,10 @@ impl Writes {
             None => application(objects, self.strategy.clone()),
             Some(validation) => Request::new(objects).strategy(self.strategy.clone()).validation(validation),
         };
-        self.waiting.iter().cloned().fold(request, Request::wait_for_dependencies)
+        match &self.waiting {
+            Some(waiting) => request.wait_for_dependencies(waiting.clone()),
+            None => request,
+        }
     }
 
     /// `prerequisites` are objects that will exist by the time of the writes. They have no steps in the plan.

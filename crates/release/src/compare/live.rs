@@ -102,9 +102,9 @@ impl Known<'_> {
         let (before, after) = entry.states();
         let [before, after] = [before, after].map(|state| state.map(|object| Document::of(tidied(object), namespace)));
         let Some(before) = before else {
-            return (None, new.or(after.filter(|_| entry.outcome() == Outcome::Created)));
+            return (None, if entry.outcome() == Outcome::Created { new.or(after) } else { new });
         };
-        let Some(after) = after else { return (old.filter(|_| !how.live).or(Some(before)), None) };
+        let Some(after) = after else { return (if how.live { Some(before) } else { old.or(Some(before)) }, None) };
         let texts_tell_all = match (&old, &new) {
             _ if before.object == after.object => true,
             (Some(old), Some(new)) => old.object != new.object && holds(&as_stored(old), &before.object, &after.object),

@@ -58,7 +58,10 @@ fn titled(mut documents: Vec<Document>, key: Key) -> impl Iterator<Item = ((Stri
     }
     let mut counts = BTreeMap::<String, usize>::new();
     documents.into_iter().map(move |document| {
-        let title = document.template.clone().filter(|_| key == Key::Template).unwrap_or_else(|| title(&document));
+        let title = match &document.template {
+            Some(template) if key == Key::Template => template.clone(),
+            _ => title(&document),
+        };
         let count = counts.entry(title.clone()).or_default();
         *count += 1;
         ((title, *count - 1), document)
@@ -110,11 +113,12 @@ fn difference(title: &str, old: Option<&Document>, new: Option<&Document>, how: 
 }
 
 fn version(Document { template, text, object, .. }: Document, how: &Comparison) -> Version {
-    let body = text.filter(|_| !how.normalize).unwrap_or_else(|| {
+    let (template, text) = if how.normalize { (None, None) } else { (template, text) };
+    let body = text.unwrap_or_else(|| {
         let written = rk_yaml::to_yaml(&object);
         written.strip_suffix('\n').unwrap_or(&written).to_owned()
     });
-    let source = template.filter(|_| !how.normalize).map(|path| format!("# Source: {path}\n"));
+    let source = template.map(|path| format!("# Source: {path}\n"));
     let text = source.unwrap_or_default() + &body;
     Version { text: if how.strip_trailing_cr { text.replace("\r\n", "\n") } else { text }, object }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rk_apply::{Approval, Cluster, DryRun, Entry, Manifests, Outcome, Request};
+use rk_apply::{Approval, Cluster, Entry, Manifests, Outcome, Request};
 use rk_chart::{Definition, Rendered};
 use rk_core::{Remedy, hint};
 use tokio::task::JoinSet;
@@ -36,7 +36,8 @@ enum Policy {
 #[derive(Default)]
 pub(crate) struct Crds {
     policy: Policy,
-    is_dry_run: bool,
+    /// A preview goes on without the CRDs if the user may not read them.
+    tolerates_forbidden: bool,
     /// To be created.
     missing: Manifests,
     /// To be updated.
@@ -58,7 +59,7 @@ impl Crds {
         };
         let mut crds = Self {
             policy,
-            is_dry_run: spec.rollout.dry_run != DryRun::None,
+            tolerates_forbidden: spec.rollout.is_dry_run(),
             memo: Memo::of(engine.cluster(), files),
             ..Self::default()
         };
@@ -101,7 +102,7 @@ impl Crds {
         let objects = objects.await?.into_iter().filter(|object| !known.contains(&identity(object))).collect();
         let found = standing::of_all(engine.cluster(), objects, Freshness::Current).await;
         let found = match found {
-            Err(error) if self.is_dry_run && error.kind() == ErrorKind::Forbidden => {
+            Err(error) if self.tolerates_forbidden && error.kind() == ErrorKind::Forbidden => {
                 engine.events().warn_of(&error.during("this preview leaves out the chart's CRDs"));
                 return Ok(());
             }

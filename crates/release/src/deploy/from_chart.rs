@@ -27,6 +27,8 @@ pub(crate) struct Overrides {
     pub(crate) inputs: Option<Inputs>,
     /// The dependencies that are installed elsewhere.
     pub(crate) external_dependencies: Vec<String>,
+    /// The secrets among their values, which a dry run masks.
+    pub(crate) external_secrets: Vec<String>,
     /// For the stored chart, where they outlast Helm's rewriting of the record.
     pub(crate) annotations: Vec<(&'static str, String)>,
     /// Documents to put before the rendered ones.
@@ -123,7 +125,9 @@ impl Recipe {
         };
         apis.extend(incoming);
         let assumptions = &self.spec.assumptions;
-        if let Some(assumed) = assumptions.contradicted(server.version(), &apis).filter(|_| !assumptions.are_trusted) {
+        if !assumptions.are_trusted
+            && let Some(assumed) = assumptions.contradicted(server.version(), &apis)
+        {
             engine
                 .events()
                 .warn(format!("the templates see the cluster's version and APIs, as in an upgrade, and not {assumed}"));
@@ -158,6 +162,7 @@ impl Recipe {
             lookups,
             draws: Arc::default(),
             external_dependencies: self.overrides.external_dependencies.clone(),
+            external_secrets: self.overrides.external_secrets.clone(),
         })
     }
 

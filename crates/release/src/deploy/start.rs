@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use rk_apply::DryRun;
-
 use super::from_chart::{Made, Overrides, Recipe, install_lineage};
 use super::reuse;
 use crate::change::{Draft, Foreign, Namespace};
@@ -17,15 +15,13 @@ use crate::options::Spec;
 use crate::record::{Inputs, Installed, Lineage, Record};
 use crate::recovery;
 use crate::render::Passwords;
-use crate::state::{Action, Intent, Lock, Unleased};
+use crate::state::{Action, Intent, Unleased};
 use crate::store::History;
 
 /// A release that is locked and read, and ready for a chart to be rendered for it.
 pub(crate) struct Start {
     spec: Arc<Spec>,
     history: History,
-    /// `None` in a dry run, which locks nothing.
-    lock: Option<Lock>,
     /// `None` for an install.
     base: Option<Record>,
     pub(crate) in_effect: Vec<Record>,
@@ -43,7 +39,7 @@ impl Start {
     ) -> Result<Self> {
         // Not `try_join`, which would drop the opening halfway and could leave a Lease behind.
         let (opened, server) = futures::join!(open(engine, locks, release, spec, intent), engine.server());
-        let ((mut history, lock), _) = (opened?, server?);
+        let (mut history, _) = (opened?, server?);
         let base = match history.revisions().base(release, intent)? {
             Some(revision) => Some(history.record(revision).await?),
             None => None,
@@ -54,12 +50,10 @@ impl Start {
         let in_effect = inventory::in_effect(&mut history, Unreadable::Skip, engine.events()).await?;
         let mut inputs = Inputs { chart: Arc::clone(&spec.chart), values: spec.values.clone() };
         if let Some(base) = &base {
-            if spec.rollout.dry_run == DryRun::None {
-                history.expect_to_supersede(base);
-            }
+            history.expect_to_supersede(base);
             inputs = reuse::over(base, inputs, spec.reuse, engine.events())?;
         }
-        Ok(Self { spec: spec.clone().into(), history, lock, base, in_effect, inputs })
+        Ok(Self { spec: spec.clone().into(), history, base, in_effect, inputs })
     }
 
     pub(crate) fn release(&self) -> &ReleaseId {
@@ -71,7 +65,7 @@ impl Start {
     }
 
     pub(crate) async fn draft(self, engine: &Engine, overrides: Overrides) -> Result<Draft> {
-        let Self { spec, mut history, lock, base, in_effect, inputs } = self;
+        let Self { spec, mut history, base, in_effect, inputs } = self;
         let (release, revision) = (history.release().clone(), history.revisions().next_number());
         let (action, lineage, done) = match &base {
             None => {
@@ -88,13 +82,14 @@ impl Start {
         let recipe = Recipe { release, spec: Arc::clone(&spec), inputs, action, lineage, overrides, passwords };
         let (Made { record, rendering, crds }, inventory) =
             futures::try_join!(recipe.make(engine), Inventory::of(engine, in_effect))?;
+        let namespace = Namespace::after(history.lock(), action, spec.create_namespace, spec.rollout.dry_run);
         Ok(Draft {
             action,
             history,
             record,
             rendering: Some(rendering),
             inventory,
-            namespace: Namespace::after(lock, action, spec.create_namespace, spec.rollout.dry_run),
+            namespace,
             crds,
             rollout: spec.effective_rollout(),
             description: if spec.description.is_empty() { done } else { &spec.description }.into(),
@@ -115,17 +110,13 @@ async fn open(
     release: &ReleaseId,
     Spec { rollout, is_for_review, .. }: &Spec,
     intent: Intent,
-) -> Result<(History, Option<Lock>)> {
-    let unleased = if rollout.take_over { Unleased::TakeOver } else { Unleased::Refuse };
-    if rollout.dry_run == DryRun::None {
-        let (history, lock) = recovery::open(engine, locks, release, unleased, rollout.timeout).await?;
-        Ok((history, Some(lock)))
-    } else if intent.is_install() && !is_for_review {
-        // As in Helm, the dry run of an install takes the name to be free.
-        Ok((History::read(engine.cluster(), release).await?.presume_empty(), None))
-    } else {
-        Ok((recovery::peek(engine, release, unleased).await?, None))
+) -> Result<History> {
+    // As in Helm, the dry run of an install takes the name to be free.
+    if locks.only_reads() && intent.is_install() && !is_for_review {
+        return Ok(History::read(engine.cluster(), release).await?.presume_empty());
     }
+    let unleased = if rollout.take_over { Unleased::TakeOver } else { Unleased::Refuse };
+    recovery::open(engine, locks, release, unleased, rollout.timeout).await
 }
 
 /// As in Helm, the labels and the method come from the `latest` revision, even if that failed.

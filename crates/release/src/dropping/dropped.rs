@@ -127,9 +127,12 @@ impl Dropped {
         let Some(plan) = self.plan(engine, |request| request.deletion(how)).await? else {
             return Ok(rk_apply::Report::default());
         };
-        // A stale plan must not free any PVC either.
-        engine.cluster().check(&plan).await?;
-        for (object, id) in self.stateful_sets(&plan) {
+        let stateful_sets = self.stateful_sets(&plan);
+        // Executing a plan checks it, but a stale one must not free any PVC before that.
+        if !stateful_sets.is_empty() {
+            engine.cluster().check(&plan).await?;
+        }
+        for (object, id) in stateful_sets {
             if let Some(owner) = pvcs::Owner::find(engine.cluster(), object, id).await? {
                 owner.warn_of_pvcs(engine.events()).await?;
                 owner.free_pvcs().await?;

@@ -5,6 +5,7 @@ mod objects;
 mod provenance;
 mod room;
 mod run;
+mod verdict;
 
 pub(crate) use self::leftovers::warn_of_leftovers;
 pub(crate) use self::objects::{deletion, due, names, objects_of};

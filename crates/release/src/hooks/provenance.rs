@@ -4,7 +4,7 @@ use rk_apply::ObjectSet;
 use rk_core::ObjectId;
 
 use super::objects::named_objects;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::record::{Hook, Record, Status};
 use crate::store::History;
 
@@ -43,7 +43,11 @@ pub(super) async fn other_release(history: &History, id: &ObjectId) -> Result<Op
     let mut records = history.store().read(&selector).await?;
     // An object outside the namespace may be from a release anywhere, as far as the user may look.
     if id.namespace() != Some(release.namespace.as_str()) {
-        records.extend(history.store().in_namespace(None).read(&selector).await.unwrap_or_default());
+        match history.store().in_namespace(None).read(&selector).await {
+            Ok(everywhere) => records.extend(everywhere),
+            Err(error) if error.kind() == ErrorKind::Forbidden => {}
+            Err(error) => return Err(error.during(format!("cannot tell whether {id} is another release's hook"))),
+        }
     }
     let is_other = |record: &Record| (record.name(), record.namespace()) != (&release.name, &release.namespace);
     let mut others = records.into_iter().filter_map(|(_, record)| record.ok()).filter(is_other);

@@ -2,18 +2,19 @@
 
 use std::time::Duration;
 
-use rk_apply::{Gate, Kept, Manifest, Manifests, ObjectSet, Readiness, Reason, Step};
-use rk_core::{Diagnostic, ObjectId, Remedy, hint};
+use rk_apply::{Gate, Kept, Manifest, Manifests, ObjectSet, Reason, Step};
+use rk_core::{Diagnostic, Remedy, hint};
 use serde_json::Value;
 
 use super::objects::{around, deletion, named_objects, objects_of};
 use super::provenance::{Claim, other_release, own_claim};
-use crate::delete_rules::{self, Why};
+use super::verdict::{Fate, Namesake, Write, is_common};
+use crate::delete_rules;
 use crate::engine::{Engine, succeeded};
 use crate::error::{Error, ErrorKind, Result};
 use crate::id::ReleaseId;
 use crate::marks;
-use crate::record::{Hook, Phase, Record};
+use crate::record::{Hook, Record};
 use crate::state::Action;
 use crate::store::History;
 
@@ -58,22 +59,19 @@ pub(super) async fn make(engine: &Engine, history: &mut History, hook: &Hook, ti
     let (mut own, mut theirs, mut untouched) = (ObjectSet::default(), ObjectSet::default(), ObjectSet::default());
     for step in plan.steps() {
         let (id, claim) = (step.id(), own_claim(history, step.id()).await);
-        let is_by_policy = hook.is_deleted(Phase::BeforeCreation);
-        let is_stale = !is_by_policy && is_left_by_a_failure(hook, step);
-        let holds_data = matches!(id.kind(), "Secret" | "ConfigMap" | "PersistentVolumeClaim");
-        let may_be_anothers = step.live_uid().is_some() && claim != Claim::Ran && (holds_data || is_stale);
-        let other = if may_be_anothers { other_release(history, id).await? } else { None };
         if claim != Claim::None {
             own.extend([id]);
         }
-        match other {
-            Some(release) if holds_data => {
+        let namesake = Namesake::of(hook, step, claim);
+        let other = if namesake.may_be_anothers() { other_release(history, id).await? } else { None };
+        match namesake.fate(other) {
+            Fate::AskTheGate => continue,
+            Fate::Stay => {}
+            Fate::StayWith(release) => {
                 let warning = format!("{id} is kept as it is: it is also a hook of the release {release:?}");
                 engine.events().warn(Diagnostic::new(warning).with_hint(id.how_to_delete()));
                 theirs.extend([id]);
             }
-            None if is_by_policy || is_stale || is_a_strangers(step) => continue,
-            _ => {}
         }
         untouched.extend([id]);
     }
@@ -85,46 +83,24 @@ pub(super) async fn make(engine: &Engine, history: &mut History, hook: &Hook, ti
     let is_foreign = ids.iter().any(|id| theirs.has(id));
     let mut room = Room { new: unnamed.into_iter().collect(), in_place: Manifests::default(), is_foreign };
     for (object, id) in named.into_iter().zip(&ids).filter(|(_, id)| !theirs.has(id)) {
-        match report.kept().iter().find(|kept| kept.id() == id).map(Kept::reason) {
-            None => room.new.extend([object]),
-            Some(_) if hook.is_awaited() => {
+        let kept = report.kept().iter().find(|kept| kept.id() == id).map(Kept::reason);
+        match Write::of(hook, id, kept, own.has(id)) {
+            Write::Create => room.new.extend([object]),
+            Write::CreateUnderAnotherName => {
                 engine
                     .events()
                     .warn(format!("the hook {} runs under a generated name, since {id} is kept", hook.path()));
                 room.new.extend([with_generated_name(object)?]);
             }
-            // With its marks it goes on being kept, and can become one of the release's objects again.
-            Some(reason) if Why::BecameHook.is(reason) => {
-                room.in_place.extend([object.edited(|it| marks::mark(it, history.release()))?])
-            }
-            Some(reason) if Why::NoHook.is(reason) && is_common(id) => room.in_place.extend([object]),
-            Some(reason) if Why::NoHook.is(reason) || matches!(reason, Reason::Taken(_)) => room.is_foreign = true,
-            Some(_) if own.has(id) || is_common(id) => room.in_place.extend([object]),
-            Some(_) => {
+            Write::Update => room.in_place.extend([object]),
+            Write::UpdateWithMarks => room.in_place.extend([object.edited(|it| marks::mark(it, history.release()))?]),
+            Write::LeaveToItsOwner => room.is_foreign = true,
+            Write::Skip => {
                 engine.events().warn(format!("the hook {} is not written, since {id} is kept as it is", hook.path()))
             }
         }
     }
     Ok(room)
-}
-
-fn is_left_by_a_failure(hook: &Hook, step: &Step) -> bool {
-    let has_failed = |live: &Value| hook.is_awaited() && matches!(Readiness::of(live), Readiness::Failed(_));
-    // A hook that goes when it succeeds is there only because it did not.
-    step.live().is_some_and(|live| hook.is_deleted(Phase::Succeeded) || has_failed(&live))
-}
-
-fn is_a_strangers(step: &Step) -> bool {
-    match step.kept().map(|kept| kept.reason()) {
-        Some(Reason::Taken(_)) => true,
-        Some(reason) => Why::NoHook.is(reason) && !is_common(step.id()),
-        None => false,
-    }
-}
-
-/// Whether such an object is often there before a chart, which then only adds to it.
-fn is_common(id: &ObjectId) -> bool {
-    matches!((id.kind(), id.name()), ("Namespace" | "CustomResourceDefinition", _) | ("ServiceAccount", "default"))
 }
 
 fn with_generated_name(object: Manifest) -> Result<Manifest> {

@@ -65,6 +65,7 @@ impl Record {
             stored: None,
             integers: None,
             abandoned: None,
+            failed_before_uninstall: false,
             inputs: None,
             masked_values: None,
         })

@@ -43,6 +43,8 @@ pub struct Record {
     pub(crate) integers: Option<String>,
     /// The annotation of that object that tells in which status a dead run left the revision.
     pub(crate) abandoned: Option<Status>,
+    /// The annotation of that object that tells that the revision was not deployed when its uninstall began.
+    pub(crate) failed_before_uninstall: bool,
     /// What a revision that was just rendered came from, which unlike the stored chart has the subcharts.
     pub(crate) inputs: Option<Arc<Inputs>>,
     /// The computed values of a dry run, if some are masked.
@@ -285,6 +287,7 @@ impl Record {
             stored: None,
             integers: None,
             abandoned: None,
+            failed_before_uninstall: false,
             inputs: None,
             masked_values: None,
             unknown: BTreeMap::new(),
@@ -335,6 +338,9 @@ impl Record {
     }
 
     pub(crate) fn begin_uninstall(&mut self) {
+        if !self.is_half_uninstalled() {
+            self.failed_before_uninstall = !matches!(self.status(), Status::Deployed | Status::Superseded);
+        }
         self.set_status(Status::Uninstalling, "Deletion in progress (or silently failed)");
         self.info.deleted = Some(now());
     }

@@ -35,7 +35,7 @@ impl StandIns {
     /// provider's values, and the next upgrade that is given them would take them for wishes.
     pub(super) fn omit_defaults(&self, computed: &mut Value, given: &Value) {
         let Value::Object(computed) = computed else { return };
-        let global = computed.get("global").filter(|_| !self.subcharts.is_empty()).cloned();
+        let global = if self.subcharts.is_empty() { None } else { computed.get("global").cloned() };
         for (key, mut set) in self.subcharts.clone().into_iter().chain(global.map(|it| ("global".into(), it))) {
             remove_blanks(&mut set);
             if !set.is_object() {

@@ -27,6 +27,8 @@ pub(crate) struct Job {
     pub(crate) draws: Arc<[Draw]>,
     /// The dependencies that are installed elsewhere, and whose values no template here reads.
     pub(crate) external_dependencies: Vec<String>,
+    /// The secrets among their values.
+    pub(crate) external_secrets: Vec<String>,
 }
 
 /// Where the live values of generated passwords are looked for.

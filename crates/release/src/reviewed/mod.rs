@@ -19,7 +19,7 @@ use crate::id::ReleaseId;
 use crate::inventory::{self, Inventory, Unreadable};
 use crate::options::{Rollout, Spec};
 use crate::record::{Installed, Lineage, Record, raw};
-use crate::state::{Action, Lock};
+use crate::state::Action;
 use crate::store::History;
 
 /// An install or an upgrade with the changes that its review showed. [`Releases::apply`](crate::Releases::apply) carries
@@ -90,7 +90,8 @@ impl Reviewed {
 
     /// Has the run wait for every object, if it does not already. A wait that it has keeps its rules.
     pub fn wait_until_ready(self, timeout: Option<Duration>) -> Self {
-        Self { rollout: timeout.into_iter().fold(self.rollout.with_a_wait(true), Rollout::timeout), ..self }
+        let timeout = timeout.unwrap_or(self.rollout.timeout);
+        Self { rollout: self.rollout.with_a_wait(true).timeout(timeout), ..self }
     }
 
     /// Has the server dry-run every write again before the first.
@@ -113,8 +114,7 @@ impl Reviewed {
         succession::applied(history, self.latest.as_ref(), &self.record()?).await
     }
 
-    /// `lock` is `None` in a dry run.
-    pub(crate) async fn draft(&self, engine: &Engine, mut history: History, lock: Option<Lock>) -> Result<Draft> {
+    pub(crate) async fn draft(&self, engine: &Engine, mut history: History) -> Result<Draft> {
         let (reviewed, action) = (self.record()?, self.action());
         let in_effect = inventory::in_effect(&mut history, Unreadable::Skip, engine.events()).await?;
         let record = reviewed.revived(Lineage {
@@ -127,13 +127,14 @@ impl Reviewed {
         });
         let rollout = self.rollout.clone().with_a_wait(self.rollback_on_failure);
         let manifests = |listed: &[Manifest]| listed.iter().cloned().collect();
+        let namespace = Namespace::after(history.lock(), action, self.create_namespace, rollout.dry_run);
         Ok(Draft {
             action,
             history,
             record,
             rendering: None,
             inventory: Inventory::of(engine, in_effect).await?,
-            namespace: Namespace::after(lock, action, self.create_namespace, rollout.dry_run),
+            namespace,
             crds: Crds::surveyed(manifests(&self.missing_crds), manifests(&self.outdated_crds)),
             rollout,
             description: self.description.clone(),
@@ -145,10 +146,6 @@ impl Reviewed {
             undoes: None,
             approved: Some(Approved { approval: self.approval.clone(), install_only: manifests(&self.install_only) }),
         })
-    }
-
-    pub(crate) fn is_dry_run(&self) -> bool {
-        self.rollout.dry_run != DryRun::None
     }
 
     fn record(&self) -> Result<Record> {

@@ -19,7 +19,9 @@ impl Latest {
     pub(super) fn of(history: &History) -> Option<Self> {
         let latest = history.revisions().latest()?;
         let uid = history.uid(latest.number).map(Into::into);
-        Some(Self { revision: latest.number, uid, status: settled(latest.status).to_string() })
+        // The next run marks an unfinished uninstall as failed, which is no change since the review.
+        let status = if latest.is_half_uninstalled() { Status::Uninstalling } else { settled(latest.status) };
+        Some(Self { revision: latest.number, uid, status: status.to_string() })
     }
 }
 
@@ -33,8 +35,7 @@ pub(super) async fn applied(history: &mut History, then: Option<&Latest>, review
     let (now, release) = (Latest::of(history), history.release().clone());
     let moved_on = |now: &str| {
         let then = then.map_or("did not exist".into(), |it| format!("was at revision {} ({})", it.revision, it.status));
-        let message = format!("the plan is stale: the release {release} {then}, and {now}");
-        Err(Error::new(ErrorKind::Stale, message).hint("make a new plan, and review it"))
+        Err(Error::stale(format!("the release {release} {then}, and {now}")))
     };
     let Some(now) = now else { return if then.is_none() { Ok(None) } else { moved_on("has been uninstalled") } };
     let is_at = format!("is now at revision {} ({})", now.revision, now.status);
@@ -63,7 +64,7 @@ pub(super) async fn applied(history: &mut History, then: Option<&Latest>, review
             _ => return moved_on(&is_at),
         }
     }
-    Ok(latest.filter(|_| is_deployed))
+    Ok(if is_deployed { latest } else { None })
 }
 
 fn is_unfinished(history: &History, revision: u32) -> bool {

@@ -9,12 +9,13 @@ use serde_json::{Map, Value, json};
 use super::account::{Account, Login};
 use super::binding::{ANNOTATION, Binding, Bindings, FORMAT, Prior};
 use super::declaration::{Declaration, Needs};
-use super::following::{self, Past};
-use super::guards::{account_is_elsewhere, guard_account, guard_renaming, no_longer_fits, predecessor, would_move};
-use super::matching::{Joined, Search, Tenure, is_deployed, provider_spec};
+use super::following::{self, Supplies};
+use super::making::provider_spec;
+use super::matching::{Joined, Search, Tenure, is_deployed};
+use super::moves::{Usage, account_is_elsewhere, guard_account, guard_moves, no_longer_fits};
 use super::settings::Sharing;
 use super::wishes::{Unmet, Wishes};
-use super::{overriding, post_rendering};
+use super::{overriding, post_rendering, public_values};
 use crate::deploy::{Overrides, Start};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
@@ -23,6 +24,7 @@ use crate::id::ReleaseId;
 use crate::locks::Locks;
 use crate::options::Spec;
 use crate::record::{Inputs, Record, StandIns};
+use crate::state::Action;
 
 #[derive(Default)]
 pub(crate) struct Arrangement {
@@ -39,6 +41,8 @@ pub(crate) struct Arrangement {
     private_switches: Vec<String>,
     /// Documents for the app's manifest, with the credentials of providers in other namespaces.
     copies: String,
+    /// The secrets among the providers' values.
+    secrets: Vec<String>,
     /// For the revision of a release that is a provider itself.
     annotations: Vec<(&'static str, String)>,
 }
@@ -71,19 +75,6 @@ impl Arrangement {
         let effective = start.inputs.chart.effective(&start.inputs.values)?;
         let enabled = effective.metadata().dependencies();
         wanted.retain(|wanted| enabled.iter().any(|it| it.key() == wanted.dependency.key()));
-        if !sharing.is_off && !start.spec().rollout.move_dependencies {
-            for Binding { dependency, provider, .. } in &earlier {
-                let becomes_private = enabled.iter().any(|it| it.key() == dependency)
-                    && wanted.iter().all(|wanted| wanted.dependency.key() != dependency);
-                if becomes_private && matches!(Prior::of(dependency, &start.in_effect)?, Prior::Shared(_)) {
-                    return Err(would_move(dependency, &provider.to_string(), "a private copy").hint(hint![
-                        "it is no longer declared as shared; pass a file with ",
-                        Remedy::Sharing,
-                        " to keep it so"
-                    ]));
-                }
-            }
-        }
         // Every run takes its Leases in this order.
         wanted.sort_by_key(|wanted| wanted.dependency.name());
         for wanted in wanted {
@@ -93,7 +84,7 @@ impl Arrangement {
 
         let bindings = &arrangement.bindings;
         if !sharing.is_off && !start.spec().rollout.move_dependencies {
-            guard_aliases(start, enabled, bindings, sharing)?;
+            guard_moves(Action::Upgrade, &usages(start, enabled, bindings, &earlier, sharing), &start.in_effect)?;
         }
         let is_private = |it: &&Dependency| bindings.iter().all(|binding| binding.dependency != it.key());
         let private_switches = enabled.iter().filter(is_private).map(switch_of).collect();
@@ -123,6 +114,7 @@ impl Arrangement {
         Ok(Overrides {
             inputs,
             external_dependencies: self.bindings.iter().map(|binding| binding.dependency.clone()).collect(),
+            external_secrets: self.secrets.clone(),
             annotations,
             documents: self.copies.clone(),
             installed: None,
@@ -194,7 +186,8 @@ impl Arrangement {
         overriding::check(engine.events(), &declaration, &values.clone().into(), given, host)?;
         self.subcharts.insert(dependency.key().into(), start.spec().chart.default_values()[dependency.key()].clone());
         self.accounts.extend(Account::wanted(engine, &search, &joined, &start.in_effect).await?);
-        let supply = Past::of(&start.in_effect, dependency.key(), &joined)?.supply(&joined, &wishes, start.spec());
+        let supply = Supplies::of(&start.in_effect, dependency.key(), &joined)?.next(&joined, &wishes, start.spec());
+        self.secrets.extend(public_values::secrets_among(&provider.record, &provider.values));
         self.stand_ins.push(StandIn { values, switch: switch_of(dependency) });
         self.bindings.push(Binding {
             dependency: dependency.key().into(),
@@ -359,18 +352,28 @@ fn wanted<'c>(chart: &'c Chart, sharing: &Sharing, earlier: &[Binding]) -> Resul
     Ok(wanted)
 }
 
-/// Fails if a shared dependency would lose its data by getting another alias.
-fn guard_aliases(start: &Start, enabled: &[Dependency], bindings: &[Binding], sharing: &Sharing) -> Result<()> {
-    let stays = |key: &str| enabled.iter().any(|it| it.key() == key);
-    for dependency in start.spec().chart.metadata().dependencies().iter().filter(|it| stays(it.key())) {
+/// What the app's next revision has for each dependency that is `enabled`.
+fn usages<'a>(
+    start: &'a Start,
+    enabled: &[Dependency],
+    bindings: &'a [Binding],
+    earlier: &[Binding],
+    sharing: &Sharing,
+) -> Vec<Usage<'a>> {
+    // `stay` has seen to it that only a provider which went with that uninstall is replaced.
+    let is_half_uninstalled = start.in_effect.iter().any(Record::is_half_uninstalled);
+    let usage = |dependency: &'a Dependency| {
         let key = dependency.key();
-        let Some(before) = predecessor(key, dependency.name(), &start.in_effect, stays)? else { continue };
-        match bindings.iter().find(|it| it.dependency == key) {
-            Some(next) => guard_renaming(&before, next, sharing.providers.contains_key(key))?,
-            None => return Err(would_move(&before.dependency, &before.provider.to_string(), "a private copy")),
+        Usage {
+            dependency: key,
+            chart: dependency.name(),
+            binding: bindings.iter().find(|it| it.dependency == key),
+            may_change_provider: sharing.providers.contains_key(key)
+                || (is_half_uninstalled && earlier.iter().any(|it| it.dependency == key)),
         }
-    }
-    Ok(())
+    };
+    let all = start.spec().chart.metadata().dependencies().iter();
+    all.filter(|dependency| enabled.iter().any(|it| it.key() == dependency.key())).map(usage).collect()
 }
 
 async fn join_named(

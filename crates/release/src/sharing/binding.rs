@@ -102,7 +102,7 @@ impl Prior {
             if let Some(binding) = Bindings::of(record)?.bindings.into_iter().find(|it| it.dependency == dependency) {
                 return Ok(Self::Shared(binding.into()));
             }
-            if has_dependency(record, dependency) {
+            if dependencies(record).any(|key| key == dependency) {
                 return Ok(Self::Private);
             }
         }
@@ -116,7 +116,7 @@ pub(super) fn gives_up_private_copy(record: &Record, in_effect: &[Record]) -> Re
     Ok(Bindings::of(record)?.bindings.iter().any(was_private))
 }
 
-/// Whether the dependency was switched on, shared or not.
-pub(super) fn has_dependency(record: &Record, dependency: &str) -> bool {
-    record.chart_metadata()["dependencies"].as_array().into_iter().flatten().any(|it| it["name"] == dependency)
+/// The names or aliases of the dependencies that were switched on, shared or not.
+pub(super) fn dependencies(record: &Record) -> impl Iterator<Item = &str> {
+    record.chart_metadata()["dependencies"].as_array().into_iter().flatten().filter_map(|it| it["name"].as_str())
 }

@@ -4,13 +4,15 @@
 //! whether an earlier consumer or a user by hand.
 
 use futures::FutureExt;
+use rk_apply::Cluster;
 use rk_chart::{Chart, Values};
 use rk_template::Version;
 use serde_json::Value;
 
 use super::binding::{Binding, Bindings, Supply};
 use super::kept_data::has_same_major;
-use super::matching::{Joined, Search, Tenure, provider_spec};
+use super::making::provider_spec;
+use super::matching::{Joined, Search, Tenure};
 use super::names::digest;
 use super::post_rendering;
 use super::provider::Provider;
@@ -30,8 +32,8 @@ use crate::store::History;
 /// The provider's change is complete before the app's begins, so what it drops must be there for the app's undo.
 const DEPENDENTS: Dependents = Dependents { need_a_deployed_revision: true, need_dropped_data: true };
 
-/// What an app's revisions in effect say of one provider.
-pub(super) struct Past<'a> {
+/// The charts and values that an app's revisions in effect have supplied to one provider.
+pub(super) struct Supplies<'a> {
     records: &'a [Record],
     /// The oldest first.
     supplies: Vec<Supply>,
@@ -39,7 +41,7 @@ pub(super) struct Past<'a> {
     has_sibling: bool,
 }
 
-impl<'a> Past<'a> {
+impl<'a> Supplies<'a> {
     pub(super) fn of(records: &'a [Record], dependency: &str, joined: &Joined) -> Result<Self> {
         let mut bindings = Bindings::in_all(records)?;
         bindings.retain(|it| it.provider == joined.provider.release);
@@ -48,13 +50,13 @@ impl<'a> Past<'a> {
         Ok(Self { records, supplies: supplies.collect(), has_sibling })
     }
 
-    /// `None` if someone else has changed the provider since.
-    fn standing(&self, provider: &Provider) -> Option<&Supply> {
+    /// The one that the provider is at now; `None` if someone else has changed the provider since.
+    fn current(&self, provider: &Provider) -> Option<&Supply> {
         self.supplies.iter().rfind(|supply| is_at(&provider.record, supply.revision))
     }
 
     /// Whether a run of the app has left the provider half changed.
-    fn has_broken_off(&self, provider: &Provider) -> bool {
+    fn was_interrupted(&self, provider: &Provider) -> bool {
         provider.is_unsettled && self.records.iter().any(|record| record.status() != Status::Deployed)
     }
 
@@ -72,21 +74,31 @@ impl<'a> Past<'a> {
     }
 
     /// What the app's next revision brings to a provider that rk made.
-    pub(super) fn supply(&self, joined: &Joined, wishes: &Wishes, spec: &Spec) -> Option<Supply> {
+    pub(super) fn next(&self, joined: &Joined, wishes: &Wishes, spec: &Spec) -> Option<Supply> {
         let before = joined.change.as_ref().map_or(&joined.provider, |change| &change.before);
-        let standing = self.standing(before).filter(|_| joined.install.is_none());
+        let current = if joined.install.is_some() { None } else { self.current(before) };
+        let revision = match current {
+            Some(supply) if joined.change.is_none() => supply.revision,
+            _ => joined.provider.record.revision,
+        };
         joined.offer.is_made.then(|| Supply {
             since: joined.offer.since.clone(),
-            revision: standing
-                .filter(|_| joined.change.is_none())
-                .map_or(joined.provider.record.revision, |it| it.revision),
-            base: standing.map_or(before.record.revision, |it| it.base),
+            revision,
+            base: current.map_or(before.record.revision, |it| it.base),
             version: wishes.copy.metadata().version().into(),
             digest: copy_digest(&wishes.copy, spec),
             paths: wishes.paths(),
             has_post_renderer: spec.post_renderer.is_some(),
         })
     }
+}
+
+/// What becomes of a provider when its app changes.
+enum Course {
+    Keep,
+    /// The user would expect a change, and is told why there is none.
+    KeepBecause(String),
+    Change(Box<Draft>),
 }
 
 /// The provider that the app has used so far, with its upgrade if the app has one for it. `None` if it will not do.
@@ -99,23 +111,34 @@ pub(super) async fn upgrade(
     release: &ReleaseId,
 ) -> Result<Option<Joined>> {
     let Ok(joined) = search.reach(engine, locks, release, Tenure::Using).await? else { return Ok(None) };
-    let (provider, past) = (&joined.provider, Past::of(&start.in_effect, search.dependency, &joined)?);
-    let fits = provider.mismatch(search.needs).is_none();
+    let engine = &engine.in_namespace(&release.namespace);
+    let course = course_of_upgrade(engine, locks, search, start, wishes, &joined).await?;
+    follow(engine, search, joined, course).await
+}
+
+async fn course_of_upgrade(
+    engine: &Engine,
+    locks: &Locks,
+    search: &Search<'_>,
+    start: &Start,
+    wishes: &Wishes,
+    joined: &Joined,
+) -> Result<Course> {
+    let (provider, past) = (&joined.provider, Supplies::of(&start.in_effect, search.dependency, joined)?);
+    let (release, fits) = (&provider.release, provider.mismatch(search.needs).is_none());
     if !joined.offer.is_made || past.has_sibling || (!fits && search.rollout.move_dependencies) {
-        return Ok(fits.then_some(joined));
+        return Ok(Course::Keep);
     }
-    let news = News::of(provider, &past, wishes, start.spec()).await?;
+    let changes = Changes::of(provider, &past, wishes, start.spec()).await?;
     // Only a rendering tells what a post-renderer makes of the provider this time.
-    let may_change = news.is_any() || start.spec().post_renderer.is_some();
-    if !may_change || !is_alone(engine, search, &joined).await {
-        return Ok(fits.then_some(joined));
+    let may_change = changes.is_any() || start.spec().post_renderer.is_some();
+    if !may_change || !is_alone(engine, search, joined).await {
+        return Ok(Course::Keep);
     }
-    if let Some(why) = news.objection(provider, &past, wishes, fits) {
-        search.say(engine.events(), format!("the provider {release} stays as it is: {why}"));
-        return Ok(fits.then_some(joined));
+    if let Some(why) = changes.objection(provider, &past, wishes, fits) {
+        return Ok(Course::KeepBecause(why));
     }
 
-    let engine = &engine.in_namespace(&release.namespace);
     let given = Value::from(provider.record.given_values()?);
     if let Some(supplier) = past.other_post_renderer(provider, search.app) {
         // Programs cannot be compared, but what they make of the provider's present values can.
@@ -125,15 +148,14 @@ pub(super) async fn upgrade(
         };
         if !is_same {
             let why = format!("it went through a post-renderer of {supplier}; pass the same, or upgrade it by hand");
-            search.say(engine.events(), format!("the provider {release} stays as it is: {why}"));
-            return Ok(fits.then_some(joined));
+            return Ok(Course::KeepBecause(why));
         }
     }
-    let draft = draft(engine, locks, start, wishes, release, wishes.over(given, &news.withdrawn)).await?;
-    if !news.is_any() && draft.record.manifest() == provider.record.manifest() {
-        return Ok(fits.then_some(joined));
+    let draft = draft(engine, locks, start, wishes, release, wishes.over(given, &changes.withdrawn)).await?;
+    if !changes.is_any() && draft.record.manifest() == provider.record.manifest() {
+        return Ok(Course::Keep);
     }
-    changed(engine, search, joined, draft).await.map(Some)
+    Ok(Course::Change(draft.into()))
 }
 
 /// The next revision of `provider`, from the copy of the chart that the `app` has.
@@ -167,45 +189,70 @@ pub(super) async fn roll_back(
     binding: &Binding,
     in_effect: &[Record],
 ) -> Result<Option<Joined>> {
-    let release = &binding.provider;
-    let Ok(joined) = search.reach(engine, locks, release, Tenure::Using).await? else { return Ok(None) };
-    let (provider, past) = (&joined.provider, Past::of(in_effect, search.dependency, &joined)?);
-    let fits = provider.mismatch(search.needs).is_none();
-    let Some(now) = past.standing(provider).filter(|_| joined.offer.is_made && !past.has_sibling) else {
-        return Ok(fits.then_some(joined));
-    };
+    let Ok(joined) = search.reach(engine, locks, &binding.provider, Tenure::Using).await? else { return Ok(None) };
+    let engine = &engine.in_namespace(&binding.provider.namespace);
+    let course = course_of_rollback(engine, locks, search, binding, in_effect, &joined).await?;
+    follow(engine, search, joined, course).await
+}
+
+async fn course_of_rollback(
+    engine: &Engine,
+    locks: &Locks,
+    search: &Search<'_>,
+    binding: &Binding,
+    in_effect: &[Record],
+    joined: &Joined,
+) -> Result<Course> {
+    let (provider, past) = (&joined.provider, Supplies::of(in_effect, search.dependency, joined)?);
+    if !joined.offer.is_made || past.has_sibling {
+        return Ok(Course::Keep);
+    }
+    let Some(now) = past.current(provider) else { return Ok(Course::Keep) };
     let then = binding.supply.as_ref().filter(|then| (&then.since, then.base) == (&now.since, now.base));
     let target = then.map_or(now.base, |then| then.revision);
-    if is_at(&provider.record, target) && !past.has_broken_off(provider) {
-        return Ok(fits.then_some(joined));
+    if is_at(&provider.record, target) && !past.was_interrupted(provider) {
+        return Ok(Course::Keep);
     }
-    if !is_alone(engine, search, &joined).await {
-        search.say(engine.events(), format!("the provider {release} stays as it is: other apps use it too"));
-        return Ok(fits.then_some(joined));
+    if !is_alone(engine, search, joined).await {
+        return Ok(Course::KeepBecause("other apps use it too".into()));
     }
 
-    let engine = &engine.in_namespace(&release.namespace);
+    let release = &binding.provider;
     let rollout = search.rollout.clone().rollback_description(format!("Rolled back along with {}", search.app.name));
     let drafted = async {
-        let stored = stored_as(engine, release, target).await?;
+        let stored = stored_as(engine.cluster(), release, target).await?;
         rollback::requested(engine, locks, release, Some(stored), &rollout).await
     };
     let mut draft = drafted.await.map_err(|error| error.during(format!("cannot roll back the provider {release}")))?;
     draft.record.info.rollback_revision = Some(target);
-    changed(engine, search, joined, draft).await.map(Some)
+    Ok(Course::Change(draft.into()))
 }
 
-/// What an upgrade of the app has for its provider.
-struct News {
+/// `None` if the provider stays as it is, and does not fit the app.
+async fn follow(engine: &Engine, search: &Search<'_>, joined: Joined, course: Course) -> Result<Option<Joined>> {
+    match course {
+        Course::Change(draft) => return changed(engine, search, joined, *draft).await.map(Some),
+        Course::KeepBecause(why) => {
+            search.say(engine.events(), format!("the provider {} stays as it is: {why}", joined.provider.release));
+        }
+        Course::Keep => {}
+    }
+    Ok(joined.provider.mismatch(search.needs).is_none().then_some(joined))
+}
+
+/// What an upgrade of the app would change in its provider.
+struct Changes {
     /// The app's copy of the chart is not the one that it had before, or its version is above the provider's.
     has_chart: bool,
+    /// The values that the app sets, and the provider has otherwise.
     differing: Vec<Path>,
+    /// The values that the app no longer sets.
     withdrawn: Vec<Path>,
-    has_broken_off: bool,
+    was_interrupted: bool,
 }
 
-impl News {
-    async fn of(provider: &Provider, past: &Past<'_>, wishes: &Wishes, spec: &Spec) -> Result<Self> {
+impl Changes {
+    async fn of(provider: &Provider, past: &Supplies<'_>, wishes: &Wishes, spec: &Spec) -> Result<Self> {
         let digest = copy_digest(&wishes.copy, spec);
         let has_other_copy = past.supplies.iter().any(|supply| supply.digest != digest);
         let unmet = wishes.unmet_by(provider).await;
@@ -223,16 +270,16 @@ impl News {
                 past.records,
                 &Value::from(provider.record.given_values()?),
             ),
-            has_broken_off: past.has_broken_off(provider),
+            was_interrupted: past.was_interrupted(provider),
         })
     }
 
     fn is_any(&self) -> bool {
-        self.has_chart || self.has_broken_off || !self.differing.is_empty() || !self.withdrawn.is_empty()
+        self.has_chart || self.was_interrupted || !self.differing.is_empty() || !self.withdrawn.is_empty()
     }
 
     /// Why the upgrade would undo what others did, or do more than the app's user asked for.
-    fn objection(&self, provider: &Provider, past: &Past<'_>, wishes: &Wishes, fits: bool) -> Option<String> {
+    fn objection(&self, provider: &Provider, past: &Supplies<'_>, wishes: &Wishes, fits: bool) -> Option<String> {
         let (own, its) = (wishes.copy.metadata().version(), provider.version.as_str());
         let is_the_apps = own == its || past.supplies.iter().any(|supply| supply.version == its);
         if !is_the_apps && versions(wishes, provider).is_none_or(|(own, its)| own < its) {
@@ -248,7 +295,7 @@ impl News {
             past.records.iter().all(|record| wishes.is_as_in(record, path))
                 || (set.contains(path) && !past.records.iter().any(|record| wishes.was_met(record, path, provider)))
         });
-        (past.standing(provider).is_none() && !overridden.is_empty()).then(|| {
+        (past.current(provider).is_none() && !overridden.is_empty()).then(|| {
             let names = wishes.names(&overridden);
             format!("someone else has changed {names}; upgrade once with the provider's value, and then with yours")
         })
@@ -278,8 +325,8 @@ fn is_at(record: &Record, revision: u32) -> bool {
 }
 
 /// The history may have been trimmed to a rollback that has the content of `revision`.
-async fn stored_as(engine: &Engine, release: &ReleaseId, revision: u32) -> Result<u32> {
-    let mut history = History::read(engine.cluster(), release).await?;
+async fn stored_as(cluster: &Cluster, release: &ReleaseId, revision: u32) -> Result<u32> {
+    let mut history = History::read(cluster, release).await?;
     for number in history.revisions().numbers().into_iter().filter(|number| *number >= revision) {
         if history.record(number).await.is_ok_and(|record| is_at(&record, revision)) {
             return Ok(number);

@@ -25,7 +25,7 @@ use crate::recovery;
 use crate::report::Report;
 use crate::state::Unleased;
 use crate::store::History;
-use crate::uninstall::{Kept, Uninstall, latest_or_purge, unfinished};
+use crate::uninstall::{Kept, Uninstall, latest, unfinished};
 
 /// Why a release is uninstalled.
 pub(crate) enum Cause {
@@ -48,30 +48,21 @@ pub(crate) async fn uninstall(
     let release = history.release().clone();
     let engine = &engine.in_namespace(&release.namespace);
     let offers = Offers::here(engine.cluster()).await?;
-    let of_providers = Removal::default().hooks(removal.hooks).wait(removal.wait).timeout(removal.timeout);
+    let Removal { hooks, cascade, wait, timeout, .. } = *removal;
+    let of_providers = Removal::default().hooks(hooks).cascade(cascade).wait(wait).timeout(timeout);
     let departure = Departure { app: &release, is_uninstalling: true, removal: of_providers };
     // An install may have been killed between its provider and its own record.
-    if history.revisions().latest().is_none() && !removal.dry_run {
+    if history.revisions().latest().is_none() {
         departure.settle_all(engine, locks, providers_of(&release, &offers, &[])?, report).await?;
     }
-    let Some(record) = latest_or_purge(&mut history, removal).await? else { return Ok(Vec::new()) };
+    let Some(record) = latest(&mut history, removal).await? else {
+        history.purge().await?;
+        return Ok(Vec::new());
+    };
 
     let offer = offers.of(&record)?;
-    if let Some(offer) = offer
-        && !matches!(cause, Cause::Unused)
-    {
-        guard_removal(engine, offer).await?;
-    }
-    let restraint = Restraint {
-        keeps_data: offer.is_some_and(|offer| offer.is_made),
-        only: if let Cause::FailedInstall(created) = cause { Some(created) } else { None },
-    };
+    let restraint = permitted(engine, offer, cause).await?;
     let mut uninstall = Uninstall::prepare(engine, &mut history, record, removal, restraint).await?;
-    if removal.dry_run {
-        uninstall.preview(engine, report).await?;
-        return Ok(Vec::new());
-    }
-
     uninstall.delete_objects(engine, report).await?;
     let providers = providers_of(&release, &offers, &uninstall.in_effect).map_err(unfinished)?;
     account::leave(engine, &release, &uninstall.in_effect, &[]).await.map_err(unfinished)?;
@@ -81,6 +72,41 @@ pub(crate) async fn uninstall(
         offer.delete(engine.cluster()).await?;
     }
     uninstall.finish(engine, locks, report).await
+}
+
+/// Goes through a requested [`uninstall`] from reads alone.
+pub(crate) async fn preview_uninstall(
+    engine: &Engine,
+    mut history: History,
+    removal: &Removal,
+    report: &mut Report,
+) -> Result<()> {
+    let (release, offers) = (history.release().clone(), Offers::here(engine.cluster()).await?);
+    let mut in_effect = Vec::new();
+    if history.revisions().latest().is_some() {
+        let Some(record) = latest(&mut history, removal).await? else { return Ok(()) };
+        let restraint = permitted(engine, offers.of(&record)?, Cause::Request).await?;
+        let uninstall = Uninstall::prepare(engine, &mut history, record, removal, restraint).await?;
+        uninstall.preview(engine, report).await?;
+        in_effect = uninstall.in_effect;
+    }
+    for provider in providers_of(&release, &offers, &in_effect)? {
+        preview(engine, &release, &provider, Preview::Client, report).await?;
+    }
+    history.revisions().removable(&release, removal).map(drop)
+}
+
+/// What the uninstall of a release with this `offer` has to leave. It fails for a provider that is in use.
+async fn permitted(engine: &Engine, offer: Option<&Offer>, cause: Cause) -> Result<Restraint> {
+    if let Some(offer) = offer
+        && !matches!(cause, Cause::Unused)
+    {
+        guard_removal(engine, offer).await?;
+    }
+    Ok(Restraint {
+        keeps_data: offer.is_some_and(|offer| offer.is_made),
+        only: if let Cause::FailedInstall(created) = cause { Some(created) } else { None },
+    })
 }
 
 /// The providers that may list `app`, whose revisions in effect are `records`.
@@ -153,7 +179,7 @@ impl Departure<'_> {
     async fn collect(&self, engine: &Engine, locks: &Locks, offer: &Offer, report: &mut Report) -> Result<()> {
         let provider = offer.provider();
         let engine = &engine.in_namespace(&provider.namespace);
-        let (mut history, _) = recovery::open(engine, locks, &provider, Unleased::Refuse, self.removal.timeout).await?;
+        let mut history = recovery::open(engine, locks, &provider, Unleased::Refuse, self.removal.timeout).await?;
         if history.revisions().latest().is_some() && offer.is_for(&history.latest_record().await?) {
             let writer = match history.revisions().deployed() {
                 Some(revision) => history.record(revision).await?,
@@ -170,7 +196,7 @@ impl Departure<'_> {
     }
 }
 
-/// Has the server dry-run the deletes of `provider`, if it would go when `app` leaves it.
+/// Previews the deletes of `provider`, if it would go when `app` leaves it.
 pub(super) async fn preview(
     engine: &Engine,
     app: &ReleaseId,
@@ -179,8 +205,16 @@ pub(super) async fn preview(
     report: &mut Report,
 ) -> Result<()> {
     let Some(offer) = Offer::get(engine.cluster(), provider).await? else { return Ok(()) };
-    if !offer.is_made || offer.live_consumers(engine).await.iter().any(|consumer| consumer.release != *app) {
+    if !offer.is_made
+        || !offer.consumers.contains(app)
+        || offer.live_consumers(engine).await.iter().any(|consumer| consumer.release != *app)
+    {
         return Ok(());
+    }
+    // A check is followed by the real run, which tells of it.
+    if preview != Preview::Check {
+        let news = hint![format!("the provider {provider} has no other consumer, and would be uninstalled")];
+        engine.events().tell(Event::Sharing(&news));
     }
     let engine = &engine.in_namespace(&provider.namespace);
     let mut history = History::read(engine.cluster(), provider).await?;

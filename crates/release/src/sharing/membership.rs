@@ -6,11 +6,12 @@ use futures::FutureExt;
 
 use super::account::{self, Account};
 use super::arrangement::Arrangement;
-use super::binding::{Binding, Bindings, Prior, gives_up_private_copy, has_dependency};
+use super::binding::{Binding, Bindings, dependencies, gives_up_private_copy};
 use super::following;
-use super::guards::{guard_account, guard_change, guard_renaming, no_longer_fits, predecessor, would_move};
+use super::guards::guard_change;
 use super::leaving::{self, Departure};
 use super::matching::{Joined, Search, Tenure};
+use super::moves::{Usage, guard_moves, no_longer_fits};
 use super::offer::Offers;
 use crate::change::{Change, Dependents, Draft};
 use crate::engine::{Engine, Preview};
@@ -18,6 +19,7 @@ use crate::error::{Error, Result};
 use crate::id::ReleaseId;
 use crate::locks::Locks;
 use crate::options::Removal;
+use crate::record::Record;
 use crate::report::Report;
 use crate::state::Action;
 
@@ -186,38 +188,19 @@ async fn commit(mut install: Change, report: &mut Report) -> Result<()> {
     engine.traced(committed.await).await
 }
 
-/// Locks the providers of the revision that a rollback brings back, and checks that they still fit.
+/// Locks the providers of the revision that a rollback or a plan brings, and checks that they still fit.
 async fn rejoin(engine: &Engine, locks: &Locks, draft: &Draft) -> Result<(Vec<Joined>, Vec<Account>)> {
     let Draft { record, rollout, inventory, .. } = draft;
     let (mut bindings, current) = (Bindings::of(record)?.bindings, Bindings::in_all(&inventory.records)?);
-    if !rollout.move_dependencies {
-        for Binding { dependency, provider, .. } in &current {
-            let is_private =
-                has_dependency(record, dependency) && bindings.iter().all(|it| it.dependency != *dependency);
-            if is_private && matches!(Prior::of(dependency, &inventory.records)?, Prior::Shared(_)) {
-                return Err(would_move(dependency, &provider.to_string(), "a private copy"));
-            }
-        }
+    // A review has judged its own moves, and knew which of them the user had asked for.
+    if draft.action == Action::Rollback && !rollout.move_dependencies {
+        guard_moves(draft.action, &usages(record, &bindings), &inventory.records)?;
     }
     // Every run takes its Leases in this order.
     bindings.sort_by(|a, b| a.chart.cmp(&b.chart));
     let (mut providers, mut accounts) = (Vec::<Joined>::new(), Vec::new());
     for binding in &bindings {
         let Binding { dependency, provider, .. } = binding;
-        match Prior::of(dependency, &inventory.records)? {
-            _ if rollout.move_dependencies => {}
-            Prior::Private => return Err(would_move(dependency, "a private copy", &provider.to_string())),
-            Prior::Shared(prior) if prior.provider != *provider => {
-                return Err(would_move(dependency, &prior.provider.to_string(), &provider.to_string()));
-            }
-            Prior::Shared(prior) => guard_account(&prior, &binding.declaration)?,
-            Prior::Nothing => {
-                let stays = |key: &str| has_dependency(record, key) || bindings.iter().any(|it| it.dependency == key);
-                if let Some(before) = predecessor(dependency, &binding.chart, &inventory.records, stays)? {
-                    guard_renaming(&before, binding, false)?;
-                }
-            }
-        }
         let tenure = if current.iter().any(|it| it.provider == *provider) { Tenure::Using } else { Tenure::New };
         let search = Search { app: draft.release(), rollout, dependency, needs: binding.needs() };
         let is_first = providers.iter().all(|other| other.provider.release != *provider);
@@ -239,4 +222,12 @@ async fn rejoin(engine: &Engine, locks: &Locks, draft: &Draft) -> Result<(Vec<Jo
         }
     }
     Ok((providers, accounts))
+}
+
+/// What a stored revision has for each dependency. It does not tell the chart behind the alias of a private copy.
+fn usages<'a>(record: &'a Record, bindings: &'a [Binding]) -> Vec<Usage<'a>> {
+    let usage = |dependency, chart, binding| Usage { dependency, chart, binding, may_change_provider: false };
+    let private = dependencies(record).filter(|key| bindings.iter().all(|it| it.dependency != *key));
+    let shared = bindings.iter().map(|it| usage(it.dependency.as_str(), it.chart.as_str(), Some(it)));
+    private.map(|key| usage(key, key, None)).chain(shared).collect()
 }

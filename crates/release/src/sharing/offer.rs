@@ -64,8 +64,8 @@ pub(super) struct Consumer {
     pub(super) release: ReleaseId,
     /// Whether it uses the provider now.
     pub(super) counts: bool,
-    /// None if its records cannot be read, and it counts on trust.
-    pub(super) bindings: Vec<Binding>,
+    /// `None` if its records cannot be read, and it counts on trust.
+    pub(super) bindings: Option<Vec<Binding>>,
 }
 
 /// How long to wait for a provider's Lease. Its holder may be waiting for the provider to be ready.
@@ -218,12 +218,12 @@ impl Offer {
         match read.await {
             Ok(bindings) => {
                 let bindings: Vec<_> = bindings?.into_iter().filter(|it| it.provider == provider).collect();
-                Some(Consumer { release: release.clone(), counts: !bindings.is_empty(), bindings })
+                Some(Consumer { release: release.clone(), counts: !bindings.is_empty(), bindings: Some(bindings) })
             }
             Err(error) => {
                 let warning = format!("{release} is taken to use {provider} still, since it cannot be read: {error}");
                 engine.events().warn(warning);
-                Some(Consumer { release: release.clone(), counts: true, bindings: Vec::new() })
+                Some(Consumer { release: release.clone(), counts: true, bindings: None })
             }
         }
     }

@@ -7,22 +7,32 @@ use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
+use crate::credentials::{is_credential_variable, names_a_credential, scalars, spells_out_a_credential, text_of};
 use crate::manifest;
 use crate::record::{Hook, Record};
 
-const NAME_PARTS: [&str; 6] = ["password", "passwd", "passphrase", "secret", "token", "credential"];
-const NAME_ENDINGS: [&str; 6] = ["pass", "pwd", "pw", "key", "keys", "cookie"];
 /// A shorter text turns up within others by chance.
 const SHORTEST_PART: usize = 4;
 
 /// `values` are those that `record` was computed with.
 pub(super) fn of(record: &Record, values: &Value) -> Value {
-    let texts = [record.manifest()].into_iter().chain(record.hooks().iter().map(Hook::manifest));
-    let objects: Vec<_> = texts.flat_map(manifest::readable_objects).map(|it| it.value().clone()).collect();
-    without_secrets(values, &objects)
+    known_from(&objects_of(record)).cleared(values).unwrap_or_default()
 }
 
-fn without_secrets(values: &Value, objects: &[Value]) -> Value {
+/// The texts that are left out whatever their keys are called.
+pub(super) fn secrets_among(record: &Record, values: &Value) -> Vec<String> {
+    let (known, mut texts) = (known_from(&objects_of(record)), Vec::new());
+    add_texts(values, &mut texts);
+    texts.retain(|text| known.is_secret(text));
+    texts
+}
+
+fn objects_of(record: &Record) -> Vec<Value> {
+    let texts = [record.manifest()].into_iter().chain(record.hooks().iter().map(Hook::manifest));
+    texts.flat_map(manifest::readable_objects).map(|it| it.value().clone()).collect()
+}
+
+fn known_from(objects: &[Value]) -> Known {
     let mut known = Known::default();
     for object in objects {
         if object["kind"] == "Secret" {
@@ -37,7 +47,7 @@ fn without_secrets(values: &Value, objects: &[Value]) -> Value {
             known.add_credentials(object);
         }
     }
-    known.cleared(values).unwrap_or_default()
+    known
 }
 
 #[derive(Default)]
@@ -67,7 +77,7 @@ impl Known {
                 Some(open.filter_map(|(key, inner)| Some((key.clone(), self.cleared(inner)?))).collect())
             }
             Value::Array(items) => items.iter().map(|item| self.cleared(item)).collect(),
-            Value::String(_) | Value::Number(_) if self.is_secret(&text_of(value)) => None,
+            Value::String(_) | Value::Number(_) if self.is_secret(text_of(value).trim()) => None,
             _ => Some(value.clone()),
         }
     }
@@ -84,36 +94,8 @@ impl Known {
     }
 }
 
-fn names_a_credential(name: &str) -> bool {
-    let name = name.to_lowercase();
-    NAME_PARTS.iter().any(|part| name.contains(part)) || NAME_ENDINGS.iter().any(|ending| name.ends_with(ending))
-}
-
-fn is_credential_variable(value: &Value) -> bool {
-    value.get("value").is_some() && value["name"].as_str().is_some_and(names_a_credential)
-}
-
-/// A URL with a password, a private key, or a script or a file of settings that sets a password.
-fn spells_out_a_credential(text: &str) -> bool {
-    let has_login =
-        |rest: &str| rest.split('/').next().and_then(|it| it.rsplit_once('@')).is_some_and(|it| it.0.contains(':'));
-    let lower = text.to_lowercase();
-    text.split("://").skip(1).any(has_login)
-        || ["private key", "identified by", "requirepass"].iter().any(|words| lower.contains(words))
-        || (NAME_PARTS.iter().any(|part| lower.contains(part)) && text.contains([' ', '=', ':']))
-}
-
-fn text_of(scalar: &Value) -> String {
-    scalar.as_str().map_or_else(|| rk_yaml::to_json(scalar), |text| text.trim().to_owned())
-}
-
 fn add_texts(value: &Value, texts: &mut Vec<String>) {
-    match value {
-        Value::Object(fields) => fields.values().for_each(|inner| add_texts(inner, texts)),
-        Value::Array(items) => items.iter().for_each(|item| add_texts(item, texts)),
-        Value::String(_) | Value::Number(_) => texts.push(text_of(value)),
-        Value::Null | Value::Bool(_) => {}
-    }
+    texts.extend(scalars(value).into_iter().map(|(_, scalar)| text_of(scalar).trim().to_owned()));
 }
 
 #[cfg(test)]
@@ -138,6 +120,6 @@ mod tests {
             json!({"kind": "Secret", "data": {"a": STANDARD.encode("in-data")}, "stringData": text}),
             json!({"kind": "Pod", "port": 5432, "args": ["main"], "env": [{"name": "PASSWORD", "value": "in-env"}]}),
         ];
-        assert_eq!(without_secrets(&values, &objects), open);
+        assert_eq!(known_from(&objects).cleared(&values), Some(open));
     }
 }

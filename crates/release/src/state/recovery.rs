@@ -13,6 +13,8 @@ pub(crate) enum Lock {
     /// The user has no rights on Leases.
     Forbidden,
     NoNamespace,
+    /// The run only reads.
+    NotAsked,
 }
 
 /// What to do about a pending revision whose run may be alive, since it held no Lease or this run holds none.
@@ -34,11 +36,11 @@ pub(crate) struct Recovery {
 }
 
 impl Revisions {
-    /// For a run that is going to write. It fails if another run may be at work.
+    /// It fails if another run may be at work. A dry run cannot know, and presumes that the Lease is to be had.
     pub(crate) fn recovery(&self, lock: Lock, unleased: Unleased) -> Result<Option<Recovery>> {
         let Some(latest) = self.latest() else { return Ok(None) };
         // A run holds its Lease until it ends, so whoever holds that Lease now has outlived it.
-        let is_dead = latest.was_leased && lock == Lock::Held;
+        let is_dead = latest.was_leased && matches!(lock, Lock::Held | Lock::NotAsked);
         let recovery = Recovery { revision: latest, may_discard: is_dead && latest.status.is_pending() };
         if !latest.status.is_pending() {
             return Ok((is_dead && latest.status == Status::Uninstalling).then_some(recovery));
@@ -46,17 +48,9 @@ impl Revisions {
         match unleased {
             _ if is_dead => Ok(Some(recovery)),
             Unleased::TakeOver => Ok(Some(recovery)),
+            Unleased::RefuseIfLocked if lock == Lock::NotAsked => Ok(Some(recovery)),
             Unleased::RefuseIfLocked if lock != Lock::Held => Ok(None),
             Unleased::Refuse | Unleased::RefuseIfLocked => Err(in_progress(latest)),
-        }
-    }
-
-    /// The pending revision that a dry run takes to have failed. It holds no Lease, so it cannot know.
-    pub(crate) fn presumed_failed(&self, unleased: Unleased) -> Result<Option<Revision>> {
-        match self.latest() {
-            Some(latest) if !latest.status.is_pending() => Ok(None),
-            Some(latest) if !latest.was_leased && unleased == Unleased::Refuse => Err(in_progress(latest)),
-            latest => Ok(latest),
         }
     }
 }

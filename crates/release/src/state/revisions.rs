@@ -11,7 +11,22 @@ pub(crate) struct Revision {
     pub(crate) was_leased: bool,
     /// The status in which a dead run left it, if a later run has marked it as failed for that.
     pub(crate) abandoned: Option<Status>,
+    /// It is known not to have been deployed when its uninstall began, which overwrote its status.
+    pub(crate) failed_before_uninstall: bool,
     pub(crate) past: Past,
+}
+
+impl Revision {
+    /// Whether an uninstall has begun with it, and has not come to its end.
+    pub(crate) fn is_half_uninstalled(self) -> bool {
+        self.status == Status::Uninstalling
+            || (self.status == Status::Failed && self.abandoned == Some(Status::Uninstalling))
+    }
+
+    /// In doubt it has, since the revisions before a success name what it has dropped and kept, such as PVCs.
+    fn may_have_been_deployed(self) -> bool {
+        self.status == Status::Superseded || (self.is_half_uninstalled() && !self.failed_before_uninstall)
+    }
 }
 
 /// What a superseded revision was before, which only its record tells.
@@ -65,7 +80,8 @@ impl Revisions {
     /// The revisions that may have objects in the cluster: the last that succeeded, and all since.
     pub(crate) fn in_effect(&self) -> Vec<u32> {
         let last = |status| self.0.iter().rposition(|revision| revision.status == status);
-        let since_success = last(Status::Deployed).or_else(|| last(Status::Superseded)).unwrap_or(0);
+        let once_deployed = self.0.iter().rposition(|revision| revision.may_have_been_deployed());
+        let since_success = last(Status::Deployed).or(once_deployed).unwrap_or(0);
         let since_uninstall = last(Status::Uninstalled).map_or(0, |at| at + 1);
         self.0[since_success.max(since_uninstall)..].iter().map(|revision| revision.number).collect()
     }

@@ -6,7 +6,7 @@ use crate::id::{Driver, ReleaseId};
 use crate::options::Removal;
 use crate::record::Status;
 
-/// One word for each revision, from 1: its status, then `+leased`, `+abandoned:STATUS` or `+was:PAST`.
+/// One word for each revision, from 1: its status, then `+leased`, `+abandoned:STATUS`, `+had-failed` or `+was:PAST`.
 fn history(words: &str) -> Revisions {
     let revision = |(word, number): (&str, u32)| {
         let (status, mark) = word.split_once('+').unwrap_or((word, ""));
@@ -16,6 +16,7 @@ fn history(words: &str) -> Revisions {
             status: Status::named(status),
             was_leased: mark == "leased",
             abandoned: mark.strip_prefix("abandoned:").map(Status::named),
+            failed_before_uninstall: mark == "had-failed",
             past: match mark {
                 "was:deployed" => Past::Deployed,
                 "was:failed" => Past::Failed,
@@ -88,6 +89,11 @@ fn only_a_run_that_is_known_to_be_dead_is_taken_over_unasked() {
         ("uninstalling+leased", Lock::Held, ["fail"; 3]),
         ("uninstalling+leased", Lock::Forbidden, ["go on"; 3]),
         ("uninstalling", Lock::Held, ["go on"; 3]),
+        // A dry run presumes what the real run would find if the other is dead.
+        ("deployed", Lock::NotAsked, ["go on"; 3]),
+        ("deployed pending-upgrade+leased", Lock::NotAsked, ["fail or discard"; 3]),
+        ("deployed pending-upgrade", Lock::NotAsked, ["busy", "fail", "fail"]),
+        ("uninstalling+leased", Lock::NotAsked, ["fail"; 3]),
     ] {
         let revisions = history(words);
         let verdict = |unleased| match revisions.recovery(lock, unleased) {
@@ -106,18 +112,6 @@ fn only_a_run_that_is_known_to_be_dead_is_taken_over_unasked() {
 }
 
 #[test]
-fn a_dry_run_presumes_failure_unless_the_real_run_is_sure_to_be_refused() {
-    let presumed = |words, unleased| {
-        let presumed = history(words).presumed_failed(unleased);
-        presumed.map(|revision| revision.map(|it| it.number)).map_err(|error| error.kind())
-    };
-    assert_eq!(presumed("deployed", Unleased::Refuse), Ok(None));
-    assert_eq!(presumed("deployed pending-upgrade+leased", Unleased::Refuse), Ok(Some(2)));
-    assert_eq!(presumed("deployed pending-upgrade", Unleased::Refuse), Err(ErrorKind::Busy));
-    assert_eq!(presumed("deployed pending-upgrade", Unleased::TakeOver), Ok(Some(2)));
-}
-
-#[test]
 fn the_last_success_and_all_since_are_in_effect() {
     for (words, in_effect) in [
         ("", &[][..]),
@@ -125,6 +119,13 @@ fn the_last_success_and_all_since_are_in_effect() {
         ("superseded deployed failed pending-upgrade", &[2, 3, 4]),
         // A run was killed between superseding the old revision and marking its own as deployed.
         ("superseded superseded failed", &[2, 3]),
+        // An unfinished uninstall has overwritten the latest status.
+        ("superseded uninstalling", &[2]),
+        ("failed uninstalling", &[2]),
+        ("superseded failed+abandoned:uninstalling failed", &[2, 3]),
+        ("deployed failed uninstalling", &[1, 2, 3]),
+        ("superseded uninstalling+had-failed", &[1, 2]),
+        ("failed uninstalling+had-failed", &[1, 2]),
         ("superseded uninstalled", &[]),
         ("deployed uninstalled failed", &[3]),
     ] {

@@ -7,7 +7,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use rk_apply::{Cluster, Holder, ObjectSet};
 
 use super::encoding::{Encoded, Encoding};
-use super::head::{HOLDER, Head, annotation, label, name_of, revision_of};
+use super::head::{FAILED_BEFORE_UNINSTALL, HOLDER, Head, annotation, label, name_of, revision_of};
 use super::objects::{Needed, Store};
 use crate::error::{Error, ErrorKind, Result};
 use crate::id::{ReleaseId, check_name};
@@ -17,6 +17,7 @@ use crate::state::{LastThatWorked, Lock, Past, Revision, Revisions};
 pub(crate) struct History {
     store: Store,
     release: ReleaseId,
+    lock: Lock,
     /// Who holds the release's Lease, if this run does.
     holder: Option<String>,
     /// The oldest first.
@@ -38,6 +39,7 @@ impl History {
         let mut history = Self {
             store,
             release: release.clone(),
+            lock: Lock::NotAsked,
             holder: None,
             heads: Head::all(listed),
             parts,
@@ -58,7 +60,13 @@ impl History {
 
     /// Has unfinished revisions name their run if it holds the Lease, so that a later run can tell that it has died.
     pub(crate) fn write_under(&mut self, lock: Lock, holder: &Holder) {
+        self.lock = lock;
         self.holder = (lock == Lock::Held).then(|| holder.identity().to_owned());
+    }
+
+    /// What came of asking for the release's Lease.
+    pub(crate) fn lock(&self) -> Lock {
+        self.lock
     }
 
     /// The release's state, as far as it has been read.
@@ -76,6 +84,7 @@ impl History {
                 status: head.status,
                 was_leased: annotation(&head.metadata, HOLDER).is_some(),
                 abandoned: record.and_then(|record| record.as_ref().ok()?.abandoned()),
+                failed_before_uninstall: annotation(&head.metadata, FAILED_BEFORE_UNINSTALL).is_some(),
                 past,
             }
         };
@@ -87,11 +96,18 @@ impl History {
         self.heads.iter().find(|head| head.revision == revision)?.metadata.uid.as_deref()
     }
 
-    /// For a dry run, which stores nothing.
-    pub(crate) fn presume_failed(&mut self, revision: u32) {
-        if let Some(head) = self.heads.iter_mut().find(|head| head.revision == revision) {
-            head.status = Status::Failed;
+    /// For a dry run, which stores nothing: goes on as if the revision had been marked as left by a dead run.
+    pub(crate) fn presume_abandoned(&mut self, revision: u32) {
+        let Some(head) = self.heads.iter_mut().find(|head| head.revision == revision) else { return };
+        let unfinished = std::mem::replace(&mut head.status, Status::Failed);
+        if let Some(Ok(record)) = self.records.get_mut(&revision) {
+            record.abandon(unfinished);
         }
+    }
+
+    /// The same as if it had been deleted.
+    pub(crate) fn presume_deleted(&mut self, revision: u32) {
+        self.heads.retain(|head| head.revision != revision);
     }
 
     /// For a dry run that takes the release's name to be free.
@@ -139,7 +155,7 @@ impl History {
 
     /// Starts to compress a record as it is expected to be written. If it is written otherwise, only the work is lost.
     pub(crate) fn encode_ahead(&mut self, record: Record) {
-        if !self.encodings.iter().any(|encoding| encoding.is_of(&record)) {
+        if self.lock != Lock::NotAsked && !self.encodings.iter().any(|encoding| encoding.is_of(&record)) {
             self.encodings.push(Encoding::start(record));
         }
     }

@@ -7,7 +7,7 @@ use rk_apply::{Cluster, Collection};
 use serde_json::{Value, json};
 
 use super::encoding::{Encoded, Index, Split};
-use super::head::{HOLDER, Head, annotation, label, name_of, read_metadata};
+use super::head::{FAILED_BEFORE_UNINSTALL, HOLDER, Head, annotation, label, name_of, read_metadata};
 use super::parts;
 use crate::error::{Error, ErrorKind, Result};
 use crate::id::Driver;
@@ -194,6 +194,7 @@ fn metadata(record: &Record, holder: Option<&str>) -> ObjectMeta {
     for (key, value) in [
         (HOLDER, if is_unfinished { holder.map(str::to_owned) } else { None }),
         (ABANDONED, record.abandoned.map(|status| status.to_string())),
+        (FAILED_BEFORE_UNINSTALL, record.failed_before_uninstall.then(|| "true".to_owned())),
         (numbers::ANNOTATION, record.integers.clone()),
     ] {
         match value {
@@ -229,6 +230,7 @@ fn decode(driver: Driver, head: Head, object: Value) -> Result<Record> {
     // A record that was restored into another namespace belongs there now.
     record.namespace = head.namespace;
     record.abandoned = annotation(&head.metadata, ABANDONED).map(Status::named);
+    record.failed_before_uninstall = annotation(&head.metadata, FAILED_BEFORE_UNINSTALL).is_some();
     attach(&mut record, head.metadata);
     Ok(record)
 }

@@ -192,7 +192,9 @@ impl History {
                     "revision": it.revision(), "updated": it.last_deployed(), "status": status,
                     "chart": chart, "app_version": app, "description": it.description(),
                 });
-                if let Some(target) = it.rollback_revision().filter(|_| self.show_rollback_revision) {
+                if self.show_rollback_revision
+                    && let Some(target) = it.rollback_revision()
+                {
                     entry["rollback_revision"] = target.into();
                 }
                 entry

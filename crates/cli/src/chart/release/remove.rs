@@ -61,7 +61,7 @@ pub(in crate::chart) struct Uninstall {
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     description: String,
 
-    /// Only check that the releases exist and may go, and name what would be kept
+    /// Only check that the releases exist and may go, and name what would be kept and the providers that would go
     #[arg(long)]
     dry_run: bool,
 

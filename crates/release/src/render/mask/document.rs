@@ -60,7 +60,7 @@ fn take_values(value: &mut Value, listed: Option<&str>, taken: &mut Vec<Value>) 
         Value::Array(items) => items.iter_mut().for_each(|item| take_values(item, listed, taken)),
         Value::Object(fields) => {
             for (key, inner) in fields {
-                take_values(inner, kind.strip_suffix("List").filter(|_| key == "items"), taken);
+                take_values(inner, if key == "items" { kind.strip_suffix("List") } else { None }, taken);
             }
         }
         _ => {}

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::document::{self, Cleared, Holds};
 use crate::manifest;
 
-const WITHHELD: &str = "# HIDDEN: this is not valid YAML and may be a Secret; --hide-secret=false prints it";
+const WITHHELD: &str = "# HIDDEN: this is not valid YAML and may be a Secret";
 
 pub(super) struct Mask {
     pub(super) spellings: Spellings,

@@ -11,12 +11,12 @@ use serde_json::Value;
 
 use super::document::{self, Cleared, Holds};
 use super::masking::Mask;
+use crate::credentials::{
+    ends_in_a_credential, is_credential_variable, names_a_credential, scalars, spells_out_a_credential, text_of,
+};
 use crate::manifest::Piece;
 use crate::render::Job;
 use crate::render::search::occurring;
-
-/// How the names of the keys end that are taken to hold a credential.
-const CREDENTIALS: [&str; 7] = ["password", "passwd", "pass", "pwd", "token", "secret", "key"];
 
 pub(super) struct Sources<'a> {
     job: &'a Job,
@@ -69,13 +69,11 @@ impl<'a> Sources<'a> {
         if !self.templates.is_empty() {
             let read = self.job.render().values_read_by(&self.templates.iter().map(String::as_str).collect());
             // What cannot be followed may go anywhere.
-            inputs = read.unwrap_or_else(|_| scalars(computed, &mut Vec::new()));
+            inputs =
+                read.unwrap_or_else(|_| scalars(computed).into_iter().map(|(path, it)| (path, it.clone())).collect());
         }
-        // An external dependency's Secrets are in another release, so only a value's name can tell.
-        for key in &self.job.external_dependencies {
-            let below = scalars(&computed[key], &mut vec![key.as_str().into()]);
-            inputs.extend(below.into_iter().filter(|(path, _)| names_a_credential(path)));
-        }
+        let first_external = inputs.len();
+        inputs.extend(self.external_credentials(computed));
         inputs.extend(draws.iter().map(|draw| (Vec::new(), String::from_utf8_lossy(&draw.value).into())));
 
         let texts: Vec<_> = inputs.iter().map(|(_, value)| text_of(value).trim().to_owned()).collect();
@@ -85,7 +83,7 @@ impl<'a> Sources<'a> {
         let mut paths = Vec::new();
         for (at, (path, value)) in inputs.into_iter().enumerate() {
             // A value that other objects show as well is a name or a port, unless it is known to be more.
-            let is_credential = path.is_empty() || names_a_credential(&path);
+            let is_credential = at >= first_external || keys(&path).next().is_none_or(names_a_credential);
             if !is_public[at] || is_credential && (is_in_secret[at] || is_withheld[at]) {
                 spellings.add(&value);
             }
@@ -94,6 +92,22 @@ impl<'a> Sources<'a> {
             }
         }
         Mask { spellings, paths, templates: self.templates.into_iter().collect() }
+    }
+
+    /// An external dependency's Secrets are in another release, so no rendering here shows what goes into them.
+    fn external_credentials(&self, computed: &Value) -> Vec<(Vec<Segment>, Value)> {
+        let Job { external_dependencies, external_secrets, .. } = self.job;
+        let mut found = Vec::new();
+        for key in external_dependencies.iter().flat_map(|key| [key.as_str(), "global"]) {
+            for (mut path, value) in scalars(&computed[key]) {
+                let text = text_of(value).trim().to_owned();
+                if external_secrets.contains(&text) || looks_like_a_credential(&computed[key], &path, &text) {
+                    path.insert(0, key.into());
+                    found.push((path, value.clone()));
+                }
+            }
+        }
+        found
     }
 
     /// The values as they are written, and decoded.
@@ -105,18 +119,23 @@ impl<'a> Sources<'a> {
     }
 }
 
-fn names_a_credential(path: &[Segment]) -> bool {
-    let Some(Segment::Key(key)) = path.iter().rfind(|step| matches!(step, Segment::Key(_))) else { return false };
-    let key = key.to_lowercase();
-    CREDENTIALS
-        .iter()
-        .any(|word| key.ends_with(word) || key.strip_suffix('s').is_some_and(|singular| singular.ends_with(word)))
+/// The keys on `path`, the last first.
+fn keys(path: &[Segment]) -> impl Iterator<Item = &str> {
+    path.iter().rev().filter_map(|step| if let Segment::Key(key) = step { Some(key.as_str()) } else { None })
 }
 
-fn text_of(scalar: &Value) -> String {
-    scalar.as_str().map_or_else(|| rk_yaml::to_json(scalar), str::to_owned)
+/// Whether the scalar at `path` in `values` looks like a credential, by itself or by what it stands in.
+fn looks_like_a_credential(values: &Value, path: &[Segment], text: &str) -> bool {
+    let parent = path[..path.len().saturating_sub(1)].iter().fold(values, |value, step| match step {
+        Segment::Key(key) => &value[key],
+        Segment::Index(index) => &value[*index],
+    });
+    keys(path).next().is_some_and(|key| names_a_credential(key) || (key == "value" && is_credential_variable(parent)))
+        || keys(path).nth(1).is_some_and(ends_in_a_credential)
+        || spells_out_a_credential(text)
 }
 
+/// Keys count too.
 fn add_texts(value: &Value, texts: &mut Vec<String>) {
     match value {
         Value::Array(items) => items.iter().for_each(|item| add_texts(item, texts)),
@@ -128,21 +147,4 @@ fn add_texts(value: &Value, texts: &mut Vec<String>) {
         }
         scalar => texts.push(text_of(scalar)),
     }
-}
-
-/// The strings and numbers in `value`, which is at `path`.
-fn scalars(value: &Value, path: &mut Vec<Segment>) -> Vec<(Vec<Segment>, Value)> {
-    let children: Vec<(Segment, _)> = match value {
-        Value::String(_) | Value::Number(_) => return vec![(path.clone(), value.clone())],
-        Value::Array(items) => items.iter().enumerate().map(|(index, item)| (index.into(), item)).collect(),
-        Value::Object(fields) => fields.iter().map(|(key, value)| (key.as_str().into(), value)).collect(),
-        Value::Null | Value::Bool(_) => Vec::new(),
-    };
-    let mut found = Vec::new();
-    for (step, child) in children {
-        path.push(step);
-        found.extend(scalars(child, path));
-        path.pop();
-    }
-    found
 }

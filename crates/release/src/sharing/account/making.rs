@@ -5,7 +5,7 @@
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use rk_apply::{Entry, Manifest, Manifests, Request, Strategy, Until, Waiting};
+use rk_apply::{Cluster, Entry, Manifest, Manifests, Request, Strategy, Until, Waiting};
 use rk_core::hint;
 use serde_json::{Value, json};
 
@@ -108,9 +108,9 @@ impl Account {
             report.add_writes(written.entries());
             succeeded(&written)?;
 
-            remove_job(engine, &self.login, &self.provider).await?;
+            remove_job(engine.cluster(), &self.login, &self.provider).await?;
             let ran = self.run_job(engine, report).await;
-            let removed = remove_job(&engine.uninterrupted(), &self.login, &self.provider).await;
+            let removed = remove_job(engine.cluster(), &self.login, &self.provider).await;
             Error::unless_none(ran.err().into_iter().chain(removed.err()))?;
             succeeded(&engine.apply(secret_write([&self.secret])?).await?)
         };
@@ -148,7 +148,7 @@ pub(in crate::sharing) async fn leave(
             continue;
         }
         let ((dependency, provider), login) = (&account, Login::of(app, &account.0));
-        if let Err(error) = remove_job(engine, &login, provider).await {
+        if let Err(error) = remove_job(engine.cluster(), &login, provider).await {
             engine.events().warn_of(&error.during(format!("cannot look for a Job of the account {}", login.name)));
         }
         let news =
@@ -160,9 +160,9 @@ pub(in crate::sharing) async fn leave(
 }
 
 /// Removes the Job and its Secret, if they are this account's.
-async fn remove_job(engine: &Engine, login: &Login, provider: &ReleaseId) -> Result<()> {
+async fn remove_job(cluster: &Cluster, login: &Login, provider: &ReleaseId) -> Result<()> {
     for (api_version, kind) in [("batch/v1", "Job"), ("v1", "Secret")] {
-        let objects = engine.cluster().collection(api_version, kind).await?.in_namespace(Some(&provider.namespace));
+        let objects = cluster.collection(api_version, kind).await?.in_namespace(Some(&provider.namespace));
         if let Some(live) = objects.get(&login.job_name()).await?.filter(|live| login.has_marked(live)) {
             // Without the resource version, which the Job's controller moves on.
             objects.delete(&json!({"name": live["metadata"]["name"], "uid": live["metadata"]["uid"]})).await?;

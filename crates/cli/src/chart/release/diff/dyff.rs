@@ -1,7 +1,7 @@
 //! Each changed field under its path, in the manner of the program dyff.
 
 use anstyle::Style;
-use rk_release::{Alteration, Line, Version};
+use rk_release::{Alteration, Line};
 use serde_json::Value as Json;
 
 use super::fields::{self, Field, Lists, Step};
@@ -45,12 +45,7 @@ impl Report {
                 self.add_lines(GREEN, "    + ", &new);
             }
             Alteration::Changed => {
-                // The hidden lines are left out, unless the rest is then no YAML.
-                let whole = |side: Option<&Version>| side.map(|it| it.object().clone()).unwrap_or_default();
-                let (old, new) = match (rk_yaml::read_value(&old), rk_yaml::read_value(&new)) {
-                    (Ok(old), Ok(new)) => (old, new),
-                    _ => (whole(item.difference.before()), whole(item.difference.after())),
-                };
+                let Some([old, new]) = item.objects() else { return };
                 fields::changed(&old, &new, Lists::ByName).iter().for_each(|field| self.add_field(field));
             }
         }

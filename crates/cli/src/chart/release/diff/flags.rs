@@ -123,7 +123,7 @@ impl DiffFlags {
 
     /// `--color` has had its effect as the global flag.
     pub(super) fn choose_colour(&self) {
-        let by_variable = switch("HELM_DIFF_COLOR").filter(|_| self.color.is_none());
+        let by_variable = if self.color.is_some() { None } else { switch("HELM_DIFF_COLOR") };
         match if self.no_color { Some(false) } else { by_variable } {
             Some(true) => ColorChoice::Always.write_global(),
             Some(false) => ColorChoice::Never.write_global(),

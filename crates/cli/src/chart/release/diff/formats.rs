@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use anyhow::{Context, Result, anyhow};
-use rk_release::{Alteration, Line, Version};
+use rk_release::{Alteration, Line};
 use rk_template::{Engine, List, Map};
 use rk_yaml::Bound;
 use serde_json::Value as Json;
@@ -129,7 +129,7 @@ fn summary<'a>(item: &Item<'a>) -> [(&'static str, &'static str, &'a str); 5] {
 
 fn structured(item: &Item<'_>) -> String {
     let (difference, id) = (item.difference, item.difference.id());
-    let [old, new] = [difference.before(), difference.after()].map(|side| side.map(Version::object));
+    let [old, new] = [difference.before(), difference.after()];
     let is_adopted = difference.alteration() == Alteration::Adopted;
     let exists =
         [("oldExists", old), ("newExists", new)].map(|(key, it)| (key, (it.is_some() || is_adopted).to_string()));
@@ -141,7 +141,8 @@ fn structured(item: &Item<'_>) -> String {
         ("changeType", quoted(item.wording().code)),
         ("resourceStatus", object(exists, "    ")),
     ];
-    let changes = old.zip(new).map(|(old, new)| fields::changed(old, new, Lists::ByPosition)).unwrap_or_default();
+    let objects = item.objects();
+    let changes = objects.as_ref().map(|[old, new]| fields::changed(old, new, Lists::ByPosition)).unwrap_or_default();
     if item.is_suppressed {
         members.push(("changesSuppressed", true.to_string()));
     } else if !changes.is_empty() && !item.lines.is_empty() {

@@ -1,9 +1,14 @@
 //! One object's change, after the flags have hidden what they hide.
 
+use std::borrow::Cow;
+
 use anstyle::{AnsiColor, Style};
+use regex::bytes::Regex;
 use rk_release::{Alteration, Difference, Line};
+use serde_json::Value as Json;
 
 use super::flags::DiffFlags;
+use super::hidden;
 use crate::terminal::{GREEN, RED, YELLOW};
 
 pub(super) struct Item<'a> {
@@ -12,6 +17,8 @@ pub(super) struct Item<'a> {
     pub(super) lines: Vec<Line<'a>>,
     /// Nothing of an object of its kind may be shown.
     pub(super) is_suppressed: bool,
+    /// Of the lines that are hidden.
+    patterns: &'a [Regex],
 }
 
 /// What helm-diff calls a change in each of its formats.
@@ -23,14 +30,19 @@ pub(super) struct Wording {
 }
 
 impl<'a> Item<'a> {
-    pub(super) fn of(difference: &'a Difference, flags: &DiffFlags) -> Self {
+    pub(super) fn of(difference: &'a Difference, flags: &'a DiffFlags) -> Self {
         let (mut lines, patterns) = (difference.lines(), &flags.suppress_output_line_regex);
-        lines.retain(|line| !patterns.iter().any(|pattern| pattern.is_match(line.text().as_bytes())));
+        lines.retain(|line| !hidden::is_hidden(line.text(), patterns));
         if !lines.iter().any(|line| line.is_change()) {
             lines.clear();
         }
         let is_suppressed = difference.alteration() != Alteration::Adopted && flags.suppresses(difference.id().kind());
-        Self { difference, lines, is_suppressed }
+        Self { difference, lines, is_suppressed, patterns }
+    }
+
+    /// The old and the new object, if there are both, without what is hidden.
+    pub(super) fn objects(&self) -> Option<[Cow<'a, Json>; 2]> {
+        Some([self.difference.before()?, self.difference.after()?].map(|side| hidden::visible(side, self.patterns)))
     }
 
     pub(super) fn wording(&self) -> Wording {

@@ -5,6 +5,7 @@ mod dyff;
 mod fields;
 mod flags;
 mod formats;
+mod hidden;
 mod item;
 mod stub;
 
