@@ -1,29 +1,34 @@
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 use rk_client::connect::{ConnectError, ConnectOptions};
 use rk_client::discovery::Discovery;
 use rk_client::transport::Connection;
+use tokio::sync::OnceCell;
 
+use crate::approval::ClusterId;
 use crate::{Error, Server, explain};
 
 /// A connection to one cluster. Clones share it.
 #[derive(Clone)]
 pub struct Cluster {
     pub(crate) connection: Connection,
+    /// Read when an approval first needs it.
+    pub(crate) identity: Arc<OnceCell<ClusterId>>,
 }
 
 impl Cluster {
     /// Reads the configuration as kubectl does. The first request opens the connection.
     pub async fn connect(options: &ConnectOptions) -> Result<Self, ConnectError> {
-        Ok(Self { connection: Connection::open(options).await? })
+        Ok(Self { connection: Connection::open(options).await?, identity: Arc::default() })
     }
 
     /// Uses a client that the program already has, with its credentials, TLS settings and time limits.
     ///
     /// rk's own rules decide what is sent again, so kube's default retries never repeat a write that may have arrived.
     pub fn from_client(client: kube::Client) -> Self {
-        Self { connection: Connection::from_client(client) }
+        Self { connection: Connection::from_client(client), identity: Arc::default() }
     }
 
     /// A `kube::Client` on this connection, for typed reads, watches and controllers.
@@ -46,7 +51,7 @@ impl Cluster {
     /// The same connection with another [`namespace`](Self::namespace). Manifests are free to name their own.
     #[must_use]
     pub fn in_namespace(&self, namespace: &str) -> Self {
-        Self { connection: self.connection.in_namespace(namespace) }
+        Self { connection: self.connection.in_namespace(namespace), identity: Arc::clone(&self.identity) }
     }
 
     /// The folder for what may be cached about this cluster, unless caching is off.

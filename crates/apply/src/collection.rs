@@ -58,7 +58,10 @@ impl Cluster {
     /// It gives bytes, unlike `kube::Api::logs`, since a log need not be UTF-8.
     pub async fn logs(&self, pod: &str, container: Option<&str>) -> Result<Vec<u8>, Error> {
         let pods = self.collection("v1", "Pod").await?;
-        let url = container.into_iter().fold(pods.at(pod).url(Some("log")), |url, name| url.query("container", name));
+        let mut url = pods.at(pod).url(Some("log"));
+        if let Some(name) = container {
+            url = url.query("container", name);
+        }
         Ok(pods.api.send(&pods.resource, Call::get(url).accept("*/*")).await.map_err(failure)?.into())
     }
 }
@@ -133,7 +136,7 @@ impl Collection {
 
     /// The id of the object of this name, whether it exists or not.
     pub fn id(&self, name: &str) -> ObjectId {
-        let namespace = self.namespace.as_deref().filter(|_| self.resource.namespaced);
+        let namespace = if self.resource.namespaced { self.namespace.as_deref() } else { None };
         ObjectId::new(&self.resource.api_version(), &self.resource.kind, namespace, name)
     }
 

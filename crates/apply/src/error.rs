@@ -51,13 +51,16 @@ struct Parts {
     object: Option<ObjectId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     status: Option<u16>,
+    /// The message before [`Error::naming`] put the object's name in front of it.
+    #[serde(skip)]
+    unnamed: Option<String>,
     #[serde(skip)]
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, said: impl Into<Diagnostic>) -> Self {
-        Self(Box::new(Parts { kind, said: said.into(), object: None, status: None, source: None }))
+        Self(Box::new(Parts { kind, said: said.into(), object: None, status: None, unnamed: None, source: None }))
     }
 
     fn saying(mut self, change: impl FnOnce(Diagnostic) -> Diagnostic) -> Self {
@@ -68,6 +71,17 @@ impl Error {
     pub(crate) fn about(mut self, object: &ObjectId) -> Self {
         self.0.object = Some(object.clone());
         self
+    }
+
+    /// The same, and the message begins with the object's name.
+    pub(crate) fn naming(mut self, object: &ObjectId) -> Self {
+        self.0.unnamed = Some(self.0.said.message().into());
+        self.saying(|said| said.during(object)).about(object)
+    }
+
+    /// The message, for a place that names the object already.
+    pub(crate) fn unnamed_message(&self) -> &str {
+        self.0.unnamed.as_deref().unwrap_or(self.0.said.message())
     }
 
     pub(crate) fn at(self, place: Option<Place>) -> Self {
@@ -99,7 +113,8 @@ impl Error {
 
     /// Every piece of text in the error, for redaction.
     pub(crate) fn texts_mut(&mut self) -> Vec<&mut String> {
-        self.0.said.texts_mut()
+        let Parts { said, unnamed, .. } = &mut *self.0;
+        said.texts_mut().into_iter().chain(unnamed).collect()
     }
 
     /// Whether no other request can work either.

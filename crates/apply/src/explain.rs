@@ -24,7 +24,7 @@ const STALE: &str = "the object has been modified";
 
 /// A fault of an object that has no manifest.
 pub(crate) fn fault(fault: &Fault, id: &ObjectId) -> Error {
-    if fault.is_fatal() { about(fault, "") } else { about(fault, &format!("{id}: ")).about(id) }
+    if fault.is_fatal() { about(fault, "") } else { about(fault, "").naming(id) }
 }
 
 /// A fault, after some words on what was being done.

@@ -18,6 +18,10 @@ impl Cluster {
     }
 
     pub(crate) async fn identity(&self) -> Result<ClusterId, Error> {
+        self.identity.get_or_try_init(|| self.read_identity()).await.cloned()
+    }
+
+    async fn read_identity(&self) -> Result<ClusterId, Error> {
         let failed = |fault| explain::about(&fault, "cannot tell which cluster this is: ");
         let namespaces = Discovery::new(self.connection.clone()).resolve("v1", "Namespace").await;
         let resource = namespaces.map_err(|error| failed(error.into()))?;

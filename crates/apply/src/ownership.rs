@@ -28,7 +28,7 @@ pub struct Ownership {
 
 impl Ownership {
     pub(crate) fn of(id: &ObjectId, schema: &Schema, live: &Value) -> Result<Self, Error> {
-        let unreadable = |why: String| Error::new(ErrorKind::Invalid, format!("{id}: {why}")).about(id);
+        let unreadable = |why: String| Error::new(ErrorKind::Invalid, why).naming(id);
         let managed = ManagedFields::of(live).map_err(|error| unreadable(error.to_string()))?;
         let mut fields: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for entry in managed.entries().iter().cloned().map(Arc::new) {
@@ -80,7 +80,10 @@ impl Ownership {
 
 /// Where a Secret's key is stored that was applied as `stringData`.
 fn stored_as_data(id: &ObjectId, path: &FieldPath) -> Option<Path> {
-    let key = path.to_string().strip_prefix(".stringData.").filter(|_| id.is_secret())?.to_owned();
+    if !id.is_secret() {
+        return None;
+    }
+    let key = path.to_string().strip_prefix(".stringData.")?.to_owned();
     Some(Path::default().key("data").key(key))
 }
 

@@ -1,10 +1,10 @@
 //! What a decided write would make of its object, from reads alone. It knows no defaults and no admission.
 
-use rk_client::api::{Cause, Fault, Live};
+use rk_client::api::{Cause, Fault, FieldConflict, Live};
 use rk_merge::{Handover, OwnershipError, Patch, ServerSide, ThreeWay, Verdict};
 use serde_json::{Value, json};
 
-use crate::decide::{Action, Decision, ServerSideWrite, cause_of, creatable};
+use crate::decide::{Action, Decision, ServerSideWrite, creatable};
 use crate::strategy::ANNOTATION_MANAGER;
 use crate::{json, last_applied};
 
@@ -97,7 +97,7 @@ pub(crate) fn all_requests(
     }
     match apply.check(&object) {
         Verdict::Conflicts(conflicts) => {
-            how.refuse_for_others(conflicts.iter().map(cause_of)).map_err(Unforeseen::Refused)?
+            how.refuse_for_others(conflicts.iter().map(FieldConflict::from)).map_err(Unforeseen::Refused)?
         }
         Verdict::Unknown(why) => return Err(why.into()),
         _ => {}

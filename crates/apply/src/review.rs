@@ -128,8 +128,11 @@ impl Reviewed {
     /// Has the run wait until every object is ready, if it does not already. A wait that it has keeps its rules.
     #[must_use]
     pub fn wait_until_ready(mut self, timeout: Option<Duration>) -> Self {
-        let waiting = self.settings.waiting.unwrap_or_else(|| Waiting::new(Waiting::TIMEOUT));
-        self.settings.waiting = Some(timeout.into_iter().fold(waiting, Waiting::timeout));
+        let mut waiting = self.settings.waiting.unwrap_or_else(|| Waiting::new(Waiting::TIMEOUT));
+        if let Some(timeout) = timeout {
+            waiting = waiting.timeout(timeout);
+        }
+        self.settings.waiting = Some(waiting);
         self.settings.skips_last_wait = false;
         self
     }

@@ -135,3 +135,16 @@ fn a_killed_plan_of_a_release_leaves_one_deployed_revision() {
         assert!(is_deployed == [false, true] || is_deployed == [false, false, true], "{history}");
     });
 }
+
+#[test]
+fn the_plan_of_a_release_asks_once_which_cluster_this_is() {
+    let sandbox = Sandbox::new();
+    write_chart(&sandbox);
+    write_maps(&sandbox, &["a"], "one");
+    sandbox.rk("chart install shop chart -f all.json").succeeds();
+    write_maps(&sandbox, &["b"], "two");
+    sandbox.rk(format!("chart plan shop chart -f all.json --out p.plan --recipient {}", new_key(&sandbox))).succeeds();
+    let proxy = Proxy::recording(&sandbox);
+    sandbox.rk("apply --plan p.plan --identity key").through(&proxy).succeeds();
+    assert_eq!(proxy.requests().iter().filter(|it| it.path == "/api/v1/namespaces/kube-system").count(), 1);
+}

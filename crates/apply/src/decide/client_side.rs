@@ -71,9 +71,9 @@ fn previous(policy: &Policy, snapshot: &Snapshot, target: &Target, live: &Value)
         Ok(None) => server_side::previously_applied(policy, snapshot, target, live),
         Ok(previous) => Ok(previous),
         Err(_) => {
-            let message = format!("{}: the live object's {ANNOTATION} annotation is not a JSON object", target.id);
+            let message = format!("the live object's {ANNOTATION} annotation is not a JSON object");
             let hint = hint![Remedy::SetLastApplied, " with the manifest that was applied last repairs it"];
-            Err(Error::new(ErrorKind::Invalid, message).about(&target.id).at(target.start()).with_hint(hint).into())
+            Err(Error::new(ErrorKind::Invalid, message).naming(&target.id).at(target.start()).with_hint(hint).into())
         }
     }
 }

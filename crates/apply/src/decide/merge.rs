@@ -96,12 +96,12 @@ pub(super) fn cluster_schema(snapshot: &Snapshot, target: &Target) -> Result<Opt
 pub(super) fn refusal(target: &Target, error: MergeError) -> Error {
     let id = &target.id;
     let MergeError::Drifted(paths) = error else {
-        return Error::new(ErrorKind::Invalid, format!("{id}: {error}")).about(id).at(target.start());
+        return Error::new(ErrorKind::Invalid, error.to_string()).naming(id).at(target.start());
     };
     let details =
         paths.iter().map(|path| Diagnostic::new(format!("{path} was changed by someone else")).at(target.place(path)));
-    Error::new(ErrorKind::Conflict, format!("{id}: conflict with changes made since the last apply"))
-        .about(id)
+    Error::new(ErrorKind::Conflict, "conflict with changes made since the last apply")
+        .naming(id)
         .at(target.start())
         .with_details(details)
         .with_hint(hint!["bring the manifest in line with the live object, or apply without ", Remedy::KeepDrift])

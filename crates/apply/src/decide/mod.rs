@@ -19,7 +19,7 @@ use rk_client::api::Live;
 use self::decision::Undecided;
 pub(crate) use self::decision::{Action, Body, Decision};
 pub(crate) use self::new_object::{creatable, new_object, replacement, without_identity};
-pub(crate) use self::server_side_write::{ServerSideWrite, cause_of, conflict_with};
+pub(crate) use self::server_side_write::ServerSideWrite;
 use crate::approval::Fate;
 use crate::owner::PART_OF_LABEL;
 use crate::policy::Policy;

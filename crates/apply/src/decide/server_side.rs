@@ -7,7 +7,7 @@ use rk_schemas::Schema;
 use serde_json::{Value, json};
 
 use super::decision::{Action, Decision, Undecided};
-use super::server_side_write::{Past, ServerSideWrite, cause_of};
+use super::server_side_write::{Past, ServerSideWrite, key_of};
 use super::{autoscalers, handover, merge, mutation};
 use crate::policy::Policy;
 use crate::snapshot::{Question, Snapshot};
@@ -152,7 +152,7 @@ fn excused(write: &ServerSideWrite, conflicts: &[Conflict], live: &Value) -> BTr
             last_value.is_some() && (write.manager == KUBECTL_MANAGER || last_value == conflict.wanted());
         is_past && (is_annotated || conflict.manager() == ROLLBACK_MANAGER)
     };
-    conflicts.iter().filter(is_excused).map(cause_of).map(|cause| (cause.field, cause.message)).collect()
+    conflicts.iter().filter(is_excused).map(|conflict| key_of(&conflict.into())).collect()
 }
 
 fn drops_replicas(write: &ServerSideWrite, desired: &Value, live: &Value) -> bool {

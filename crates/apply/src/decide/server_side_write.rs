@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use rk_client::api::{Cause, Fault};
-use rk_merge::{Conflict, FieldPath, Handover, ManagedFields, ManagerEntry, Operation, ServerSide};
+use rk_client::api::{Fault, FieldConflict};
+use rk_merge::{FieldPath, Handover, ManagedFields, ManagerEntry, Operation, ServerSide};
 use rk_schemas::Schema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -28,7 +28,7 @@ pub(crate) struct ServerSideWrite {
     /// The managers of earlier client-side applies, as far as a read has shown them.
     pub(super) predecessors: Vec<String>,
     /// Conflicts with them that are none: their annotation has the same value, which the server then stored differently.
-    /// Each is given by its field and its message.
+    /// Each is given by [`key_of`].
     pub(super) excused: BTreeSet<(String, String)>,
     /// An autoscaler controls the replicas, so they must not be this manager's to remove.
     pub(super) keeps_replicas: bool,
@@ -71,17 +71,18 @@ impl ServerSideWrite {
     }
 
     /// Whether the conflict is only with an earlier client-side apply by the same user.
-    pub(crate) fn is_with_own_past(&self, conflict: &Cause) -> bool {
-        let is_with = |manager: &str| conflict.message.starts_with(&format!("conflict with {manager:?} using "));
+    pub(crate) fn is_with_own_past(&self, conflict: &FieldConflict) -> bool {
+        let is_update = conflict.updated_in.is_some() && conflict.subresource.is_none();
+        let is_with = |manager: &str| is_update && conflict.manager == manager;
         (self.manager == KUBECTL_MANAGER && is_with(CLIENT_SIDE_MANAGER))
             || (self.predecessors.contains(&self.manager) && is_with(&self.manager))
-            || self.excused.contains(&(conflict.field.clone(), conflict.message.clone()))
+            || self.excused.contains(&key_of(conflict))
     }
 
     /// Fails with those of the conflicts that are not with the applier's own past.
-    pub(crate) fn refuse_for_others(&self, conflicts: impl Iterator<Item = Cause>) -> Result<(), Fault> {
-        let others: Vec<_> = conflicts.filter(|cause| !self.is_with_own_past(cause)).collect();
-        if others.is_empty() { Ok(()) } else { Err(Fault::foreseen(409, "Conflict", String::new(), others)) }
+    pub(crate) fn refuse_for_others(&self, conflicts: impl Iterator<Item = FieldConflict>) -> Result<(), Fault> {
+        let others: Vec<_> = conflicts.filter(|conflict| !self.is_with_own_past(conflict)).collect();
+        if others.is_empty() { Ok(()) } else { Err(Fault::conflicting(others)) }
     }
 
     /// What the annotation's own manager is to apply after `desired` has become `object`, if anything.
@@ -149,23 +150,7 @@ impl ServerSideWrite {
     }
 }
 
-/// A conflict with `manager` as the server words it.
-pub(crate) fn conflict_with(manager: &str, operation: Operation, version: &str, subresource: Option<&str>) -> String {
-    let through = subresource.map(|name| format!(" with subresource {name:?}")).unwrap_or_default();
-    let using = if operation == Operation::Update { format!(" using {version}") } else { String::new() };
-    format!("conflict with {manager:?}{through}{using}")
-}
-
-/// A foreseen conflict as the server would report it.
-pub(crate) fn cause_of(conflict: &Conflict) -> Cause {
-    Cause {
-        reason: "FieldManagerConflict".into(),
-        message: conflict_with(
-            conflict.manager(),
-            conflict.operation(),
-            conflict.api_version(),
-            conflict.subresource(),
-        ),
-        field: conflict.path().to_string(),
-    }
+/// What stands for a conflict in a serialised plan.
+pub(super) fn key_of(conflict: &FieldConflict) -> (String, String) {
+    (conflict.field.clone(), conflict.to_string())
 }

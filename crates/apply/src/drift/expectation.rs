@@ -29,7 +29,7 @@ impl Foresight {
             Some(prediction) if prediction.caveat.is_some() => return None,
             Some(prediction) => {
                 // Only so do the keys of `stringData` meet those of `data`.
-                let schema = target.builtin_schema().filter(|_| target.id.is_secret());
+                let schema = if target.id.is_secret() { target.builtin_schema() } else { None };
                 let folded = schema.map(|schema| rk_merge::as_stored(&schema, &prediction.object));
                 let after = leaves::comparable(&target.id, folded.unwrap_or(prediction.object));
                 leaves::changes(&target.id, &before, &after)

@@ -71,7 +71,8 @@ pub(crate) fn compare(reviewed: &Expected, fresh: &Expected, live: &Live, manage
     let mut left: HashMap<_, _> = reviewed.fields.iter().map(|field| (&field.path, field)).collect();
     let mut telling = Telling::about(live);
     let is_settled = !fresh.fields.is_empty() && fresh.fields.iter().all(|field| was_emptied(reviewed, field));
-    for field in fresh.fields.iter().filter(|_| !is_settled) {
+    let to_write = if is_settled { &[] } else { &fresh.fields[..] };
+    for field in to_write {
         match left.remove(&field.path) {
             Some(shown) if shown.before == field.before || is_untouched(&field.path) => {}
             None if field.is_stated && is_untouched(&field.path) => {}

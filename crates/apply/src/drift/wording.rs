@@ -33,8 +33,11 @@ pub(crate) fn refused_now(id: &ObjectId, refusal: Error) -> Error {
 /// One error for all the objects that are no longer as they were reviewed.
 pub(crate) fn stale_plan(objects: &[Error]) -> Error {
     let told = objects.iter().map(|error| error.diagnostic().clone().without_hints());
-    let error = Error::new(ErrorKind::Stale, "the plan is stale").with_details(at_most(MOST_OBJECTS, told));
-    objects.iter().find_map(Error::object).into_iter().fold(error, Error::about).with_hint(WAY_OUT)
+    let mut error = Error::new(ErrorKind::Stale, "the plan is stale").with_details(at_most(MOST_OBJECTS, told));
+    if let Some(first) = objects.iter().find_map(Error::object) {
+        error = error.about(first);
+    }
+    error.with_hint(WAY_OUT)
 }
 
 fn at_most(most: usize, all: impl ExactSizeIterator<Item = Diagnostic>) -> impl Iterator<Item = Diagnostic> {

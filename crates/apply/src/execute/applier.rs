@@ -86,7 +86,7 @@ impl Applier<'_> {
     /// Whether the apply was refused only for conflicts with the applier's own past.
     fn needs_force(&self, answer: &Result<Live, Fault>) -> Result<bool, Fault> {
         match answer {
-            Err(fault) if fault.field_conflicts().any(|cause| self.how.is_with_own_past(cause)) => {
+            Err(fault) if fault.field_conflicts().any(|conflict| self.how.is_with_own_past(conflict)) => {
                 self.how.refuse_for_others(fault.field_conflicts().cloned()).map(|()| true)
             }
             _ => Ok(false),

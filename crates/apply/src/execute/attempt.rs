@@ -7,11 +7,11 @@ use rk_client::api::{Api, Fault, backoff};
 
 use super::arrivals::Arrivals;
 use super::outcome::{begun, succeeded};
-use super::staleness::{cannot_change, is_stale, leaves_doubt};
+use super::staleness::{cannot_change, is_stale, may_have_been_stored};
 use super::succession;
-use super::writer::{Setback, Try, Writer, Written};
+use super::writer::{Try, Writer, Written};
 use crate::approval::Fate;
-use crate::decide::{self, Action, Decision};
+use crate::decide::{Action, Decision};
 use crate::observe;
 use crate::plan::{Open, State};
 use crate::planner::Planner;
@@ -56,7 +56,7 @@ impl Executor {
             (State::Open { why: Open::Failed(error), .. }, Freshness::AsPlanned) => Err(error.clone()),
             _ => Box::pin(self.decide_anew(step.manifest())).await,
         };
-        let for_review = decided.as_ref().ok().filter(|_| self.planner.policy.for_review).cloned();
+        let for_review = if self.planner.policy.for_review { decided.as_ref().ok().cloned() } else { None };
         let mut entry = match decided {
             Ok(decision) if decision.growth.is_some() => Box::pin(self.grow(&api, &step, decision)).await,
             Ok(decision) => self.until_settled(&api, &step, decision).await,
@@ -99,40 +99,20 @@ impl Executor {
         }
     }
 
+    /// Tries the write, each time by a fresh decision, until it has worked or cannot.
     pub(super) async fn until_settled(&self, api: &Api, planned: &Step, mut decision: Decision) -> Entry {
         let policy = &*self.planner.policy;
         // The object as it was before a write whose answer was lost.
         let mut before_cut: Option<Found> = None;
         let mut attempts = 0;
         loop {
-            // As late as can be, when all else that goes is gone.
-            if let (Action::Delete, Some(gate), Some(live)) = (&decision.action, &policy.gate, decision.found.live())
-                && let Some(kept) = observe::container(api, gate, live).await
-            {
-                decision.keep(Some(kept));
-            }
-            // A Namespace or CRD that the review showed as kept may have been emptied since.
-            if let (Action::Delete, Some(approval), Some(live)) =
-                (&decision.action, &policy.approval, decision.found.live())
-                && !approval.shows(live, Fate::Delete)
-            {
-                let warning = format!("{} is not deleted, since the plan does not show that", decision.target.id);
-                decision.warnings.push(Diagnostic::new(warning));
-                decision.keep(None);
+            if matches!(decision.action, Action::Delete) {
+                self.reconsider_delete(api, &mut decision).await;
             }
             let attempt = Try { api, policy, decision: &decision, is_contended: attempts >= ATTEMPTS / 2 };
-            let is_unshown = decision.may_recreate && !showed_recreation(planned, &decision);
             let answer = match &decision.action {
                 Action::Keep => Ok(Written::new(decision.found.live().cloned())),
-                Action::Recreate(_) if is_unshown => {
-                    let Decision { target, .. } = &decision;
-                    let error =
-                        Error::new(ErrorKind::Conflict, format!("{} is not replaced", target.id)).with_hint(NOT_SHOWN);
-                    return Entry {
-                        error: Some(error.about(&target.id).at(target.start())),
-                        ..begun(&decision, Outcome::Failed)
-                    };
-                }
+                Action::Recreate(_) if is_unshown_recreation(planned, &decision) => return not_replaced(&decision),
                 Action::Recreate(_) => return Box::pin(self.recreate(attempt, None)).await,
                 _ => self.writer.write(attempt).await,
             };
@@ -145,34 +125,56 @@ impl Executor {
             if self.writer.stores() && (fault.was_cut() || fault.may_be_self_inflicted()) {
                 before_cut.get_or_insert_with(|| decision.found.clone());
             }
-            let is_in_doubt = self.writer.stores() && (before_cut.is_some() || leaves_doubt(&fault));
-            let failed = Entry { is_in_doubt, ..begun(&decision, Outcome::Failed) };
+            let is_in_doubt = self.writer.stores() && (before_cut.is_some() || may_have_been_stored(&fault));
 
             if self.writer.awaits_crd(&decision, &fault) {
                 tokio::time::sleep(WHILE_A_CRD_SETTLES).await;
             } else if attempts + 1 < ATTEMPTS && self.may_try_again(&decision, &fault) {
                 attempts += 1;
                 tokio::time::sleep(backoff(attempts)).await;
-            } else if let holders = succession::holders(policy, &decision, &fault)
-                && !holders.is_empty()
-                && !self.interrupt.is_triggered()
-            {
-                return self.succeed(attempt, planned, holders).await;
-            } else if cannot_change(&fault) && decision.may_recreate && !is_unshown && !self.interrupt.is_triggered() {
-                return Box::pin(self.recreate(attempt, Some(&fault))).await;
             } else {
-                let is_withheld = cannot_change(&fault) && is_unshown;
-                let error =
-                    self.rejected(&decision, &fault, is_in_doubt).await.with_hints(is_withheld.then_some(NOT_SHOWN));
-                return Entry { error: Some(error), ..failed };
+                return Box::pin(self.after_refusal(attempt, planned, &fault, is_in_doubt)).await;
             }
-
             match Box::pin(self.replan(&decision)).await {
                 Ok(Some(fresh)) => decision = fresh,
                 Ok(None) => return self.succeeded(&decision, &decision.found, Written::new(None)),
-                Err(error) => return Entry { error: Some(error), ..failed },
+                Err(error) => return Entry { error: Some(error), is_in_doubt, ..begun(&decision, Outcome::Failed) },
             }
         }
+    }
+
+    /// What a Namespace or CRD holds is looked at as late as can be, when all else that goes is gone.
+    async fn reconsider_delete(&self, api: &Api, decision: &mut Decision) {
+        let policy = &self.planner.policy;
+        let Some(live) = decision.found.live() else { return };
+        if let Some(gate) = &policy.gate
+            && let Some(kept) = observe::container(api, gate, live).await
+        {
+            return decision.keep(Some(kept));
+        }
+        // A Namespace or CRD that the review showed as kept may have been emptied since.
+        if policy.approval.as_ref().is_some_and(|approval| !approval.shows(live, Fate::Delete)) {
+            let warning = format!("{} is not deleted, since the plan does not show that", decision.target.id);
+            decision.warnings.push(Diagnostic::new(warning));
+            decision.keep(None);
+        }
+    }
+
+    /// For a write that another try will not mend: deletes what is in its way if the run may, and otherwise fails.
+    async fn after_refusal(&self, attempt: Try<'_>, planned: &Step, fault: &Fault, is_in_doubt: bool) -> Entry {
+        let Try { policy, decision, .. } = attempt;
+        let is_withheld = cannot_change(fault) && is_unshown_recreation(planned, decision);
+        if !self.interrupt.is_triggered() {
+            let holders = succession::holders(policy, decision, fault);
+            if !holders.is_empty() {
+                return self.take_over_ports(attempt, planned, holders).await;
+            }
+            if cannot_change(fault) && decision.may_recreate && !is_withheld {
+                return self.recreate(attempt, Some(fault)).await;
+            }
+        }
+        let error = self.rejected(decision, fault, is_in_doubt).await.with_hints(is_withheld.then_some(NOT_SHOWN));
+        Entry { error: Some(error), is_in_doubt, ..begun(decision, Outcome::Failed) }
     }
 
     fn may_try_again(&self, decision: &Decision, fault: &Fault) -> bool {
@@ -209,61 +211,16 @@ impl Executor {
         }
         entry
     }
-
-    /// Deletes the object and creates it anew. `refusal` is that of the change in place, if one was tried.
-    async fn recreate(&self, attempt: Try<'_>, refusal: Option<&Fault>) -> Entry {
-        let Try { policy, decision, .. } = attempt;
-        let (target, old) = (&decision.target, decision.found.live());
-        let failed = |error: Error| Entry { error: Some(error), ..begun(decision, Outcome::Failed) };
-        // Without a refusal behind it, the user has named the object for deletion.
-        if let Some((old, refusal)) = old.zip(refusal)
-            && let Some(kept) = self.objection_to_recreating(old).await
-        {
-            let error = self.rejected(decision, refusal, false).await;
-            return failed(error.with_details([Diagnostic::new(kept.to_string())]).with_hint(kept.hint()));
-        }
-
-        let object = decide::replacement(policy, target);
-        match self.writer.recreate(attempt, &object).await {
-            Ok(Written { after, is_predicted, .. }) => {
-                let mut done = begun(decision, if old.is_some() { Outcome::Recreated } else { Outcome::Created });
-                if refusal.is_some() {
-                    let (id, was) = (&target.id, if is_predicted { "would be" } else { "was" });
-                    let warning = format!("{id} {was} deleted and recreated, since it cannot take the change in place");
-                    done.warnings.push(Diagnostic::new(warning));
-                }
-                Entry { after, is_predicted, ..done }
-            }
-            Err(Setback::Refused(fault)) => {
-                // A user who may not create learns more from why the change was refused.
-                let told = if fault.is_about_the_content() { &fault } else { refusal.unwrap_or(&fault) };
-                let hint = format!("nothing was deleted: the new object would be refused ({})", fault.reason());
-                failed(self.rejected(decision, told, false).await.with_hint(hint))
-            }
-            Err(Setback::NotGone(error)) => {
-                Entry { is_in_doubt: true, has_deleted: true, ..failed(error.about(&target.id).at(target.start())) }
-            }
-            Err(Setback::NotCreated { fault, restored: None }) => {
-                let is_in_doubt = leaves_doubt(&fault);
-                Entry { is_in_doubt, ..failed(self.rejected(decision, &fault, is_in_doubt).await) }
-            }
-            Err(Setback::NotCreated { fault, restored: Some(restored) }) => {
-                let hint = match &restored {
-                    Ok(()) => "the old object was deleted, and has been created again as it was".into(),
-                    Err(fault) => format!("the old object was deleted, and could not be created again: {fault}"),
-                };
-                Entry {
-                    is_in_doubt: restored.is_err(),
-                    has_deleted: true,
-                    ..failed(self.rejected(decision, &fault, false).await.with_hint(hint))
-                }
-            }
-        }
-    }
 }
 
-/// Whether the plan showed this very object as one to recreate, and not another that had its name then.
-fn showed_recreation(planned: &Step, now: &Decision) -> bool {
-    let is_same_object = planned.live_uid().is_none_or(|uid| now.found.live().is_some_and(|live| live.meta.uid == uid));
-    planned.may_recreate() && is_same_object
+/// Whether the object may now be recreated, although the plan did not show that of this very object.
+fn is_unshown_recreation(planned: &Step, now: &Decision) -> bool {
+    let is_same = |uid: &str| now.found.live().is_some_and(|live| live.meta.uid == uid);
+    now.may_recreate && !(planned.may_recreate() && planned.live_uid().is_none_or(is_same))
+}
+
+fn not_replaced(decision: &Decision) -> Entry {
+    let target = &decision.target;
+    let error = Error::new(ErrorKind::Conflict, format!("{} is not replaced", target.id)).with_hint(NOT_SHOWN);
+    Entry { error: Some(error.about(&target.id).at(target.start())), ..begun(decision, Outcome::Failed) }
 }

@@ -10,6 +10,7 @@ mod batch;
 mod commit;
 mod departure;
 mod dry_run;
+mod force;
 mod growth;
 mod log;
 mod order;
@@ -18,6 +19,7 @@ mod parent;
 mod prune;
 mod recreate;
 mod rejected;
+mod retry;
 mod send;
 mod staleness;
 mod succession;
@@ -34,7 +36,7 @@ use crate::drift::Standing;
 use crate::observe::Observer;
 use crate::plan::Contents;
 use crate::planner::Planner;
-use crate::{Cluster, DryRun, Error, ErrorKind, Event, Intent, Plan, Report, Step};
+use crate::{Cluster, DryRun, Error, ErrorKind, Event, Intent, Plan, Report};
 
 impl Cluster {
     /// Carries out `plan`, and tells `on_event` as it goes. A plan that was made for another cluster writes nothing.
@@ -48,14 +50,13 @@ impl Cluster {
     }
 
     async fn execute_into(&self, mut plan: Plan, log: &mut Log<'_>) {
-        let (planner, mut standings) = match self.checked(&plan.contents).await {
-            Ok((planner, standings)) => (planner, standings.into_iter()),
+        let planner = match self.prepare(&mut plan).await {
+            Ok(planner) => planner,
             Err(error) => {
                 log.skip_all(plan.steps(), None);
                 return log.fail(error);
             }
         };
-        plan.spare(|_| standings.next() == Some(Standing::Settled));
         plan.contents.warnings.iter().for_each(|warning| log.warn(warning));
         match plan.contents.settings.dry_run {
             DryRun::None => commit::run(&plan, &planner, log).await,
@@ -69,18 +70,22 @@ impl Cluster {
     /// The plan is [stale](ErrorKind::Stale) if an object was made anew, if a field has changed that it writes, removes
     /// or states, or if it would delete other objects than the reviewed ones. What is as planned already counts as done.
     pub async fn check(&self, plan: &Plan) -> Result<usize, Error> {
-        let (_, standings) = self.checked(&plan.contents).boxed().await?;
+        let planner = self.planner_for(&plan.contents)?;
+        let Some(approval) = &plan.contents.policy.approval else {
+            return Ok(plan.steps().iter().filter(|step| step.intent() != Intent::Keep).count());
+        };
+        let standings = vetting::plan(&plan.contents, &planner, approval).boxed().await?;
         Ok(standings.into_iter().filter(|standing| *standing == Standing::Due).count())
     }
 
-    async fn checked(&self, plan: &Contents) -> Result<(Planner, Vec<Standing>), Error> {
-        let planner = self.planner_for(plan)?;
-        let by_intent = |step: &Step| if step.intent() == Intent::Keep { Standing::Done } else { Standing::Due };
-        let standings = match &plan.policy.approval {
-            Some(approval) => vetting::plan(plan, &planner, approval).await?,
-            None => plan.steps.iter().map(by_intent).collect(),
-        };
-        Ok((planner, standings))
+    /// Holds an approved plan against its approval, and takes out the writes that are no longer needed.
+    async fn prepare(&self, plan: &mut Plan) -> Result<Planner, Error> {
+        let planner = self.planner_for(&plan.contents)?;
+        if let Some(approval) = &planner.policy.approval {
+            let mut standings = vetting::plan(&plan.contents, &planner, approval).await?.into_iter();
+            plan.leave_unchanged(|_| standings.next() == Some(Standing::Settled));
+        }
+        Ok(planner)
     }
 
     /// Has the server dry-run each update of `plan`, and gives the errors of those that change an immutable field.

@@ -1,8 +1,9 @@
 //! Keeps an ApplySet's parent covering all its members.
 
-use rk_client::api::{Api, DeleteOptions, Write, persistently};
+use rk_client::api::{Api, DeleteOptions, Write};
 use serde_json::json;
 
+use super::retry::{Failure, until_final};
 use crate::observe::Observer;
 use crate::policy::Policy;
 use crate::prune::{Extent, Parent};
@@ -84,29 +85,29 @@ impl<'p> ParentWriter<'p> {
             let live = api.get(parent.address()).await?;
             let foreign = match &live {
                 None => Extent::default(),
-                Some(live) => match self.observer.extent_of(parent, live).await {
-                    Ok(now) => now.difference(&self.known),
-                    Err(error) => return Ok(Err(error)),
-                },
+                Some(live) => {
+                    self.observer.extent_of(parent, live).await.map_err(Failure::Final)?.difference(&self.known)
+                }
             };
             let version = live.as_ref().map(|live| live.meta.resource_version.as_str());
             if extent.is_some() || foreign != Extent::default() {
                 let object = parent.object(&extent.map_or(foreign.clone(), |it| it.union(&foreign)), version);
                 let written = api.apply(parent.address(), &object, true, self.write).await?;
                 if version == self.undisturbed_at.as_deref() {
-                    return Ok(Ok(Some(written.meta.resource_version.clone())));
+                    return Ok(Some(written.meta.resource_version.clone()));
                 }
             } else if version.is_some() {
                 let preconditions = json!({"resourceVersion": version});
                 api.delete(parent.address(), preconditions, DeleteOptions::default(), self.write.dry_run).await?;
             }
-            Ok(Ok(None))
+            Ok(None)
         };
-        match persistently(attempt).await {
-            Ok(result) => result,
+        match until_final(attempt).await {
+            Ok(version) => Ok(version),
+            Err(Failure::Final(error)) => Err(error),
             // The same dry run may only have pretended to create the namespace.
-            Err(fault) if self.write.dry_run && fault.is_missing_namespace() => Ok(None),
-            Err(fault) => {
+            Err(Failure::Request(fault)) if self.write.dry_run && fault.is_missing_namespace() => Ok(None),
+            Err(Failure::Request(fault)) => {
                 Err(explain::about(&fault, &format!("failed to update ApplySet {}: ", parent.id)).about(&parent.id))
             }
         }

@@ -41,8 +41,9 @@ impl Executor {
     async fn unserved(&self, Target { id, manifest, resource, .. }: &Target, fault: &Fault) -> Error {
         match self.planner.observer.discovery.confirm_served(resource).await {
             Err(_) if self.arrivals.defined_since(id).is_some() => {
-                let message = format!("{id}: the server has taken the CRD of its kind, but does not serve it");
+                let message = "the server has taken the CRD of its kind, but does not serve it";
                 Error::new(ErrorKind::UnknownKind, message)
+                    .naming(id)
                     .with_hint("the CRD's status.conditions say why; if it was only slow, run this again")
             }
             Err(unserved) => explain::at_manifest(&unserved.into(), id, manifest),
@@ -51,8 +52,10 @@ impl Executor {
     }
 
     fn about_volumes(&self, Decision { target, found, .. }: &Decision) -> Option<Hint> {
-        let (live, wanted) =
-            (found.live().filter(|_| volumes::is_stateful_set(&target.id))?.value().ok()?, target.desired());
+        if !volumes::is_stateful_set(&target.id) {
+            return None;
+        }
+        let (live, wanted) = (found.live()?.value().ok()?, target.desired());
         if !volumes::larger_in(&live, &wanted).is_empty() {
             return Some("a volume cannot shrink".into());
         }

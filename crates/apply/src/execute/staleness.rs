@@ -27,8 +27,8 @@ pub(super) fn cannot_change(fault: &Fault) -> bool {
     fault.code() == Some(422) || (fault.code() == Some(409) && fault.field_conflicts().next().is_none())
 }
 
-/// Whether the write may have taken effect. Admission comes before storage, so it has not if a webhook stopped it.
-pub(super) fn leaves_doubt(fault: &Fault) -> bool {
+/// Whether the fault leaves doubt, and is not a webhook's: admission comes before storage.
+pub(super) fn may_have_been_stored(fault: &Fault) -> bool {
     let is_admission =
         |message: &str| message.contains("failed calling webhook") || message.starts_with("admission webhook");
     fault.leaves_doubt() && !fault.status().is_some_and(|status| is_admission(&status.message))

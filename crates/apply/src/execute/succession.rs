@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use rk_client::api::{Address, Api, Fault, Live, persistently};
+use rk_client::api::{Address, Api, Fault, Live};
 use serde_json::json;
 
 use super::attempt::Executor;
 use super::outcome::begun;
 use super::recreate;
+use super::retry::{Failure, until_final};
 use super::send::{check_creation, leave_out_held_ports};
 use super::writer::{Try, Written};
 use crate::decide::{self, Action, Decision};
@@ -35,7 +36,7 @@ pub(super) fn holders(policy: &Policy, decision: &Decision, fault: &Fault) -> Ve
 impl Executor {
     /// Nothing is deleted until the server has shown that it would take the new Service, and if it then refuses that all
     /// the same, the old ones are created again.
-    pub(super) fn succeed<'a>(
+    pub(super) fn take_over_ports<'a>(
         &'a self,
         attempt: Try<'a>,
         planned: &'a Step,
@@ -69,14 +70,14 @@ impl Executor {
 
         let (mut displaced, mut failure) = (Vec::new(), None);
         for old in &holders {
-            let removed = match persistently(|| delete_if_unchanged(api, old, policy.approval.as_ref())).await {
-                Ok(Ok(None)) => continue,
-                Ok(Ok(Some(last))) => {
+            let removed = match until_final(|| delete_if_unchanged(api, old, policy.approval.as_ref())).await {
+                Ok(None) => continue,
+                Ok(Some(last)) => {
                     displaced.push(last);
                     recreate::remove(api, &self.settings.deletion, old).await
                 }
-                Ok(Err(stale)) => Err(stale),
-                Err(fault) => Err(explain::fault(&fault, &old.id())),
+                Err(Failure::Final(stale)) => Err(stale),
+                Err(Failure::Request(fault)) => Err(explain::fault(&fault, &old.id())),
             };
             failure = failure.or(removed.err());
         }
@@ -103,21 +104,22 @@ impl Executor {
 }
 
 /// Gives the Service as it last was, or `None` if it has changed hands. The gate has judged it by its marks, so a new
-/// status does not matter. The inner error says that it is no longer the one that was approved.
+/// status does not matter. The final error says that it is no longer the one that was approved.
 async fn delete_if_unchanged(
     api: &Api,
     old: &Live,
     approval: Option<&Approval>,
-) -> Result<Result<Option<Live>, Error>, Fault> {
-    let Some(now) = api.get(Address::of(old)).await? else { return Ok(Ok(Some(old.clone()))) };
+) -> Result<Option<Live>, Failure<Error>> {
+    let Some(now) = api.get(Address::of(old)).await? else { return Ok(Some(old.clone())) };
     let delete = Decision::new(Target::of(&now), Found::Present(now.clone()), Action::Delete);
-    if let Some(Err(stale)) = approval.map(|approval| drift::of_delete(approval, &delete)) {
-        return Ok(Err(stale));
+    if let Some(approval) = approval {
+        drift::of_delete(approval, &delete).map_err(Failure::Final)?;
     }
     let marks = |live: &Live| live.metadata().map(|it| ["uid", "labels", "annotations"].map(|key| it[key].clone()));
     if marks(&now)? != marks(old)? {
-        return Ok(Ok(None));
+        return Ok(None);
     }
     let preconditions = json!({"uid": now.meta.uid, "resourceVersion": now.meta.resource_version});
-    api.delete(Address::of(old), preconditions, &crate::Deletion::default(), false).await.map(|_| Ok(Some(now)))
+    api.delete(Address::of(old), preconditions, &crate::Deletion::default(), false).await?;
+    Ok(Some(now))
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 /// Takes the fields that `refusal` names out of `desired`, and says of each what became of it.
 pub(super) fn leave_out(desired: &mut Value, schema: &Schema, live: &Value, refusal: &Fault) -> Vec<String> {
     let managed = ManagedFields::of(live).ok();
-    let contested: HashSet<_> = refusal.field_conflicts().map(|cause| cause.field.as_str()).collect();
+    let contested: HashSet<_> = refusal.field_conflicts().map(|conflict| conflict.field.as_str()).collect();
     let mut locator = Locator::new(desired, schema);
     let (mut places, mut yielded) = (BTreeSet::<Path>::new(), Vec::new());
     for entry in managed.iter().flat_map(ManagedFields::entries) {
@@ -53,7 +53,7 @@ fn remove(object: &mut Value, path: &Path) -> Option<Value> {
 
 #[cfg(test)]
 mod tests {
-    use rk_client::api::Cause;
+    use rk_client::api::FieldConflict;
     use rk_merge::ServerSide;
     use serde_json::json;
 
@@ -65,12 +65,11 @@ mod tests {
         let service = |ports: Value| json!({"apiVersion": "v1", "kind": "Service", "spec": {"ports": ports}});
         let mut desired = service((1..=4).map(|port| json!({"port": port, "name": "web"})).collect());
         let live = ServerSide::new(&schema, &desired, "other").merge(&json!({})).unwrap();
-        let causes = [(1, ""), (1, ".name"), (2, ""), (4, ".name")].map(|(port, rest)| Cause {
-            reason: "FieldManagerConflict".into(),
+        let conflicts = [(1, ""), (1, ".name"), (2, ""), (4, ".name")].map(|(port, rest)| FieldConflict {
             field: format!(".spec.ports[port={port},protocol=\"TCP\"]{rest}"),
-            ..Cause::default()
+            ..FieldConflict::default()
         });
-        let refusal = Fault::foreseen(409, "Conflict", String::new(), causes.into());
+        let refusal = Fault::conflicting(conflicts.into());
         assert_eq!(leave_out(&mut desired, &schema, &live, &refusal).len(), 3);
         assert_eq!(desired, service(json!([{"port": 3, "name": "web"}, {"port": 4}])));
     }

@@ -29,7 +29,7 @@ impl References {
         if let Some(user) = self.users.get(id) {
             return Some(Reason::UsedBy(user.clone()));
         }
-        self.failure.clone().filter(|_| can_be_referred_to(id)).map(Reason::Unknown)
+        if can_be_referred_to(id) { self.failure.clone().map(Reason::Unknown) } else { None }
     }
 }
 

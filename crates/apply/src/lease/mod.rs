@@ -83,7 +83,7 @@ impl Cluster {
     /// own still.
     #[must_use]
     pub fn fenced_by(&self, holder: &Holder) -> Self {
-        Self { connection: self.connection.fenced(Some(holder.fence())) }
+        Self { connection: self.connection.fenced(Some(holder.fence())), ..self.clone() }
     }
 }
 

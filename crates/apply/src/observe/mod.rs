@@ -148,12 +148,11 @@ impl Observer {
         if let Some((written, chosen)) = namespace.zip(chosen.if_explicit())
             && written != chosen
         {
-            let message = format!(
-                "{id}: the namespace from the provided object {written:?} does not match the namespace {chosen:?}"
-            );
+            let message =
+                format!("the namespace from the provided object {written:?} does not match the namespace {chosen:?}");
             let rest = format!("={written} or no namespace, or remove it from the manifest");
             return Err(Error::new(ErrorKind::Input, message)
-                .about(&id)
+                .naming(&id)
                 .at(manifest.place(&["metadata".into(), "namespace".into()]))
                 .with_hint(hint!["pass ", Remedy::Namespace, rest]));
         }

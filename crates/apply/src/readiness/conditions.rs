@@ -40,8 +40,11 @@ pub(super) struct Leniency {
 
 pub(super) fn check(object: &Value, leniency: Leniency) -> Result<Assent, Readiness> {
     let own = list(json::items(object, &["status", "conditions"]), leniency)?;
+    if own == Assent::Whole {
+        return Ok(own);
+    }
     let mut assent = own;
-    for key in NESTED.into_iter().filter(|_| own != Assent::Whole) {
+    for key in NESTED {
         let reports = json::items(object, &["status", key]).iter().filter_map(|it| it["conditions"].as_array());
         // A controller leaves its report on a parent that the object no longer names.
         let (old, current): (Vec<_>, Vec<_>) = reports.partition(|report| are_behind(object, *report));

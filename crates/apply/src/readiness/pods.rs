@@ -61,7 +61,8 @@ pub(super) fn container_trouble(container: &ContainerStatus) -> Option<String> {
             Some(last_end.map_or_else(|| now.clone(), |last_end| format!("{now} ({last_end})")))
         }
         (None, _) if state.terminated.is_some() => failure(Some(state)),
-        (None, _) => last_end.filter(|_| !container.ready),
+        (None, _) if container.ready => None,
+        (None, _) => last_end,
     };
     Some(format!("container {}: {}", container.name, trouble?))
 }

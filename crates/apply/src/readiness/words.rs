@@ -29,7 +29,9 @@ pub(super) fn split(text: &str) -> Vec<String> {
             words.push(String::new());
         }
         follows_lower = letter.is_lowercase();
-        if let Some(word) = words.last_mut().filter(|_| letter.is_alphanumeric()) {
+        if let Some(word) = words.last_mut()
+            && letter.is_alphanumeric()
+        {
             word.extend(letter.to_lowercase());
         }
     }

@@ -52,7 +52,9 @@ impl Account<'_> {
         let blamed = fields::parse(&cause.field, merged);
         let said = format!("{}: {}", cause.field, without_long_echo(&cause.message));
 
-        if let Some(live) = live.filter(|_| immutable::is_refusal(cause)) {
+        if let Some(live) = live
+            && immutable::is_refusal(cause)
+        {
             self.is_immutable = true;
             let changes = immutable::changes(target.id.kind(), &blamed, live, merged);
             // For a Pod, the server goes on with a dump of the whole spec.

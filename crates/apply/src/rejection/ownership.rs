@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use rk_client::api::{Cause, Fault};
+use rk_client::api::{Fault, FieldConflict};
 use rk_core::{MASK, Remedy, hint};
-use rk_merge::{Locator, ManagedFields, ManagerEntry};
+use rk_merge::{Locator, ManagedFields};
 use rk_schemas::Schema;
 use serde_json::Value;
 
 use super::shown::shown;
-use crate::decide::{Decision, conflict_with};
+use crate::decide::Decision;
 use crate::{Diagnostic, Error, ErrorKind};
 
 pub(crate) fn conflicts(decision: &Decision, schema: &Schema, fault: &Fault) -> Error {
@@ -23,38 +23,35 @@ pub(crate) fn conflicts(decision: &Decision, schema: &Schema, fault: &Fault) -> 
     }
 
     let mut locators = [&live, &*manifest].map(|object| (Locator::new(object, schema), object));
-    let describe = |cause: &Cause| {
-        let is_named = |it: &ManagerEntry| {
-            cause.message.starts_with(&conflict_with(it.manager(), it.operation(), it.api_version(), it.subresource()))
-        };
-        let found = owners.get(&cause.field).and_then(|owners| owners.iter().find(|(_, entry)| is_named(entry)));
+    let describe = |conflict: &FieldConflict| {
+        let field = &conflict.field;
+        let found = owners.get(field).and_then(|owners| owners.iter().find(|(_, entry)| conflict.is_with(entry)));
         let Some((path, owner)) = found else {
-            return Diagnostic::new(format!("{}: {}", cause.message, cause.field)).at(target.start());
+            return Diagnostic::new(format!("{conflict}: {field}")).at(target.start());
         };
         let [(_, is), (place, wanted)] = locators.each_mut().map(|(locator, object)| {
             let place = locator.locate(path);
-            let value = shown(id, &cause.field, place.as_ref().and_then(|place| place.find(object)));
+            let value = shown(id, field, place.as_ref().and_then(|place| place.find(object)));
             (place, value)
         });
         // It is stored under another name.
-        let is = if cause.field.starts_with(".stringData.") && id.is_secret() { MASK.into() } else { is };
+        let is = if field.starts_with(".stringData.") && id.is_secret() { MASK.into() } else { is };
         let when = owner.time().map(|time| format!(" at {time}")).unwrap_or_default();
-        let Cause { message, field, .. } = cause;
         let message =
-            format!("{message}: {field} is {is} ({}{when}), and the manifest wants {wanted}", owner.operation());
+            format!("{conflict}: {field} is {is} ({}{when}), and the manifest wants {wanted}", owner.operation());
         Diagnostic::new(message).at(place.and_then(|place| target.place(&place)).or_else(|| target.start()))
     };
     // The server lists them in no fixed order.
-    let mut causes: Vec<&Cause> = fault.field_conflicts().collect();
-    causes.sort_by(|a, b| (&a.field, &a.message).cmp(&(&b.field, &b.message)));
-    let details: Vec<_> = causes.into_iter().map(describe).collect();
-    let rivals: BTreeSet<_> = fault.field_conflicts().filter_map(|cause| cause.message.split('"').nth(1)).collect();
+    let conflicts: BTreeSet<_> = fault.field_conflicts().collect();
+    let details: Vec<_> = conflicts.into_iter().map(describe).collect();
+    let rivals: BTreeSet<_> = fault.field_conflicts().map(|conflict| &conflict.manager).collect();
     let rivals = rivals.iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(" and ");
     let message = match details.len() {
-        1 => format!("{id}: Apply failed with 1 conflict"),
-        count => format!("{id}: Apply failed with {count} conflicts: it conflicts with {rivals}"),
+        1 => "Apply failed with 1 conflict".into(),
+        count => format!("Apply failed with {count} conflicts: it conflicts with {rivals}"),
     };
     Error::new(ErrorKind::Conflict, message)
+        .naming(id)
         .with_details(details)
         .with_hint(hint!["to take these fields over, apply with ", Remedy::ForceConflicts])
         .with_hint("to leave them to their managers, remove them from the manifest")

@@ -123,6 +123,6 @@ impl Summary {
 }
 
 fn reason(error: &Error) -> String {
-    let parts = [error.diagnostic()].into_iter().chain(error.details());
-    parts.map(|part| part.message()).collect::<Vec<_>>().join(": ")
+    let details = error.details().iter().map(|detail| detail.message());
+    [error.unnamed_message()].into_iter().chain(details).collect::<Vec<_>>().join(": ")
 }

@@ -97,3 +97,10 @@ fn a_shared_change_is_in_one_group_and_a_summary_can_be_read_back() {
     assert_eq!(groups, [(3, ".metadata.labels.version"), (1, ".data.a")]);
     assert_eq!(serde_json::from_value::<Summary>(json!(summary)).unwrap(), summary);
 }
+
+#[test]
+fn the_reason_for_a_rejection_does_not_name_the_object_again() {
+    let id = ObjectId::new("v1", "ConfigMap", Some("shop"), "app");
+    let error = Error::new(crate::ErrorKind::Forbidden, "no room").naming(&id);
+    assert_eq!((error.to_string(), reason(&error)), ("configmap/app: no room".into(), "no room".into()));
+}

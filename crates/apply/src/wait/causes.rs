@@ -48,7 +48,9 @@ pub(super) async fn account(api: &Api, live: &Live, reason: &str, with_log: bool
             futures::join!(in_time(events), in_time(read_log), in_time(secrets_of(api, object)));
         details.extend(events.into_iter().map(|event| format!("event of {}: {event}", pod.id())));
         // A log that cannot be masked is not shown.
-        (log, secrets) = (lines.filter(|_| used.is_some()), used.unwrap_or_default());
+        if let Some(used) = used {
+            (log, secrets) = (lines, used);
+        }
     }
     let mask = |text: &str| {
         let mut text = masker.masked(text);

@@ -10,7 +10,8 @@ use crate::{Diagnostic, Entry, Error, Event, Readiness, Until};
 pub(crate) async fn until_ready(tracker: &mut Tracker, entries: &mut [Entry], sink: Sink<'_>) -> Result<(), Error> {
     entries.iter().for_each(|entry| tracker.note(entry));
     // A wait for hooks has only some of the objects that the rules are for.
-    for rule in tracker.waiting().rules.iter().filter(|_| tracker.waiting().until != Until::Finished) {
+    let rules = if tracker.waiting().until == Until::Finished { &[] } else { &tracker.waiting().rules[..] };
+    for rule in rules {
         if !entries.iter().flat_map(|entry| &entry.after).any(|live| rule.covers(live.resource(), &live.meta.name)) {
             sink(Event::Warning(&Diagnostic::new(format!("the rule {rule} is for no object of this run"))));
         }

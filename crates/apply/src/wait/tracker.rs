@@ -5,26 +5,24 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::join_all;
-use rk_client::api::{Api, Fault, Live};
+use rk_client::api::{Api, Fault};
 use rk_client::discovery::Resource;
-use rk_core::{Remedy, hint};
 use serde_json::Value;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use super::awaited::Awaited;
 use super::follow::Seen;
+use super::looks::{self, Look};
 use super::watches::Watches;
-use super::{TICK, causes, counted, facts};
+use super::{TICK, facts, failure};
 use crate::readiness::Promise;
 use crate::redact::Masker;
 use crate::report::Sink;
 use crate::{Entry, Error, ErrorKind, Event, Interrupt, Pending, Readiness, Until, Waiting, crd, tasks};
 
-const BETWEEN_LOOKS: Duration = Duration::from_secs(2);
 /// This bounds the load of a wait for many workloads. Helm 3's rules need every look.
 const LOOKS_PER_TICK: usize = 10;
-const OBJECTS_WITH_LOGS: usize = 3;
 
 pub(crate) enum Turn {
     /// These objects are ready, or have failed.
@@ -32,12 +30,6 @@ pub(crate) enum Turn {
     /// The caller's alarm has come.
     Alarm,
     Over(ErrorKind),
-}
-
-enum Look {
-    BindsLate(bool),
-    Dependents(Vec<Value>),
-    TroubledPods(Vec<Value>),
 }
 
 /// The caller knows each object by a key of its own choice.
@@ -88,8 +80,11 @@ impl Tracker {
         kinds: Vec<Arc<Resource>>,
         incoming: impl Fn(&Resource) -> Option<&'v Value>,
     ) {
+        if self.waiting.until.is_helm3() {
+            return;
+        }
         let mut unknown = Vec::new();
-        for kind in HashSet::<_>::from_iter(kinds).into_iter().filter(|_| !self.waiting.until.is_helm3()) {
+        for kind in HashSet::<_>::from_iter(kinds) {
             match incoming(&kind) {
                 _ if self.promises.contains_key(&kind) || !crd::is_custom(&kind.api_version(), &kind.kind) => {}
                 Some(crd) => drop(self.promises.insert(Arc::clone(&kind), Promise::of_crd(crd, &kind.version).into())),
@@ -125,10 +120,7 @@ impl Tracker {
                 self.settled.push((key, Readiness::Ready));
                 continue;
             }
-            // Most rollouts are well, so their Pods are left alone at first.
-            let is_urgent = until.is_helm3() || awaited.is("", "PersistentVolumeClaim");
-            let delay = if is_urgent { Duration::ZERO } else { BETWEEN_LOOKS };
-            awaited.next_look = awaited.needs_looks(&self.waiting).then(|| Instant::now() + delay);
+            awaited.next_look = looks::first(&awaited, &self.waiting);
             added.push((key, awaited));
         }
         self.watches.add(added.iter().map(|(key, awaited)| (*key, &awaited.live)));
@@ -246,7 +238,7 @@ impl Tracker {
             let Some(awaited) = self.pending.get_mut(&key) else { continue };
             awaited.next_look = None;
             let (api, live, until) = (self.api.clone(), awaited.live.clone(), awaited.until);
-            self.looks.spawn(async move { (key, look(&api, &live, until).await) });
+            self.looks.spawn(async move { (key, looks::look(&api, &live, until).await) });
         }
     }
 
@@ -255,29 +247,7 @@ impl Tracker {
             |(other, it): (&usize, &Awaited)| *other != key && (it.is_custom() || it.is("batch", "Job"));
         let expects_settings = self.pending.iter().any(makes_settings);
         let Some(awaited) = self.pending.get_mut(&key) else { return };
-        awaited.next_look =
-            Some(Instant::now() + if awaited.until.is_helm3() { Duration::ZERO } else { BETWEEN_LOOKS });
-        match look {
-            Ok(Look::BindsLate(binds_late)) => {
-                awaited.facts.binds_late = binds_late;
-                awaited.next_look.take_if(|_| binds_late);
-                awaited.judge_latest(&self.waiting);
-            }
-            Ok(Look::Dependents(dependents)) => {
-                awaited.facts.dependents = Some(dependents);
-                awaited.judge_latest(&self.waiting);
-            }
-            Ok(Look::TroubledPods(pods)) => {
-                let now = self.started.elapsed();
-                let Some(why) = awaited.suspects.judge(&pods, &self.waiting, now, expects_settings) else { return };
-                awaited.verdict = Readiness::Failed(why);
-                awaited.hint =
-                    Some(hint!["if it only needs more time, raise ", Remedy::StuckAfter, " or ", Remedy::MaxRestarts]);
-            }
-            Err(fault) if fault.code() != Some(403) => return,
-            Err(fault) if awaited.until.is_helm3() => awaited.verdict = Readiness::Failed(fault.to_string()),
-            Err(_) => return awaited.next_look = None,
-        }
+        looks::take_in(awaited, look, &self.waiting, self.started.elapsed(), expects_settings);
         self.settle(key, sink);
     }
 
@@ -291,39 +261,10 @@ impl Tracker {
 
     /// The error for the objects that have failed, and after a timeout or an interrupt also for those that are pending.
     pub(crate) async fn error(&self, end: Option<ErrorKind>) -> Option<Error> {
-        let pending = self.pending.values().filter(|_| end.is_some());
-        let named: Vec<_> = self.failed.values().chain(pending).collect();
-        let (objects, timeout) = (counted(named.len()), self.waiting.timeout);
-        let (to_be, to_become) =
-            if self.waiting.until == Until::Finished { ("finish", "finish") } else { ("be ready", "become ready") };
-        let message = match (end, named.len()) {
-            (_, 0) => return None,
-            (Some(ErrorKind::Interrupted), _) => format!("interrupted while waiting for {objects}"),
-            (Some(_), _) => format!("timed out after {timeout:?} waiting for {objects} to {to_be}"),
-            (None, 1) => format!("an object failed, and will not {to_become}"),
-            (None, _) => format!("{objects} failed, and will not {to_become}"),
-        };
-        let mut details = Vec::new();
-        for (position, it) in named.iter().enumerate() {
-            let (reason, with_log) = (it.verdict.reason().unwrap_or_default(), position < OBJECTS_WITH_LOGS);
-            details.push(causes::account(&self.api, &it.live, reason, with_log, &self.masker));
+        let mut named: Vec<_> = self.failed.values().collect();
+        if end.is_some() {
+            named.extend(self.pending.values());
         }
-        let details = join_all(details).await.into_iter().zip(&named).map(|(said, it)| said.at(it.place.clone()));
-        let is_unfamiliar = end == Some(ErrorKind::Timeout) && named.iter().any(|it| it.is_custom());
-        let rule =
-            is_unfamiliar.then(|| hint!["if a kind shows readiness in another way, say how with ", Remedy::ReadyWhen]);
-        let hints = named.iter().filter_map(|it| it.hint.clone()).chain(rule);
-        Some(Error::new(end.unwrap_or(ErrorKind::NotReady), message).with_details(details).with_hints(hints))
-    }
-}
-
-async fn look(api: &Api, live: &Live, until: Until) -> Result<Look, Fault> {
-    let object = live.without_managed_fields()?;
-    if until.is_helm3() {
-        facts::dependents(api, &object).await.map(Look::Dependents)
-    } else if object["kind"] == "PersistentVolumeClaim" {
-        Ok(Look::BindsLate(facts::binds_late(api, live).await))
-    } else {
-        facts::troubled_pods(api, object).await.map(Look::TroubledPods)
+        failure::error(&self.api, &self.waiting, &self.masker, &named, end).await
     }
 }

@@ -119,8 +119,10 @@ impl Apply {
             reviewed = reviewed.wait_until_ready(Some(wait.timeout).filter(|limit| !limit.is_zero()));
         }
         let is_server_side = reviewed.is_server_side();
-        let request = reviewed.into_request().dry_run(running.dry_run);
-        let mut request = running.concurrency.into_iter().fold(request, Request::concurrency);
+        let mut request = reviewed.into_request().dry_run(running.dry_run);
+        if let Some(concurrency) = running.concurrency {
+            request = request.concurrency(concurrency);
+        }
         if running.check_first {
             request = request.check_first(true);
         }

@@ -95,8 +95,11 @@ impl Applying {
             self.deleting.deletion(self.deleting.grace_period, self.wait.is_for_deletes(), self.wait.timeout);
         let request =
             Request::new(manifests).cluster_schemas(self.openapi_patch).atomic(self.atomic).deletion(deletion);
-        let request = self.wait.configure(self.running.configure(self.validating.configure(request, strategy)))?;
-        Ok((prune.into_iter().fold(request, Request::prune), has_a_secret))
+        let mut request = self.wait.configure(self.running.configure(self.validating.configure(request, strategy)))?;
+        if let Some(prune) = prune {
+            request = request.prune(prune);
+        }
+        Ok((request, has_a_secret))
     }
 
     fn strategy(&self) -> Result<Strategy> {

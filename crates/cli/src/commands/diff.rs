@@ -62,8 +62,11 @@ pub(super) struct Previewing {
 
 impl Previewing {
     pub(super) fn strategy(&self) -> Result<Strategy> {
-        let strategy = self.server_side.strategy()?.grow_volumes(self.growing.grow_volumes);
-        Ok(self.field_manager.iter().fold(strategy, |it, manager| it.field_manager(manager)))
+        let mut strategy = self.server_side.strategy()?.grow_volumes(self.growing.grow_volumes);
+        if let Some(manager) = &self.field_manager {
+            strategy = strategy.field_manager(manager);
+        }
+        Ok(strategy)
     }
 
     pub(super) fn lines(&self) -> Lines {
@@ -81,9 +84,13 @@ impl Diff {
         let strategy = self.previewing.strategy()?.recreate(self.force);
         let prune = self.pruning.prune(&self.filtering.selector)?;
         let manifests = session.read(&self.sources, &self.filtering.selector).await?;
-        let request = self.previewing.configure(Request::new(manifests), strategy);
-        let request =
-            self.concurrency.into_iter().fold(prune.into_iter().fold(request, Request::prune), Request::concurrency);
+        let mut request = self.previewing.configure(Request::new(manifests), strategy);
+        if let Some(prune) = prune {
+            request = request.prune(prune);
+        }
+        if let Some(concurrency) = self.concurrency {
+            request = request.concurrency(concurrency);
+        }
 
         let cluster = session.connect(&self.sources).await?;
         let report = session.run(&cluster, request, &self.previewing.lines()).await?;

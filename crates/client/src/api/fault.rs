@@ -5,6 +5,7 @@ use std::fmt;
 use rk_merge::MergeError;
 use serde::Deserialize;
 
+use super::FieldConflict;
 use crate::discovery::{DiscoveryError, Resource};
 use crate::transport::{Reply, TransportError};
 
@@ -36,6 +37,8 @@ pub struct Status {
     pub message: String,
     /// What it is about.
     pub details: Details,
+    #[serde(skip)]
+    conflicts: Vec<FieldConflict>,
     #[serde(skip)]
     follows_failure: bool,
     /// The body was no Status, so a gateway may have sent it.
@@ -86,6 +89,8 @@ impl Fault {
         let mut status: Status = serde_json::from_slice(&reply.body).unwrap_or_default();
         (status.code, status.follows_failure) = (reply.status, reply.follows_failure);
         status.is_page = !reply.is_status();
+        let conflicts = status.details.causes.iter().filter(|cause| cause.reason == "FieldManagerConflict");
+        status.conflicts = conflicts.map(|cause| FieldConflict::parse(&cause.field, &cause.message)).collect();
         if status.message.is_empty() {
             let body: String =
                 String::from_utf8_lossy(&reply.body).trim().chars().take(LONGEST_PLAIN_MESSAGE).collect();
@@ -129,6 +134,11 @@ impl Fault {
     /// The refusal that the server gives for an object with these faults.
     pub fn invalid(causes: Vec<Cause>) -> Self {
         Self::foreseen(422, "Invalid", String::new(), causes)
+    }
+
+    /// The refusal that the server gives for a server-side apply with these conflicts.
+    pub fn conflicting(conflicts: Vec<FieldConflict>) -> Self {
+        Self::Refused(Box::new(Status { code: 409, reason: "Conflict".into(), conflicts, ..Status::default() }))
     }
 
     /// An answer that cannot be decoded.
@@ -196,9 +206,8 @@ impl Fault {
     }
 
     /// The fields of a server-side apply that other managers own.
-    pub fn field_conflicts(&self) -> impl Iterator<Item = &Cause> {
-        let causes = self.status().into_iter().flat_map(|status| &status.details.causes);
-        causes.filter(|cause| cause.reason == "FieldManagerConflict")
+    pub fn field_conflicts(&self) -> impl Iterator<Item = &FieldConflict> {
+        self.status().into_iter().flat_map(|status| &status.conflicts)
     }
 
     /// Whether the connection dropped when the write may already have been on its way.

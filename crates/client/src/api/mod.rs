@@ -1,5 +1,6 @@
 //! The API server's verbs, on plain JSON.
 
+mod conflict;
 mod fault;
 mod list;
 mod live;
@@ -14,6 +15,7 @@ use std::time::Instant;
 use bytes::Bytes;
 use serde_json::{Value, json};
 
+pub use conflict::FieldConflict;
 pub use fault::{Cause, Details, Fault, Status};
 pub use list::{Filter, Page};
 pub use live::{Live, Meta};

@@ -52,7 +52,7 @@ impl Ownership<'_> {
         let hint = match self.foreign {
             Foreign::Adopt => return Ok(()),
             Foreign::Skip => {
-                plan.spare(|step| {
+                plan.leave_unchanged(|step| {
                     let Some(why) = objection(step) else { return false };
                     events.warn(format!("not rolled back: {why}"));
                     true

@@ -4,7 +4,7 @@ use crate::execute::dry_run;
 use crate::execute::log::Log;
 use crate::plan::Contents;
 use crate::planner::Planner;
-use crate::{Entry, Error, Event, Outcome, Plan, Step};
+use crate::{Entry, Error, ErrorKind, Outcome, Plan, Report, Step};
 
 /// Checks every step if the run asks for that, and otherwise those that grow volumes, which cannot be taken back.
 pub(super) async fn before_writes(plan: &Plan, planner: &Planner, log: &mut Log<'_>) -> Result<(), Error> {
@@ -13,28 +13,33 @@ pub(super) async fn before_writes(plan: &Plan, planner: &Planner, log: &mut Log<
         settings if settings.check_first || settings.atomic => plan.clone(),
         _ if plan.steps().iter().any(grows) => {
             let mut growths = Plan { contents: Contents { pruning: None, ..plan.contents.clone() }, ..plan.clone() };
-            growths.spare(|step| !grows(step));
+            growths.leave_unchanged(|step| !grows(step));
             growths
         }
         _ => return Ok(()),
     };
     loop {
-        let mut progress_only = |event: Event<'_>| {
-            if matches!(event, Event::Progress { .. }) {
-                (log.sink)(event);
-            }
-        };
-        let mut trial = Log::new(&mut progress_only);
-        let Err(error) = dry_run::check(&checked, planner, &mut trial).await else { return Ok(()) };
-        let report = trial.report;
+        let report = dry_run::check(&checked, planner, log.sink).await;
+        // After an interrupt, every step is skipped anyway.
+        if report.is_success() || plan.interrupt.is_triggered() {
+            return Ok(());
+        }
         let mut failures = report.entries.iter().filter(|entry| entry.outcome == Outcome::Failed).peekable();
         if failures.peek().is_none() || !failures.all(|entry: &Entry| entry.is_deferred) {
-            report.entries.into_iter().for_each(|entry| log.finish(entry));
-            report.errors.into_iter().for_each(|error| log.fail(error));
-            return Err(error);
+            return Err(fail(report, log));
         }
         // What needs a webhook or API of this run cannot be checked yet. The prune has not been, so the rest goes again.
         let mut entries = report.entries.iter();
-        checked.spare(|_| entries.next().is_some_and(|entry| entry.is_deferred));
+        checked.leave_unchanged(|_| entries.next().is_some_and(|entry| entry.is_deferred));
     }
+}
+
+/// Makes the failures of the check those of the run, and skips all other steps.
+fn fail(check: Report, log: &mut Log<'_>) -> Error {
+    for entry in check.entries {
+        let is_failure = entry.outcome == Outcome::Failed;
+        log.finish(if is_failure { entry } else { Entry::new(&entry.id, &entry.manifest, Outcome::Skipped) });
+    }
+    check.errors.into_iter().for_each(|error| log.fail(error));
+    Error::new(ErrorKind::Invalid, "the check did not pass, so nothing was written")
 }

@@ -70,7 +70,9 @@ impl<'p> Commit<'p> {
         if written.is_err() || !log.report.is_success() {
             return written;
         }
-        if let Some(mut tracker) = tracker.filter(|_| !settings.skips_last_wait) {
+        if let Some(mut tracker) = tracker
+            && !settings.skips_last_wait
+        {
             tracker.start_over();
             let waited = wait::until_ready(&mut tracker, &mut log.report.entries, log.sink).await;
             log.report.waited = tracker.waiting().spent;

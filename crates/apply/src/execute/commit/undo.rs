@@ -11,6 +11,7 @@ use crate::decide::Action;
 use crate::execute::departure::FOR_ANY_OPERATOR;
 use crate::execute::order::{DeletionTurn, deletion_turn, may_be_an_operators};
 use crate::execute::recreate::{self, patch_back, set_owners};
+use crate::execute::retry::{Failure, until_final};
 use crate::observe;
 use crate::planner::Planner;
 use crate::policy::Policy;
@@ -136,6 +137,15 @@ impl From<Fault> for Left {
     }
 }
 
+impl From<Failure<Self>> for Left {
+    fn from(failure: Failure<Self>) -> Self {
+        match failure {
+            Failure::Request(fault) => fault.into(),
+            Failure::Final(left) => left,
+        }
+    }
+}
+
 struct Undo<'a> {
     api: &'a Api,
     planner: &'a Planner,
@@ -164,7 +174,7 @@ impl Undo<'_> {
             },
         };
         match before {
-            None => persistently(|| self.delete(&after)).await?,
+            None => Ok(until_final(|| self.delete(&after)).await?),
             Some(before) if before.meta.uid == after.meta.uid => self.revert(before, &after).await,
             Some(before) => {
                 let now = same_object(persistently(|| self.read()).await?, &after)?;
@@ -206,21 +216,18 @@ impl Undo<'_> {
         decided.is_ok_and(|decision| matches!(decision.action, Action::Keep))
     }
 
-    /// The outer error is a request's, and worth another try. The inner one is final.
-    async fn delete(&self, created: &Live) -> Result<Result<Outcome, Left>, Fault> {
-        let Some(now) = self.read().await? else { return Ok(Ok(Outcome::Deleted)) };
-        let now = match same_object(Some(now), created).and_then(|now| refuse_if_changed(created, &now).map(|()| now)) {
-            Ok(now) => now,
-            Err(left) => return Ok(Err(left)),
-        };
+    async fn delete(&self, created: &Live) -> Result<Outcome, Failure<Left>> {
+        let Some(now) = self.read().await? else { return Ok(Outcome::Deleted) };
+        let now = same_object(Some(now), created).map_err(Failure::Final)?;
+        refuse_if_changed(created, &now).map_err(Failure::Final)?;
         if let Some(kept) = observe::verdict(self.api, self.gate, &now).await {
-            return Ok(Err(kept.into()));
+            return Err(Failure::Final(kept.into()));
         }
         let preconditions = json!({"uid": now.meta.uid, "resourceVersion": now.meta.resource_version});
         // Whatever the run's own deletes leave, the dependents of a new object were not there before.
         match self.api.delete(Address::of(&now), preconditions, DeleteOptions::default(), false).await {
-            Err(fault) if fault.code() != Some(404) => Err(fault),
-            _ => Ok(Ok(Outcome::Deleted)),
+            Err(fault) if fault.code() != Some(404) => Err(fault.into()),
+            _ => Ok(Outcome::Deleted),
         }
     }
 
@@ -228,10 +235,7 @@ impl Undo<'_> {
         let schema = self.planner.observer.schema(&self.target).await;
         let (old, written) = (before.value()?, after.value()?);
         let attempt = || async {
-            let mut now = match same_object(self.read().await?, after) {
-                Ok(now) => now,
-                Err(left) => return Ok(Err(left)),
-            };
+            let mut now = same_object(self.read().await?, after).map_err(Failure::Final)?;
             let [from, to, current] = [old.clone(), written.clone(), now.value()?].map(content);
             let reverted = rk_merge::revert(&schema, &from, &to, &current);
             if reverted.object() != &current {
@@ -241,9 +245,9 @@ impl Undo<'_> {
             if let Ok(Some(owners)) = rk_merge::give_back(&old, &written, &now.value()?, ROLLBACK_MANAGER) {
                 set_owners(self.api, &now, owners).await?;
             }
-            Ok(Ok(reverted))
+            Ok(reverted)
         };
-        let reverted = persistently(attempt).await??;
+        let reverted = until_final(attempt).await?;
         if reverted.kept().is_empty() {
             return Ok(Outcome::Configured);
         }

@@ -24,7 +24,7 @@ use crate::planner::Planner;
 use crate::policy::Policy;
 use crate::report::Sink;
 use crate::request::Settings;
-use crate::{DryRun, Entry, Error, ErrorKind, Event, Fallback, Intent, Interrupt, Outcome, Plan, Step};
+use crate::{DryRun, Entry, Error, ErrorKind, Event, Fallback, Intent, Interrupt, Outcome, Plan, Report, Step};
 
 pub(super) async fn run(plan: &Plan, planner: &Planner, log: &mut Log<'_>) {
     let mut parent = parent_writer(plan, planner);
@@ -42,27 +42,16 @@ pub(super) async fn run(plan: &Plan, planner: &Planner, log: &mut Log<'_>) {
     }
 }
 
-/// Has the server dry-run every write before any is made. If it would reject some, those are the report's failures.
-pub(super) async fn check(plan: &Plan, planner: &Planner, log: &mut Log<'_>) -> Result<(), Error> {
-    let sink = &mut *log.sink;
+/// Has the server dry-run every write and delete of `plan`. Only the progress is told.
+pub(super) async fn check(plan: &Plan, planner: &Planner, sink: Sink<'_>) -> Report {
     let mut progress_only = |event: Event<'_>| {
         if matches!(event, Event::Progress { .. }) {
             sink(event);
         }
     };
-    let mut checked = Log::new(&mut progress_only);
-    write_and_prune(plan, planner, parent_writer(plan, planner), &mut checked).await;
-    let report = checked.report;
-    // After an interrupt, every step is skipped anyway.
-    if report.is_success() || plan.interrupt.is_triggered() {
-        return Ok(());
-    }
-    for entry in report.entries {
-        let is_failure = entry.outcome == Outcome::Failed;
-        log.finish(if is_failure { entry } else { Entry::new(&entry.id, &entry.manifest, Outcome::Skipped) });
-    }
-    report.errors.into_iter().for_each(|error| log.fail(error));
-    Err(Error::new(ErrorKind::Invalid, "the check did not pass, so nothing was written"))
+    let mut log = Log::new(&mut progress_only);
+    write_and_prune(plan, planner, parent_writer(plan, planner), &mut log).await;
+    log.report
 }
 
 pub(super) async fn immutable_changes(plan: &Plan, planner: &Planner) -> Vec<Error> {

@@ -84,8 +84,10 @@ impl Executor {
                     "an earlier run was growing the volumes of {}; that would be finished",
                     decision.target.id
                 ));
-                let merged =
-                    predict::merged(decision).ok().flatten().filter(|_| !matches!(decision.action, Action::Create(_)));
+                let merged = match decision.action {
+                    Action::Create(_) => None,
+                    _ => predict::merged(decision).ok().flatten(),
+                };
                 let after = predicted(merged.as_ref().map_or(copy, |prediction| &prediction.object))?;
                 return Ok(Entry { after: Some(after), is_predicted: true, ..begun(decision, Outcome::Configured) });
             }

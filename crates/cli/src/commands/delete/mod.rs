@@ -93,7 +93,9 @@ impl Delete {
         };
         let lines = Lines { wording, dry_run: self.running.dry_run };
         let report = session.execute(&cluster, plan, &lines, started).await;
-        if let Some(parent) = parent.filter(|_| report.is_success()) {
+        if let Some(parent) = parent
+            && report.is_success()
+        {
             self.account_for_parent(&cluster, &parent, report, &lines).await?;
         }
         Ok(if is_complete { report.into() } else { Ending::Failure })
@@ -133,7 +135,7 @@ impl Delete {
 /// What the plan sets out to delete. An ApplySet's parent goes only with the last of its members.
 fn doomed(plan: &Plan) -> Vec<ObjectId> {
     let pruned = plan.prunes();
-    let parent = plan.apply_set_parent().filter(|_| pruned.len() == plan.prune_steps().len());
+    let parent = if pruned.len() == plan.prune_steps().len() { plan.apply_set_parent() } else { None };
     plan.steps().iter().map(|step| step.id()).chain(&pruned).chain(parent).cloned().collect()
 }
 

@@ -68,7 +68,10 @@ impl Apply {
         let deletion = if self.wait.timeout.is_zero() { deletion } else { deletion.timeout(self.wait.timeout) };
         let options = options(&self.running).strategy(strategy).validation(self.validating.validate);
         let options = if self.wait.timeout.is_zero() { options } else { options.rollout_timeout(self.wait.timeout) };
-        let options = options.atomic(self.atomic).deletion(deletion);
-        Ok(self.wait.waiting()?.into_iter().fold(options.grow_volumes(self.growing.grow_volumes), Options::wait))
+        let mut options = options.atomic(self.atomic).deletion(deletion).grow_volumes(self.growing.grow_volumes);
+        if let Some(waiting) = self.wait.waiting()? {
+            options = options.wait(waiting);
+        }
+        Ok(options)
     }
 }

@@ -34,10 +34,7 @@ pub(super) fn headline(summary: &Summary) -> String {
 pub(super) fn sections(summary: &Summary) -> Vec<(&'static str, Vec<Line>)> {
     let named = |action, style, sign| with(summary, action).map(|it| Line::new(style, sign, &name(&it.id))).collect();
     let noted = |notes: &[Note], style| {
-        let line = |Note { id, reason, .. }: &Note| {
-            let reason = reason.strip_prefix(&format!("{id}: ")).unwrap_or(reason);
-            Line::new(style, '!', &format!("{}: {reason}", name(id)))
-        };
+        let line = |Note { id, reason, .. }: &Note| Line::new(style, '!', &format!("{}: {reason}", name(id)));
         notes.iter().map(line).collect()
     };
     let (mut restarts, mut overwrites, mut grants) = (Vec::new(), Vec::new(), Vec::new());
