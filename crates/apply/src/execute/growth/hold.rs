@@ -17,6 +17,7 @@ const FINALIZER: &str = "apply.rk/grow-volumes";
 const POLICY: &str = "persistentVolumeClaimRetentionPolicy";
 const DEPENDENTS: [[&str; 2]; 3] = [["v1", "PersistentVolumeClaim"], ["v1", "Pod"], ["apps/v1", "ControllerRevision"]];
 const TIME_FOR_LAST_STATUS: Duration = Duration::from_secs(5);
+const UNSEEN: &str = "its controller has not seen its latest change";
 const STRATEGIC: &str = "application/strategic-merge-patch+json";
 
 /// Each of its steps takes the StatefulSet as it was before the hold.
@@ -36,6 +37,10 @@ fn is_seen(set: &Value) -> bool {
     set["status"]["observedGeneration"].as_i64() >= set["metadata"]["generation"].as_i64()
 }
 
+fn has_own_status(set: &Value) -> bool {
+    set["status"]["observedGeneration"] == set["metadata"]["generation"]
+}
+
 pub(super) fn as_if_never_held(mut now: Value, before: &Value) -> Value {
     if let Some(Value::Array(finalizers)) = now.pointer_mut("/metadata/finalizers") {
         finalizers.retain(|name| name != FINALIZER);
@@ -50,8 +55,14 @@ pub(super) fn as_if_never_held(mut now: Value, before: &Value) -> Value {
 impl Hold<'_> {
     /// Returns once the controller has seen it, and so takes no PVC back.
     pub(super) async fn put_on(&self, set: &Value) -> Result<(), Fault> {
+        // A late status of a StatefulSet that this one has just replaced would make the hold look seen. None can follow
+        // a status for exactly this generation, since the controller works on one name at a time.
+        if !has_own_status(set) {
+            self.until(UNSEEN, is_seen).await?;
+            self.briefly_until(has_own_status).await?;
+        }
         self.patch(set, "finalizers", deletes_pvcs(set).then_some("Retain")).await?;
-        self.until("its controller has not seen its latest change", is_seen).await
+        self.until(UNSEEN, is_seen).await
     }
 
     /// For a StatefulSet that is not deleted after all.
@@ -65,10 +76,7 @@ impl Hold<'_> {
         self.until("the garbage collector has not freed its Pods", has_orphaned).await?;
         // The controller writes a status by name, so a late one would land on the new StatefulSet and make that look seen.
         // It may also write none, once the revisions are freed.
-        match (Hold { patience: TIME_FOR_LAST_STATUS, ..*self }).until("", is_seen).await {
-            Err(fault) if fault.code() != Some(408) => return Err(fault),
-            _ => {}
-        }
+        self.briefly_until(is_seen).await?;
         for resource in DEPENDENTS.into_iter().filter_map(|[api_version, kind]| Resource::builtin(api_version, kind)) {
             let filter = Filter::all(&resource.into(), self.at.namespace).metadata_only();
             persistently(|| self.free(&filter, &set["metadata"]["uid"])).await?;
@@ -107,6 +115,14 @@ impl Hold<'_> {
             patch["spec"] = json!({POLICY: {"whenDeleted": policy}});
         }
         persistently(|| self.api.patch(self.at, STRATEGIC, api::body(&patch), self.write)).await.map(drop)
+    }
+
+    /// For a status that the controller may never write.
+    async fn briefly_until(&self, holds: fn(&Value) -> bool) -> Result<(), Fault> {
+        match (Hold { patience: TIME_FOR_LAST_STATUS, ..*self }).until("", holds).await {
+            Err(fault) if fault.code() != Some(408) => Err(fault),
+            _ => Ok(()),
+        }
     }
 
     async fn until(&self, lack: &str, holds: impl Fn(&Value) -> bool) -> Result<(), Fault> {
