@@ -43,11 +43,17 @@ fn handed_over(case: &Case<'_>, live: &Value, edit: impl FnOnce(&mut Handover<'_
 
 #[test]
 fn a_field_that_is_taken_goes_with_the_next_apply() {
-    check(600, &["another's field", "a field of an item"], |case| {
+    check(600, &["another's field", "a field that several others share", "a field of an item"], |case| {
         if !is_predictable(case) {
             return;
         }
-        let (manifest, live) = history(case, Style::PLAIN);
+        let (manifest, mut live) = history(case, Style::PLAIN);
+        if case.generator.one_in(3) {
+            for sharer in ["twin", "triplet"] {
+                live = force(case, sharer, &manifest, &live);
+            }
+            case.show("shared", &live);
+        }
         let Some((name, field)) = some_leaf(case, &Fields::of(case.subject, &live)) else { return };
         let owners_of = |object| {
             let pairs = owners(object).into_iter().filter(|(_, owned)| is_within(owned, &name));
@@ -56,6 +62,7 @@ fn a_field_that_is_taken_goes_with_the_next_apply() {
         let handover = Handover::new(&case.subject.schema, &live, US).unwrap();
         let mut told: Vec<_> = handover.other_owners(&field.path).map(|entry| entry.manager().to_owned()).collect();
         case.saw_if(!told.is_empty(), "another's field");
+        case.saw_if(told.len() > 1, "a field that several others share");
         case.saw_if(name.contains('['), "a field of an item");
         told.extend(handover.owns(&field.path).then(|| US.to_owned()));
         told.sort();
