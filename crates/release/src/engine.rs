@@ -118,7 +118,7 @@ impl Engine {
             ApplyMethod::ClientSide => creation(objects),
         };
         let mut plan = self.plan(request.brief_answers()).await?;
-        plan.leave_unchanged(|step| step.live_metadata().is_some());
+        plan.spare(|step| step.live_metadata().is_some());
         let created = self.execute(plan).await;
         let was_beaten =
             |entry: &Entry| entry.error().is_some_and(|it| it.kind() == rk_apply::ErrorKind::AlreadyExists);

@@ -49,7 +49,7 @@ async fn a_step_that_was_to_fail_can_be_spared() {
     let cluster = connect(&sandbox.kubeconfig(User::Admin)).await;
     let both = format!("{{apiVersion: absent.test/v1, kind: Thing, metadata: {{name: a}}}}\n---\n{MAP}");
     let mut plan = cluster.plan(request(&both)).await.unwrap();
-    plan.leave_unchanged(|step| step.intent() == Intent::Fail);
+    plan.spare(|step| step.intent() == Intent::Fail);
     assert_eq!(Vec::from_iter(plan.steps().iter().map(|step| step.intent())), [Intent::Keep, Intent::Create]);
     let report = cluster.execute(plan, |_| ()).await;
     assert_eq!(Vec::from_iter(report.entries().iter().map(|it| it.outcome())), [Outcome::Unchanged, Outcome::Created]);

@@ -83,7 +83,7 @@ impl Cluster {
         let planner = self.planner_for(&plan.contents)?;
         if let Some(approval) = &planner.policy.approval {
             let mut standings = vetting::plan(&plan.contents, &planner, approval).await?.into_iter();
-            plan.leave_unchanged(|_| standings.next() == Some(Standing::Settled));
+            plan.spare(|_| standings.next() == Some(Standing::Settled));
         }
         Ok(planner)
     }

@@ -95,7 +95,7 @@ impl Plan {
     }
 
     /// Has some steps write nothing after all, whatever they meant to do and even if they were to fail.
-    pub fn leave_unchanged(&mut self, mut is_picked: impl FnMut(&Step) -> bool) {
+    pub fn spare(&mut self, mut is_picked: impl FnMut(&Step) -> bool) {
         for step in self.contents.steps.iter_mut().filter(|step| is_picked(step)) {
             match &mut step.0 {
                 State::Decided(decision) => decision.keep(None),
@@ -105,12 +105,12 @@ impl Plan {
     }
 
     /// Drops the first steps, whose objects the caller writes in another way before it executes the rest. A plan
-    /// that prunes [leaves them unchanged](Self::leave_unchanged) instead, so that their objects stay members of the set.
+    /// that prunes [leaves them unchanged](Self::spare) instead, so that their objects stay members of the set.
     #[must_use]
     pub fn skip(mut self, count: usize) -> Self {
         if self.contents.pruning.is_some() {
             let mut positions = 0..count;
-            self.leave_unchanged(|_| positions.next().is_some());
+            self.spare(|_| positions.next().is_some());
         } else {
             self.contents.steps.drain(..count.min(self.steps().len()));
         }

@@ -254,7 +254,7 @@ async fn plan_again(engine: &Engine, draft: &Draft, writes: &Writes) -> Result<P
 /// A write to an object that is being deleted would be lost with it, so such an object is created anew once it is gone.
 /// The others go first, since its finalizer may wait for one of them.
 async fn write(engine: &Engine, draft: &Draft, writes: &Writes, mut plan: Plan, progress: &mut Progress) -> Result<()> {
-    plan.leave_unchanged(Step::is_being_deleted);
+    plan.spare(Step::is_being_deleted);
     let first = engine.execute(plan).await;
     progress.note(&first);
     if !first.entries().iter().any(Entry::is_being_deleted) {
@@ -267,7 +267,7 @@ async fn write(engine: &Engine, draft: &Draft, writes: &Writes, mut plan: Plan, 
 
     // What failed is tried again too, since a Namespace or CRD that was being deleted may have refused it.
     let (mut plan, mut earlier) = (plan_again(engine, draft, writes).await?, first.entries().iter());
-    plan.leave_unchanged(|_| earlier.next().is_some_and(is_done));
+    plan.spare(|_| earlier.next().is_some_and(is_done));
     let second = engine.execute(plan).await;
     progress.note(&second);
     succeeded(&second)?;

@@ -52,7 +52,7 @@ impl Ownership<'_> {
         let hint = match self.foreign {
             Foreign::Adopt => return Ok(()),
             Foreign::Skip => {
-                plan.leave_unchanged(|step| {
+                plan.spare(|step| {
                     let Some(why) = objection(step) else { return false };
                     events.warn(format!("not rolled back: {why}"));
                     true

@@ -87,6 +87,6 @@ async fn await_established(engine: &Engine, objects: Manifests) -> Result<()> {
     let mut plan = engine.plan(Request::new(crds).strategy(server_side())).await?;
     Error::unless_none(plan.steps().iter().filter_map(Step::error))?;
     // The entries then hold what is live.
-    plan.leave_unchanged(|_| true);
+    plan.spare(|_| true);
     engine.wait(&mut engine.execute(plan).await.entries().to_vec(), &Waiting::new(UNTIL_ESTABLISHED)).await
 }

@@ -161,7 +161,7 @@ impl Dropped {
         }
         let request = held_to(gated_deletion(self.objects.clone(), self.gate.clone()), self.approval.as_ref());
         let mut plan = engine.plan(complete(request)).await?;
-        plan.leave_unchanged(|step| {
+        plan.spare(|step| {
             let has_moved = step.live_uid().is_some_and(|uid| self.staying_uids.contains(uid));
             has_moved || step.error().is_some_and(|error| error.kind() == rk_apply::ErrorKind::UnknownKind)
         });

@@ -76,7 +76,7 @@ pub(super) async fn make(engine: &Engine, history: &mut History, hook: &Hook, ti
         untouched.extend([id]);
     }
     let ids: Vec<_> = plan.steps().iter().map(|step| step.id().clone()).collect();
-    plan.leave_unchanged(|step| untouched.has(step.id()));
+    plan.spare(|step| untouched.has(step.id()));
     let report = engine.execute(plan).await;
     succeeded(&report)?;
 

@@ -13,7 +13,7 @@ pub(super) async fn before_writes(plan: &Plan, planner: &Planner, log: &mut Log<
         settings if settings.check_first || settings.atomic => plan.clone(),
         _ if plan.steps().iter().any(grows) => {
             let mut growths = Plan { contents: Contents { pruning: None, ..plan.contents.clone() }, ..plan.clone() };
-            growths.leave_unchanged(|step| !grows(step));
+            growths.spare(|step| !grows(step));
             growths
         }
         _ => return Ok(()),
@@ -30,7 +30,7 @@ pub(super) async fn before_writes(plan: &Plan, planner: &Planner, log: &mut Log<
         }
         // What needs a webhook or API of this run cannot be checked yet. The prune has not been, so the rest goes again.
         let mut entries = report.entries.iter();
-        checked.leave_unchanged(|_| entries.next().is_some_and(|entry| entry.is_deferred));
+        checked.spare(|_| entries.next().is_some_and(|entry| entry.is_deferred));
     }
 }
 
