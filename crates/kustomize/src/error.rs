@@ -1,5 +1,8 @@
 //! Why a build failed, and what it warns of.
 
+use std::io;
+use std::sync::Arc;
+
 use rk_core::Diagnostic;
 
 use crate::origin::{Files, Origin};
@@ -12,6 +15,7 @@ pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
 pub struct Error {
     kind: ErrorKind,
     said: Box<Diagnostic>,
+    source: Option<Arc<io::Error>>,
 }
 
 /// What a caller can do about an [`Error`].
@@ -52,15 +56,27 @@ struct Parts {
     said: Diagnostic,
     origin: Option<Origin>,
     related: Vec<(String, Origin)>,
+    cause: Option<Arc<io::Error>>,
 }
 
 impl Fault {
     pub(crate) fn new(origin: impl Into<Option<Origin>>, said: impl Into<Diagnostic>) -> Self {
-        Self(Box::new(Parts { kind: ErrorKind::Input, said: said.into(), origin: origin.into(), related: Vec::new() }))
+        Self(Box::new(Parts {
+            kind: ErrorKind::Input,
+            said: said.into(),
+            origin: origin.into(),
+            related: Vec::new(),
+            cause: None,
+        }))
     }
 
     pub(crate) fn of_kind(mut self, kind: ErrorKind) -> Self {
         self.0.kind = kind;
+        self
+    }
+
+    pub(crate) fn caused_by(mut self, cause: io::Error) -> Self {
+        self.0.cause = Some(cause.into());
         self
     }
 
@@ -90,7 +106,7 @@ impl Fault {
     }
 
     pub(crate) fn into_error(self, files: &Files) -> Error {
-        Error { kind: self.0.kind, said: Box::new(self.into_diagnostic(files)) }
+        Error { kind: self.0.kind, source: self.0.cause.clone(), said: Box::new(self.into_diagnostic(files)) }
     }
 }
 

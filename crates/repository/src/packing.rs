@@ -16,7 +16,10 @@ pub fn package<'a>(chart: &'a Chart, folder: &Path) -> Result<Package<'a>> {
     let package = Package::new(chart);
     let Some(given) = env::var_os(VARIABLE).filter(|it| !it.is_empty()) else {
         let modified = folder.join("Chart.yaml").metadata().and_then(|file| file.modified());
-        return Ok(modified.into_iter().fold(package, Package::modified));
+        return Ok(match modified {
+            Ok(time) => package.modified(time),
+            Err(_) => package,
+        });
     };
     let seconds = given.to_str().and_then(|it| it.parse::<i64>().ok()).filter(|seconds| *seconds >= 0);
     let time = seconds.and_then(|it| Timestamp::from_second(it).ok()).ok_or_else(|| {

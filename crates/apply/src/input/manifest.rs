@@ -126,6 +126,9 @@ impl Manifest {
     }
 
     /// The object as written, nulls included. An item of a typed list also has the list's kind and API version.
+    ///
+    /// A manifest that was read from a file is kept in a compact form. From the first call on, it takes several times
+    /// the memory.
     pub fn value(&self) -> &Value {
         match &self.0.content {
             Content::Tree(value) => value,

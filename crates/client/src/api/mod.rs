@@ -49,7 +49,11 @@ impl<'a> Address<'a> {
 
     /// The object's URL, or that of one of its subresources.
     pub fn url(&self, subresource: Option<&str>) -> Url {
-        subresource.into_iter().fold(self.resource.object(self.namespace, self.name), Url::segment)
+        let object = self.resource.object(self.namespace, self.name);
+        match subresource {
+            Some(name) => object.segment(name),
+            None => object,
+        }
     }
 }
 

@@ -22,7 +22,10 @@ impl File {
     pub(super) fn parse(path: Option<&Path>, bytes: &[u8]) -> Result<Self, ConnectError> {
         let stream = rk_yaml::read(bytes).map_err(|fault| {
             let error = ConnectError::in_file(name_of(path), Some(fault.line()), fault.to_string());
-            fault.hint().into_iter().fold(error, ConnectError::with_hint)
+            match fault.hint() {
+                Some(hint) => error.with_hint(hint),
+                None => error,
+            }
         })?;
         let file = Self { path: path.map(Path::to_owned), document: stream.into_documents().into_iter().next() };
         let root = file.root();

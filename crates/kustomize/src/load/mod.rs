@@ -61,7 +61,7 @@ impl<'a> Loader<'a> {
             return Ok(Folder { provenance: Provenance::default(), ..folder });
         }
         let shown = target.to_string_lossy();
-        let path = directory(target).map_err(|error| unreadable(None, &shown, target, &error))?;
+        let path = directory(target).map_err(|error| unreadable(None, &shown, target, error))?;
         Ok(Folder { path, shown: clean(&shown), provenance: Provenance::default(), checkout: None })
     }
 
@@ -71,7 +71,7 @@ impl<'a> Loader<'a> {
             return self.remote(&address, Some(origin));
         }
         let joined = PathBuf::from(clean(&parent.path.join(name).to_string_lossy()));
-        let path = directory(&joined).map_err(|error| unreadable(Some(origin), &parent.show(name), &joined, &error))?;
+        let path = directory(&joined).map_err(|error| unreadable(Some(origin), &parent.show(name), &joined, error))?;
         if name.starts_with('/') {
             return Err(Fault::new(origin, "the path of a base must be relative"));
         }
@@ -88,7 +88,7 @@ impl<'a> Loader<'a> {
         if self.options.unrestricted && !folder.is_remote() {
             return Ok(joined);
         }
-        let path = joined.canonicalize().map_err(|error| unreadable(origin, &folder.show(name), &joined, &error))?;
+        let path = joined.canonicalize().map_err(|error| unreadable(origin, &folder.show(name), &joined, error))?;
         if !path.starts_with(&folder.path) {
             let message = format!("the file {:?} is not in or below {:?}", folder.show(name), folder.show("."));
             let kind = if folder.is_remote() { ErrorKind::Input } else { ErrorKind::Restricted };
@@ -104,7 +104,7 @@ impl<'a> Loader<'a> {
             return self.options.download.as_ref().ok_or_else(unable)?(name).map_err(|said| Fault::new(origin, said));
         }
         let path = self.locate(folder, name, origin)?;
-        Bound::INPUT.file(&path).map_err(|error| unreadable(origin, &folder.show(name), &path, &error))
+        Bound::INPUT.file(&path).map_err(|error| unreadable(origin, &folder.show(name), &path, error))
     }
 
     fn remote(&mut self, address: &Address, origin: Option<Origin>) -> Result<Folder> {
@@ -132,12 +132,12 @@ fn directory(path: &Path) -> io::Result<PathBuf> {
     }
 }
 
-fn unreadable(origin: Option<Origin>, shown: &str, path: &Path, error: &io::Error) -> Fault {
+fn unreadable(origin: Option<Origin>, shown: &str, path: &Path, error: io::Error) -> Fault {
     let hint = || {
         let siblings = path.parent()?.read_dir().ok()?.flatten();
         let wanted = path.file_name()?.to_str()?;
         let name = nearest(wanted, siblings.filter_map(|entry| entry.file_name().into_string().ok()))?;
         (name != wanted && strsim::osa_distance(&name, wanted) <= 3).then(|| format!("there is {name:?}"))
     };
-    Fault::new(origin, format!("cannot read {shown:?}: {error}")).hint(hint())
+    Fault::new(origin, format!("cannot read {shown:?}: {error}")).hint(hint()).caused_by(error)
 }

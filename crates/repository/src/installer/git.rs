@@ -64,7 +64,7 @@ fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
     }
     let failed = |reason: String| Error::new(ErrorKind::Plugin, format!("git {} failed: {reason}", arguments[0]));
     let output = command.current_dir(folder).args(arguments).stdin(Stdio::null()).output();
-    let output = output.map_err(|cause| failed(format!("cannot run git: {cause}")))?;
+    let output = output.map_err(|cause| failed(format!("cannot run git: {cause}")).caused_by(cause))?;
     if !output.status.success() {
         return Err(failed(excerpt(&without_credentials_in(&String::from_utf8_lossy(&output.stderr)))));
     }

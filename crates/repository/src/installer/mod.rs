@@ -194,8 +194,7 @@ fn stage(client: &Client) -> Result<(TempDir, PathBuf)> {
 
 /// A fault names the source, since the staging folder is gone by the time anyone reads it.
 fn load_staged(folder: &Path, source: &str) -> Result<Plugin> {
-    let staged = folder.display().to_string();
-    Plugin::load(folder).map_err(|cause| Error::new(cause.kind(), cause.to_string().replace(&staged, source)))
+    Plugin::load_as(folder.to_owned(), source)
 }
 
 fn settle(plugin: Plugin, target: PathBuf) -> Result<Plugin> {

@@ -35,10 +35,15 @@ impl Plugin {
     /// Reads the plugin in a folder.
     pub fn load(folder: impl Into<PathBuf>) -> Result<Self> {
         let folder = folder.into();
-        let file = folder.join(MANIFEST);
-        let manifest = Manifest::read(&disk::read(&file, disk::DOCUMENT)?);
-        let manifest =
-            manifest.map_err(|cause| cause.context(format_args!("failed to load plugin {}", file.display())))?;
+        Self::load_as(folder.clone(), &folder.display().to_string())
+    }
+
+    /// Messages call the folder `shown`.
+    pub(crate) fn load_as(folder: PathBuf, shown: &str) -> Result<Self> {
+        let shown = Path::new(shown).join(MANIFEST);
+        let bytes = disk::DOCUMENT.file(folder.join(MANIFEST)).map_err(|cause| Error::io("read", &shown, cause))?;
+        let manifest = Manifest::read(&bytes)
+            .map_err(|cause| cause.context(format_args!("failed to load plugin {}", shown.display())))?;
         Ok(Self { folder, manifest, variables: BTreeMap::new() })
     }
 
