@@ -13,6 +13,7 @@ mod question;
 mod quit;
 mod reference;
 mod remedies;
+mod runtime;
 mod scratch;
 mod session;
 mod signals;
@@ -25,6 +26,7 @@ use std::process::ExitCode;
 use crate::commands::Parsed;
 
 fn main() -> ExitCode {
+    quit::quit_on_panic();
     let mut words = std::env::args_os();
     let (program, words): (_, Vec<_>) = (PathBuf::from(words.next().unwrap_or_default()), words.collect());
     if program.ends_with("helm") {

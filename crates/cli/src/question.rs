@@ -5,6 +5,7 @@ use std::io::{self, BufRead, Read};
 use anyhow::{Result, bail};
 use rk_apply::{DryRun, Interrupt};
 
+use crate::signals::unless_interrupted;
 use crate::terminal;
 
 const LONGEST_ANSWER: u64 = 1024;
@@ -12,10 +13,8 @@ const LONGEST_ANSWER: u64 = 1024;
 /// The answer in lower case. It is empty at the end of the input.
 pub(crate) async fn answer(interrupt: &Interrupt) -> Result<String> {
     let line = tokio::task::spawn_blocking(|| io::stdin().lock().take(LONGEST_ANSWER).lines().next());
-    tokio::select! {
-        line = line => Ok(line?.and_then(Result::ok).unwrap_or_default().trim().to_lowercase()),
-        () = interrupt.triggered() => bail!("interrupted before anything was written"),
-    }
+    let line = unless_interrupted(interrupt, async { Ok(line.await?) }).await?;
+    Ok(line.and_then(Result::ok).unwrap_or_default().trim().to_lowercase())
 }
 
 /// Refuses what `--confirm` cannot go with.

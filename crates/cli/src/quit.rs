@@ -3,10 +3,13 @@
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
-use std::{fs, thread};
+use std::{fs, panic, thread};
 
 use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{SignalKind, signal};
+
+/// The exit status of any Rust program that panics.
+const PANICKED: u8 = 101;
 
 pub(crate) const HANGUP: SignalKind = SignalKind::hangup();
 const QUIT: SignalKind = SignalKind::quit();
@@ -48,6 +51,15 @@ pub(crate) fn quit_cleanly() {
     }
 }
 
+/// Has a panic end the process as a second Ctrl-C does. The release build does not unwind, so no destructor would run.
+pub(crate) fn quit_on_panic() {
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |cause| {
+        report(cause);
+        quit(PANICKED)
+    }));
+}
+
 pub(crate) fn listen(kind: SignalKind, react: impl Fn(u8) + Send + 'static) {
     let Some(handle) = &*LISTENER else { return };
     let _entered = handle.enter();
@@ -77,5 +89,28 @@ pub(crate) fn is_ignored(kind: SignalKind) -> bool {
             let probe = Command::new("/bin/sh").args(["-c", &format!("ulimit -c 0; kill -{number} $$")]).output();
             probe.is_ok_and(|probe| probe.status.success())
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::env;
+
+    use super::*;
+
+    /// It runs itself again, since the hook ends the process.
+    #[test]
+    fn a_panic_leaves_no_temporary_folder() {
+        const FOLDER: &str = "RK_FOLDER_AT_PANIC";
+        if let Some(folder) = env::var_os(FOLDER) {
+            folders().push(folder.into());
+            quit_on_panic();
+            panic!("on purpose");
+        }
+        let folder = tempfile::tempdir().unwrap();
+        let mut again = Command::new(env::current_exe().unwrap());
+        let output = again.arg("a_panic_leaves_no_temporary_folder").env(FOLDER, folder.path()).output().unwrap();
+        assert_eq!(output.status.code(), Some(PANICKED.into()));
+        assert!(!folder.path().exists());
     }
 }

@@ -1,7 +1,5 @@
 //! What every command does around its own work: connect, read, plan, execute, and account for it.
 
-use std::sync::LazyLock;
-use std::thread::available_parallelism;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
@@ -10,13 +8,8 @@ use rk_apply::{Cluster, DryRun, Interrupt, Manifests, Plan, Report, Request, Rev
 use crate::diagnostic::Diagnostic;
 use crate::flags::{Global, Sources};
 use crate::output::{Console, Lines, Wording, review};
+use crate::signals::unless_interrupted;
 use crate::{question, terminal};
-
-/// How many threads share a piece of work. Each has a heap of its own, and beyond these the server is the limit.
-pub(crate) fn threads() -> usize {
-    static THREADS: LazyLock<usize> = LazyLock::new(|| available_parallelism().map_or(1, usize::from).min(4));
-    *THREADS
-}
 
 pub(crate) struct Session<'a> {
     global: &'a Global,
@@ -84,10 +77,7 @@ impl<'a> Session<'a> {
         let (started, lines) = (Instant::now(), Lines { wording: Wording::Silent, dry_run: DryRun::Server });
         let review =
             cluster.review(request.interrupt(self.interrupt.clone()), |event| self.console.show(event, &lines));
-        let review = tokio::select! {
-            review = review => review?,
-            () = self.interrupt.triggered() => bail!("interrupted before anything was written"),
-        };
+        let review = unless_interrupted(&self.interrupt, async { Ok(review.await?) }).await?;
         self.console.conclude(review.report(), &lines, started.elapsed());
         let report = self.report.insert(review.report().clone());
         Ok((report.is_success() || review::is_only_rejected(report.entries())).then_some(review))
@@ -109,9 +99,6 @@ impl<'a> Session<'a> {
 
     /// For work that writes nothing, and so can simply be dropped.
     pub(crate) async fn unless_interrupted<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        tokio::select! {
-            result = work => result,
-            () = self.interrupt.triggered() => bail!("interrupted before anything was written"),
-        }
+        unless_interrupted(&self.interrupt, work).await
     }
 }

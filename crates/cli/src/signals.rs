@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 
+use anyhow::{Result, bail};
 use rk_apply::Interrupt;
 
 use crate::quit::{ENDING, HANGUP, is_ignored, listen, quit};
@@ -33,5 +34,13 @@ impl Signals {
 
     pub(crate) fn exit_status(&self) -> Option<ExitCode> {
         self.status.get().copied().map(ExitCode::from)
+    }
+}
+
+/// For work that writes nothing, and so can simply be dropped.
+pub(crate) async fn unless_interrupted<T>(interrupt: &Interrupt, work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::select! {
+        result = work => result,
+        () = interrupt.triggered() => bail!("interrupted before anything was written"),
     }
 }

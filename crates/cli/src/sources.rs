@@ -11,7 +11,7 @@ use rk_apply::{InputError, Manifests};
 
 use crate::flags::Sources;
 use crate::kustomize;
-use crate::session::threads;
+use crate::runtime::threads;
 
 const STDIN: &str = "-";
 

@@ -40,8 +40,8 @@ impl PostRendererFlags {
     }
 
     pub(super) fn add_to(&self, deployment: Deployment, settings: &Settings) -> Result<Deployment> {
-        let add = |deployment: Deployment, program: Program| deployment.post_renderer(move |input| program.run(input));
-        Ok(self.program(settings)?.into_iter().fold(deployment, add))
+        let Some(program) = self.program(settings)? else { return Ok(deployment) };
+        Ok(deployment.post_renderer(move |input| program.run(input)))
     }
 }
 

@@ -53,7 +53,11 @@ impl Source {
     /// What the flags ask of a chart that is not on this machine.
     pub(super) fn wanted(&self, reference: &str) -> Wanted {
         let wanted = Wanted::new(reference).version(&self.version).prereleases(self.devel).repository(&self.repo);
-        self.verify.keyring().into_iter().fold(wanted.access(self.access()), Wanted::verify)
+        let wanted = wanted.access(self.access());
+        match self.verify.keyring() {
+            Some(keyring) => wanted.verify(keyring),
+            None => wanted,
+        }
     }
 
     fn access(&self) -> Access {
@@ -61,8 +65,10 @@ impl Source {
     }
 
     fn run(&self, loader: Loader, reference: &Path, settings: &Settings) -> Result<Chart> {
-        let loader = self.verify.keyring().into_iter().fold(loader, Loader::verify);
         let mut loader = loader.version(&self.version).prereleases(self.devel).repository(&self.repo);
+        if let Some(keyring) = self.verify.keyring() {
+            loader = loader.verify(keyring);
+        }
         // Half a login gets a warning, which would be noise where no server is asked.
         if loader.may_connect() {
             loader = loader.access(self.access());

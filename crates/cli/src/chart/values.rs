@@ -111,9 +111,9 @@ fn get(url: &str, plugins: &Plugins) -> io::Result<Vec<u8>> {
 
 pub(super) fn read(name: &str) -> io::Result<Vec<u8>> {
     if is_url(name) {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let downloaded = crate::runtime::block_on(rk_apply::download(name)).map_err(io::Error::other)?;
         // The message has its causes in it already.
-        return runtime.block_on(rk_apply::download(name)).map_err(|error| io::Error::other(error.to_string()));
+        return downloaded.map_err(|error| io::Error::other(error.to_string()));
     }
     if name.trim() == "-" { Bound::INPUT.read(io::stdin()) } else { Bound::INPUT.file(name) }
 }

@@ -26,15 +26,14 @@ use std::process::ExitCode;
 use anyhow::{Result, anyhow};
 use clap::{CommandFactory, Parser, Subcommand};
 use rk_apply::DryRun;
-use tokio::runtime::Builder;
 
 pub(crate) use self::parse::{Parsed, parse};
 use crate::diagnostic::Diagnostic;
 use crate::flags::{Global, Running, kuberc, with_root_settings};
 use crate::output::ReportFile;
 use crate::reference::{Completion, Manual};
-use crate::session::{Session, threads};
-use crate::{chart, logging, signals, terminal};
+use crate::session::Session;
+use crate::{chart, logging, runtime, signals, terminal};
 
 /// rk puts things on Kubernetes.
 #[derive(Parser)]
@@ -117,25 +116,20 @@ pub(crate) fn main(cli: &Cli) -> ExitCode {
         verb => matches!(verb, Verb::Diff(_)),
     });
     logging::start(cli.global.verbosity);
-    let runtime = match Builder::new_multi_thread().worker_threads(threads()).enable_all().build() {
-        Ok(runtime) => runtime,
-        Err(error) => {
-            Diagnostic::error(format!("cannot start: {error}")).print();
-            return failure;
-        }
-    };
-
     let mut session = Session::new(&cli.global);
     let signal = signals::Signals::default();
-    let ending = runtime.block_on(async {
+    let ending = runtime::block_on(async {
         // An editor gets the terminal's Ctrl-C as well, and it is meant for the editor.
         if !matches!(&cli.verb, Verb::Apply(apply) if apply.is_interactive()) {
             signal.forward_to(session.interrupt.clone());
         }
         run_and_report(cli, &mut session).await
     });
-    // A read of standard input may still be blocked, and freeing every object would only take time.
-    runtime.shutdown_background();
+    let ending = ending.unwrap_or_else(|error| {
+        Diagnostic::from(&error).print();
+        Ending::Failure
+    });
+    // Freeing every object would only take time.
     std::mem::forget(session);
     match ending {
         Ending::Success => ExitCode::SUCCESS,

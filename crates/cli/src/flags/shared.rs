@@ -124,8 +124,10 @@ pub(crate) struct Deleting {
 
 impl Deleting {
     pub(crate) fn deletion(&self, grace_period: i32, wait: bool, timeout: Duration) -> Deletion {
-        let deletion = Deletion::default().cascade(self.cascade).wait(wait);
-        let deletion = u32::try_from(grace_period).into_iter().fold(deletion, Deletion::grace_period);
+        let mut deletion = Deletion::default().cascade(self.cascade).wait(wait);
+        if let Ok(seconds) = u32::try_from(grace_period) {
+            deletion = deletion.grace_period(seconds);
+        }
         if timeout.is_zero() { deletion } else { deletion.timeout(timeout) }
     }
 }
@@ -209,7 +211,10 @@ impl Wait {
     }
 
     pub(crate) fn configure(&self, request: Request) -> Result<Request> {
-        Ok(self.waiting()?.into_iter().fold(request, Request::wait))
+        Ok(match self.waiting()? {
+            Some(waiting) => request.wait(waiting),
+            None => request,
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! What surrounds an operation on releases: the connection, signals, and the showing of events.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use rk_apply::Interrupt;
 use rk_release::{Driver, Event, Operation, Record, Releases, Report};
 
@@ -8,7 +8,7 @@ use super::narrator::Narrator;
 use crate::chart::settings::{Settings, variable};
 use crate::output::review::Review;
 use crate::signals::Signals;
-use crate::{question, terminal};
+use crate::{question, runtime, terminal};
 
 pub(in crate::chart) struct Session<'a> {
     settings: &'a Settings,
@@ -50,8 +50,7 @@ impl<'a> Session<'a> {
         work: impl AsyncFnOnce(&Releases) -> Result<T, rk_release::Error>,
     ) -> Result<T> {
         let driver = driver()?;
-        let runtime = tokio::runtime::Runtime::new().context("cannot start")?;
-        let result = runtime.block_on(async {
+        let result = runtime::block_on(async {
             let interrupt = self.interrupt.clone();
             if self.writes {
                 Signals::default().forward_to(interrupt.clone());
@@ -61,9 +60,7 @@ impl<'a> Session<'a> {
             result.map_err(|error| self.failure(error))
         });
         self.narrator.clear_progress();
-        // Work that turned out not to be needed may still be going on.
-        runtime.shutdown_background();
-        result
+        result?
     }
 
     /// Gives the new revision, and adds to `report`.

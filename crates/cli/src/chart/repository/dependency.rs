@@ -71,7 +71,10 @@ impl Dependency {
 impl Fetch {
     fn dependencies(&self) -> Dependencies {
         let dependencies = Dependencies::of(&self.chart).access(self.access.access()).refresh(!self.skip_refresh);
-        self.verify.keyring().into_iter().fold(dependencies, Dependencies::verify)
+        match self.verify.keyring() {
+            Some(keyring) => dependencies.verify(keyring),
+            None => dependencies,
+        }
     }
 }
 

@@ -26,10 +26,19 @@ pub(in crate::chart) struct LocationFlags {
 
 impl LocationFlags {
     pub(in crate::chart) fn resolve(&self) -> Locations {
-        let locations = Locations::from_environment();
-        let locations = self.repository_config.iter().fold(locations, Locations::with_repository_config);
-        let locations = self.repository_cache.iter().fold(locations, Locations::with_repository_cache);
-        let locations = self.registry_config.iter().fold(locations, Locations::with_registry_config);
-        self.content_cache.iter().fold(locations, Locations::with_content_cache)
+        let mut locations = Locations::from_environment();
+        if let Some(path) = &self.repository_config {
+            locations = locations.with_repository_config(path);
+        }
+        if let Some(path) = &self.repository_cache {
+            locations = locations.with_repository_cache(path);
+        }
+        if let Some(path) = &self.registry_config {
+            locations = locations.with_registry_config(path);
+        }
+        if let Some(path) = &self.content_cache {
+            locations = locations.with_content_cache(path);
+        }
+        locations
     }
 }

@@ -77,7 +77,10 @@ impl Narrator {
         let bar = bars.entry(url.to_owned()).or_insert_with(|| {
             let style = ProgressStyle::with_template(if total.is_some() { OF_KNOWN_SIZE } else { OF_UNKNOWN_SIZE });
             let bar = display.add(total.map_or_else(ProgressBar::no_length, ProgressBar::new));
-            style.into_iter().fold(bar, ProgressBar::with_style).with_message(harmless(url).into_owned())
+            if let Ok(style) = style {
+                bar.set_style(style);
+            }
+            bar.with_message(harmless(url).into_owned())
         });
         bar.set_position(done);
     }

@@ -71,9 +71,13 @@ impl Search {
 
 impl InRepositories {
     fn run(&self, settings: &Settings) -> Result<()> {
-        let search = rk_repository::Search::new(self.words.join(" ")).pattern(self.regexp).all_versions(self.versions);
-        let range = self.version.as_deref().filter(|range| !range.is_empty()).or(self.devel.then_some(">0.0.0-0"));
-        let found = client(settings).search(&range.into_iter().fold(search, rk_repository::Search::version))?;
+        let mut search =
+            rk_repository::Search::new(self.words.join(" ")).pattern(self.regexp).all_versions(self.versions);
+        let given = self.version.as_deref().filter(|range| !range.is_empty());
+        if let Some(range) = given.or(self.devel.then_some(">0.0.0-0")) {
+            search = search.version(range);
+        }
+        let found = client(settings).search(&search)?;
         let rows: Vec<_> =
             found.iter().map(|it| [it.name(), it.version(), it.app_version(), it.description()]).collect();
         match self.output {
