@@ -14,16 +14,9 @@ const OBJECT_META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta";
 const TEXT: &str = include_str!("../table/types.txt");
 
 static TYPES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-    let mut entries = Vec::new();
-    let mut rest = TEXT;
-    while let Some((line, after)) = rest.split_once('\n') {
-        if !line.starts_with([' ', '#']) {
-            let name = line.split(' ').next().unwrap_or(line);
-            entries.push(Entry { name, text: rest, info: OnceLock::new() });
-        }
-        rest = after;
-    }
-    entries
+    let lines = memchr::memchr_iter(b'\n', TEXT.as_bytes()).map(|end| &TEXT[end + 1..]);
+    let types = lines.filter(|text| !text.starts_with([' ', '#']));
+    types.filter_map(|text| Some(Entry { name: text.split_once(' ')?.0, text, info: OnceLock::new() })).collect()
 });
 
 struct Entry {

@@ -90,3 +90,10 @@ fn each_flag_of_the_references_is_known_or_refused_by_name() {
         check(&format!("chart {command}"), flags.split("Global Flags:").next().unwrap());
     }
 }
+
+#[test]
+fn the_binary_is_position_independent_with_full_relro() {
+    let sandbox = Sandbox::new();
+    let headers = sandbox.sh("readelf --wide --segments --dynamic \"$(command -v rk)\"").succeeds();
+    headers.stdout_has("GNU_RELRO").stdout_has("Flags: NOW PIE");
+}

@@ -1,6 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use rk_core::{Place, Source};
 use serde_json::Value as Json;
 
@@ -32,7 +33,7 @@ pub struct Chart {
 #[derive(Clone)]
 pub struct File {
     pub(crate) name: String,
-    pub(crate) data: Arc<Vec<u8>>,
+    pub(crate) data: Bytes,
 }
 
 impl Chart {
@@ -111,7 +112,7 @@ impl File {
         if data.starts_with(BYTE_ORDER_MARK) {
             data.drain(..BYTE_ORDER_MARK.len());
         }
-        Self { name, data: Arc::new(data) }
+        Self { name, data: data.into() }
     }
 
     /// The content with `?` for each invalid byte, so that offsets hold.

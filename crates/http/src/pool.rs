@@ -1,10 +1,10 @@
 //! The sockets to one server: usually a single HTTP/2 connection, else as many HTTP/1.1 ones as are needed.
 
-use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+use futures::future::BoxFuture;
 use http::header::{HOST, PROXY_AUTHORIZATION};
 use http::{HeaderValue, Request, Response, Uri};
 use http_body_util::Full;
@@ -116,9 +116,7 @@ impl Pool {
         };
         // HTTP/1.1 connections are not shared, so nobody gains by waiting for this one.
         let _turn = (protocol != Some(Protocol::Http1)).then_some(turn);
-        // Boxed, or the type of every caller's future would nest past the compiler's limit.
-        let opening: Pin<Box<dyn Future<Output = _> + Send + '_>> = Box::pin(self.open(identity));
-        let opened = opening.await;
+        let opened = self.open(identity).await;
         let mut state = lock(&self.state);
         state.failure = None;
         match &opened {
@@ -154,8 +152,13 @@ impl Pool {
         }
     }
 
+    /// Not `async`, or every crate that sends a request would compile its own copy of hyper and h2.
+    fn open<'a>(&'a self, identity: Option<&'a Identity>) -> BoxFuture<'a, Result<Sender, Error>> {
+        Box::pin(self.handshake(identity))
+    }
+
     /// The spawned tasks end when their sender is dropped. Their errors reach the requests that they break.
-    async fn open(&self, identity: Option<&Identity>) -> Result<Sender, Error> {
+    async fn handshake(&self, identity: Option<&Identity>) -> Result<Sender, Error> {
         let (stream, protocol) = self.route.dial(identity).await?;
         let stream = TokioIo::new(stream);
         let closed = |cause| Error::not_sent(&self.peer).caused_by(cause);

@@ -1,6 +1,7 @@
 use std::fmt;
 use std::rc::Rc;
 
+use bytes::Bytes;
 use foldhash::HashMap;
 
 use crate::memory::Ceiling;
@@ -22,7 +23,7 @@ use crate::{IntoFunction, MissingKey, Renderer, Result, Str, functions};
 pub struct Engine {
     environment: Environment,
     /// By their text. The subcharts of one chart often carry the same library, which is then parsed once.
-    parsed: HashMap<Str, Parsed>,
+    parsed: HashMap<Bytes, Parsed>,
     /// The templates that a later one of their name replaced, in the order of that.
     replaced: Vec<Rc<Template>>,
 }
@@ -86,8 +87,13 @@ impl Engine {
     ///
     /// A later template replaces an earlier one of its name, unless it holds nothing but white space and comments.
     /// Nothing is added if the text has an error.
-    pub fn parse(&mut self, name: &str, text: impl Into<Str>) -> Result<()> {
-        let (text, environment) = (text.into(), &mut self.environment);
+    pub fn parse(&mut self, name: &str, text: impl AsRef<[u8]>) -> Result<()> {
+        self.parse_shared(name, Bytes::copy_from_slice(text.as_ref()))
+    }
+
+    /// Like [`parse`](Self::parse), without a copy of the text.
+    pub fn parse_shared(&mut self, name: &str, text: Bytes) -> Result<()> {
+        let environment = &mut self.environment;
         let index = u32::try_from(environment.sources.len()).ok();
         let parsed = match self.parsed.get(&text).and_then(|known| known.for_file(name, index, environment.ceiling)) {
             Some(parsed) => parsed,

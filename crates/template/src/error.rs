@@ -30,6 +30,19 @@ struct Details {
     kind: ErrorKind,
     /// Innermost first, and never empty.
     frames: Vec<Frame>,
+    subject: Option<Subject>,
+}
+
+/// What the root of an [`Error`] is about, where a caller may want to hide it or to give a hint.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Subject {
+    /// A name that the template has computed, and so may hold a value. It is spelled as in the message, with its quotes.
+    Name(String),
+    /// A character that does not belong in an action, spelled as in the message.
+    Character(String),
+    /// The field that was asked of nil.
+    FieldOfNil(String),
 }
 
 /// What went wrong at the root of an [`Error`].
@@ -100,6 +113,18 @@ impl Error {
         self
     }
 
+    /// Says what the message is about.
+    #[must_use]
+    pub fn about(mut self, subject: impl Into<Option<Subject>>) -> Self {
+        self.0.subject = subject.into();
+        self
+    }
+
+    /// What the [`message`](Self::message) is about, if that has been said.
+    pub fn subject(&self) -> Option<&Subject> {
+        self.0.subject.as_ref()
+    }
+
     /// What went wrong at the root.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -121,7 +146,7 @@ impl Error {
     }
 
     pub(crate) fn of_kind(kind: ErrorKind, message: String) -> Self {
-        Self(Box::new(Details { kind, frames: vec![Frame { location: None, action: None, message }] }))
+        Self(Box::new(Details { kind, frames: vec![Frame { location: None, action: None, message }], subject: None }))
     }
 
     /// Gives the outermost frame its place.

@@ -58,7 +58,7 @@ mod trace;
 mod value;
 
 pub use engine::{Engine, ReplacedTemplate};
-pub use error::{Error, ErrorKind, Frame, Location};
+pub use error::{Error, ErrorKind, Frame, Location, Subject};
 pub use json::Numbers;
 pub use reads::{Access, Read, Step};
 pub use regexp::translate_regex;

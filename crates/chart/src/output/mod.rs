@@ -87,7 +87,8 @@ fn read(bytes: &[u8], start: &Spot) -> Result<Document, (Error, Spot)> {
     let broken = |offset: usize, cause: &str, hint: Option<&str>| {
         let spot = start.after(bytes.get(..offset).unwrap_or(bytes));
         let message = format!("YAML parse error on {}, line {} of its output: {cause}", spot.path, spot.line + 1);
-        (hint.into_iter().fold(Error::new(ErrorKind::Output, message), Error::hint), spot)
+        let error = Error::new(ErrorKind::Output, message);
+        (if let Some(hint) = hint { error.hint(hint) } else { error }, spot)
     };
     let text = str::from_utf8(bytes).map_err(|cause| {
         broken(cause.valid_up_to(), "found a byte that is not valid UTF-8", Some("encode binary data with b64enc"))

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use rk_template::{ErrorKind as Failure, Location};
+use rk_core::MASK;
+use rk_template::{ErrorKind as Failure, Location, Str, Subject};
 
 use super::redact::TemplateWords;
 use crate::{Error, ErrorKind};
@@ -15,11 +16,15 @@ pub(super) fn explain(cause: &rk_template::Error, known_words: &TemplateWords) -
     let innermost = cause.frames().rev().find(|frame| frame.location().is_some());
     let given_text = cause.location().and_then(Location::given_text);
     let redacted = |words: &str| given_text.map_or_else(|| words.to_owned(), |it| known_words.without_text(words, it));
-    if quotes_a_name(&message) && cause.kind() != Failure::Raised {
-        message = known_words.without_name(&message);
-    } else if matches!(cause.kind(), Failure::Syntax | Failure::Execution) {
-        message = redacted(&message);
-    }
+    message = match cause.subject() {
+        Some(Subject::Name(name)) if known_words.has_all_of(name) => message,
+        Some(Subject::Name(name)) => message.replacen(name, MASK, 1),
+        Some(Subject::Character(character)) if given_text.is_some() => {
+            redacted(message.split_once(character).map_or(&message, |(start, _)| start.trim_end()))
+        }
+        _ if matches!(cause.kind(), Failure::Syntax | Failure::Execution) => redacted(&message),
+        _ => message,
+    };
     if cause.kind() == Failure::Function
         && let Some(call) = innermost
     {
@@ -37,17 +42,17 @@ pub(super) fn explain(cause: &rk_template::Error, known_words: &TemplateWords) -
     }
     let error =
         Error::new(if cause.kind() == Failure::Limit { ErrorKind::Limit } else { ErrorKind::Template }, message);
-    let field = cause.message().strip_prefix("nil pointer evaluating interface {}");
-    match innermost.and_then(|frame| frame.expression()?.split_once(field?)) {
+    let Some(Subject::FieldOfNil(field)) = cause.subject() else { return error };
+    match innermost.and_then(|frame| frame.expression()?.split_once(&format!(".{field}"))) {
         Some((parent, _)) if !parent.is_empty() => error.hint(format!("{} is not set", redacted(parent))),
         _ => error,
     }
 }
 
-/// The errors of `include`, `getHostByName`, `.Values.Table` and `.Values.PathValue`.
-fn quotes_a_name(message: &str) -> bool {
-    ["no template ", "no such host: "].iter().any(|start| message.starts_with(start))
-        || [" is not a table", " is not a value"].iter().any(|end| message.ends_with(end))
+/// The failure of a function that does not know `name`, which may be made of a value. `wording` gets it in quotes.
+pub(super) fn unknown(name: &Str, wording: impl FnOnce(&str) -> String) -> rk_template::Error {
+    let name = name.quoted();
+    rk_template::Error::new(wording(&name)).about(Subject::Name(name))
 }
 
 /// The part of a location's span that lies on its line. A stretch of plain text may run over many.

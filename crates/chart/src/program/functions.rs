@@ -5,6 +5,7 @@ use std::net::ToSocketAddrs;
 use bstr::ByteSlice;
 use rk_template::{Engine, Error, Function, Map, Numbers, Renderer, Str, Value};
 
+use super::failure::unknown;
 use super::{Context, LookupFn, formats};
 
 /// What Go prints for a missing value. Helm deletes it from the output, wherever it came from.
@@ -90,5 +91,5 @@ fn lookup(answer: Option<&LookupFn>, arguments: [&Str; 4]) -> Result<Value, Erro
 
 fn address_of(name: &Str) -> Result<String, Error> {
     let found = (name.to_string(), 0).to_socket_addrs().ok().and_then(|mut addresses| addresses.next());
-    found.map(|address| address.ip().to_string()).ok_or_else(|| Error::new(format!("no such host: {}", name.quoted())))
+    found.map(|address| address.ip().to_string()).ok_or_else(|| unknown(name, |name| format!("no such host: {name}")))
 }

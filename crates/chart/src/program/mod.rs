@@ -65,7 +65,7 @@ impl<'a> Program<'a> {
         let shared = [("Release", context.release.to_value()), ("Capabilities", context.capabilities.to_value())];
         program.add(root, root.name, values, &shared);
         for (path, template) in in_helm_order(&program.templates) {
-            if let Err(cause) = program.engine.parse(path, template.file.data()) {
+            if let Err(cause) = program.engine.parse_shared(path, template.file.data.clone()) {
                 return Err(program.explain(&cause));
             }
         }

@@ -3,6 +3,7 @@
 use rk_template::{Element, Error, Map, Numbers, Renderer, Str, Type, Value};
 use serde_json::Value as Json;
 
+use super::failure::unknown;
 use super::{files, formats};
 use crate::resolve::Member;
 use crate::{Chart, Dependency, Maintainer};
@@ -21,7 +22,7 @@ impl Types {
                 let found = follow(renderer, values, path).and_then(|found| found.as_map().cloned());
                 found
                     .map(|map| like(values, &map))
-                    .ok_or_else(|| Error::new(format!("{} is not a table", path.quoted())))
+                    .ok_or_else(|| unknown(path, |path| format!("{path} is not a table")))
             })
             .method("YAML", |renderer: &mut Renderer, values: &Value| {
                 renderer.read_whole(values)?;
@@ -54,7 +55,7 @@ fn follow(renderer: &mut Renderer, values: &Map, path: &[u8]) -> Option<Value> {
 
 fn path_value(renderer: &mut Renderer, values: &Map, path: &Str) -> Result<Value, Error> {
     let found = follow(renderer, values, path).filter(|found| found.as_map().is_none());
-    found.ok_or_else(|| Error::new(format!("{} is not a value", path.quoted())))
+    found.ok_or_else(|| unknown(path, |path| format!("{path} is not a value")))
 }
 
 pub(super) fn chart(member: &Member, is_root: bool) -> Value {

@@ -23,9 +23,7 @@ impl TemplateWords {
     pub(super) fn without_text(&self, message: &str, text: &str) -> String {
         let given: HashSet<_> = words(text).collect();
         let is_given = |word: &str| given.contains(word) || word.len() >= SHORTEST_FRAGMENT && text.contains(word);
-        // A character that does not belong is named by its code, at the end.
-        let mut rest = message.split_once(" U+").map_or(message, |(start, _)| start);
-        let mut shown = String::new();
+        let (mut rest, mut shown) = (message, String::new());
         while let Some(start) = rest.find(is_letter) {
             let end = rest[start..].find(|it| !is_letter(it)).map_or(rest.len(), |length| start + length);
             let word = &rest[start..end];
@@ -35,13 +33,8 @@ impl TemplateWords {
         shown + rest
     }
 
-    /// `message` without the name that it quotes, unless the templates have all its words.
-    pub(super) fn without_name(&self, message: &str) -> String {
-        let quoted = message.split_once('"').and_then(|(start, rest)| Some((start, rest.rsplit_once('"')?)));
-        match quoted {
-            Some((start, (name, end))) if !words(name).all(|word| self.0.contains(word)) => [start, MASK, end].concat(),
-            _ => message.to_owned(),
-        }
+    pub(super) fn has_all_of(&self, text: &str) -> bool {
+        words(text).all(|word| self.0.contains(word))
     }
 }
 

@@ -76,7 +76,9 @@ impl Live {
     }
 
     fn decode<'a>(&'a self, seed: impl DeserializeSeed<'a, Value = Value>) -> Result<Value, Fault> {
-        let mut text = serde_json::Deserializer::from_slice(&self.json);
+        // One check of the whole is faster than the parser's check of each string.
+        let text = str::from_utf8(&self.json).map_err(|cause| Fault::Unreadable(cause.to_string()))?;
+        let mut text = serde_json::Deserializer::from_str(text);
         let mut object = seed.deserialize(&mut text).map_err(Fault::unreadable)?;
         // The items of a built-in kind's list come without their type.
         if let Value::Object(fields) = &mut object {

@@ -57,10 +57,10 @@ impl Catalog {
             let in_group = self.entries().filter(|entry| entry.resource.group == group);
             let likeness = |entry: &Entry| match entry.is_called(kind) {
                 true => 100,
-                false => (100.0 * similar::TextDiff::from_chars(kind, &entry.resource.kind).ratio()) as u32,
+                false => (100.0 * strsim::normalized_damerau_levenshtein(kind, &entry.resource.kind)) as u32,
             };
             let closest = in_group.filter(|_| kind.len() < 100).max_by_key(|entry| likeness(entry))?;
-            (likeness(closest) >= 80).then(|| format!("did you mean the kind {}?", closest.resource.kind))
+            (likeness(closest) >= 70).then(|| format!("did you mean the kind {}?", closest.resource.kind))
         };
         let is_builtin = rk_schemas::builtins().any(|known| known.group() == group) || !group.contains('.');
         let missing = match is_builtin {

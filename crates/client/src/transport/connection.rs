@@ -169,7 +169,11 @@ impl Connection {
     }
 
     /// Sends a request, and again where that is safe and may help. Any status is `Ok`.
-    pub async fn send(&self, mut call: Call) -> Result<Reply, TransportError> {
+    pub fn send(&self, call: Call) -> BoxFuture<'_, Result<Reply, TransportError>> {
+        Box::pin(self.send_in_a_slot(call))
+    }
+
+    async fn send_in_a_slot(&self, mut call: Call) -> Result<Reply, TransportError> {
         let queued = Instant::now();
         let timeout = self.shared.timeout.or(call.default_timeout);
         if let Some(limit) = timeout
@@ -180,7 +184,7 @@ impl Connection {
         // The slot is kept between attempts, so that with one slot a later request cannot overtake this one.
         let _slot = self.slots.acquire().await;
         let attempt = |credential| self.attempt(&call, credential, timeout, queued);
-        let (Ok(reply) | Err(reply)) = Box::pin(self.shared.persist(&call, self.rate(), queued, attempt)).await?;
+        let (Ok(reply) | Err(reply)) = self.shared.persist(&call, self.rate(), queued, attempt).await?;
         Ok(reply)
     }
 
@@ -189,10 +193,12 @@ impl Connection {
         Ok(self.open_stream(call).await?.map(|response| Lines::new(response.into_body())))
     }
 
-    pub(super) async fn open_stream(&self, call: Call) -> Result<Answer<Response<Body>>, TransportError> {
-        let queued = Instant::now();
-        let attempt = |credential| self.shared.watch(&call, credential, queued);
-        Box::pin(self.shared.persist(&call, self.rate(), queued, attempt)).await
+    pub(super) fn open_stream(&self, call: Call) -> BoxFuture<'_, Result<Answer<Response<Body>>, TransportError>> {
+        Box::pin(async move {
+            let queued = Instant::now();
+            let attempt = |credential| self.shared.watch(&call, credential, queued);
+            self.shared.persist(&call, self.rate(), queued, attempt).await
+        })
     }
 
     fn rate(&self) -> Option<&Rate> {

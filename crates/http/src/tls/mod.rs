@@ -8,6 +8,7 @@ use std::sync::{Arc, LazyLock};
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
+use rustls::crypto::aws_lc_rs::{default_provider, kx_group};
 use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
@@ -20,7 +21,11 @@ use rustls::{
 pub(crate) use self::refusal::handshake_failure;
 use self::refusal::{ShortKey, is_self_issued, lacks_issuer};
 
-static PROVIDER: LazyLock<Arc<CryptoProvider>> = LazyLock::new(|| rustls::crypto::aws_lc_rs::default_provider().into());
+static PROVIDER: LazyLock<Arc<CryptoProvider>> = LazyLock::new(|| {
+    // In Go's order, the one key that the first two share opens nearly every handshake.
+    let kx_groups = vec![kx_group::X25519MLKEM768, kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
+    CryptoProvider { kx_groups, ..default_provider() }.into()
+});
 /// Reading these takes longer than the rest of start-up, so it waits for the first handshake that needs them.
 static SYSTEM_ROOTS: LazyLock<Roots> = LazyLock::new(|| Roots::new(system_roots::load()));
 

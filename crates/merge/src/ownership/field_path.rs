@@ -28,8 +28,8 @@ impl Step {
         let json = |text| serde_json::from_str::<Value>(text).ok();
         match key.split_once(':')? {
             ("f", name) => Some(Self::Field(name.to_owned())),
-            ("k", text) => json(text).filter(Value::is_object).map(|key| Self::Key(canonical_json(&key))),
-            ("v", text) => json(text).map(|value| Self::Value(canonical_json(&value))),
+            ("k", text) => json(text).filter(Value::is_object).map(|key| Self::Key(canonical_json(key))),
+            ("v", text) => json(text).map(|value| Self::Value(canonical_json(value))),
             ("i", text) => text.parse().ok().map(Self::Index),
             _ => None,
         }

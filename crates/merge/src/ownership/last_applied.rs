@@ -53,7 +53,7 @@ fn encode(manifest: &Value) -> String {
         };
     }
     let escape = |json: String, letter: char| json.replace(letter, &format!("\\u{:04x}", u32::from(letter)));
-    ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(canonical_json(&manifest), escape) + "\n"
+    ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(canonical_json(manifest), escape) + "\n"
 }
 
 /// Whether any list holds two items with one key.

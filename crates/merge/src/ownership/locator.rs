@@ -89,7 +89,7 @@ impl ListIndex {
         let key: serde_json::Map<_, _> = serde_json::from_str(json).ok()?;
         let identity = |item: &Value| {
             let fields = key.keys().filter_map(|name| Some((name.clone(), item.get(name)?.clone())));
-            Step::Key(canonical_json(&Value::Object(fields.collect())))
+            Step::Key(canonical_json(Value::Object(fields.collect())))
         };
         let names = key.keys().cloned().collect();
         self.by_fields.entry(names).or_insert_with(|| positions(items, identity)).get(step).copied()

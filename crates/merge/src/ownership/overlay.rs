@@ -20,7 +20,9 @@ pub(super) fn overlay(node: Node<'_>, target: &mut Value, wanted: &Value) {
             }
         }
         (Value::Array(target), Value::Array(wanted)) if parts::has_owned_items(node) => {
-            *target = overlay_items(node, mem::take(target), wanted);
+            if target != wanted {
+                *target = overlay_items(node, mem::take(target), wanted);
+            }
         }
         (target, Value::Null) if parts::has_parts(node, target) => {}
         (target, _) if *target == *wanted => {}

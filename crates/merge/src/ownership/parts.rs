@@ -34,15 +34,13 @@ pub(super) fn has_parts(node: Node<'_>, value: &Value) -> bool {
 /// What identifies an item: its key fields or their defaults, or else its whole value.
 pub(super) fn item_step(list: Node<'_>, item: &Value) -> Step {
     if list.list_type() != ListType::Map {
-        return Step::Value(canonical_json(item));
+        return Step::Value(canonical_json(item.clone()));
     }
     let key = list.list_keys().iter().filter_map(|name| {
         let value = item.get(name).or_else(|| list.item().declared_field(name)?.default_value())?;
         Some((name.clone(), value.clone()))
     });
-    let mut key = Value::Object(key.collect());
-    canonicalize(&mut key);
-    Step::Key(key.to_string())
+    Step::Key(canonical_json(Value::Object(key.collect())))
 }
 
 /// The positions of each identity. Writes other than an apply can leave several items with one.
@@ -55,8 +53,7 @@ pub(super) fn positions(list: Node<'_>, items: &[Value]) -> BTreeMap<Step, Vec<u
 }
 
 /// JSON with sorted keys, in which `1.0` is `1`.
-pub(super) fn canonical_json(value: &Value) -> String {
-    let mut value = value.clone();
+pub(super) fn canonical_json(mut value: Value) -> String {
     canonicalize(&mut value);
     value.to_string()
 }

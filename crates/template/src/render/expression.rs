@@ -5,7 +5,7 @@ use super::{Call, Operand};
 use crate::quote::quoted;
 use crate::syntax::{Command, Expression, Pipeline, Span, Term, Variable};
 use crate::text::lossy;
-use crate::{Element, MissingKey, Result, Value, limits};
+use crate::{Element, MissingKey, Result, Subject, Value, limits};
 
 impl Call<'_, '_> {
     pub(super) fn pipeline(&mut self, pipeline: &Pipeline, dot: &Operand) -> Result<Value> {
@@ -122,7 +122,11 @@ impl Call<'_, '_> {
                 }
                 Some(value) => return Ok(value.clone().into()),
             },
-            Value::Nil if receiver.boxed => format!("nil pointer evaluating interface {{}}.{}", lossy(name)),
+            Value::Nil if receiver.boxed => {
+                let field = lossy(name);
+                let error = self.error(format!("nil pointer evaluating interface {{}}.{field}"));
+                return Err(error.about(Subject::FieldOfNil(field)));
+            }
             Value::Nil if strict => format!("nil data; no entry for key {}", quoted(name)),
             Value::Nil => return Ok(Operand::default()),
             _ => unknown(),

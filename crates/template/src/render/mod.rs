@@ -22,7 +22,7 @@ use crate::quote::quoted;
 use crate::reads::Tracker;
 use crate::syntax::{self, Parsed, Source, Span, Template, Tree};
 use crate::trace::Piece;
-use crate::{Access, Error, ErrorKind, Map, Read, Result, Str, Trace, Value, limits};
+use crate::{Access, Error, ErrorKind, Map, Read, Result, Str, Subject, Trace, Value, limits};
 
 /// The name that errors give to the set of templates, and to a text parsed during rendering.
 const ANONYMOUS: &str = "gotpl";
@@ -101,8 +101,9 @@ impl<'engine> Renderer<'engine> {
     /// Renders the template `name` with `data` as its dot. Nil prints as `<no value>`.
     pub fn render(&mut self, name: impl AsRef<[u8]>, data: &Value) -> Result<Str> {
         let Some(template) = self.find(name.as_ref()) else {
-            let message = format!("template: no template {} associated with template \"{ANONYMOUS}\"", quoted(name));
-            return Err(Error::of_kind(ErrorKind::Execution, message));
+            let name = quoted(name);
+            let message = format!("template: no template {name} associated with template \"{ANONYMOUS}\"");
+            return Err(Error::of_kind(ErrorKind::Execution, message).about(Subject::Name(name)));
         };
         self.capture(&template, data)
     }
@@ -118,7 +119,7 @@ impl<'engine> Renderer<'engine> {
         let parsed = match self.texts.get(text) {
             Some(parsed) => Rc::clone(parsed),
             None => {
-                let source = Rc::new(Source::new(ANONYMOUS, text.clone(), None));
+                let source = Rc::new(Source::new(ANONYMOUS, text.to_vec().into(), None));
                 let parsed =
                     Rc::new(syntax::parse(&source, &self.environment.functions.indices, self.environment.ceiling)?);
                 self.texts.insert(text.clone(), Rc::clone(&parsed));

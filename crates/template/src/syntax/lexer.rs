@@ -2,6 +2,7 @@ use bstr::ByteSlice;
 
 use super::Span;
 use super::token::{Kind, Token, keyword};
+use crate::Subject;
 use crate::quote::{code_point, quoted};
 use crate::text::{first_rune, is_digit, is_letter, lossy};
 
@@ -11,6 +12,7 @@ pub(super) struct Lexer<'a> {
     in_action: bool,
     open_parens: usize,
     pub(super) error: String,
+    pub(super) error_subject: Option<Subject>,
 }
 
 fn is_space(byte: u8) -> bool {
@@ -33,7 +35,7 @@ fn is_word(rune: char) -> bool {
 
 impl<'a> Lexer<'a> {
     pub(super) fn new(text: &'a [u8]) -> Self {
-        Self { text, at: 0, in_action: false, open_parens: 0, error: String::new() }
+        Self { text, at: 0, in_action: false, open_parens: 0, error: String::new(), error_subject: None }
     }
 
     /// Whether the next token assigns to the variable before it, or is the comma between two that it assigns to.
@@ -54,6 +56,12 @@ impl<'a> Lexer<'a> {
     fn fail(&mut self, message: impl Into<String>) -> Kind {
         self.error = message.into();
         Kind::Error
+    }
+
+    #[cold]
+    fn refuse(&mut self, words: &str, character: char) -> Kind {
+        self.error_subject = Some(Subject::Character(code_point(character)));
+        self.fail(format!("{words} {}", code_point(character)))
     }
 
     fn skip(&mut self, wanted: impl Fn(u8) -> bool) {
@@ -181,7 +189,7 @@ impl<'a> Lexer<'a> {
             '.' | '+' | '-' | '0'..='9' => self.number(start),
             _ if is_word(rune) => self.identifier(start),
             ' '..='~' => Kind::Other,
-            _ => self.fail(format!("unrecognized character in action: {}", code_point(rune))),
+            _ => self.refuse("unrecognized character in action:", rune),
         }
     }
 
@@ -206,7 +214,7 @@ impl<'a> Lexer<'a> {
                 None | Some((' ' | '\t' | '\r' | '\n' | '.' | ',' | '|' | ':' | '(' | ')', _)) => return kind,
                 Some((rune, width)) if is_word(rune) => self.at += width,
                 Some(_) if self.rest().starts_with(b"}}") => return kind,
-                Some((rune, _)) => return self.fail(format!("bad character {}", code_point(rune))),
+                Some((rune, _)) => return self.refuse("bad character", rune),
             }
         }
     }

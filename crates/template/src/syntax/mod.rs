@@ -14,6 +14,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use bstr::ByteSlice;
+use bytes::Bytes;
 use foldhash::HashMap;
 pub(crate) use lexer::normalize;
 pub(crate) use parser::parse;
@@ -23,6 +24,7 @@ pub(crate) use tree::{
 
 use crate::error::Text;
 use crate::memory::{Ceiling, Held};
+use crate::text::lossy;
 use crate::{Location, Str};
 
 /// The index of each function by its name.
@@ -30,17 +32,17 @@ pub(crate) type FunctionIndices = HashMap<&'static [u8], u32>;
 
 pub(crate) struct Source {
     pub(crate) name: String,
-    pub(crate) text: Str,
+    pub(crate) text: Bytes,
     /// Its index in the engine. A text parsed during rendering has none.
     pub(crate) index: Option<u32>,
     newlines: OnceCell<Vec<usize>>,
     shared: OnceCell<Text>,
-    /// The trees that point into it.
+    /// The text, and the trees that point into it.
     held: Held,
 }
 
 impl Source {
-    pub(crate) fn new(name: &str, text: Str, index: Option<u32>) -> Self {
+    pub(crate) fn new(name: &str, text: Bytes, index: Option<u32>) -> Self {
         Self {
             name: name.to_owned(),
             text,
@@ -61,7 +63,7 @@ impl Source {
         let before = newlines.partition_point(|&newline| newline < anchor);
         let line_start = newlines[..before].last().map_or(0, |newline| newline + 1);
         let span = span.start as usize..span.end as usize;
-        let shared = || self.shared.get_or_init(|| Text(self.text.to_string().into())).clone();
+        let shared = || self.shared.get_or_init(|| Text(lossy(&self.text).into())).clone();
         let text = self.index.is_none().then(shared);
         Location { file: self.name.clone(), line: before + 1, column: anchor - line_start, span, text }
     }

@@ -33,7 +33,7 @@ pub(crate) fn parse(source: &Rc<Source>, functions: &FunctionIndices, ceiling: C
         tokens: 0,
         most_tokens: ceiling.room() / BYTES_PER_TOKEN,
         defined: HashMap::default(),
-        tree: Tree::default(),
+        tree: Tree::with_room_for(&source.text),
         open: Open {
             nodes: Vec::with_capacity(64),
             commands: Vec::with_capacity(8),
@@ -85,9 +85,9 @@ impl<'a> Parser<'a> {
         token
     }
 
-    /// Counts the finished tree as memory in use.
+    /// Counts the text and the finished tree as memory in use.
     pub(super) fn weigh(&self) {
-        self.source.held.set(self.tokens * BYTES_PER_TOKEN);
+        self.source.held.set(self.source.text.len() + self.tokens * BYTES_PER_TOKEN);
     }
 
     pub(super) fn accept(&mut self, kind: Kind) -> bool {
@@ -144,7 +144,7 @@ impl<'a> Parser<'a> {
             let subject = if message.ends_with(" action") { "" } else { " in action" };
             message += &format!("{subject} started at {}:{line}", self.source.name);
         }
-        self.error_at(span, message)
+        self.error_at(span, message).about(self.lexer.error_subject.clone())
     }
 
     fn describe(&self, token: Token) -> String {

@@ -146,7 +146,6 @@ pub(crate) trait Part: Sized {
 
 macro_rules! tree {
     ($($list:ident: $part:ty,)*) => {
-        #[derive(Default)]
         pub(crate) struct Tree {
             $($list: Vec<$part>,)*
         }
@@ -181,6 +180,22 @@ tree! {
 }
 
 impl Tree {
+    /// Growing the lists step by step would take a fifth of the time of parsing.
+    pub(super) fn with_room_for(text: &[u8]) -> Self {
+        const MOST_ACTIONS: usize = 4096;
+        let actions = (memchr::memchr_iter(b'{', text).count() / 2).min(MOST_ACTIONS);
+        Self {
+            nodes: Vec::with_capacity(actions * 3 / 2),
+            branches: Vec::with_capacity(actions / 2),
+            invocations: Vec::new(),
+            pipelines: Vec::with_capacity(actions / 2),
+            variables: Vec::new(),
+            commands: Vec::with_capacity(actions * 3 / 2),
+            expressions: Vec::with_capacity(actions * 3 / 2),
+            constants: Vec::with_capacity(actions),
+        }
+    }
+
     pub(super) fn add<T: Part>(&mut self, part: T) -> Id<T> {
         let list = T::list_mut(self);
         list.push(part);

@@ -28,19 +28,26 @@ pub(super) fn parse(text: &str, sink: impl FnMut(Event<'_>, Range<usize>) -> Opt
     Some(())
 }
 
+/// The ASCII that YAML allows, less `\r`. A table takes one step for each byte, where ranges take several.
+static IS_ORDINARY_ASCII: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte.is_ascii() {
+        table[byte as usize] = matches!(byte, b' '..=b'~' | b'\n' | b'\t');
+        byte += 1;
+    }
+    table
+};
+
 /// Whether `text` has no character that YAML forbids, and no line break but `\n`.
-fn is_ordinary(text: &str) -> bool {
-    const CHUNK: usize = 64;
-    let is_simple = |byte: u8| (b' '..=b'~').contains(&byte) | (byte == b'\n') | (byte == b'\t');
-    let is_allowed =
-        |c: char| c >= '\u{a0}' && !matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
-    text.as_bytes().chunks(CHUNK).enumerate().all(|(index, chunk)| {
-        // A fold has no early exit, so it compiles to vector instructions.
-        chunk.iter().fold(true, |all, &byte| all & is_simple(byte)) || {
-            let around = text.floor_char_boundary(index * CHUNK)..text.ceil_char_boundary(index * CHUNK + chunk.len());
-            text[around].chars().all(|c| c.is_ascii() && is_simple(c as u8) || is_allowed(c))
+fn is_ordinary(mut text: &str) -> bool {
+    while let Some(at) = text.bytes().position(|byte| !IS_ORDINARY_ASCII[usize::from(byte)]) {
+        let mut rest = text[at..].chars();
+        if let Some(..'\u{a0}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}') = rest.next() {
+            return false;
         }
-    })
+        text = rest.as_str();
+    }
+    true
 }
 
 struct Reader<'a, Sink> {
