@@ -78,7 +78,7 @@ fn assert_size(sandbox: &Sandbox, gigabytes: u32, before: &[Value], context: &st
     assert_eq!(identities(sandbox), before, "a Pod or a PVC was replaced: {context}");
     assert_eq!(set["spec"]["template"]["metadata"]["annotations"]["by"], "hand", "{context}");
     assert_eq!(set["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"], "Delete", "{context}");
-    assert!(set["metadata"]["finalizers"].is_null(), "{context}");
+    assert!(set["metadata"]["finalizers"].is_null() && set["spec"]["minReadySeconds"].is_null(), "{context}");
     let managers = set["metadata"]["managedFields"].as_array().unwrap();
     let owns_replicas = |it: &&Value| it["fieldsV1"]["f:spec"]["f:replicas"].is_object();
     assert_eq!(Vec::from_iter(managers.iter().filter(owns_replicas).map(|it| &it["manager"])), ["hand"], "{context}");
@@ -134,6 +134,59 @@ fn a_growth_that_was_cut_short_is_not_overwritten_by_a_plain_apply() {
         refusing(&sandbox, 403, |it| is_real_write(it) && it.method == "POST" && it.path.ends_with("/statefulsets"));
     rk(&sandbox, "apply --grow-volumes", &grown).through(&proxy).fails();
     rk(&sandbox, "apply", &grown).fails().stderr_has("have not finished growing");
+    rk(&sandbox, "apply --grow-volumes", &grown).succeeds();
+    assert_size(&sandbox, 2, &before, "after the second run");
+}
+
+#[test]
+fn a_growth_does_not_go_by_the_status_of_an_earlier_stateful_set() {
+    const FOREIGN: u32 = 8;
+    let sandbox = with_storage(true);
+    rk(&sandbox, "apply", &[database(&sandbox, 1)]).succeeds();
+    let (before, path) = (settle(&sandbox), path_of(&sandbox, &database(&sandbox, 1)));
+    edit_at(&sandbox, format!("{path}/status"), json!({"status": {"observedGeneration": FOREIGN}}))();
+    let (grown, proxy) =
+        ([database(&sandbox, 2)], refusing(&sandbox, 403, |it| is_real_write(it) && it.method == "DELETE"));
+    rk(&sandbox, "apply --grow-volumes", &grown).through(&proxy).fails().stderr_has("injected fault 403");
+    let held = live(&sandbox, &grown[0]);
+    assert!(held["status"]["observedGeneration"].as_u64() > Some(FOREIGN.into()), "{held:#}");
+
+    rk(&sandbox, "apply --grow-volumes", &grown).succeeds();
+    assert_size(&sandbox, 2, &before, "after the second run");
+}
+
+#[test]
+fn a_stateful_set_is_not_deleted_once_someone_has_undone_its_hold() {
+    let sandbox = with_storage(true);
+    rk(&sandbox, "apply", &[database(&sandbox, 1)]).succeeds();
+    let (before, grown) = (settle(&sandbox), [database(&sandbox, 2)]);
+    let path = path_of(&sandbox, &grown[0]);
+    let policy = json!({"spec": {"persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Delete"}}});
+    let heal = edit_at(&sandbox, path.clone(), policy);
+    let proxy = Proxy::start(&sandbox, move |it| match it.path == path && is_real_write(it) {
+        true => Fault::after(heal.clone()),
+        false => Fault::Pass,
+    });
+    rk(&sandbox, "apply --grow-volumes", &grown).through(&proxy).fails().stderr_has("someone else has changed it");
+    assert!(!proxy.requests().iter().any(|it| it.method == "DELETE" && is_real_write(it)));
+
+    rk(&sandbox, "apply --grow-volumes", &grown).succeeds();
+    assert_size(&sandbox, 2, &before, "after the second run");
+}
+
+#[test]
+fn a_stateful_set_is_held_until_its_pvcs_can_be_listed() {
+    let sandbox = with_storage(true);
+    rk(&sandbox, "apply", &[database(&sandbox, 1)]).succeeds();
+    let (before, grown) = (settle(&sandbox), [database(&sandbox, 2)]);
+    let mut is_deleted = false;
+    let proxy = Proxy::start(&sandbox, move |it| {
+        is_deleted |= it.method == "DELETE" && is_real_write(it);
+        if is_deleted && it.path.ends_with("/persistentvolumeclaims") { Fault::Status(403) } else { Fault::Pass }
+    });
+    rk(&sandbox, "apply --grow-volumes", &grown).through(&proxy).fails();
+    assert_eq!(live(&sandbox, &grown[0])["metadata"]["finalizers"], json!(["apply.rk/grow-volumes"]));
+
     rk(&sandbox, "apply --grow-volumes", &grown).succeeds();
     assert_size(&sandbox, 2, &before, "after the second run");
 }

@@ -102,34 +102,3 @@ fn a_saved_plan_does_not_take_a_failed_discovery_for_a_finished_prune() {
     sandbox.rk("apply --plan p.plan").through(&proxy).fails().stderr_has("injected fault 500");
     assert!(!exists(&sandbox, &plain("new")));
 }
-
-#[test]
-fn a_growth_does_not_go_by_the_status_of_an_earlier_stateful_set() {
-    let sandbox = Sandbox::new();
-    let sized = |size: &str| {
-        let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": size}}});
-        let set = with(deployment("db", "db:1"), "kind", "StatefulSet".into());
-        [with(set, "spec.volumeClaimTemplates", json!([{"metadata": {"name": "data"}, "spec": spec}]))]
-    };
-    rk(&sandbox, "apply", &sized("1Gi")).succeeds();
-    let path = path_of(&sandbox, &sized("1Gi")[0]);
-    let observe = |generation: u32| {
-        edit_at(&sandbox, format!("{path}/status"), json!({"status": {"observedGeneration": generation}}))
-    };
-    observe(3)();
-    // The controller catches up at the fifth read. The hold is refused, with a status that tells whether it came early.
-    let (catch_up, mut reads) = (observe(1), 0);
-    let proxy = Proxy::start(&sandbox, move |it| {
-        if it.path == path && !it.is_write() {
-            reads += 1;
-            if reads == 5 {
-                catch_up();
-            }
-        }
-        match it.path == path && is_real_write(it) {
-            true => Fault::Status(if reads < 5 { 400 } else { 403 }),
-            false => Fault::Pass,
-        }
-    });
-    rk(&sandbox, "apply --grow-volumes", &sized("2Gi")).through(&proxy).fails().stderr_has("injected fault 403");
-}

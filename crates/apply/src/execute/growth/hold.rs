@@ -15,6 +15,9 @@ use crate::json;
 
 const FINALIZER: &str = "apply.rk/grow-volumes";
 const POLICY: &str = "persistentVolumeClaimRetentionPolicy";
+/// A field whose change raises the generation and restarts nothing.
+const HARMLESS: &str = "minReadySeconds";
+const REMOVE: &str = "$deleteFromPrimitiveList/finalizers";
 const DEPENDENTS: [[&str; 2]; 3] = [["v1", "PersistentVolumeClaim"], ["v1", "Pod"], ["apps/v1", "ControllerRevision"]];
 const TIME_FOR_LAST_STATUS: Duration = Duration::from_secs(5);
 const UNSEEN: &str = "its controller has not seen its latest change";
@@ -37,8 +40,23 @@ fn is_seen(set: &Value) -> bool {
     set["status"]["observedGeneration"].as_i64() >= set["metadata"]["generation"].as_i64()
 }
 
-fn has_own_status(set: &Value) -> bool {
-    set["status"]["observedGeneration"] == set["metadata"]["generation"]
+/// Whether the hold is still on, and the controller knows.
+pub(super) fn is_in_force(now: &Value) -> bool {
+    has_finalizer(now, FINALIZER) && !deletes_pvcs(now) && is_seen(now)
+}
+
+fn has_finalizer(set: &Value, name: &str) -> bool {
+    json::items(set, &["metadata", "finalizers"]).iter().any(|it| it == name)
+}
+
+/// The body of a patch that adds or removes the finalizer, by `directive`. The UID keeps it off any other StatefulSet
+/// of the name.
+fn patch_of(set: &Value, directive: &str, policy: &str) -> Value {
+    let mut patch = json!({"metadata": {"uid": set["metadata"]["uid"], directive: [FINALIZER]}});
+    if deletes_pvcs(set) {
+        patch["spec"] = json!({POLICY: {"whenDeleted": policy}});
+    }
+    patch
 }
 
 pub(super) fn as_if_never_held(mut now: Value, before: &Value) -> Value {
@@ -55,42 +73,58 @@ pub(super) fn as_if_never_held(mut now: Value, before: &Value) -> Value {
 impl Hold<'_> {
     /// Returns once the controller has seen it, and so takes no PVC back.
     pub(super) async fn put_on(&self, set: &Value) -> Result<(), Fault> {
-        // A late status of a StatefulSet that this one has just replaced would make the hold look seen. None can follow
-        // a status for exactly this generation, since the controller works on one name at a time.
-        if !has_own_status(set) {
-            self.until(UNSEEN, is_seen).await?;
-            self.briefly_until(has_own_status).await?;
+        self.until(UNSEEN, is_seen).await?;
+        let mut now = self.patch(&patch_of(set, "finalizers", "Retain")).await?;
+        // The controller writes a status by name, so the one there may be the last of a StatefulSet that this one has
+        // replaced. Only a generation beyond it can show that the controller has seen the hold.
+        let (doubted, ready_after) = (now["status"]["observedGeneration"].as_i64(), now["spec"][HARMLESS].clone());
+        while now["metadata"]["generation"].as_i64() <= doubted {
+            for seconds in [(ready_after.as_i64().unwrap_or(0) + 1).into(), ready_after.clone()] {
+                now = self
+                    .patch(&json!({"metadata": {"uid": set["metadata"]["uid"]}, "spec": {HARMLESS: seconds}}))
+                    .await?;
+            }
         }
-        self.patch(set, "finalizers", deletes_pvcs(set).then_some("Retain")).await?;
         self.until(UNSEEN, is_seen).await
     }
 
-    /// For a StatefulSet that is not deleted after all.
+    /// For a StatefulSet that is not deleted after all. It fails if the delete of a killed run has arrived since.
     pub(super) async fn take_off(&self, set: &Value) -> Result<(), Fault> {
-        self.patch(set, "$deleteFromPrimitiveList/finalizers", deletes_pvcs(set).then_some("Delete")).await
+        let attempt = || async {
+            let Some(now) = self.api.get(self.at).await?.filter(|it| it.meta.deletion_timestamp.is_none()) else {
+                return Err(Fault::foreseen(410, "Gone", "it has been deleted meanwhile".into(), Vec::new()));
+            };
+            let mut patch = patch_of(set, REMOVE, "Delete");
+            patch["spec"][HARMLESS] = set["spec"][HARMLESS].clone();
+            json::set_resource_version(&mut patch, &now.meta.resource_version);
+            self.api.patch(self.at, STRATEGIC, api::body(&patch), self.write).await.map(drop)
+        };
+        persistently(attempt).await
     }
 
     /// For one that is being deleted: frees what the garbage collector has missed, and lets it go.
     pub(super) async fn let_go(&self, set: &Value) -> Result<(), Fault> {
-        let has_orphaned = |now: &Value| !json::items(now, &["metadata", "finalizers"]).iter().any(|it| it == "orphan");
-        self.until("the garbage collector has not freed its Pods", has_orphaned).await?;
+        self.until("the garbage collector has not freed its Pods", |now| !has_finalizer(now, "orphan")).await?;
         // The controller writes a status by name, so a late one would land on the new StatefulSet and make that look seen.
         // It may also write none, once the revisions are freed.
-        self.briefly_until(is_seen).await?;
+        match (Hold { patience: TIME_FOR_LAST_STATUS, ..*self }).until("", is_seen).await {
+            Err(fault) if fault.code() != Some(408) => return Err(fault),
+            _ => {}
+        }
         for resource in DEPENDENTS.into_iter().filter_map(|[api_version, kind]| Resource::builtin(api_version, kind)) {
             let filter = Filter::all(&resource.into(), self.at.namespace).metadata_only();
             persistently(|| self.free(&filter, &set["metadata"]["uid"])).await?;
         }
-        match self.patch(set, "$deleteFromPrimitiveList/finalizers", None).await {
+        match self.patch(&json!({"metadata": {"uid": set["metadata"]["uid"], REMOVE: [FINALIZER]}})).await {
             Err(fault) if fault.code() != Some(404) => Err(fault),
             _ => Ok(()),
         }
     }
 
-    /// A user who may not list a kind has to rely on the garbage collector for it.
+    /// A user who may not list Pods or revisions has to rely on the garbage collector for those, but never for PVCs.
     async fn free(&self, filter: &Filter, owner: &Value) -> Result<(), Fault> {
         let dependents = match self.api.list(filter).await {
-            Err(fault) if fault.code() == Some(403) => return Ok(()),
+            Err(fault) if fault.code() == Some(403) && filter.resource.kind != "PersistentVolumeClaim" => return Ok(()),
             listed => listed?.items,
         };
         for dependent in dependents {
@@ -108,21 +142,10 @@ impl Hold<'_> {
         Ok(())
     }
 
-    /// `directive` adds the finalizer, or removes it. The UID keeps the patch off any other StatefulSet of the name.
-    async fn patch(&self, set: &Value, directive: &str, policy: Option<&str>) -> Result<(), Fault> {
-        let mut patch = json!({"metadata": {"uid": set["metadata"]["uid"], directive: [FINALIZER]}});
-        if let Some(policy) = policy {
-            patch["spec"] = json!({POLICY: {"whenDeleted": policy}});
-        }
-        persistently(|| self.api.patch(self.at, STRATEGIC, api::body(&patch), self.write)).await.map(drop)
-    }
-
-    /// For a status that the controller may never write.
-    async fn briefly_until(&self, holds: fn(&Value) -> bool) -> Result<(), Fault> {
-        match (Hold { patience: TIME_FOR_LAST_STATUS, ..*self }).until("", holds).await {
-            Err(fault) if fault.code() != Some(408) => Err(fault),
-            _ => Ok(()),
-        }
+    async fn patch(&self, patch: &Value) -> Result<Value, Fault> {
+        persistently(|| self.api.patch(self.at, STRATEGIC, api::body(patch), self.write))
+            .await?
+            .without_managed_fields()
     }
 
     async fn until(&self, lack: &str, holds: impl Fn(&Value) -> bool) -> Result<(), Fault> {

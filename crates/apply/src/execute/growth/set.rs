@@ -107,6 +107,14 @@ impl Set<'_> {
         let attempt = || async {
             // It is on its way out if an earlier try worked, and only its answer was lost.
             let Some(now) = read().await? else { return Ok(()) };
+            if !hold::is_in_force(&now) {
+                return Err(Fault::foreseen(
+                    409,
+                    "Conflict",
+                    "someone else has changed it meanwhile".into(),
+                    Vec::new(),
+                ));
+            }
             let copy = hold::as_if_never_held(now, &before);
             self.save(&copy, WRITE).await?;
             let preconditions =
