@@ -334,6 +334,7 @@ pub struct Removal {
     pub(crate) description: String,
     pub(crate) dry_run: bool,
     pub(crate) ignore_not_found: bool,
+    pub(crate) after: Vec<String>,
 }
 
 impl Default for Removal {
@@ -347,6 +348,7 @@ impl Default for Removal {
             description: String::new(),
             dry_run: false,
             ignore_not_found: false,
+            after: Vec::new(),
         }
     }
 }
@@ -369,6 +371,8 @@ impl Removal {
         dry_run: bool,
         /// Succeeds for a release that does not exist.
         ignore_not_found: bool,
+        /// For a dry run: the releases that would have been uninstalled just before, and so use no provider any more.
+        after: Vec<String>,
     }
 }
 

@@ -139,3 +139,23 @@ fn a_hook_is_not_replaced_while_other_releases_cannot_be_listed() {
     sandbox.rk("chart install second c").through(&proxy).fails().stderr_has("is another release's hook");
     assert!(!proxy.writes().iter().any(|it| it.path.contains("/configmaps")));
 }
+
+#[test]
+fn an_uninstall_that_fails_among_the_records_does_not_come_back_for_what_was_kept() {
+    let sandbox = Sandbox::new();
+    let map =
+        |name: &str, marks: &str| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}, {marks}}}}}");
+    sandbox.write("c/Chart.yaml", "{apiVersion: v2, name: c, version: 1.0.0}");
+    sandbox.write("c/templates/main.yaml", map("main", ""));
+    sandbox.rk("chart install web c").succeeds();
+    sandbox.rk("chart upgrade web c").succeeds();
+    sandbox.write("c/templates/never.yaml", map("never", "annotations: {apply.rk/ready-when: condition=Never}"));
+    sandbox.rk("chart upgrade web c --wait --timeout 1s").fails();
+    let proxy = Proxy::start(&sandbox, |it| match it.method == "DELETE" && it.path.ends_with(".web.v1") {
+        true => Fault::Status(403),
+        false => Fault::Pass,
+    });
+    sandbox.rk("chart uninstall web").through(&proxy).fails();
+    // Without the second, the first would pass for the last success.
+    assert_eq!(statuses(&sandbox, "web"), ["superseded", "deployed", "uninstalling"]);
+}

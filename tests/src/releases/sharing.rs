@@ -218,7 +218,10 @@ fn a_consumer_that_cannot_be_read_holds_back_what_it_may_rely_on() {
 fn a_provider_goes_as_its_last_consumer_does_and_a_dry_run_says_so() {
     let sandbox = Sandbox::new();
     write_app(&sandbox);
-    sandbox.rk("chart install a app").succeeds();
+    sandbox.sh("rk chart install a app && rk chart install b app").succeeds();
+    sandbox.rk("chart uninstall b --dry-run").succeeds().never_says("would be uninstalled");
+    sandbox.rk("chart uninstall a b --dry-run").succeeds().stderr_has("shared-mq has no other consumer");
+    sandbox.rk("chart uninstall b").succeeds();
     let proxy = Proxy::recording(&sandbox);
     let uninstall = |flag: &str| sandbox.rk(format!("chart uninstall a {flag}")).through(&proxy).succeeds();
     uninstall("--dry-run").stderr_has("shared-mq has no other consumer, and would be uninstalled");

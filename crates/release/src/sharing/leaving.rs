@@ -91,7 +91,7 @@ pub(crate) async fn preview_uninstall(
         in_effect = uninstall.in_effect;
     }
     for provider in providers_of(&release, &offers, &in_effect)? {
-        preview(engine, &release, &provider, Preview::Client, report).await?;
+        preview(engine, &release, &removal.after, &provider, Preview::Client, report).await?;
     }
     history.revisions().removable(&release, removal).map(drop)
 }
@@ -196,19 +196,27 @@ impl Departure<'_> {
     }
 }
 
-/// Previews the deletes of `provider`, if it would go when `app` leaves it.
+/// Previews the deletes of `provider`, if it would go when `app` leaves it. The releases of the app's namespace that
+/// are named in `gone` have left before.
 pub(super) async fn preview(
     engine: &Engine,
     app: &ReleaseId,
+    gone: &[String],
     provider: &ReleaseId,
     preview: Preview,
     report: &mut Report,
 ) -> Result<()> {
     let Some(offer) = Offer::get(engine.cluster(), provider).await? else { return Ok(()) };
+    let leaves = |it: &ReleaseId| it == app || (it.namespace == app.namespace && gone.contains(&it.name));
     if !offer.is_made
         || !offer.consumers.contains(app)
-        || offer.live_consumers(engine).await.iter().any(|consumer| consumer.release != *app)
+        || !offer.live_consumers(engine).await.iter().all(|consumer| leaves(&consumer.release))
     {
+        return Ok(());
+    }
+    let engine = &engine.in_namespace(&provider.namespace);
+    let mut history = History::read(engine.cluster(), provider).await?;
+    if history.revisions().latest().is_none() || !offer.is_for(&history.latest_record().await?) {
         return Ok(());
     }
     // A check is followed by the real run, which tells of it.
@@ -216,8 +224,6 @@ pub(super) async fn preview(
         let news = hint![format!("the provider {provider} has no other consumer, and would be uninstalled")];
         engine.events().tell(Event::Sharing(&news));
     }
-    let engine = &engine.in_namespace(&provider.namespace);
-    let mut history = History::read(engine.cluster(), provider).await?;
     let in_effect = inventory::in_effect(&mut history, Unreadable::Skip, engine.events()).await?;
     let (inventory, restraint) = (Inventory::of(engine, in_effect).await?, Restraint { keeps_data: true, only: None });
     let dropped = Dropped::all(provider, &inventory, ObjectSet::default(), restraint);

@@ -97,7 +97,7 @@ impl Membership {
 
     pub(crate) async fn preview_leaving(&self, engine: &Engine, preview: Preview, report: &mut Report) -> Result<()> {
         for provider in &self.left {
-            leaving::preview(engine, &self.app, provider, preview, report).await?;
+            leaving::preview(engine, &self.app, &[], provider, preview, report).await?;
         }
         Ok(())
     }

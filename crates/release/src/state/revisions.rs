@@ -113,10 +113,15 @@ impl Revisions {
         (latest.status == Status::Uninstalled).then_some(latest.number)
     }
 
-    /// The last revision before the latest that was deployed. An uninstall wipes out whether its revision was, so the
-    /// search ends there.
+    /// The last revision before the latest that was deployed. A finished uninstall wipes out whether its revision was,
+    /// so the search ends there.
     pub(crate) fn last_that_worked(&self) -> LastThatWorked {
         for revision in self.0.iter().rev().skip(1) {
+            // Only a deployed revision before it proves that one which Helm began to uninstall had failed.
+            let had_failed = revision.failed_before_uninstall || self.deployed().is_some_and(|it| it < revision.number);
+            if revision.abandoned == Some(Status::Uninstalling) && !had_failed {
+                return LastThatWorked::Is(revision.number);
+            }
             match (revision.status, revision.past) {
                 (Status::Uninstalled, _) | (Status::Superseded, Past::Uninstalled) => break,
                 (Status::Deployed, _) | (Status::Superseded, Past::Deployed) => {

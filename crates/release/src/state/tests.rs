@@ -171,6 +171,9 @@ fn a_rollback_passes_over_failures_and_stops_at_an_uninstall() {
         ("superseded superseded+was:deployed deployed", Is(2)),
         ("superseded superseded+was:failed deployed", Read(1)),
         ("superseded+was:failed deployed", Unknown),
+        ("superseded failed+abandoned:uninstalling failed", Is(2)),
+        ("superseded superseded+abandoned:uninstalling deployed", Is(2)),
+        ("deployed failed+abandoned:uninstalling failed", Is(1)),
         ("superseded+was:deployed superseded+was:uninstalled deployed", Unknown),
         ("superseded+was:deployed uninstalled failed", Unknown),
     ] {

@@ -10,6 +10,8 @@ use crate::record::Status;
 
 /// On an unfinished revision: the Lease holder that made it. Helm's own have none, and Helm's updates drop it.
 pub(super) const HOLDER: &str = "release.rk/holder";
+/// On a failed revision: the status in which a dead run left it.
+pub(super) const ABANDONED: &str = "release.rk/abandoned";
 /// On a revision that was not deployed when its uninstall began. Helm's updates drop this too.
 pub(super) const FAILED_BEFORE_UNINSTALL: &str = "release.rk/failed-before-uninstall";
 

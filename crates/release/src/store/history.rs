@@ -7,7 +7,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use rk_apply::{Cluster, Holder, ObjectSet};
 
 use super::encoding::{Encoded, Encoding};
-use super::head::{FAILED_BEFORE_UNINSTALL, HOLDER, Head, annotation, label, name_of, revision_of};
+use super::head::{ABANDONED, FAILED_BEFORE_UNINSTALL, HOLDER, Head, annotation, label, name_of, revision_of};
 use super::objects::{Needed, Store};
 use crate::error::{Error, ErrorKind, Result};
 use crate::id::{ReleaseId, check_name};
@@ -83,7 +83,9 @@ impl History {
                 number: head.revision,
                 status: head.status,
                 was_leased: annotation(&head.metadata, HOLDER).is_some(),
-                abandoned: record.and_then(|record| record.as_ref().ok()?.abandoned()),
+                abandoned: annotation(&head.metadata, ABANDONED)
+                    .map(Status::named)
+                    .or_else(|| record?.as_ref().ok()?.abandoned()),
                 failed_before_uninstall: annotation(&head.metadata, FAILED_BEFORE_UNINSTALL).is_some(),
                 past,
             }
@@ -224,7 +226,11 @@ impl History {
         }
         let (parts, revisions) = (std::mem::take(&mut self.parts), self.revisions().numbers());
         let (older, latest) = revisions.split_at(revisions.len().saturating_sub(1));
-        self.delete(older).await?;
+        // Were the last success to go before its predecessors, a rerun would delete what it had kept of theirs.
+        let in_effect = self.revisions().in_effect();
+        let (recent, past): (Vec<_>, Vec<_>) = older.iter().partition(|revision| in_effect.contains(revision));
+        self.delete(&past).await?;
+        self.delete(&recent).await?;
         try_join_all(parts.iter().map(|part| self.store.delete(part))).await?;
         self.delete(latest).await
     }

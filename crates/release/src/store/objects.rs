@@ -7,7 +7,7 @@ use rk_apply::{Cluster, Collection};
 use serde_json::{Value, json};
 
 use super::encoding::{Encoded, Index, Split};
-use super::head::{FAILED_BEFORE_UNINSTALL, HOLDER, Head, annotation, label, name_of, read_metadata};
+use super::head::{ABANDONED, FAILED_BEFORE_UNINSTALL, HOLDER, Head, annotation, label, name_of, read_metadata};
 use super::parts;
 use crate::error::{Error, ErrorKind, Result};
 use crate::id::Driver;
@@ -15,8 +15,6 @@ use crate::marks::MANAGER;
 use crate::record::{Record, Status, numbers};
 use crate::task::Task;
 
-/// On a failed revision: the status in which a dead run left it.
-const ABANDONED: &str = "release.rk/abandoned";
 const KEY: &str = "release";
 const UPDATE_ATTEMPTS: usize = 5;
 

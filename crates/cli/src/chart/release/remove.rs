@@ -109,8 +109,8 @@ impl Uninstall {
             .hooks(!self.waiting.no_hooks)
             .wait(self.waiting.wait != Wait::Hooks)
             .timeout(self.waiting.timeout);
-        for name in &self.names {
-            let removed = releases.remove(name, &removal).await?;
+        for (position, name) in self.names.iter().enumerate() {
+            let removed = releases.remove(name, &removal.clone().after(self.names[..position].to_vec())).await?;
             report.append(removed.report().clone());
             if !removed.kept().is_empty() {
                 let lines: String =

@@ -84,7 +84,8 @@ impl<'a> Sources<'a> {
         for (at, (path, value)) in inputs.into_iter().enumerate() {
             // A value that other objects show as well is a name or a port, unless it is known to be more.
             let is_credential = at >= first_external || keys(&path).next().is_none_or(names_a_credential);
-            if !is_public[at] || is_credential && (is_in_secret[at] || is_withheld[at]) {
+            let is_held = is_in_secret[at] || is_withheld[at] || self.job.external_secrets.contains(&texts[at]);
+            if !is_public[at] || is_credential && is_held {
                 spellings.add(&value);
             }
             if !path.is_empty() && (is_credential || spellings.is_value(&texts[at])) {
