@@ -153,6 +153,10 @@ impl<'a> Program<'a> {
             .at(self.places(cause.frames().rev().filter_map(rk_template::Frame::location)))
     }
 
+    pub(crate) fn mentions(&self, path: &str, word: &str) -> bool {
+        self.templates.get(path).is_some_and(|template| template.file.data().contains_str(word))
+    }
+
     pub(crate) fn expression(&self, location: &Location) -> &[u8] {
         self.templates.get(location.file()).and_then(|it| it.file.data().get(location.span())).unwrap_or_default()
     }

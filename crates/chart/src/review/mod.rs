@@ -33,6 +33,9 @@ type Path = Vec<Segment>;
 /// Of each kind. More than this is a file meant for another chart.
 const MAX_WARNINGS: usize = 100;
 
+/// Each is looked for in every template.
+const MAX_PARTS: usize = 16;
+
 const GLOBAL: &str = "global";
 
 /// The charts of a rendering and the user's values.
@@ -75,7 +78,7 @@ impl<'a> Review<'a> {
     pub(crate) fn finish(self, program: &Program, renderer: &mut Renderer, outputs: &Outputs) -> Vec<Warning> {
         let usage = Usage::new(self.subject.root, renderer.reads());
         let mut warnings = Vec::new();
-        if !self.undeclared.is_empty() && !unused::unread(self.subject, &usage).is_empty() {
+        if !self.undeclared.is_empty() && !self.finds_every_key_read(&usage, program, renderer) {
             // What could not be explored might read anything.
             if let Some(possible) = Usage::explore(self.subject.root, &self.values, program, renderer) {
                 warnings = unused::warnings(self.subject, &possible, program, &self.nulls);
@@ -88,6 +91,17 @@ impl<'a> Review<'a> {
         let position = |warning: &Warning| warning.place().map(|at| (at.file().to_owned(), at.line()));
         warnings.sort_by_cached_key(position);
         warnings
+    }
+
+    /// Most unread keys belong to a part of the chart that is switched off. The few templates that name that part show
+    /// this, at a fraction of the cost of exploring all.
+    fn finds_every_key_read(&self, usage: &Usage, program: &Program, renderer: &mut Renderer) -> bool {
+        let (root, unread) = (self.subject.root, unused::unread(self.subject, usage));
+        let parts: HashSet<_> = unread.iter().filter_map(|path| key(path.get(owners(root, path).len() - 1)?)).collect();
+        unread.is_empty()
+            || parts.len() <= MAX_PARTS
+                && Usage::explore_mentions(root, &parts, program, renderer)
+                    .is_some_and(|usage| unused::unread(self.subject, &usage).is_empty())
     }
 }
 

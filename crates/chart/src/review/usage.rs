@@ -52,6 +52,18 @@ impl Usage {
         Some(Self::new(root, renderer.reads()))
     }
 
+    /// The same for the values that are watched already, and only in the templates that have one of `words`.
+    pub(super) fn explore_mentions(
+        root: &Member,
+        words: &HashSet<&str>,
+        program: &Program,
+        renderer: &mut Renderer,
+    ) -> Option<Self> {
+        let mut calls = program.calls().filter(|(path, _)| words.iter().any(|word| program.mentions(path, word)));
+        calls.try_for_each(|(path, data)| renderer.explore(path, &data, INERT)).ok()?;
+        Some(Self::new(root, renderer.reads()))
+    }
+
     pub(super) fn of(&self, path: &[Segment]) -> &[Read] {
         self.0.get(path).map_or(&[], Vec::as_slice)
     }
