@@ -145,14 +145,69 @@ fn a_growth_does_not_go_by_the_status_of_an_earlier_stateful_set() {
     rk(&sandbox, "apply", &[database(&sandbox, 1)]).succeeds();
     let (before, path) = (settle(&sandbox), path_of(&sandbox, &database(&sandbox, 1)));
     edit_at(&sandbox, format!("{path}/status"), json!({"status": {"observedGeneration": FOREIGN}}))();
-    let (grown, proxy) =
-        ([database(&sandbox, 2)], refusing(&sandbox, 403, |it| is_real_write(it) && it.method == "DELETE"));
-    rk(&sandbox, "apply --grow-volumes", &grown).through(&proxy).fails().stderr_has("injected fault 403");
+    let grown = [database(&sandbox, 2)];
+    hold(&sandbox, &grown);
     let held = live(&sandbox, &grown[0]);
     assert!(held["status"]["observedGeneration"].as_u64() > Some(FOREIGN.into()), "{held:#}");
 
     rk(&sandbox, "apply --grow-volumes", &grown).succeeds();
     assert_size(&sandbox, 2, &before, "after the second run");
+}
+
+#[test]
+fn a_growth_that_ended_while_it_raised_the_generation_puts_the_field_back() {
+    let sandbox = with_storage(true);
+    rk(&sandbox, "apply", &[database(&sandbox, 1)]).succeeds();
+    let (before, grown) = (settle(&sandbox), [database(&sandbox, 2)]);
+    edit_at(&sandbox, format!("{}/status", path_of(&sandbox, &grown[0])), json!({"status": {"observedGeneration": 8}}))(
+    );
+    let proxy = refusing(&sandbox, 403, |it| String::from_utf8_lossy(&it.body).contains(r#""minReadySeconds":null"#));
+    rk(&sandbox, "apply --grow-volumes", &grown).through(&proxy).fails();
+    assert_eq!(live(&sandbox, &grown[0])["spec"]["minReadySeconds"], 1);
+
+    rk(&sandbox, "apply --grow-volumes", &grown).succeeds();
+    assert_size(&sandbox, 2, &before, "after the second run");
+}
+
+/// Leaves the StatefulSet as a run does that ends just before its delete.
+fn hold(sandbox: &Sandbox, grown: &[Value]) {
+    let proxy = refusing(sandbox, 403, |it| is_real_write(it) && it.method == "DELETE");
+    rk(sandbox, "apply --grow-volumes", grown).through(&proxy).fails().stderr_has("injected fault 403");
+}
+
+#[test]
+fn what_someone_changes_between_two_runs_of_a_growth_is_kept() {
+    let sandbox = with_storage(true);
+    rk(&sandbox, "apply", &[database(&sandbox, 1)]).succeeds();
+    let (before, grown) = (settle(&sandbox), [database(&sandbox, 2)]);
+    hold(&sandbox, &grown);
+    edit(&sandbox, &grown[0], json!({"spec": {"minReadySeconds": 7}}));
+    rk(&sandbox, "apply --grow-volumes", &grown).succeeds();
+    assert_eq!(live(&sandbox, &grown[0])["spec"]["minReadySeconds"], 7);
+
+    edit(&sandbox, &grown[0], json!({"spec": {"minReadySeconds": null}}));
+    assert_size(&sandbox, 2, &before, "after the second run");
+}
+
+#[test]
+fn the_hold_stays_on_if_the_delete_of_a_killed_run_arrives_during_the_next() {
+    let sandbox = with_storage(true);
+    rk(&sandbox, "apply", &[database(&sandbox, 1)]).succeeds();
+    let (before, grown) = (settle(&sandbox), [database(&sandbox, 2)]);
+    hold(&sandbox, &grown);
+    let (api, path) = (sandbox.api().clone(), path_of(&sandbox, &grown[0]));
+    let proxy = Proxy::start(&sandbox, move |it| {
+        if it.path == path && is_real_write(it) {
+            api.delete(&format!("{path}?propagationPolicy=Orphan")).unwrap().ok().unwrap();
+        }
+        Fault::Pass
+    });
+    rk(&sandbox, "apply --grow-volumes", &grown).through(&proxy).fails().stderr_has("deleted meanwhile");
+    let held = live(&sandbox, &grown[0]);
+    assert_eq!(held["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"], "Retain");
+
+    rk(&sandbox, "apply --grow-volumes", &grown).succeeds();
+    assert_size(&sandbox, 2, &before, "after the third run");
 }
 
 #[test]

@@ -36,6 +36,11 @@ fn deletes_pvcs(set: &Value) -> bool {
     set["spec"][POLICY]["whenDeleted"] == "Delete"
 }
 
+/// The value of [`HARMLESS`] by which a hold raises the generation of `set`.
+fn raised(set: &Value) -> Value {
+    set["spec"][HARMLESS].as_i64().unwrap_or(0).saturating_add(1).into()
+}
+
 fn is_seen(set: &Value) -> bool {
     set["status"]["observedGeneration"].as_i64() >= set["metadata"]["generation"].as_i64()
 }
@@ -77,9 +82,9 @@ impl Hold<'_> {
         let mut now = self.patch(&patch_of(set, "finalizers", "Retain")).await?;
         // The controller writes a status by name, so the one there may be the last of a StatefulSet that this one has
         // replaced. Only a generation beyond it can show that the controller has seen the hold.
-        let (doubted, ready_after) = (now["status"]["observedGeneration"].as_i64(), now["spec"][HARMLESS].clone());
+        let doubted = now["status"]["observedGeneration"].as_i64();
         while now["metadata"]["generation"].as_i64() <= doubted {
-            for seconds in [(ready_after.as_i64().unwrap_or(0) + 1).into(), ready_after.clone()] {
+            for seconds in [raised(&now), now["spec"][HARMLESS].clone()] {
                 now = self
                     .patch(&json!({"metadata": {"uid": set["metadata"]["uid"]}, "spec": {HARMLESS: seconds}}))
                     .await?;
@@ -95,7 +100,10 @@ impl Hold<'_> {
                 return Err(Fault::foreseen(410, "Gone", "it has been deleted meanwhile".into(), Vec::new()));
             };
             let mut patch = patch_of(set, REMOVE, "Delete");
-            patch["spec"][HARMLESS] = set["spec"][HARMLESS].clone();
+            // A run may have ended between the two patches that raise the generation. Any other value is someone else's.
+            if now.without_managed_fields()?["spec"][HARMLESS] == raised(set) {
+                patch["spec"][HARMLESS] = set["spec"][HARMLESS].clone();
+            }
             json::set_resource_version(&mut patch, &now.meta.resource_version);
             self.api.patch(self.at, STRATEGIC, api::body(&patch), self.write).await.map(drop)
         };
