@@ -215,6 +215,17 @@ fn a_consumer_that_cannot_be_read_holds_back_what_it_may_rely_on() {
 }
 
 #[test]
+fn a_later_release_with_a_providers_name_does_not_go_with_the_last_consumer() {
+    let sandbox = Sandbox::new();
+    write_app(&sandbox);
+    sandbox.rk("chart install a app").succeeds();
+    sandbox.sh("helm uninstall shared-mq && helm install shared-mq app/charts/mq").succeeds();
+    sandbox.rk("chart uninstall a --dry-run").succeeds().never_says("would be uninstalled");
+    sandbox.rk("chart uninstall a").succeeds();
+    assert_eq!(names(&sandbox, DEPLOYMENTS), ["shared-mq-mq"]);
+}
+
+#[test]
 fn a_provider_goes_as_its_last_consumer_does_and_a_dry_run_says_so() {
     let sandbox = Sandbox::new();
     write_app(&sandbox);

@@ -350,9 +350,8 @@ impl Record {
         self.abandoned.or_else(|| description::abandoned_as(self.description(), &self.name))
     }
 
-    /// Whether an uninstall has begun with this revision, and has not come to its end.
     pub(crate) fn is_half_uninstalled(&self) -> bool {
-        self.status() == Status::Uninstalling || self.abandoned() == Some(Status::Uninstalling)
+        self.status().is_half_uninstalled(self.abandoned())
     }
 
     /// Whether it was uninstalled, and then superseded by a new install.

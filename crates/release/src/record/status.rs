@@ -41,6 +41,12 @@ impl Status {
         matches!(self, Self::PendingInstall | Self::PendingUpgrade | Self::PendingRollback)
     }
 
+    /// Whether an uninstall has begun with a revision of this status, and has not come to its end. `abandoned` is the
+    /// status in which a dead run left that revision.
+    pub(crate) fn is_half_uninstalled(self, abandoned: Option<Self>) -> bool {
+        self == Self::Uninstalling || abandoned == Some(Self::Uninstalling)
+    }
+
     /// The operation that leaves a revision in this unfinished status, as its hook events call it.
     pub(crate) fn operation(self) -> &'static str {
         match self {

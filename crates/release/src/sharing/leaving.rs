@@ -180,7 +180,7 @@ impl Departure<'_> {
         let provider = offer.provider();
         let engine = &engine.in_namespace(&provider.namespace);
         let mut history = recovery::open(engine, locks, &provider, Unleased::Refuse, self.removal.timeout).await?;
-        if history.revisions().latest().is_some() && offer.is_for(&history.latest_record().await?) {
+        if offer.is_for_latest(&mut history).await? {
             let writer = match history.revisions().deployed() {
                 Some(revision) => history.record(revision).await?,
                 None => history.latest_record().await?,
@@ -216,7 +216,7 @@ pub(super) async fn preview(
     }
     let engine = &engine.in_namespace(&provider.namespace);
     let mut history = History::read(engine.cluster(), provider).await?;
-    if history.revisions().latest().is_none() || !offer.is_for(&history.latest_record().await?) {
+    if !offer.is_for_latest(&mut history).await? {
         return Ok(());
     }
     // A check is followed by the real run, which tells of it.

@@ -171,6 +171,11 @@ impl Offer {
         moment(&self.since) == record.first_deployed().and_then(moment)
     }
 
+    /// Whether `history` is that of the release which made it, and not of a later one with the same name.
+    pub(super) async fn is_for_latest(&self, history: &mut History) -> Result<bool> {
+        Ok(history.revisions().latest().is_some() && self.is_for(&history.latest_record().await?))
+    }
+
     /// Whether a consumer in `namespace` may use it.
     pub(super) fn admits(&self, namespace: &str) -> bool {
         let is_listed = self.namespaces.is_empty() || self.namespaces.iter().any(|allowed| allowed == namespace);

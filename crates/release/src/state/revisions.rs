@@ -17,15 +17,13 @@ pub(crate) struct Revision {
 }
 
 impl Revision {
-    /// Whether an uninstall has begun with it, and has not come to its end.
     pub(crate) fn is_half_uninstalled(self) -> bool {
-        self.status == Status::Uninstalling
-            || (self.status == Status::Failed && self.abandoned == Some(Status::Uninstalling))
+        self.status.is_half_uninstalled(self.abandoned)
     }
 
     /// In doubt it has, since the revisions before a success name what it has dropped and kept, such as PVCs.
-    fn may_have_been_deployed(self) -> bool {
-        self.status == Status::Superseded || (self.is_half_uninstalled() && !self.failed_before_uninstall)
+    fn may_have_worked_before_uninstall(self) -> bool {
+        self.is_half_uninstalled() && !self.failed_before_uninstall
     }
 }
 
@@ -80,7 +78,8 @@ impl Revisions {
     /// The revisions that may have objects in the cluster: the last that succeeded, and all since.
     pub(crate) fn in_effect(&self) -> Vec<u32> {
         let last = |status| self.0.iter().rposition(|revision| revision.status == status);
-        let once_deployed = self.0.iter().rposition(|revision| revision.may_have_been_deployed());
+        let half_uninstalled = self.0.iter().rposition(|revision| revision.may_have_worked_before_uninstall());
+        let once_deployed = last(Status::Superseded).max(half_uninstalled);
         let since_success = last(Status::Deployed).or(once_deployed).unwrap_or(0);
         let since_uninstall = last(Status::Uninstalled).map_or(0, |at| at + 1);
         self.0[since_success.max(since_uninstall)..].iter().map(|revision| revision.number).collect()
@@ -118,8 +117,8 @@ impl Revisions {
     pub(crate) fn last_that_worked(&self) -> LastThatWorked {
         for revision in self.0.iter().rev().skip(1) {
             // Only a deployed revision before it proves that one which Helm began to uninstall had failed.
-            let had_failed = revision.failed_before_uninstall || self.deployed().is_some_and(|it| it < revision.number);
-            if revision.abandoned == Some(Status::Uninstalling) && !had_failed {
+            let had_failed = self.deployed().is_some_and(|it| it < revision.number);
+            if revision.may_have_worked_before_uninstall() && !had_failed {
                 return LastThatWorked::Is(revision.number);
             }
             match (revision.status, revision.past) {

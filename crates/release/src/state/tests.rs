@@ -174,6 +174,8 @@ fn a_rollback_passes_over_failures_and_stops_at_an_uninstall() {
         ("superseded failed+abandoned:uninstalling failed", Is(2)),
         ("superseded superseded+abandoned:uninstalling deployed", Is(2)),
         ("deployed failed+abandoned:uninstalling failed", Is(1)),
+        ("superseded uninstalling deployed", Is(2)),
+        ("superseded+was:deployed uninstalling+had-failed deployed", Is(1)),
         ("superseded+was:deployed superseded+was:uninstalled deployed", Unknown),
         ("superseded+was:deployed uninstalled failed", Unknown),
     ] {

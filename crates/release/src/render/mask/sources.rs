@@ -99,7 +99,8 @@ impl<'a> Sources<'a> {
     fn external_credentials(&self, computed: &Value) -> Vec<(Vec<Segment>, Value)> {
         let Job { external_dependencies, external_secrets, .. } = self.job;
         let mut found = Vec::new();
-        for key in external_dependencies.iter().flat_map(|key| [key.as_str(), "global"]) {
+        let global = (!external_dependencies.is_empty()).then_some("global");
+        for key in external_dependencies.iter().map(String::as_str).chain(global) {
             for (mut path, value) in scalars(&computed[key]) {
                 let text = text_of(value).trim().to_owned();
                 if external_secrets.contains(&text) || looks_like_a_credential(&computed[key], &path, &text) {
