@@ -98,9 +98,10 @@ impl<'a> Review<'a> {
     fn finds_every_key_read(&self, usage: &Usage, program: &Program, renderer: &mut Renderer) -> bool {
         let (root, unread) = (self.subject.root, unused::unread(self.subject, usage));
         let parts: HashSet<_> = unread.iter().filter_map(|path| key(path.get(owners(root, path).len() - 1)?)).collect();
+        let names_a_part = |path: &str| parts.iter().any(|part| program.mentions(path, part));
         unread.is_empty()
             || parts.len() <= MAX_PARTS
-                && Usage::explore_mentions(root, &parts, program, renderer)
+                && Usage::explore_watched(root, names_a_part, program, renderer)
                     .is_some_and(|usage| unused::unread(self.subject, &usage).is_empty())
     }
 }

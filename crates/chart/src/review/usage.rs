@@ -48,18 +48,17 @@ impl Usage {
     /// What the templates have read so far or could read in any branch, unless that is too much work to find out.
     pub(super) fn explore(root: &Member, values: &Map, program: &Program, renderer: &mut Renderer) -> Option<Self> {
         renderer.watch(values).ok()?;
-        program.calls().try_for_each(|(path, data)| renderer.explore(path, &data, INERT)).ok()?;
-        Some(Self::new(root, renderer.reads()))
+        Self::explore_watched(root, |_| true, program, renderer)
     }
 
-    /// The same for the values that are watched already, and only in the templates that have one of `words`.
-    pub(super) fn explore_mentions(
+    /// The same for the values that are watched already, and only in the templates whose path `is_wanted`.
+    pub(super) fn explore_watched(
         root: &Member,
-        words: &HashSet<&str>,
+        is_wanted: impl Fn(&str) -> bool,
         program: &Program,
         renderer: &mut Renderer,
     ) -> Option<Self> {
-        let mut calls = program.calls().filter(|(path, _)| words.iter().any(|word| program.mentions(path, word)));
+        let mut calls = program.calls().filter(|(path, _)| is_wanted(path));
         calls.try_for_each(|(path, data)| renderer.explore(path, &data, INERT)).ok()?;
         Some(Self::new(root, renderer.reads()))
     }

@@ -45,6 +45,26 @@ fn a_warning_about_a_value_has_its_kind_and_path() {
 }
 
 #[test]
+fn a_key_of_a_part_that_is_switched_off_counts_as_read_whichever_template_names_the_part() {
+    let unused = |assignments: &str| {
+        let chart = chart(&[
+            ("values.yaml", "{metrics: {enabled: false}, backup: {}}"),
+            ("templates/a.yaml", "{{ if .Values.metrics.enabled }}port: {{ .Values.metrics.port }}{{ end }}"),
+            ("templates/b.yaml", r#"{{ if false }}{{ include "schedule" . }}{{ end }}"#),
+            ("templates/_schedule.tpl", r#"{{ define "schedule" }}at: {{ .Values.backup.at }}{{ end }}"#),
+        ]);
+        let mut values = Values::new();
+        values.set(Set::Typed, assignments).unwrap();
+        let rendered = Render::new(&chart, &values, release()).review_values(true).run().unwrap();
+        Vec::from_iter(rendered.value_warnings().iter().map(|warning| warning.kind().clone()))
+    };
+    assert_eq!(unused("metrics.port=1"), []);
+    assert_eq!(unused("metrics.port=1,backup.at=noon"), []);
+    let misspelt = WarningKind::UnusedValue(Path::default().key("metrics").key("prot"));
+    assert_eq!(unused("metrics.port=1,metrics.prot=1"), [misspelt]);
+}
+
+#[test]
 fn only_a_users_values_file_withholds_the_cause_of_its_error() {
     let broken = "password: [hunter2";
     assert!(Values::new().add_file("prod.yaml", broken.as_bytes()).unwrap_err().source().is_none());
