@@ -1,5 +1,5 @@
-//! Two rules of rk's crates that the compiler does not check: top-level modules do not import each other in a circle,
-//! and no item is hidden from the documentation.
+//! Two rules of rk's crates that the compiler does not check: modules with the same parent do not import each other in
+//! a circle, and no item is hidden from the documentation.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-/// For each top-level module, the modules that it imports from, each with one file and name as evidence.
+/// For each module, the siblings that it or its own modules import from, each with one file and name as evidence.
 type Imports = BTreeMap<String, BTreeMap<String, String>>;
 
 /// How the crate in `folder` breaks the rules, with a message for each circle and each hidden item.
@@ -32,19 +32,35 @@ struct Module {
     folder: PathBuf,
 }
 
-/// A path in `file`, below the top-level module `from`, that begins with a `name` of the crate's root.
+impl Module {
+    /// What `path`, as this module writes it, is called from the crate's root.
+    fn absolute(&self, path: &[String]) -> Vec<String> {
+        let mut absolute = self.names.clone();
+        for segment in path {
+            match segment.as_str() {
+                "crate" => absolute.clear(),
+                "super" => drop(absolute.pop()),
+                "self" => {}
+                _ => absolute.push(segment.clone()),
+            }
+        }
+        absolute
+    }
+}
+
+/// A path that the module `from` names in `file`. Both start at the crate's root.
 struct Reference {
-    from: String,
-    name: String,
+    from: Vec<String>,
+    path: Vec<String>,
     file: PathBuf,
 }
 
 /// What a crate's tokens say. Unlike a syntax tree, tokens show the paths in the arguments of macros too.
 #[derive(Default)]
 struct Scan {
-    modules: BTreeSet<String>,
-    /// The names that the root imports or exports, each with the first segment of its path.
-    root_names: BTreeMap<String, String>,
+    modules: BTreeSet<Vec<String>>,
+    /// The names that a module imports or exports, each with the path that it stands for.
+    aliases: BTreeMap<Vec<String>, Vec<String>>,
     references: Vec<Reference>,
     hidden: Vec<PathBuf>,
 }
@@ -72,16 +88,15 @@ impl Scan {
                     self.submodule(module, &name.to_string(), body)?;
                     rest = after;
                 }
-                _ if is(token, "use") && module.names.is_empty() => {
+                _ if is(token, "use") => {
                     let end = after.iter().position(|token| is(token, ";")).unwrap_or(after.len());
                     let imported = paths(&after[..end]).into_iter().filter_map(|path| {
-                        let first = path.iter().find(|segment| !["crate", "self"].contains(&segment.as_str()))?;
-                        Some((path.last()?.clone(), first.clone()))
+                        Some(([&module.names[..], path.last_chunk::<1>()?].concat(), module.absolute(&path)))
                     });
-                    self.root_names.extend(imported);
+                    self.aliases.extend(imported);
                 }
                 (_, [colon, ..]) if is(colon, ":") && (is(token, "crate") || is(token, "super")) => {
-                    rest = self.reference(module, is(token, "crate"), after);
+                    rest = self.reference(module, token, after);
                 }
                 _ => {}
             }
@@ -90,10 +105,8 @@ impl Scan {
     }
 
     fn submodule(&mut self, parent: &Module, name: &str, body: &TokenTree) -> Result<()> {
-        if parent.names.is_empty() {
-            self.modules.insert(name.to_owned());
-        }
         let names = [&parent.names[..], &[name.to_owned()]].concat();
+        self.modules.insert(names.clone());
         let folder = parent.folder.join(name);
         if let TokenTree::Group(inline) = body {
             return self.tokens(&Module { names, file: parent.file.clone(), folder }, inline.stream());
@@ -102,33 +115,47 @@ impl Scan {
         self.file(&Module { names, file, folder })
     }
 
-    /// Notes the path whose `crate` or first `super` comes before `rest`, and returns the tokens that it has not used.
-    fn reference<'t>(&mut self, module: &Module, from_root: bool, mut rest: &'t [TokenTree]) -> &'t [TokenTree] {
-        let mut levels_up = 1;
-        while let [_, _, next, after @ ..] = rest
-            && is(next, "super")
+    /// Notes the paths that begin with `first` and go on in `rest`, and returns the tokens that it has not used.
+    fn reference<'t>(&mut self, module: &Module, first: &TokenTree, mut rest: &'t [TokenTree]) -> &'t [TokenTree] {
+        let mut tree = vec![first.clone()];
+        while let [left, right, next @ (TokenTree::Ident(_) | TokenTree::Group(_)), after @ ..] = rest
+            && is(left, ":")
+            && is(right, ":")
         {
-            (levels_up, rest) = (levels_up + 1, after);
+            tree.push(next.clone());
+            rest = after;
         }
-        if let (Some(from), Some(next)) = (module.names.first(), rest.get(2))
-            && (from_root || levels_up == module.names.len())
-        {
-            let names = paths(std::slice::from_ref(next)).into_iter().filter_map(|path| path.into_iter().next());
-            self.references.extend(names.map(|name| Reference { from: from.clone(), name, file: module.file.clone() }));
+        for path in paths(&tree) {
+            let (from, file) = (module.names.clone(), module.file.clone());
+            self.references.push(Reference { from, path: module.absolute(&path), file });
         }
         rest
     }
 
     fn imports(&self) -> Imports {
         let mut imports = Imports::new();
-        for Reference { from, name, file } in &self.references {
-            let to = if self.modules.contains(name) { name } else { self.root_names.get(name).unwrap_or(name) };
-            if to != from && self.modules.contains(to) {
-                let evidence = format!("{name} in {}", file.display());
-                imports.entry(from.clone()).or_default().entry(to.clone()).or_insert(evidence);
+        for Reference { from, path, file } in &self.references {
+            if let Some([from, to]) = self.siblings(from, path) {
+                let evidence = format!("{} in {}", path.last().map_or("", String::as_str), file.display());
+                imports.entry(from).or_default().entry(to).or_insert(evidence);
             }
         }
         imports
+    }
+
+    /// The two modules with one parent that `from` and `path` lie in. A module's own parent is no sibling.
+    fn siblings(&self, from: &[String], path: &[String]) -> Option<[String; 2]> {
+        let mut path = path;
+        // An alias may stand for another. The bound ends a chain that leads back to itself.
+        for _ in 0..=self.aliases.len() {
+            let depth = from.iter().zip(path).take_while(|(a, b)| a == b).count();
+            let (own, other) = (from.get(..=depth)?, path.get(..=depth)?);
+            if self.modules.contains(other) {
+                return Some([own, other].map(|names| names.join("::")));
+            }
+            path = self.aliases.get(other)?;
+        }
+        None
     }
 }
 
@@ -243,6 +270,13 @@ mod tests {
             let found = with_b(text);
             assert!(found.len() == 1 && found[0].contains(&format!("circle: {modules}\n")), "{text}: {found:?}");
         }
+    }
+
+    #[test]
+    fn a_circle_is_found_among_inner_modules_but_not_with_their_parent() {
+        let text = "use self::x::One; mod x { use super::y::Two; } mod y { use super::One; }";
+        assert!(with_b(text)[0].contains("circle: b::x, b::y\n"));
+        assert_eq!(with_b("use self::x::One; struct Two; mod x { use super::Two; }"), [""; 0]);
     }
 
     #[test]

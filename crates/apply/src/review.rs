@@ -60,10 +60,10 @@ impl Cluster {
             || request.settings.dry_run != DryRun::None
             || request.prune.as_ref().is_some_and(|it| !it.is_plain())
         {
-            let message = "only an apply can be reviewed that is no dry run, and whose prune spares nothing";
+            let message = "a review needs a client-side or server-side apply, without a dry run and without exceptions to its prune";
             return Err(Error::new(ErrorKind::Input, message));
         }
-        // Before the clone, after which they could no longer be packed.
+        // Pack the manifests before the request is cloned, since shared ones cannot be packed.
         request.manifests.pack();
         let (plan, cluster) = futures::try_join!(self.plan(request.clone().for_review()), self.identity())?;
         let report = self.execute(plan, on_event).await;

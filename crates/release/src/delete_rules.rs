@@ -56,7 +56,7 @@ fn for_hooks(occasion: Occasion, owner: Owner) -> Gate {
 fn was_an_object(owner: &Owner, &Candidate { id, live, manifest, .. }: &Candidate<'_>) -> Option<Reason> {
     // A Job or Pod has to be new in order to run.
     let runs = matches!(id.group_kind(), ("batch", "Job") | ("", "Pod"));
-    // Its marks tell, unless the chart itself puts them on the hook.
+    // The release's marks show that it was an ordinary object, unless the chart itself puts them on the hook.
     let (live, is_marked) = (live?, |object: &Value| owner.has_marked(&object["metadata"]));
     (!runs && is_marked(live) && !(is_hook(live) && is_marked(manifest))).then(|| Why::BecameHook.reason())
 }

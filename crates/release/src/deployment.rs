@@ -13,9 +13,10 @@ use crate::deploy;
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::Event;
 use crate::id::{Driver, ReleaseId};
-use crate::options::{Definitions, Reuse, Rollout, ShownSecrets, Spec};
+use crate::options::{Definitions, Reuse, Rollout};
 use crate::record::Record;
 use crate::sharing::Sharing;
+use crate::spec::{ShownSecrets, Spec};
 
 macro_rules! spec_setters {
     ($($(#[$doc:meta])* $field:ident: $kind:ty,)*) => {$(

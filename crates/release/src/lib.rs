@@ -81,6 +81,7 @@ mod sharing;
 // The public front.
 mod deployment;
 
+mod spec;
 mod staged;
 
 mod prepared;

@@ -43,7 +43,7 @@ pub(crate) async fn make(engine: Engine, release: &ReleaseId, operation: Operati
     let (Operation::Install(asked) | Operation::Upgrade(asked)) = operation else {
         return Err(refusal("only an install or an upgrade can be reviewed"));
     };
-    // The dry run that is made of it below would pass this check.
+    // Check the options as given, since hiding Secrets is allowed in the dry run that is made of them below.
     asked.check_hiding()?;
     if asked.spec.rollout.is_dry_run() {
         return Err(refusal("a dry run cannot be planned: planning writes nothing in any case"));

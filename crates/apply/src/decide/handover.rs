@@ -34,6 +34,23 @@ pub(super) fn before_apply(
     handover.managed_fields()
 }
 
+impl ServerSideWrite {
+    /// The managed fields once those of earlier client-side applies are this manager's; `None` if there are none.
+    pub(crate) fn adopted(&self, desired: &Value, object: &Value) -> Option<Value> {
+        let predecessors = self.predecessors_in(object);
+        if predecessors.is_empty() {
+            return None;
+        }
+        let names: Vec<_> = predecessors.iter().map(String::as_str).collect();
+        let entries = rk_merge::adopt(object, &names, &self.manager).ok()??;
+        let mut object = object.clone();
+        json::set_managed_fields(&mut object, entries.clone());
+        let mut handover = Handover::new(&self.schema, &object, &self.manager).ok()?;
+        protect(self, &mut handover, desired, &object);
+        handover.managed_fields().or(Some(entries))
+    }
+}
+
 /// Defaults and hand edits give way to the manifest's choice. Another applier's field does so only by force.
 fn take_displaced(
     handover: &mut Handover<'_>,
@@ -103,7 +120,7 @@ fn secret_key(key: &str) -> [Path; 2] {
 }
 
 /// Keeps the apply from removing what the manifest did not mean to.
-pub(super) fn protect(write: &ServerSideWrite, handover: &mut Handover<'_>, desired: &Value, live: &Value) {
+fn protect(write: &ServerSideWrite, handover: &mut Handover<'_>, desired: &Value, live: &Value) {
     if write.keeps_replicas {
         handover.release(&Path::default().key("spec").key("replicas"));
     }

@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 
 use rk_client::api::{Fault, FieldConflict};
-use rk_merge::{FieldPath, Handover, ManagedFields, ManagerEntry, Operation, ServerSide};
+use rk_merge::{FieldPath, ManagedFields, ManagerEntry, Operation, ServerSide};
 use rk_schemas::Schema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::handover;
 use crate::strategy::{CLIENT_SIDE_MANAGER, KUBECTL_MANAGER, ROLLBACK_MANAGER};
 use crate::{Strategy, json, last_applied};
 
@@ -103,21 +102,6 @@ impl ServerSideWrite {
         let annotation = FieldPath::through(last_applied::PATH);
         let is_saved = managed.owners_of(&annotation).any(|owner| owner.operation() == Operation::Apply);
         (!is_saved).then_some(text)
-    }
-
-    /// The managed fields once those of earlier client-side applies are this manager's; `None` if there are none.
-    pub(crate) fn adopted(&self, desired: &Value, object: &Value) -> Option<Value> {
-        let predecessors = self.predecessors_in(object);
-        if predecessors.is_empty() {
-            return None;
-        }
-        let names: Vec<_> = predecessors.iter().map(String::as_str).collect();
-        let entries = rk_merge::adopt(object, &names, &self.manager).ok()??;
-        let mut object = object.clone();
-        json::set_managed_fields(&mut object, entries.clone());
-        let mut handover = Handover::new(&self.schema, &object, &self.manager).ok()?;
-        handover::protect(self, &mut handover, desired, &object);
-        handover.managed_fields().or(Some(entries))
     }
 
     /// A client-side apply is known by its annotation, which an object that outgrew it has lost.

@@ -88,7 +88,7 @@ pub(crate) fn compare(reviewed: &Expected, fresh: &Expected, live: &Live, manage
             match now.get(&removal.path).unwrap_or(&Value::Null) {
                 value if *value == removal.after => {}
                 value if *value == removal.before => telling.no_longer_removed(removal),
-                // The default that has taken its place.
+                // A prediction does not know the server's default, which has taken the removed value's place.
                 _ if reviewed.is_predicted && !telling.is_anothers(&removal.path, manager) => {}
                 value => telling.changed(removal, value),
             }

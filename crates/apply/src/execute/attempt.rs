@@ -5,37 +5,22 @@ use std::time::{Duration, Instant};
 
 use rk_client::api::{Api, Fault, backoff};
 
-use super::arrivals::Arrivals;
-use super::outcome::{begun, succeeded};
+use super::executor::Executor;
+use super::outcome::begun;
 use super::staleness::{cannot_change, is_stale, may_have_been_stored};
 use super::succession;
-use super::writer::{Try, Writer, Written};
+use super::writer::{Try, Written};
 use crate::approval::Fate;
 use crate::decide::{Action, Decision};
 use crate::observe;
 use crate::plan::{Open, State};
-use crate::planner::Planner;
-use crate::request::Settings;
-use crate::strategy::Verb;
 use crate::target::Found;
-use crate::{Diagnostic, Entry, Error, ErrorKind, Interrupt, Manifest, Outcome, Step, drift, rejection};
+use crate::{Diagnostic, Entry, Error, ErrorKind, Manifest, Outcome, Step, drift, rejection};
 
 /// Parallel creates under one quota collide often, so this is well above kubectl's six.
 const ATTEMPTS: u32 = 12;
 const WHILE_A_CRD_SETTLES: Duration = Duration::from_millis(40);
 const NOT_SHOWN: &str = "it appeared after the plan was made, so it was not deleted: look at it, and run this again";
-
-/// Carries out steps in one way: for real, or as a dry run.
-#[derive(Clone)]
-pub(super) struct Executor {
-    /// For the writes. The planner reads through its own.
-    pub(super) api: Api,
-    pub(super) planner: Planner,
-    pub(super) writer: Arc<dyn Writer>,
-    pub(super) arrivals: Arc<Arrivals>,
-    pub(super) settings: Arc<Settings>,
-    pub(super) interrupt: Interrupt,
-}
 
 /// Whether a step goes by the plan's decision.
 #[derive(Clone, Copy, PartialEq)]
@@ -82,10 +67,6 @@ impl Executor {
             decision.keep(None);
         }
         Ok(decision)
-    }
-
-    pub(super) fn deletes(&self) -> bool {
-        self.planner.policy.strategy.verb == Verb::Delete
     }
 
     /// The entry of a step that has nothing to send.
@@ -198,18 +179,6 @@ impl Executor {
             return Ok(None);
         }
         self.vetted(self.planner.decide(&target, &found).await?).await.map(Some)
-    }
-
-    pub(super) fn succeeded(&self, decision: &Decision, before: &Found, written: Written) -> Entry {
-        let policy = &self.planner.policy;
-        let is_apply = matches!(policy.strategy.verb, Verb::ClientSide | Verb::ThreeWay | Verb::ServerSide);
-        let mut entry = succeeded(policy, decision, before, written);
-        // A guarded run's caller deals with it.
-        if is_apply && !self.settings.guarded && entry.is_being_deleted() {
-            let warning = format!("Detected changes to resource {} which is currently being deleted.", entry.id.name());
-            entry.warnings.push(Diagnostic::new(warning));
-        }
-        entry
     }
 }
 

@@ -3,7 +3,8 @@
 use rk_client::api::Live;
 use tokio::task::JoinSet;
 
-use super::attempt::{Executor, Freshness};
+use super::attempt::Freshness;
+use super::executor::Executor;
 use super::log::Ahead;
 use super::order::Turn;
 use super::{departure, order};

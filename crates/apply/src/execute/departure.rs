@@ -5,7 +5,7 @@ use std::time::Duration;
 use rk_client::api::Live;
 use serde_json::Value;
 
-use super::attempt::Executor;
+use super::executor::Executor;
 use super::order::{Turn, may_be_an_operators};
 use crate::report::Sink;
 use crate::{Diagnostic, Error, ErrorKind, Event, Intent, Step, crd, json, wait};

@@ -2,7 +2,7 @@
 
 use rk_client::api::Fault;
 
-use super::attempt::Executor;
+use super::executor::Executor;
 use super::outcome::begun;
 use super::staleness::may_have_been_stored;
 use super::writer::{Setback, Try, Written};

@@ -10,6 +10,7 @@ mod batch;
 mod commit;
 mod departure;
 mod dry_run;
+mod executor;
 mod force;
 mod growth;
 mod log;

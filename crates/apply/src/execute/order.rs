@@ -15,8 +15,7 @@ use crate::{ObjectId, json};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
-    /// Namespaces and CRDs.
-    Foundation,
+    NamespacesAndCrds,
     /// What decides how later objects are admitted or defaulted: quotas, limit ranges, default classes.
     Rules,
     /// Accounts, roles, bindings, configuration, Services and storage.
@@ -119,9 +118,9 @@ impl<'s> Stretches<'s> {
         }
 
         let first_need = match rank {
-            Rank::Foundation if earlier_entry.is_some() => None,
-            Rank::Foundation if id.is_namespace() => self.first_in_namespace.get(id.name()).copied(),
-            Rank::Foundation => self.first_of_kind.get(&defined_kind(step.manifest().value())).copied(),
+            Rank::NamespacesAndCrds if earlier_entry.is_some() => None,
+            Rank::NamespacesAndCrds if id.is_namespace() => self.first_in_namespace.get(id.name()).copied(),
+            Rank::NamespacesAndCrds => self.first_of_kind.get(&defined_kind(step.manifest().value())).copied(),
             _ => None,
         };
         let stretch = first_need.unwrap_or(self.current);
@@ -154,7 +153,7 @@ fn rank(step: &Step) -> Rank {
     match step.id().group_kind() {
         // The labels of a namespace that exists decide which Pods it admits.
         ("", "Namespace") if step.intent() == Intent::Update => Rank::Rules,
-        _ if step.id().is_namespace() || step.id().is_crd() => Rank::Foundation,
+        _ if step.id().is_namespace() || step.id().is_crd() => Rank::NamespacesAndCrds,
         ("", "ResourceQuota" | "LimitRange") => Rank::Rules,
         (_, "StorageClass" | "IngressClass" | "PriorityClass") if is_default_class(&object()) => Rank::Rules,
         // The control plane deletes a token whose account does not exist.
@@ -188,5 +187,57 @@ fn governs(rule: &Step, (namespace, resource): (Option<&str>, &str)) -> bool {
         "StorageClass" => resource == "persistentvolumeclaims",
         "IngressClass" => resource == "ingresses",
         _ => namespace == rule.id().namespace() && (consumes || is_counted()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::Manifest;
+    use crate::plan::Open;
+
+    /// Each object is `API-VERSION KIND NAME`. Those of a namespaced kind are in `shop`.
+    fn steps(objects: &[&str]) -> Vec<Step> {
+        let step = |object: &&str| {
+            let [api_version, kind, name] = object.split(' ').collect::<Vec<_>>()[..] else { panic!("{object}") };
+            let value = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}});
+            let is_namespaced = kind != "Namespace" && kind != "ValidatingWebhookConfiguration";
+            let id = ObjectId::new(api_version, kind, is_namespaced.then_some("shop"), name);
+            Step::open(&id, &Manifest::from_value(value).unwrap(), Open::Later { may_recreate: false })
+        };
+        objects.iter().map(step).collect()
+    }
+
+    fn positions(turns: Vec<Turn>) -> Vec<Vec<usize>> {
+        turns.into_iter().map(|turn| turn.positions).collect()
+    }
+
+    const WEBHOOK: &str = "admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration check";
+
+    #[test]
+    fn what_a_workload_needs_is_written_before_it() {
+        let steps = steps(&["apps/v1 Deployment a", "v1 Secret a", "v1 Service a", "v1 Namespace shop"]);
+        assert_eq!(positions(turns(&steps)), [vec![3], vec![1, 2], vec![0]]);
+    }
+
+    #[test]
+    fn only_a_namespace_moves_ahead_of_a_webhook() {
+        let steps = steps(&["apps/v1 Deployment a", WEBHOOK, "v1 Secret a", "v1 Namespace shop"]);
+        assert_eq!(positions(turns(&steps)), [[3], [0], [1], [2]]);
+    }
+
+    #[test]
+    fn two_manifests_of_one_object_are_never_written_side_by_side() {
+        let steps = steps(&["v1 Secret a", "v1 Secret b", "v1 Secret a"]);
+        assert_eq!(positions(turns(&steps)), [vec![0, 1], vec![2]]);
+    }
+
+    #[test]
+    fn a_webhook_is_deleted_first_and_an_operator_outlives_its_custom_resources() {
+        let objects =
+            ["v1 Namespace shop", "v1 ServiceAccount a", "apps/v1 Deployment a", "example.org/v1 Widget a", WEBHOOK];
+        assert_eq!(positions(turns_for_deletion(&steps(&objects), false)), [[4], [3], [2], [1], [0]]);
     }
 }

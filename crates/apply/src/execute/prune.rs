@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::attempt::Executor;
 use super::batch;
+use super::executor::Executor;
 use super::log::Log;
 use crate::observe::Members;
 use crate::plan::Pruning;

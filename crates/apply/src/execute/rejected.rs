@@ -4,7 +4,7 @@ use futures::FutureExt;
 use rk_client::api::{Fault, Live};
 use rk_core::{Hint, Remedy, hint};
 
-use super::attempt::Executor;
+use super::executor::Executor;
 use crate::decide::Decision;
 use crate::observe;
 use crate::strategy::{Verb, Volumes};

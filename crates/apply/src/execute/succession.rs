@@ -7,7 +7,7 @@ use futures::future::BoxFuture;
 use rk_client::api::{Address, Api, Fault, Live};
 use serde_json::json;
 
-use super::attempt::Executor;
+use super::executor::Executor;
 use super::outcome::begun;
 use super::recreate;
 use super::retry::{Failure, until_final};

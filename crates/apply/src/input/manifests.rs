@@ -9,10 +9,8 @@ use rk_yaml::{Bound, Document, Origins};
 
 use super::manifest::Content;
 use super::origin::{Origin, place_of};
-use super::room::Room;
+use super::room::{Room, SPLIT_IT};
 use super::{InputError, Manifest, Selector, check, lists, repeats, secrecy};
-
-pub(super) const SPLIT_IT: &str = "split it into several files";
 
 /// Objects in input order, with Lists flattened.
 ///

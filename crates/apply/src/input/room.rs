@@ -2,8 +2,9 @@
 
 use rk_yaml::{Document, MAX_DOCUMENT_BYTES, MAX_MEMORY_BYTES};
 
-use super::manifests::SPLIT_IT;
 use super::{InputError, lists};
+
+pub(super) const SPLIT_IT: &str = "split it into several files";
 
 #[derive(Default)]
 pub(super) struct Room {

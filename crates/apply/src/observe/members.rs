@@ -164,7 +164,7 @@ impl Observer {
         for (Filter { resource, .. }, list) in filters.iter().zip(lists) {
             match list {
                 Ok(list) => members.live.extend(list.items),
-                // They would only have been named as kept.
+                // A confined prune deletes no cluster-scoped object, so it can do without their list.
                 Err(_) if set.is_confined() && !resource.namespaced => {}
                 Err(fault) => members.note_unlisted(&kind_name(&resource.group, &resource.kind), &fault),
             }

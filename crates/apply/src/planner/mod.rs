@@ -30,7 +30,7 @@ impl Cluster {
     /// It fails if the request as a whole cannot work. A failure of one object is part of the plan.
     pub async fn plan(&self, request: Request) -> Result<Plan, Error> {
         let Some(approval) = request.approval.clone() else { return plan(self, request).boxed().await };
-        // On another cluster, that is the cause of whatever else fails.
+        // The wrong cluster explains any failure of the plan, so its error comes first.
         let (identity, plan) = futures::join!(self.confirm_identity(&approval), plan(self, request).boxed());
         identity.and(plan)
     }
@@ -38,7 +38,7 @@ impl Cluster {
 
 async fn plan(cluster: &Cluster, mut request: Request) -> Result<Plan, Error> {
     request.check()?;
-    // Before the packing, which leaves those alone that this holds.
+    // `Incoming` comes first, since `pack` leaves the manifests that it holds, such as CRDs, as trees.
     let incoming = Arc::new(Incoming::of(&request.manifests));
     // Manifests from Lists and from other programs are still trees, which take eight times the room.
     request.manifests.pack();

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::builtin::wanted_replicas;
 use super::pods::pod_trouble;
-use super::stuck::new_replica_set;
+use super::replica_sets::new_replica_set;
 use super::verdict::{Checked, NOT_SEEN, Readiness, condition, group_kind, require};
 use crate::json;
 

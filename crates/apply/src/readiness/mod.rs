@@ -11,6 +11,7 @@ mod legacy;
 mod path;
 mod pods;
 mod promise;
+mod replica_sets;
 mod rule;
 mod stuck;
 mod until;

@@ -7,11 +7,11 @@ use k8s_openapi::api::core::v1::{ContainerStatus, PodStatus};
 use serde_json::Value;
 
 use super::pods::{container_trouble, containers, is_in_crash_loop, waiting_reason};
+use super::replica_sets::{HASH_LABEL, new_replica_set};
 use super::verdict::{is_behind, status};
 use super::waiting::Waiting;
 use crate::json;
 
-const HASH_LABEL: &str = "pod-template-hash";
 /// A registry that answers like this may answer better the next time.
 const PASSING: [&str; 8] = [
     "timeout",
@@ -44,21 +44,6 @@ fn snag(container: &ContainerStatus) -> Option<Snag> {
 
 pub(crate) fn is_suspect(pod: &Value) -> bool {
     status::<PodStatus>(pod).is_ok_and(|status| containers(&status).any(|container| snag(container).is_some()))
-}
-
-/// The ReplicaSet that has the Deployment's template.
-pub(super) fn new_replica_set<'v>(deployment: &Value, replica_sets: &'v [Value]) -> Option<&'v Value> {
-    let template = |object: &Value| {
-        let mut template = object["spec"]["template"].clone();
-        json::remove(&mut template, &["metadata", "labels", HASH_LABEL]);
-        template
-    };
-    let is_owned = |set: &&Value| {
-        json::items(set, &["metadata", "ownerReferences"]).iter().any(|it| it["uid"] == deployment["metadata"]["uid"])
-    };
-    let wanted = template(deployment);
-    let matching = replica_sets.iter().filter(is_owned).filter(|set| template(set) == wanted);
-    matching.min_by_key(|set| json::text(set, &["metadata", "creationTimestamp"]))
 }
 
 /// Whether the Pod is of the workload's latest template. An old one may be broken, and the rollout its cure.

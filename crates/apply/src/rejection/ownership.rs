@@ -34,7 +34,7 @@ pub(crate) fn conflicts(decision: &Decision, schema: &Schema, fault: &Fault) -> 
             let value = shown(id, field, place.as_ref().and_then(|place| place.find(object)));
             (place, value)
         });
-        // It is stored under another name.
+        // A Secret's `stringData` is stored as `data`, so the live value cannot be found by this path.
         let is = if field.starts_with(".stringData.") && id.is_secret() { MASK.into() } else { is };
         let when = owner.time().map(|time| format!(" at {time}")).unwrap_or_default();
         let message =

@@ -6,7 +6,6 @@ use bstr::ByteSlice;
 use rk_template::{Element, Error, List, Map, Str, Type, Value};
 
 use super::formats;
-use super::objects::like;
 use crate::chart::base_name;
 use crate::pattern::Pattern;
 
@@ -29,6 +28,11 @@ fn glob(files: &Map, pattern: &[u8]) -> Map {
     let pattern = Pattern::glob(&pattern.to_str_lossy());
     let matching = files.iter().filter(|(name, _)| pattern.as_ref().is_none_or(|it| it.matches(&name.to_str_lossy())));
     like(files, &Map::of(Element::Bytes, matching))
+}
+
+/// `map` under the type of `model`.
+pub(super) fn like(model: &Map, map: &Map) -> Map {
+    model.named_type().map_or_else(|| map.clone(), |named| map.named(named))
 }
 
 fn lines(files: &Map, name: &[u8]) -> List {

@@ -4,7 +4,8 @@ use rk_template::{Element, Error, Map, Numbers, Renderer, Str, Type, Value};
 use serde_json::Value as Json;
 
 use super::failure::unknown;
-use super::{files, formats};
+use super::files::{self, like};
+use super::formats;
 use crate::resolve::Member;
 use crate::{Chart, Dependency, Maintainer};
 
@@ -41,11 +42,6 @@ impl Types {
             move || Map::of(Element::Bytes, files.iter().map(|file| (file.name(), Value::Bytes(file.data().into()))));
         Map::lazy(Element::Bytes, copy).named(&self.files).into()
     }
-}
-
-/// `map` under the type of `model`.
-pub(super) fn like(model: &Map, map: &Map) -> Map {
-    model.named_type().map_or_else(|| map.clone(), |named| map.named(named))
 }
 
 fn follow(renderer: &mut Renderer, values: &Map, path: &[u8]) -> Option<Value> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use rk_apply::ConnectOptions;
 
-use super::settings::variable;
+use super::conventions::variable;
 use crate::flags::values::boolean;
 
 const BURST: u32 = 100;

@@ -8,7 +8,8 @@ use clap::Args;
 use rk_chart::{Explanation, Origin, Place, Release, Render, Setting};
 use serde_json::Value as Json;
 
-use super::settings::{Settings, switches};
+use super::conventions::switches;
+use super::settings::Settings;
 use super::source::Source;
 use super::target::Target;
 use super::values::ValueFlags;

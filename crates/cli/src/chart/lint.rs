@@ -7,8 +7,9 @@ use anyhow::{Result, bail};
 use clap::Args;
 use rk_chart::{Capabilities, Lint as Rules, LintReport, Severity};
 
+use super::conventions::switches;
 use super::report;
-use super::settings::{Settings, switches};
+use super::settings::Settings;
 use super::values::ValueFlags;
 use crate::terminal::{self, RED, YELLOW, for_output};
 

@@ -1,9 +1,14 @@
 //! `rk chart`: Helm's commands. They have a parser of their own, since Helm's flags are not kubectl's.
 
+mod access;
+mod client;
 mod cluster;
+mod conventions;
 mod create;
 mod explain;
+mod installed_plugins;
 mod lint;
+mod locations;
 mod package;
 mod plugin;
 mod post_renderer;
@@ -19,6 +24,7 @@ mod target;
 mod template;
 mod usage;
 mod values;
+mod variables;
 mod version;
 
 use std::ffi::OsString;

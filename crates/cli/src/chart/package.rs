@@ -8,9 +8,11 @@ use clap::Args;
 use rk_chart::Chart;
 use rk_repository::{Dependencies, Signer};
 
+use super::access::AccessFlags;
+use super::client::quiet_client;
+use super::conventions::switches;
 use super::report;
-use super::repository::{AccessFlags, quiet_client};
-use super::settings::{Settings, switches};
+use super::settings::Settings;
 use super::signing::SigningFlags;
 use crate::diagnostic::Diagnostic;
 use crate::terminal;

@@ -9,7 +9,7 @@ use rk_release::Deployment;
 use rk_repository::{Plugin, PluginKind};
 use rk_yaml::Bound;
 
-use super::plugin;
+use super::installed_plugins;
 use super::settings::Settings;
 
 #[derive(Args)]
@@ -46,11 +46,11 @@ impl PostRendererFlags {
 }
 
 fn find_plugin(name: &str, settings: &Settings) -> Result<Option<Plugin>> {
-    let plugins = plugin::installed(settings);
+    let plugins = installed_plugins::installed(settings);
     if plugins.named(name)?.is_none_or(|plugin| plugin.kind() != PluginKind::PostRenderer) {
         return Ok(None);
     }
-    Ok(plugin::equipped(plugins, settings).named(name)?.cloned())
+    Ok(installed_plugins::equipped(plugins, settings).named(name)?.cloned())
 }
 
 impl Program {

@@ -4,7 +4,6 @@ use std::fmt;
 
 use rk_chart::{ErrorKind, Warning};
 
-use super::repository::explained;
 use crate::diagnostic::Diagnostic;
 
 /// A failure with the words that Helm puts before it, such as `UPGRADE FAILED`.
@@ -66,4 +65,19 @@ pub(super) fn values(findings: &[Warning], strict: bool) -> bool {
         if strict { Diagnostic::error_of(finding) } else { Diagnostic::warning_of(finding) }.print();
     }
     !strict || findings.is_empty()
+}
+
+/// An error of the repository library, with the flag that would help.
+pub(super) fn explained(error: &rk_repository::Error) -> Diagnostic {
+    use rk_repository::ErrorKind;
+    let hint = match error.kind() {
+        ErrorKind::Keyring => Some("--keyring names a file of keys, such as `gpg --export` writes"),
+        ErrorKind::SigningKey => {
+            Some("--key and --keyring name one key of a file that `gpg --export-secret-keys` wrote")
+        }
+        ErrorKind::Unsigned => Some("if you trust the source, use --verify=false to skip verification"),
+        ErrorKind::UnknownScheme => Some("a plugin can serve this scheme; see `rk chart plugin install`"),
+        _ => None,
+    };
+    Diagnostic::error_of(&error.diagnostic()).hints(hint)
 }

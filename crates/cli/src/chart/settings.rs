@@ -1,13 +1,14 @@
 //! Helm's global flags, and the `HELM_*` variables behind them.
 
 use anyhow::Result;
-use clap::{ArgAction, Args};
+use clap::Args;
 use rk_apply::{Cluster, ConnectOptions};
 
 use super::cluster::ClusterFlags;
-use super::repository::LocationFlags;
+use super::conventions::variable;
+use super::locations::LocationFlags;
 use crate::diagnostic::Diagnostic;
-use crate::flags::values::{Switch, boolean};
+use crate::flags::values::boolean;
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Global options")]
@@ -71,13 +72,4 @@ impl Settings {
             "default".to_owned()
         })
     }
-}
-
-/// Makes a flag take `--flag`, `--flag=true` and `--flag=false`, as all of Helm's do.
-pub(super) fn switches(flag: clap::Arg) -> clap::Arg {
-    if matches!(flag.get_action(), ArgAction::SetTrue) { flag.switch(false).required(false) } else { flag }
-}
-
-pub(super) fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok()
 }

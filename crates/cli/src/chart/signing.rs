@@ -8,7 +8,7 @@ use clap::Args;
 use rk_repository::{Keyring, Signer, Verification};
 use rk_yaml::Bound;
 
-use super::settings::switches;
+use super::conventions::switches;
 use crate::diagnostic::Diagnostic;
 use crate::terminal::{harmless, print_line};
 

@@ -7,9 +7,12 @@ use clap::Args;
 use rk_chart::Chart;
 use rk_repository::{Access, ErrorKind, LoadError, LoadWarning, Loader, Wanted};
 
+use super::access::AccessFlags;
+use super::client::client;
+use super::conventions::switches;
 use super::report;
-use super::repository::{AccessFlags, client, explained};
-use super::settings::{Settings, switches};
+use super::report::explained;
+use super::settings::Settings;
 use super::signing::VerifyFlags;
 use crate::diagnostic::Diagnostic;
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use rk_chart::Capabilities;
 
-use super::settings::switches;
+use super::conventions::switches;
 
 #[derive(Args)]
 #[command(mut_args = switches)]

@@ -9,10 +9,11 @@ use rk_apply::DryRun;
 use rk_chart::{Chart, Release, Render, Rendered, Selection, Values};
 use rk_release::{Action, Definitions, Deployment, Rollout};
 
+use super::conventions::switches;
 use super::post_renderer::PostRendererFlags;
 use super::release::Session;
 use super::report;
-use super::settings::{Settings, switches};
+use super::settings::Settings;
 use super::source::Source;
 use super::target::Target;
 use super::values::ValueFlags;

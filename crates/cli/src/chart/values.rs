@@ -9,8 +9,9 @@ use rk_chart::{Set, Values};
 use rk_repository::{Access, Plugins};
 use rk_yaml::Bound;
 
-use super::plugin;
-use super::settings::{Settings, variable};
+use super::conventions::variable;
+use super::installed_plugins;
+use super::settings::Settings;
 use crate::sources::is_url;
 
 #[derive(Args)]
@@ -53,7 +54,7 @@ impl ValueFlags {
     }
 
     pub(super) fn read(&self, settings: &Settings) -> Result<Values> {
-        let plugins = LazyCell::new(|| plugin::runnable(settings));
+        let plugins = LazyCell::new(|| installed_plugins::runnable(settings));
         let read = |name: &str| if is_for_plugin(name) { get(name, &plugins) } else { read(name) };
         let mut values = Values::new();
         for file in self.values.iter().filter(|file| !file.is_empty()) {

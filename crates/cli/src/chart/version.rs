@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow};
 use clap::Args;
 use rk_template::{Engine, Map};
 
-use super::settings::switches;
+use super::conventions::switches;
 use crate::terminal;
 
 #[derive(Args)]

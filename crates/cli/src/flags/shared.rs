@@ -60,8 +60,10 @@ pub(crate) struct Validating {
 }
 
 impl Validating {
-    pub(crate) fn configure(&self, request: Request, strategy: Strategy) -> Request {
-        let strategy = self.field_manager.iter().fold(strategy, |strategy, manager| strategy.field_manager(manager));
+    pub(crate) fn configure(&self, request: Request, mut strategy: Strategy) -> Request {
+        if let Some(manager) = &self.field_manager {
+            strategy = strategy.field_manager(manager);
+        }
         request.strategy(strategy).validation(self.validate)
     }
 }

@@ -5,7 +5,13 @@ use std::borrow::Cow;
 use rk_yaml::Plain;
 use serde_json::Value;
 
-use super::twins::Twin;
+/// A scalar's place among those that [share its value](super::twins).
+#[derive(Clone, Copy, Default)]
+pub(super) struct Twin {
+    /// The same for all twins within an object, and 0 for a scalar that has none.
+    pub(super) group: u32,
+    pub(super) edited: bool,
+}
 
 #[derive(Clone)]
 pub(crate) struct Scalar {

@@ -6,15 +6,9 @@
 
 use std::collections::HashMap;
 
+use super::scalar::Twin;
 use super::{Content, Node, Scalar};
 use crate::origin::Origin;
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Twin {
-    /// The same for all twins within an object, and 0 for a scalar that has none.
-    group: u32,
-    edited: bool,
-}
 
 impl Node {
     /// Makes it a twin of the other scalars of `group`.

@@ -4,8 +4,8 @@ use rk_schemas::Node;
 use serde_json::Value;
 
 use super::FieldSet;
-use super::field_path::Step;
 use super::parts;
+use super::step::Step;
 use crate::stored::{self, child};
 
 /// The order of a list's items is no field, and does not show here.

@@ -6,9 +6,9 @@ use rk_schemas::{Node, Schema, Shape};
 use serde_json::Value;
 
 use super::error::limit_depth;
-use super::field_path::Step;
 use super::parts::{self, item_step};
 use super::scope::Scope;
+use super::step::Step;
 use super::{FieldSet, OwnershipError};
 use crate::path::Trail;
 

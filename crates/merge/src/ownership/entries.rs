@@ -6,7 +6,7 @@ use rk_schemas::{Node, Shape};
 use serde_json::{Value, json};
 
 use super::error::limit_depth;
-use super::field_path::Step;
+use super::step::Step;
 use super::{FieldPath, FieldSet, OwnershipError};
 use crate::stored::child;
 

@@ -2,48 +2,9 @@
 
 use std::fmt::{self, Write};
 
-use rk_schemas::Schema;
 use serde_json::Value;
 
-use super::Locator;
-use super::parts::canonical_json;
-use crate::Path;
-
-/// One step of a [`FieldPath`]. JSON is kept as canonical text, so that equal steps are equal strings.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) enum Step {
-    /// A field of a struct, or a key of a map.
-    Field(String),
-    /// The item of a keyed list whose key fields are this JSON object.
-    Key(String),
-    /// The item of a set that is this JSON value.
-    Value(String),
-    /// A position. The format has it, but no server of today writes it.
-    Index(usize),
-}
-
-impl Step {
-    /// Reads a key of FieldsV1.
-    pub(super) fn parse(key: &str) -> Option<Self> {
-        let json = |text| serde_json::from_str::<Value>(text).ok();
-        match key.split_once(':')? {
-            ("f", name) => Some(Self::Field(name.to_owned())),
-            ("k", text) => json(text).filter(Value::is_object).map(|key| Self::Key(canonical_json(key))),
-            ("v", text) => json(text).map(|value| Self::Value(canonical_json(value))),
-            ("i", text) => text.parse().ok().map(Self::Index),
-            _ => None,
-        }
-    }
-
-    pub(super) fn to_key(&self) -> String {
-        match self {
-            Self::Field(name) => format!("f:{name}"),
-            Self::Key(json) => format!("k:{json}"),
-            Self::Value(json) => format!("v:{json}"),
-            Self::Index(index) => format!("i:{index}"),
-        }
-    }
-}
+use super::step::Step;
 
 /// A field as managers own it: list items go by their keys or values, not by position.
 ///
@@ -69,11 +30,6 @@ impl FieldPath {
     /// The path through these fields or map keys, with no list on the way.
     pub fn through<'n>(names: impl IntoIterator<Item = &'n str>) -> Self {
         Self(names.into_iter().map(|name| Step::Field(name.to_owned())).collect())
-    }
-
-    /// Where this field is in `object`, if it is there. An item that leaves out a key has that key's default.
-    pub fn locate(&self, object: &Value, schema: &Schema) -> Option<Path> {
-        Locator::new(object, schema).locate(self)
     }
 }
 

@@ -6,7 +6,7 @@ use std::{fmt, iter};
 use serde_json::{Map, Value};
 
 use super::error::limit_depth;
-use super::field_path::Step;
+use super::step::Step;
 use super::{FieldPath, OwnershipError};
 
 pub(super) static EMPTY: FieldSet = FieldSet { member: false, children: Vec::new() };

@@ -3,8 +3,8 @@
 use rk_schemas::{Node, Schema};
 use serde_json::{Map, Value};
 
-use super::field_path::Step;
 use super::parts::{has_parts, item_step};
+use super::step::Step;
 use super::{FieldSet, ManagedFields, ManagerEntry, Operation, OwnershipError, claim};
 use crate::stored::child;
 use crate::{Path, Segment};

@@ -4,7 +4,8 @@ use rk_schemas::{Node, Schema};
 use serde_json::Value;
 
 use super::changes::Changes;
-use super::parts::{self, canonical_json};
+use super::parts;
+use super::step::canonical_json;
 use super::{FieldSet, claim};
 use crate::stored::child;
 

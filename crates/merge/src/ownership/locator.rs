@@ -6,8 +6,8 @@ use rk_schemas::{Node, Schema};
 use serde_json::Value;
 
 use super::FieldPath;
-use super::field_path::Step;
-use super::parts::{canonical_json, item_step};
+use super::parts::item_step;
+use super::step::{Step, canonical_json};
 use crate::stored::child;
 use crate::{Path, Segment};
 
@@ -72,6 +72,13 @@ impl<'a> Locator<'a> {
     /// The field's value, if it is there.
     pub fn value(&mut self, field: &FieldPath) -> Option<&'a Value> {
         self.locate(field)?.find(self.object)
+    }
+}
+
+impl FieldPath {
+    /// Where this field is in `object`, if it is there. An item that leaves out a key has that key's default.
+    pub fn locate(&self, object: &Value, schema: &Schema) -> Option<Path> {
+        Locator::new(object, schema).locate(self)
     }
 }
 

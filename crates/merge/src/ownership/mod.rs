@@ -23,6 +23,7 @@ mod prune;
 mod scope;
 mod server_side;
 mod simulation;
+mod step;
 mod storage;
 mod verdict;
 mod versions;

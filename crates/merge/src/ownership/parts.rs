@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rk_schemas::{ListType, Node, Shape};
 use serde_json::{Map, Value};
 
-use super::field_path::Step;
+use super::step::{Step, canonical_json};
 
 /// The fields of a struct or map that is not atomic.
 pub(super) fn fields<'v>(node: Node<'_>, value: &'v Value) -> Option<&'v Map<String, Value>> {
@@ -50,26 +50,4 @@ pub(super) fn positions(list: Node<'_>, items: &[Value]) -> BTreeMap<Step, Vec<u
         positions.entry(item_step(list, item)).or_default().push(position);
     }
     positions
-}
-
-/// JSON with sorted keys, in which `1.0` is `1`.
-pub(super) fn canonical_json(mut value: Value) -> String {
-    canonicalize(&mut value);
-    value.to_string()
-}
-
-fn canonicalize(value: &mut Value) {
-    match value {
-        Value::Object(fields) => {
-            fields.sort_keys();
-            fields.values_mut().for_each(canonicalize);
-        }
-        Value::Array(items) => items.iter_mut().for_each(canonicalize),
-        Value::Number(number) if number.is_f64() => {
-            if let Some(whole) = number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < i64::MAX as f64) {
-                *number = (whole as i64).into();
-            }
-        }
-        _ => {}
-    }
 }

@@ -6,7 +6,7 @@ use rk_schemas::Schema;
 use serde_json::Value;
 
 use super::scope::Scope;
-use super::simulation::Simulation;
+use super::simulation::{Apply, Simulation};
 use super::storage::Storage;
 use super::{Conflict, Locator, OwnershipError, Verdict};
 use crate::stored::with_string_data_folded;
@@ -33,29 +33,25 @@ use crate::stored::with_string_data_folded;
 /// ```
 #[derive(Clone, Copy)]
 pub struct ServerSide<'a> {
-    pub(super) schema: &'a Schema,
-    pub(super) manifest: &'a Value,
-    pub(super) manager: &'a str,
-    pub(super) subresource: &'a str,
-    pub(super) force: bool,
+    apply: Apply<'a>,
 }
 
 impl<'a> ServerSide<'a> {
     /// An apply of `desired`, exactly as it would be sent, by the field manager `manager`.
     pub fn new(schema: &'a Schema, desired: &'a Value, manager: &'a str) -> Self {
-        Self { schema, manifest: desired, manager, subresource: "", force: false }
+        Self { apply: Apply { schema, manifest: desired, manager, subresource: "", force: false } }
     }
 
     /// Sends it to a subresource; the empty name is the main resource. Only `status` can be foreseen.
     #[must_use]
     pub fn subresource(self, subresource: &'a str) -> Self {
-        Self { subresource, ..self }
+        Self { apply: Apply { subresource, ..self.apply } }
     }
 
     /// Whether it takes fields from other managers instead of conflicting with them.
     #[must_use]
     pub fn force(self, force: bool) -> Self {
-        Self { force, ..self }
+        Self { apply: Apply { force, ..self.apply } }
     }
 
     /// Whether the server would refuse it for conflicts.
@@ -70,12 +66,12 @@ impl<'a> ServerSide<'a> {
     }
 
     fn check_in(&self, scope: Scope, live: &Value) -> Verdict {
-        let conflicts = match Simulation::of(self, live, scope) {
-            Ok(simulation) => simulation.conflicts(self),
-            Err(OwnershipError::OtherVersion { .. }) if self.force => return Verdict::Clear,
+        let conflicts = match Simulation::of(&self.apply, live, scope) {
+            Ok(simulation) => simulation.conflicts(&self.apply),
+            Err(OwnershipError::OtherVersion { .. }) if self.apply.force => return Verdict::Clear,
             Err(reason) => return Verdict::Unknown(reason),
         };
-        let [mut live, mut wanted] = [live, self.manifest].map(|object| Locator::new(object, self.schema));
+        let [mut live, mut wanted] = [live, self.apply.manifest].map(|object| Locator::new(object, self.apply.schema));
         let describe = |(path, owner)| Conflict {
             live: live.value(&path).cloned(),
             wanted: wanted.value(&path).cloned(),
@@ -101,15 +97,15 @@ impl<'a> ServerSide<'a> {
     }
 
     fn merge_in(&self, scope: Scope, live: &Value) -> Result<Value, OwnershipError> {
-        let simulation = Simulation::of(self, live, scope)?;
-        let mut contested: Vec<_> = simulation.conflicts(self).into_iter().map(|(path, _)| path).collect();
+        let simulation = Simulation::of(&self.apply, live, scope)?;
+        let mut contested: Vec<_> = simulation.conflicts(&self.apply).into_iter().map(|(path, _)| path).collect();
         contested.dedup();
         if !contested.is_empty() {
             return Err(OwnershipError::Conflicts(contested));
         }
 
-        let storage = Storage::of(self.schema);
-        let mut merged = with_string_data_folded(self.schema, &simulation.after).into_owned();
+        let storage = Storage::of(self.apply.schema);
+        let mut merged = with_string_data_folded(self.apply.schema, &simulation.after).into_owned();
         storage.respell(&mut merged);
         storage.restore(&mut merged, &simulation.before);
         let object_changes = merged != simulation.before;
@@ -128,19 +124,19 @@ impl<'a> ServerSide<'a> {
     /// The server may still move the time of the manager's entry, as it does for every apply of `stringData`.
     pub fn changes_nothing(&self, live: &Value) -> bool {
         let is_idle = |scope| {
-            Simulation::of(self, live, scope).is_ok_and(|simulation| {
-                let after = with_string_data_folded(self.schema, &simulation.after);
-                !simulation.changes_ownership() && Storage::of(self.schema).settles(&after, &simulation.before)
+            Simulation::of(&self.apply, live, scope).is_ok_and(|simulation| {
+                let after = with_string_data_folded(self.apply.schema, &simulation.after);
+                !simulation.changes_ownership() && Storage::of(self.apply.schema).settles(&after, &simulation.before)
             })
         };
         self.scopes().is_ok_and(|(likely, other)| is_idle(likely) && other.is_none_or(is_idle))
     }
 
     fn scopes(&self) -> Result<(Scope, Option<Scope>), OwnershipError> {
-        if self.schema.is_unknown() {
+        if self.apply.schema.is_unknown() {
             return Err(OwnershipError::NoSchema);
         }
-        Scope::candidates(self.schema, self.subresource)
+        Scope::candidates(self.apply.schema, self.apply.subresource)
     }
 }
 
@@ -148,9 +144,9 @@ impl<'a> ServerSide<'a> {
 impl fmt::Debug for ServerSide<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ServerSide")
-            .field("manager", &self.manager)
-            .field("subresource", &self.subresource)
-            .field("force", &self.force)
+            .field("manager", &self.apply.manager)
+            .field("subresource", &self.apply.subresource)
+            .field("force", &self.apply.force)
             .finish_non_exhaustive()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rk_schemas::Schema;
 use serde_json::{Map, Value};
 
 use super::changes::Changes;
@@ -10,13 +11,23 @@ use super::error::limit_depth;
 use super::scope::Scope;
 use super::storage::Storage;
 use super::{
-    FieldPath, FieldSet, ManagedFields, ManagerEntry, Operation, OwnershipError, ServerSide, claim, defaults,
-    last_applied, overlay, prune, versions,
+    FieldPath, FieldSet, ManagedFields, ManagerEntry, Operation, OwnershipError, claim, defaults, last_applied,
+    overlay, prune, versions,
 };
 use crate::Path;
 
 /// Who is taken to have written an object that has no managed fields.
 const FIRST_OWNER: &str = "before-first-apply";
+
+/// What is sent, and by whom.
+#[derive(Clone, Copy)]
+pub(super) struct Apply<'a> {
+    pub(super) schema: &'a Schema,
+    pub(super) manifest: &'a Value,
+    pub(super) manager: &'a str,
+    pub(super) subresource: &'a str,
+    pub(super) force: bool,
+}
 
 pub(super) struct Simulation {
     /// The live object, without its managed fields.
@@ -33,7 +44,7 @@ pub(super) struct Simulation {
 }
 
 impl Simulation {
-    pub(super) fn of(apply: &ServerSide<'_>, live: &Value, scope: Scope) -> Result<Self, OwnershipError> {
+    pub(super) fn of(apply: &Apply<'_>, live: &Value, scope: Scope) -> Result<Self, OwnershipError> {
         let root = apply.schema.root();
         let claim = scope.ownable(apply.claim_against(live)?);
         let before = without_managed_fields(live)?;
@@ -85,7 +96,7 @@ impl Simulation {
     }
 
     /// The fields that the apply takes from others without the right to, with their owners, sorted by field.
-    pub(super) fn conflicts(&self, apply: &ServerSide<'_>) -> Vec<(FieldPath, Arc<ManagerEntry>)> {
+    pub(super) fn conflicts(&self, apply: &Apply<'_>) -> Vec<(FieldPath, Arc<ManagerEntry>)> {
         if apply.force {
             return Vec::new();
         }
@@ -135,7 +146,7 @@ impl Simulation {
     }
 }
 
-impl ServerSide<'_> {
+impl Apply<'_> {
     fn kind(&self) -> &str {
         self.manifest["kind"].as_str().unwrap_or_default()
     }

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use rk_schemas::Node;
 use serde_json::{Value, json};
 
-use super::lists::Index;
+use super::index::Index;
 use super::maps::Fields;
 use super::{Diff, Sides};
 use crate::MergeError;

@@ -5,14 +5,12 @@ use std::collections::{HashMap, HashSet};
 use rk_schemas::Node;
 use serde_json::{Value, json};
 
+use super::index::index;
 use super::maps::Fields;
 use super::{Diff, Sides, ambiguous};
 use crate::MergeError;
 use crate::path::Trail;
 use crate::strategic::{DELETE_SCALARS, ELEMENT_ORDER, PATCH};
-
-/// A list's items by their merge key, each with its position.
-pub(super) type Index<'v> = HashMap<&'v Value, (usize, &'v Fields)>;
 
 impl Diff {
     /// Adds to `patch` what the list `name` needs.
@@ -70,18 +68,6 @@ impl Diff {
         }
         Ok(())
     }
-}
-
-/// `None` unless the merge key tells every item from the others.
-fn index<'v>(items: &'v [Value], key: &str) -> Option<Index<'v>> {
-    let mut index = HashMap::with_capacity(items.len());
-    for (position, item) in items.iter().enumerate() {
-        let id = item.get(key).filter(|id| !id.is_null() && id.as_str() != Some(""))?;
-        if index.insert(id, (position, item.as_object()?)).is_some() {
-            return None;
-        }
-    }
-    Some(index)
 }
 
 fn scalar_set(name: &str, sides: &Sides<'_, [Value]>, patch: &mut Fields) {

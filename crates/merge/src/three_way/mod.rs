@@ -1,6 +1,7 @@
 //! The patch of client-side apply, from what was applied before, what is wanted now, and what is live.
 
 mod ambiguous;
+mod index;
 mod lists;
 mod maps;
 

@@ -61,7 +61,7 @@ pub(super) async fn install_only(
         Ok(kept)
     });
     let mut kept = rendered.await.unwrap_or_default();
-    // Where the renderings do not tell, nothing goes.
+    // A Secret that the renderings say nothing about keeps all its keys.
     let told = ObjectSet::of(kept.iter(), namespace);
     kept.extend(losing.into_iter().filter(|secret| !told.has_manifest(secret, namespace)));
     Ok(kept)

@@ -1,4 +1,5 @@
-use crate::options::{Assumptions, setters};
+use crate::options::setters;
+use crate::spec::Assumptions;
 
 /// How revisions are compared. The defaults are the helm-diff plugin's.
 #[derive(Clone, Debug, Default)]

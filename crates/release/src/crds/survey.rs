@@ -14,10 +14,11 @@ use crate::engine::{Engine, Preview, held_to, server_side, succeeded};
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::Events;
 use crate::manifest::{CRD, Piece};
-use crate::options::{ApplyMethod, Definitions, Spec};
+use crate::options::{ApplyMethod, Definitions};
 use crate::render::CRD_INSTALL;
 use crate::report::Report;
 use crate::served::Served;
+use crate::spec::Spec;
 use crate::state::Action;
 use crate::task::blocking;
 

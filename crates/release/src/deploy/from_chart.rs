@@ -12,9 +12,10 @@ use crate::crds::Crds;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::id::ReleaseId;
-use crate::options::{ApplyMethod, ShownSecrets, Spec};
+use crate::options::ApplyMethod;
 use crate::record::{Content, Inputs, Installed, Lineage, Record, SYSTEM_LABELS, raw, stored_chart, with_annotation};
 use crate::render::{Job, Lookups, Passwords, Rendering};
+use crate::spec::{ShownSecrets, Spec};
 use crate::state::Action;
 use crate::task::blocking;
 

@@ -11,10 +11,10 @@ use crate::event::Event;
 use crate::id::ReleaseId;
 use crate::inventory::{self, Inventory, Unreadable};
 use crate::locks::Locks;
-use crate::options::Spec;
 use crate::record::{Inputs, Installed, Lineage, Record};
 use crate::recovery;
 use crate::render::Passwords;
+use crate::spec::Spec;
 use crate::state::{Action, Intent, Unleased};
 use crate::store::History;
 

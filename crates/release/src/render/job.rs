@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::lookup::Lookups;
 use crate::id::ReleaseId;
-use crate::options::Spec;
 use crate::record::{Inputs, Record};
+use crate::spec::Spec;
 
 /// The hook event by which Helm 2 installed CRDs.
 pub(crate) const CRD_INSTALL: &str = "crd-install";

@@ -10,8 +10,8 @@ use super::job::{CRD_INSTALL, Job, Passwords};
 use super::mask;
 use crate::error::{Error, ErrorKind, Result};
 use crate::manifest::Piece;
-use crate::options::ShownSecrets;
 use crate::record::{Record, Status};
+use crate::spec::ShownSecrets;
 use crate::task::blocking;
 
 const DRY_RUN: &str = "Dry run complete";

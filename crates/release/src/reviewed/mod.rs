@@ -17,8 +17,9 @@ use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::id::ReleaseId;
 use crate::inventory::{self, Inventory, Unreadable};
-use crate::options::{Rollout, Spec};
+use crate::options::Rollout;
 use crate::record::{Installed, Lineage, Record, raw};
+use crate::spec::Spec;
 use crate::state::Action;
 use crate::store::History;
 

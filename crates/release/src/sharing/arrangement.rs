@@ -22,8 +22,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::event::{Event, Events};
 use crate::id::ReleaseId;
 use crate::locks::Locks;
-use crate::options::Spec;
 use crate::record::{Inputs, Record, StandIns};
+use crate::spec::Spec;
 use crate::state::Action;
 
 #[derive(Default)]

@@ -1,15 +1,13 @@
 //! What `sharing.yaml` says.
 
 use std::fmt;
-use std::sync::Arc;
 
 use rk_chart::{Chart, Dependency, values_key};
-use rk_core::{Diagnostic, Place, Remedy, Segment, Source, hint};
-use rk_template::Constraint;
-use rk_yaml::{Origins, Span};
+use rk_core::{Remedy, Segment, hint};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::field::Field;
 use super::templates::{self, Fault, Reader};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -78,37 +76,9 @@ pub(super) struct Needs<'a> {
     pub(super) declaration: &'a Declaration,
 }
 
-struct File {
-    name: String,
-    text: Arc<str>,
-    value: Value,
-    origins: Origins,
-}
-
-/// A value in the file, which may be missing.
-#[derive(Clone)]
-struct Field {
-    file: Arc<File>,
-    path: Vec<Segment>,
-}
-
 pub(super) fn read(name: &str, content: &[u8]) -> Result<Vec<Declaration>> {
-    let stream = rk_yaml::read(content).map_err(|cause| {
-        let place = cause.text().zip(cause.span()).map(|(text, span)| place(name, text, span));
-        let said = Diagnostic::new(format!("cannot read {name}: {cause}")).at(place);
-        Error::new(ErrorKind::Input, said.with_hints(cause.hint()))
-    })?;
-    let text = Arc::clone(stream.text());
     let mut declarations = Vec::<Declaration>::new();
-    for document in stream.into_documents() {
-        let (value, origins, repeats) = document.into_parts();
-        let root = Field {
-            file: Arc::new(File { name: name.into(), text: Arc::clone(&text), value, origins }),
-            path: Vec::new(),
-        };
-        if let Some(repeat) = repeats.first() {
-            return Err(Field { path: repeat.path().to_vec(), ..root }.error("is written twice"));
-        }
+    for root in Field::roots(name, content)? {
         let format = root.get("formatVersion");
         if !format.value().is_null() && format.value() != FORMAT {
             return Err(format.error(&format!("must be {FORMAT}")).hint("a newer rk may read this file"));
@@ -199,7 +169,7 @@ impl Declaration {
     /// An error about the field at `path` within the entry.
     fn error_at(&self, path: &[Segment], problem: &str) -> Error {
         match &self.at {
-            Some(entry) => Field { path: [&entry.path, path].concat(), ..entry.clone() }.error(problem),
+            Some(entry) => entry.below(path).error(problem),
             None => Error::new(
                 ErrorKind::Input,
                 format!("the remembered sharing of {}: {} {problem}", self.name, values_key(path)),
@@ -274,83 +244,10 @@ impl fmt::Debug for Declaration {
     }
 }
 
-impl Field {
-    fn value(&self) -> &Value {
-        self.path.iter().fold(&self.file.value, |value, step| match step {
-            Segment::Key(key) => &value[key],
-            Segment::Index(index) => &value[index],
-        })
-    }
-
-    fn get(&self, step: impl Into<Segment>) -> Self {
-        Self { file: Arc::clone(&self.file), path: [&self.path[..], &[step.into()]].concat() }
-    }
-
-    fn with_keys(&self, known: &[&str]) -> Result<&Self> {
-        let hint = format!("the fields here are {}", known.join(", "));
-        match self.value() {
-            Value::Null => Ok(self),
-            Value::Object(fields) => match fields.keys().find(|key| !known.contains(&key.as_str())) {
-                Some(unknown) => Err(self.get(unknown.as_str()).error("is an unknown field").hint(hint)),
-                None => Ok(self),
-            },
-            _ => Err(self.error("must be a map").hint(hint)),
-        }
-    }
-
-    fn items(&self) -> Result<Vec<Self>> {
-        match self.value() {
-            Value::Null => Ok(Vec::new()),
-            Value::Array(items) => Ok((0..items.len()).map(|index| self.get(index)).collect()),
-            _ => Err(self.error("must be a list")),
-        }
-    }
-
-    /// A number counts as it was written, so that `3.10` stays that version.
-    fn text(&self) -> Result<Option<String>> {
-        match self.value() {
-            Value::Null => Ok(None),
-            Value::String(text) => Ok(Some(text.clone())),
-            Value::Number(_) => {
-                Ok(self.file.text.get(self.file.origins.locate(&self.path).value().bytes()).map(Into::into))
-            }
-            _ => Err(self.error("must be text")),
-        }
-    }
-
-    fn required(&self) -> Result<String> {
-        self.text()?.filter(|text| !text.is_empty()).ok_or_else(|| self.error("is required"))
-    }
-
-    fn range(&self) -> Result<Option<String>> {
-        match self.text()? {
-            Some(range) if range.parse::<Constraint>().is_err() => {
-                Err(self.error("is not a range of versions").hint("write one such as ^1.2.0 or \">=3.8 <4\""))
-            }
-            range => Ok(range),
-        }
-    }
-
-    fn error(&self, problem: &str) -> Error {
-        let File { name, text, origins, .. } = &*self.file;
-        let found = origins.locate(&self.path);
-        let message = format!(
-            "{name}: {} {problem}",
-            if self.path.is_empty() { "the file".into() } else { values_key(&self.path) }
-        );
-        Error::new(
-            ErrorKind::Input,
-            Diagnostic::new(message).at(place(name, text, found.key().unwrap_or(found.value()))),
-        )
-    }
-}
-
-fn place(file: &str, text: &str, span: Span) -> Place {
-    Source::new(file, text).place_at(span.line(), span.column(), span.bytes())
-}
-
 #[cfg(test)]
 mod tests {
+    use rk_core::Place;
+
     use super::*;
 
     #[test]

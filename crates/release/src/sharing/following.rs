@@ -23,9 +23,10 @@ use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::id::ReleaseId;
 use crate::locks::Locks;
-use crate::options::{Reuse, Spec};
+use crate::options::Reuse;
 use crate::record::{Record, Status};
 use crate::rollback;
+use crate::spec::Spec;
 use crate::state::Intent;
 use crate::store::History;
 

@@ -64,7 +64,7 @@ pub(super) async fn mark(cluster: &Cluster, record: &Record) -> Result<()> {
             let is_numbered = |prefix: &String| name.strip_prefix(prefix).is_some_and(|it| it.parse::<u32>().is_ok());
             if objects.iter().any(|it| it.kind() == kind && it.name() == Some(name))
                 || (kind == PVC && prefixes.iter().any(is_numbered))
-                // What an earlier revision left must not speak for the data.
+                // An earlier revision's mark is renewed too, or it would name a chart version that no longer wrote the data.
                 || writer(&metadata, chart).is_some_and(|(provider, _)| provider == record.name())
             {
                 live.merge(name, &patch, MANAGER).await?;

@@ -16,8 +16,8 @@ use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::id::ReleaseId;
 use crate::locks::Locks;
-use crate::options::Spec;
 use crate::record::now;
+use crate::spec::Spec;
 use crate::state::Intent;
 use crate::store::History;
 

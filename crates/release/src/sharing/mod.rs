@@ -12,6 +12,7 @@ mod arrangement;
 mod binding;
 pub(crate) mod commands;
 mod declaration;
+mod field;
 mod following;
 mod guards;
 mod kept_data;

@@ -3,8 +3,8 @@
 use super::offer::LABEL;
 use crate::deploy::{Overrides, Start};
 use crate::id::ReleaseId;
-use crate::options::Spec;
 use crate::record::Record;
+use crate::spec::Spec;
 
 /// Among the stored chart's annotations. It has the release, as `NAMESPACE/NAME`, whose run brought the post-renderer.
 const ANNOTATION: &str = "release.rk/post-rendered-for";

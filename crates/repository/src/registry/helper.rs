@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use rk_yaml::Bound;
 use serde_json::{Value as Json, json};
 
-use super::logins::Credential;
+use super::credential::Credential;
 use crate::error::excerpt;
 use crate::json::{field, text};
 use crate::{Error, ErrorKind, Result, disk};

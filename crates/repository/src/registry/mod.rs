@@ -1,5 +1,6 @@
 //! OCI registries, where a chart is a manifest with one layer for its archive.
 
+mod credential;
 mod helper;
 mod logins;
 mod pull;
@@ -7,7 +8,7 @@ mod push;
 mod reference;
 mod session;
 
-use self::logins::Credential;
+use self::credential::Credential;
 pub(crate) use self::reference::{Reference, is_reference};
 use self::session::Session;
 use crate::web::{Call, address};

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use url::{Url, form_urlencoded};
 
 use super::Reference;
-use super::logins::Credential;
+use super::credential::Credential;
 use crate::error::excerpt;
 use crate::json::{field, items, text};
 use crate::web::{self, Answer, Call, Web, address};

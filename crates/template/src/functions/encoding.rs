@@ -4,9 +4,8 @@ use aws_lc_rs::digest;
 use base64::Engine as _;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use base64::prelude::BASE64_STANDARD;
-use rk_core::MASK;
 
-use crate::json::JsonStyle;
+use crate::json::{Excerpt, JsonStyle};
 use crate::render::Functions;
 use crate::{Error, ErrorKind, Renderer, Result, Value};
 
@@ -18,7 +17,7 @@ pub(super) fn register(functions: &mut Functions) {
     functions.add("mustToJson", |value: &Value| value.encode_json_as(JsonStyle::Compact));
     functions.add("mustToPrettyJson", |value: &Value| value.encode_json_as(JsonStyle::Pretty));
     functions.add("mustToRawJson", |value: &Value| value.encode_json_as(JsonStyle::Raw));
-    functions.add("mustFromJson", |text: &[u8]| Value::decode_json(text).map_err(without_input));
+    functions.add("mustFromJson", |text: &[u8]| Value::decode_json_with(text, Excerpt::Masked));
 
     functions.add("b64enc", |text: &[u8]| BASE64_STANDARD.encode(text));
     functions.add("b64dec", |text: &[u8]| decode_base64(text).unwrap_or_else(|error| error.message().into()));
@@ -34,19 +33,6 @@ pub(super) fn register(functions: &mut Functions) {
 /// Swallows the errors that Sprig swallows, but not a limit that Sprig lacks.
 fn lenient<T: Default>(result: Result<T>) -> Result<T> {
     result.or_else(|error| if error.kind() == ErrorKind::Limit { Err(error) } else { Ok(T::default()) })
-}
-
-/// The decoder quotes its input as Go does, since Helm's `fromJson` hands those words to the template.
-fn without_input(error: Error) -> Error {
-    if let Some(quoted) = error.message().strip_prefix("invalid character '")
-        && let Some((_, context)) = quoted.split_once("' ")
-    {
-        Error::new(format!("invalid character {MASK} {context}"))
-    } else if error.message().starts_with("json: cannot unmarshal number") {
-        Error::new(format!("json: cannot unmarshal number {MASK} into Go value of type float64"))
-    } else {
-        error
-    }
 }
 
 fn checksum(functions: &mut Functions, name: &'static str, sum: fn(&[u8]) -> String) {

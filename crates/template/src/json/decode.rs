@@ -1,11 +1,21 @@
 //! Not `serde_json`, because templates print Go's error texts, and Go accepts broken UTF-8 and lone surrogates.
 
+use rk_core::MASK;
+
 use crate::quote::quoted;
 use crate::text::{first_rune, lossy, push_rune};
 use crate::{Error, Map, Result, Str, Value, limits};
 
-pub(super) fn decode(text: &[u8]) -> Result<Value> {
-    let mut decoder = Decoder { rest: text, values: 0 };
+/// What an error shows of the text.
+#[derive(Clone, Copy)]
+pub(crate) enum Excerpt {
+    /// As in Go, since Helm's `fromJson` hands those words to the template.
+    Quoted,
+    Masked,
+}
+
+pub(super) fn decode(text: &[u8], excerpt: Excerpt) -> Result<Value> {
+    let mut decoder = Decoder { rest: text, values: 0, excerpt };
     let value = decoder.value(0)?;
     decoder.skip_space();
     if decoder.rest.is_empty() { Ok(value) } else { Err(decoder.invalid("after top-level value")) }
@@ -14,6 +24,7 @@ pub(super) fn decode(text: &[u8]) -> Result<Value> {
 struct Decoder<'a> {
     rest: &'a [u8],
     values: usize,
+    excerpt: Excerpt,
 }
 
 impl Decoder<'_> {
@@ -49,7 +60,15 @@ impl Decoder<'_> {
             b'"' => r#"""""#.to_owned(),
             byte => quoted(char::from(byte).to_string()),
         };
-        Error::new(format!("invalid character '{}' {context}", &shown[1..shown.len() - 1]))
+        let character = format!("'{}'", &shown[1..shown.len() - 1]);
+        Error::new(format!("invalid character {} {context}", self.shown(&character)))
+    }
+
+    fn shown<'t>(&self, text: &'t str) -> &'t str {
+        match self.excerpt {
+            Excerpt::Quoted => text,
+            Excerpt::Masked => MASK,
+        }
     }
 
     fn value(&mut self, depth: usize) -> Result<Value> {
@@ -132,7 +151,9 @@ impl Decoder<'_> {
         }
         let text = lossy(&start[..start.len() - self.rest.len()]);
         let number = text.parse::<f64>().ok().filter(|number| number.is_finite()).map(Value::from);
-        number.ok_or_else(|| Error::new(format!("json: cannot unmarshal number {text} into Go value of type float64")))
+        number.ok_or_else(|| {
+            Error::new(format!("json: cannot unmarshal number {} into Go value of type float64", self.shown(&text)))
+        })
     }
 
     fn string(&mut self) -> Result<Str> {
@@ -158,7 +179,7 @@ impl Decoder<'_> {
         if let Some(rune) = char::from_u32(unit.into()) {
             return Ok(rune);
         }
-        let mut ahead = Decoder { rest: self.rest.strip_prefix(b"\\u").unwrap_or_default(), values: 0 };
+        let mut ahead = Decoder { rest: self.rest.strip_prefix(b"\\u").unwrap_or_default(), ..*self };
         let Some(Ok(rune)) = ahead.code_unit().ok().and_then(|low| char::decode_utf16([unit, low]).next()) else {
             return Ok(char::REPLACEMENT_CHARACTER);
         };

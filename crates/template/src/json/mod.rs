@@ -7,6 +7,7 @@ use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value as Json;
 
+pub(crate) use self::decode::Excerpt;
 use crate::{Error, Result, Str, Value, limits};
 
 /// Which Go type a JSON number becomes.
@@ -75,7 +76,11 @@ impl Value {
 
     /// Reads text as `json.Unmarshal` does into an `interface {}`, with Go's words for what is wrong with it.
     pub fn decode_json(text: &[u8]) -> Result<Self> {
-        limits::with_stack(|| decode::decode(text))
+        Self::decode_json_with(text, Excerpt::Quoted)
+    }
+
+    pub(crate) fn decode_json_with(text: &[u8], excerpt: Excerpt) -> Result<Self> {
+        limits::with_stack(|| decode::decode(text, excerpt))
     }
 }
 

@@ -13,7 +13,8 @@ use std::sync::Arc;
 use rk_client::api::{Address, persistently};
 
 use self::prune_lock::PruneLock;
-use super::attempt::{Executor, Freshness};
+use super::attempt::Freshness;
+use super::executor::Executor;
 use super::log::{Ahead, Log};
 use super::parent::ParentWriter;
 use super::prune::Deletes;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rk_client::api::Api;
 
-use crate::execute::attempt::Executor;
+use crate::execute::executor::Executor;
 use crate::execute::log::Log;
 use crate::execute::parent::ParentWriter;
 use crate::lease::Home;

@@ -9,8 +9,8 @@ use rk_client::api::Live;
 use tokio::time::Instant;
 
 use crate::dependencies::{self, Graph, Stage};
-use crate::execute::attempt::Executor;
 use crate::execute::batch;
+use crate::execute::executor::Executor;
 use crate::execute::log::{Ahead, Log};
 use crate::plan::{Contents, Open};
 use crate::target::Target;

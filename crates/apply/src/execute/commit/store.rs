@@ -12,7 +12,7 @@ use super::server_side;
 use crate::decide::{Action, Decision};
 use crate::drift::Standing;
 use crate::execute::arrivals::Arrivals;
-use crate::execute::attempt::Executor;
+use crate::execute::executor::Executor;
 use crate::execute::send::{Sending, check_creation};
 use crate::execute::writer::{Setback, Try, Writer, Written};
 use crate::execute::{recreate, vetting};

@@ -2,7 +2,8 @@
 
 use futures::StreamExt;
 
-use crate::execute::attempt::{Executor, Freshness};
+use crate::execute::attempt::Freshness;
+use crate::execute::executor::Executor;
 use crate::plan::Open;
 use crate::target::Found;
 use crate::{Diagnostic, Entry, Error, ErrorKind, Fallback, Step};

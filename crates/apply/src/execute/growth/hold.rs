@@ -110,7 +110,7 @@ impl Hold<'_> {
         persistently(attempt).await
     }
 
-    /// For one that is being deleted: frees what the garbage collector has missed, and lets it go.
+    /// For a StatefulSet that is being deleted: frees what the garbage collector has missed, and lets it go.
     pub(super) async fn let_go(&self, set: &Value) -> Result<(), Fault> {
         self.until("the garbage collector has not freed its Pods", |now| !has_finalizer(now, "orphan")).await?;
         // The controller writes a status by name, so a late one would land on the new StatefulSet and make that look seen.

@@ -12,7 +12,7 @@ use rk_client::api::{Api, Live};
 use serde_json::Value;
 
 use self::set::{DRY_RUN, Set, WRITE};
-use super::attempt::Executor;
+use super::executor::Executor;
 use super::outcome::begun;
 use crate::decide::{Action, Decision};
 use crate::volumes::{self, Growth};

@@ -10,7 +10,7 @@ use rk_merge::PatchFormat;
 use serde_json::{Value, json};
 
 use super::hold::{self, Hold};
-use crate::execute::attempt::Executor;
+use crate::execute::executor::Executor;
 use crate::execute::recreate;
 use crate::strategy::ROLLBACK_MANAGER;
 use crate::target::Target;

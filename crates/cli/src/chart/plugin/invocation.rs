@@ -8,8 +8,8 @@ use anyhow::Result;
 use clap::{Arg, Args, Command, FromArgMatches};
 use rk_repository::{Plugin, PluginKind, Plugins};
 
-use super::environment::{equipped, installed};
-use crate::chart::repository::explained;
+use crate::chart::installed_plugins::{equipped, installed};
+use crate::chart::report::explained;
 use crate::chart::settings::Settings;
 use crate::diagnostic::Diagnostic;
 use crate::terminal::{harmless, print_line};

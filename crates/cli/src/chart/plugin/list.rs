@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use rk_repository::{Plugin, PluginKind, PluginProvenance};
 
-use super::environment::{installed, own_name_as_helm};
+use crate::chart::installed_plugins::{installed, own_name_as_helm};
 use crate::chart::release::HELM_DIFF_VERSION;
 use crate::chart::settings::Settings;
 use crate::chart::table::print_table;

@@ -1,6 +1,5 @@
 //! `rk chart plugin`, and plugins as commands.
 
-mod environment;
 mod invocation;
 mod list;
 
@@ -10,9 +9,11 @@ use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use rk_repository::{PluginInstaller, PluginSource, Plugins};
 
-pub(super) use self::environment::{equipped, installed, runnable};
 pub(super) use self::invocation::try_as_command;
-use super::repository::{AccessFlags, client, explained};
+use super::access::AccessFlags;
+use super::client::client;
+use super::installed_plugins::runnable;
+use super::report::explained;
 use super::settings::Settings;
 use super::signing::{KeyringFlag, SigningFlags, Verify};
 use crate::flags::values::Switch;

@@ -9,8 +9,9 @@ use clap::{Args, ValueEnum};
 use rk_apply::DryRun;
 use rk_release::{Definitions, Deployment, Method, Reuse, Rollout, Sharing, Wait};
 
+use crate::chart::conventions::{switches, variable};
 use crate::chart::post_renderer::PostRendererFlags;
-use crate::chart::settings::{Settings, switches, variable};
+use crate::chart::settings::Settings;
 use crate::chart::source::Source;
 use crate::chart::values::{self, ValueFlags};
 use crate::flags::values::{boolean, duration};

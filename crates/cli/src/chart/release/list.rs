@@ -9,7 +9,8 @@ use serde_json::{Value as Json, json};
 
 use super::print::{self, of_chart};
 use super::{Session, time};
-use crate::chart::settings::{Settings, switches};
+use crate::chart::conventions::switches;
+use crate::chart::settings::Settings;
 use crate::chart::table::{Format, print_records, print_table};
 
 #[derive(Args)]

@@ -8,7 +8,8 @@ use rk_release::{Operation, Releases, Removal, Report, Wait};
 use super::Session;
 use super::flags::{RolloutFlags, Succession, Waiting};
 use super::reporting::Reporting;
-use crate::chart::settings::{Settings, switches};
+use crate::chart::conventions::switches;
+use crate::chart::settings::Settings;
 use crate::terminal::print_line;
 
 #[derive(Args)]

@@ -5,7 +5,8 @@ use rk_apply::Interrupt;
 use rk_release::{Driver, Event, Operation, Record, Releases, Report};
 
 use super::narrator::Narrator;
-use crate::chart::settings::{Settings, variable};
+use crate::chart::conventions::variable;
+use crate::chart::settings::Settings;
 use crate::output::review::Review;
 use crate::signals::Signals;
 use crate::{question, runtime, terminal};

@@ -7,7 +7,8 @@ use rk_release::{Provided, Scope, Terms};
 use serde_json::{Value as Json, json};
 
 use super::{Session, print};
-use crate::chart::settings::{Settings, switches};
+use crate::chart::conventions::switches;
+use crate::chart::settings::Settings;
 use crate::chart::table::{Format, print_table};
 use crate::diagnostic::Diagnostic;
 use crate::terminal::print_line;

@@ -8,7 +8,8 @@ use rk_release::Tests;
 
 use super::get::Which;
 use super::{Session, print};
-use crate::chart::settings::{Settings, switches};
+use crate::chart::conventions::switches;
+use crate::chart::settings::Settings;
 use crate::chart::table::Format;
 
 #[derive(Args)]

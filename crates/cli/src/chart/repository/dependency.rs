@@ -6,9 +6,10 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use rk_repository::{Dependencies, Inventory};
 
-use super::access::AccessFlags;
-use super::narrator::client;
-use crate::chart::settings::{Settings, switches};
+use crate::chart::access::AccessFlags;
+use crate::chart::client::client;
+use crate::chart::conventions::switches;
+use crate::chart::settings::Settings;
 use crate::chart::signing::VerifyFlags;
 use crate::chart::table::print_table;
 use crate::terminal::print_line;

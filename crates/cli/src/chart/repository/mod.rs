@@ -1,11 +1,7 @@
 //! The commands that get and publish charts.
 
-mod access;
 mod dependency;
 mod env;
-mod failure;
-mod locations;
-mod narrator;
 mod pull;
 mod registry;
 mod repo;
@@ -14,11 +10,6 @@ mod search;
 use anyhow::Result;
 use clap::Subcommand;
 
-pub(super) use self::access::AccessFlags;
-pub(super) use self::env::variables;
-pub(super) use self::failure::explained;
-pub(super) use self::locations::LocationFlags;
-pub(super) use self::narrator::{client, quiet_client};
 use super::settings::Settings;
 
 #[derive(Subcommand)]

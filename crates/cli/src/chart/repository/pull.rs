@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use super::narrator::client;
-use crate::chart::settings::{Settings, switches};
+use crate::chart::client::client;
+use crate::chart::conventions::switches;
+use crate::chart::settings::Settings;
 use crate::chart::signing::print_verification;
 use crate::chart::source::Source;
 

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 
-use super::access::{self, AccessFlags, CertificateFlags};
-use super::narrator::{announce, client};
-use crate::chart::settings::{Settings, switches};
+use crate::chart::access::{self, AccessFlags, CertificateFlags};
+use crate::chart::client::{announce, client};
+use crate::chart::conventions::switches;
+use crate::chart::settings::Settings;
 use crate::diagnostic::Diagnostic;
 use crate::terminal;
 

@@ -7,9 +7,10 @@ use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use rk_repository::{Client, Indexer, Repository};
 
-use super::access::{self, CertificateFlags};
-use super::narrator::{UPDATED, client};
-use crate::chart::settings::{Settings, switches};
+use crate::chart::access::{self, CertificateFlags};
+use crate::chart::client::{UPDATED, client};
+use crate::chart::conventions::switches;
+use crate::chart::settings::Settings;
 use crate::chart::table::{Format, print_records, print_table};
 use crate::diagnostic::Diagnostic;
 use crate::flags::values::duration;

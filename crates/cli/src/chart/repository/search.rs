@@ -3,8 +3,9 @@
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 
-use super::narrator::client;
-use crate::chart::settings::{Settings, switches};
+use crate::chart::client::client;
+use crate::chart::conventions::switches;
+use crate::chart::settings::Settings;
 use crate::chart::table::{Format, print_records, print_table};
 use crate::diagnostic::Diagnostic;
 use crate::terminal::print_line;

@@ -13,9 +13,9 @@ use self::document::Holds;
 use self::sources::Sources;
 use crate::error::Result;
 use crate::manifest::{self, Piece};
-use crate::options::ShownSecrets;
 use crate::record::{Content, Hook, Record, raw};
 use crate::render::Job;
+use crate::spec::ShownSecrets;
 
 /// Masks the record of a dry run. One that has nothing to do with a Secret stays as it is. It blocks.
 pub(super) fn record(record: &mut Record, job: &Job, draws: &[Draw]) -> Result<()> {

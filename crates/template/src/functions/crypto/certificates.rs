@@ -22,19 +22,21 @@ use crate::{Error, List, Object, Result, Str, Type, Value};
 pub(super) fn register(functions: &mut Functions) {
     let supply = Rc::new(RsaSupply::new(RsaKeySize::_2048));
     let keys = Rc::clone(&supply);
-    functions.add("genCA", move |name: &[u8], days: i64| issue(name, days, Role::Authority, keys.take()?, None));
+    functions.add("genCA", move |name: &[u8], days: i64| {
+        issue(name, days, Role::Authority, Key::generated(keys.take())?, None)
+    });
     functions.add("genCAWithKey", |name: &[u8], days: i64, key: &[u8]| {
         issue(name, days, Role::Authority, given_key(key)?, None)
     });
     let keys = Rc::clone(&supply);
     functions.add("genSelfSignedCert", move |name: &[u8], ips: &List, hosts: &List, days: i64| {
-        issue(name, days, leaf(ips, hosts)?, keys.take()?, None)
+        issue(name, days, leaf(ips, hosts)?, Key::generated(keys.take())?, None)
     });
     functions.add("genSelfSignedCertWithKey", |name: &[u8], ips: &List, hosts: &List, days: i64, key: &[u8]| {
         issue(name, days, leaf(ips, hosts)?, given_key(key)?, None)
     });
     functions.add("genSignedCert", move |name: &[u8], ips: &List, hosts: &List, days: i64, signer: Certificate| {
-        issue(name, days, leaf(ips, hosts)?, supply.take()?, Some(signer.signer()?))
+        issue(name, days, leaf(ips, hosts)?, Key::generated(supply.take())?, Some(signer.signer()?))
     });
     functions.add(
         "genSignedCertWithKey",

@@ -49,7 +49,7 @@ impl Key {
 
 fn generate(kind: &[u8], supply: &RsaSupply) -> Result<Vec<u8>> {
     let pem = match kind {
-        b"" | b"rsa" => supply.take()?.pem,
+        b"" | b"rsa" => Key::generated(supply.take())?.pem,
         b"ecdsa" => Key::generated(KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256))?.pem,
         b"ed25519" => {
             let document = Ed25519KeyPair::generate().and_then(|pair| pair.to_pkcs8v1()).map_err(not_generated)?;

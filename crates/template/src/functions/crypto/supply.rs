@@ -7,8 +7,6 @@ use std::thread;
 
 use rcgen::RsaKeySize;
 
-use super::keys::Key;
-
 /// As many keys less one are made in vain, after the last that a template takes.
 const MAX_THREADS: usize = 4;
 
@@ -21,7 +19,7 @@ pub(super) struct RsaSupply {
     ordered: Cell<usize>,
 }
 
-type Made = Result<rcgen::KeyPair, rcgen::Error>;
+pub(super) type Made = Result<rcgen::KeyPair, rcgen::Error>;
 
 impl RsaSupply {
     pub(super) fn new(size: RsaKeySize) -> Self {
@@ -30,7 +28,7 @@ impl RsaSupply {
     }
 
     /// The first key to be finished. The search for primes takes a random time, so that helps even a single call.
-    pub(super) fn take(&self) -> crate::Result<Key> {
+    pub(super) fn take(&self) -> Made {
         let size = self.size;
         let make = move || rcgen::KeyPair::generate_rsa_for(&rcgen::PKCS_RSA_SHA256, size);
         let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
@@ -45,6 +43,6 @@ impl RsaSupply {
             self.ordered.set(left);
             self.receiver.recv().ok()
         });
-        Key::generated(made.unwrap_or_else(make))
+        made.unwrap_or_else(make)
     }
 }

@@ -9,9 +9,10 @@ use super::flags::{DiffFlags, PreviewFlags};
 use super::formats::Format;
 use super::item::Item;
 use super::stub;
+use crate::chart::conventions::switches;
 use crate::chart::release::Session;
 use crate::chart::release::deploy::Upgrading;
-use crate::chart::settings::{Settings, switches};
+use crate::chart::settings::Settings;
 use crate::terminal::print_line;
 
 // Not deferred: their `--color` must be there before clap hands down the global one.

@@ -5,7 +5,7 @@ use clap::Args;
 use regex::bytes::Regex;
 use rk_release::{Comparison, SecretValues};
 
-use crate::chart::settings::{switches, variable};
+use crate::chart::conventions::{switches, variable};
 use crate::flags::values::boolean;
 
 #[derive(Args)]

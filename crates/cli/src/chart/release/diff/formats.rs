@@ -11,7 +11,7 @@ use super::dyff;
 use super::fields::{self, Field, Lists};
 use super::flags::DiffFlags;
 use super::item::Item;
-use crate::chart::settings::variable;
+use crate::chart::conventions::variable;
 use crate::diagnostic::Diagnostic;
 use crate::terminal::{self, GREEN, RED, YELLOW, for_output};
 

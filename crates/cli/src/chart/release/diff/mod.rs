@@ -18,7 +18,8 @@ use clap::{ArgMatches, Args, FromArgMatches, Subcommand};
 use self::commands::HelmDiff;
 pub(in crate::chart) use self::stub::HELM_DIFF_VERSION;
 use super::deploy;
-use crate::chart::settings::{Settings, variable};
+use crate::chart::conventions::variable;
+use crate::chart::settings::Settings;
 use crate::flags::Line;
 
 pub(in crate::chart) enum Diff {

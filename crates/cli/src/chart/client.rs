@@ -1,4 +1,4 @@
-//! Says what a repository client does, in Helm's words, and shows downloads on a terminal.
+//! A repository client that says what it does, in Helm's words, and shows downloads on a terminal.
 
 use std::collections::HashMap;
 use std::io::IsTerminal;
@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use rk_repository::{Artifact, Client, Event, Repository};
 
-use crate::chart::plugin;
-use crate::chart::settings::Settings;
-use crate::chart::signing::print_verification;
+use super::installed_plugins;
+use super::settings::Settings;
+use super::signing::print_verification;
 use crate::diagnostic::Diagnostic;
 use crate::terminal::{self, harmless, print_line};
 
@@ -21,12 +21,12 @@ const QUIET_START: Duration = Duration::from_millis(300);
 const OF_KNOWN_SIZE: &str = "{bar:30.cyan/dim} {bytes}/{total_bytes} {bytes_per_sec} {wide_msg}";
 const OF_UNKNOWN_SIZE: &str = "{spinner:.cyan} {bytes} {bytes_per_sec} {wide_msg}";
 
-pub(in crate::chart) fn client(settings: &Settings) -> Client {
+pub(super) fn client(settings: &Settings) -> Client {
     narrated(settings, true)
 }
 
 /// One that prints nothing to standard output.
-pub(in crate::chart) fn quiet_client(settings: &Settings) -> Client {
+pub(super) fn quiet_client(settings: &Settings) -> Client {
     narrated(settings, false)
 }
 
@@ -36,7 +36,7 @@ fn narrated(settings: &Settings, prints: bool) -> Client {
     let for_plugins = settings.clone();
     Client::new(settings.locations.resolve())
         .skip_digest_check(settings.skip_digest_check())
-        .plugins(move || plugin::runnable(&for_plugins))
+        .plugins(move || installed_plugins::runnable(&for_plugins))
         .on_event(move |event| narrator.tell(event))
 }
 

@@ -6,7 +6,7 @@ use clap::Args;
 use rk_repository::Locations;
 
 #[derive(Args, Clone)]
-pub(in crate::chart) struct LocationFlags {
+pub(super) struct LocationFlags {
     /// The list of repositories [default: HELM_REPOSITORY_CONFIG, or ~/.config/helm/repositories.yaml]
     #[arg(long, global = true, value_name = "FILE")]
     repository_config: Option<PathBuf>,
@@ -25,7 +25,7 @@ pub(in crate::chart) struct LocationFlags {
 }
 
 impl LocationFlags {
-    pub(in crate::chart) fn resolve(&self) -> Locations {
+    pub(super) fn resolve(&self) -> Locations {
         let mut locations = Locations::from_environment();
         if let Some(path) = &self.repository_config {
             locations = locations.with_repository_config(path);

@@ -7,7 +7,7 @@ use clap::Args;
 use rk_repository::Access;
 use rk_yaml::Bound;
 
-use crate::chart::settings::switches;
+use super::conventions::switches;
 use crate::diagnostic::Diagnostic;
 
 // Scripts pass empty values for what they do not have, which clap refuses for a path.
@@ -28,7 +28,7 @@ pub(super) struct CertificateFlags {
 
 #[derive(Args)]
 #[command(mut_args = switches)]
-pub(in crate::chart) struct AccessFlags {
+pub(super) struct AccessFlags {
     /// The user name for the server
     #[arg(long, value_name = "NAME", default_value = "", hide_default_value = true)]
     username: String,
@@ -56,7 +56,7 @@ impl CertificateFlags {
 }
 
 impl AccessFlags {
-    pub(in crate::chart) fn access(&self) -> Access {
+    pub(super) fn access(&self) -> Access {
         if self.username.is_empty() != self.password.is_empty() {
             Diagnostic::warning("a login needs both --username and --password, so none is sent").print();
         }

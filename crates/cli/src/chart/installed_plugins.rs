@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 
 use rk_repository::Plugins;
 
-use crate::chart::repository::variables;
-use crate::chart::settings::Settings;
+use super::settings::Settings;
+use super::variables::variables;
 use crate::diagnostic::Diagnostic;
 
 /// The plugins, to look at but not to run.
-pub(in crate::chart) fn installed(settings: &Settings) -> Plugins {
+pub(super) fn installed(settings: &Settings) -> Plugins {
     let plugins = Plugins::find(&settings.locations.resolve());
     for cause in plugins.broken() {
         Diagnostic::warning(cause).print();
@@ -23,11 +23,11 @@ pub(in crate::chart) fn installed(settings: &Settings) -> Plugins {
 }
 
 /// The plugins, ready to run.
-pub(in crate::chart) fn runnable(settings: &Settings) -> Plugins {
+pub(super) fn runnable(settings: &Settings) -> Plugins {
     equipped(installed(settings), settings)
 }
 
-pub(in crate::chart) fn equipped(plugins: Plugins, settings: &Settings) -> Plugins {
+pub(super) fn equipped(plugins: Plugins, settings: &Settings) -> Plugins {
     let mut all: BTreeMap<_, OsString> = variables(settings).into_iter().map(|(name, it)| (name, it.into())).collect();
     match own_name_as_helm() {
         // A plugin may change its folder before it calls back.
