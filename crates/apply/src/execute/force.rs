@@ -24,8 +24,9 @@ impl Executor {
 
         let object = decide::replacement(policy, target);
         match self.writer.recreate(attempt, &object).await {
-            Ok(Written { after, is_predicted, .. }) => {
+            Ok(Written { after, is_predicted, warnings, .. }) => {
                 let mut done = begun(decision, if old.is_some() { Outcome::Recreated } else { Outcome::Created });
+                done.warnings.extend(warnings.into_iter().map(Diagnostic::new));
                 if refusal.is_some() {
                     let (id, was) = (&target.id, if is_predicted { "would be" } else { "was" });
                     let warning = format!("{id} {was} deleted and recreated, since it cannot take the change in place");
@@ -39,7 +40,7 @@ impl Executor {
                 let hint = format!("nothing was deleted: the new object would be refused ({})", fault.reason());
                 failed(self.rejected(decision, told, false).await.with_hint(hint))
             }
-            Err(Setback::NotGone(error)) => {
+            Err(Setback::Incomplete(error)) => {
                 Entry { is_in_doubt: true, has_deleted: true, ..failed(error.about(&target.id).at(target.start())) }
             }
             Err(Setback::NotCreated { fault, restored: None }) => {

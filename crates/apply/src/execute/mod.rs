@@ -10,6 +10,7 @@ mod batch;
 mod commit;
 mod departure;
 mod dry_run;
+mod endpoints;
 mod executor;
 mod force;
 mod growth;

@@ -18,6 +18,8 @@ enum Rank {
     NamespacesAndCrds,
     /// What decides how later objects are admitted or defaulted: quotas, limit ranges, default classes.
     Rules,
+    /// A Service that is recreated takes its Endpoints along, so no write to them may be under way.
+    Endpoints,
     /// Accounts, roles, bindings, configuration, Services and storage.
     Support,
     /// Workloads, custom resources and all the rest.
@@ -158,6 +160,7 @@ fn rank(step: &Step) -> Rank {
         (_, "StorageClass" | "IngressClass" | "PriorityClass") if is_default_class(&object()) => Rank::Rules,
         // The control plane deletes a token whose account does not exist.
         ("", "Secret") if object()["type"] == "kubernetes.io/service-account-token" => Rank::Workload,
+        ("", "Endpoints") => Rank::Endpoints,
         _ if is_support(step.id()) => Rank::Support,
         _ => Rank::Workload,
     }

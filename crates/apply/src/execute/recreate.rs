@@ -30,11 +30,25 @@ pub(super) async fn remove(api: &Api, deletion: &Deletion, old: &Live) -> Result
 
 /// Creates an object again as it last was, with the same owners for its fields.
 pub(super) async fn restore(api: &Api, write: Write<'_>, old: &Live) -> Result<(), Fault> {
+    if has_finished(old)? {
+        let why = format!("the old {} had finished, and bringing it back would run it again", old.id().kind());
+        return Err(Fault::foreseen(409, "Conflict", why, Vec::new()));
+    }
     let (at, mut object) = (Address::of(old), decide::without_identity(old.value()?));
     let owners = json::remove(&mut object, json::MANAGED_FIELDS).unwrap_or_default();
     leave_out_generated_selector(&mut object);
     create(api, at, &object, Write { manager: ROLLBACK_MANAGER, ..write }).await?;
     give_back(api, at, &owners).await
+}
+
+fn has_finished(live: &Live) -> Result<bool, Fault> {
+    let (object, id) = (live.without_managed_fields()?, live.id());
+    let is_end = |it: &Value| it["status"] == "True" && (it["type"] == "Complete" || it["type"] == "Failed");
+    Ok(match id.group_kind() {
+        ("batch", "Job") => json::items(&object, &["status", "conditions"]).iter().any(is_end),
+        ("", "Pod") => matches!(json::text(&object, &["status", "phase"]), "Succeeded" | "Failed"),
+        _ => false,
+    })
 }
 
 /// Makes `owners` the object's managed fields.

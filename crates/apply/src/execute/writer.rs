@@ -57,8 +57,8 @@ pub(super) struct Written {
 pub(super) enum Setback {
     /// The server would refuse the new object, so nothing was deleted.
     Refused(Fault),
-    /// The old object may have been deleted, and is not known to be gone.
-    NotGone(Error),
+    /// The old object may have been deleted and is not known to be gone, or what went with it is missing.
+    Incomplete(Error),
     /// The new object was not created. `restored` tells what became of the old one, if there was one.
     NotCreated { fault: Fault, restored: Option<Result<(), Fault>> },
 }

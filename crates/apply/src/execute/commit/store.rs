@@ -12,6 +12,7 @@ use super::server_side;
 use crate::decide::{Action, Decision};
 use crate::drift::Standing;
 use crate::execute::arrivals::Arrivals;
+use crate::execute::endpoints::Endpoints;
 use crate::execute::executor::Executor;
 use crate::execute::send::{Sending, check_creation};
 use crate::execute::writer::{Setback, Try, Writer, Written};
@@ -19,7 +20,7 @@ use crate::execute::{recreate, vetting};
 use crate::planner::Planner;
 use crate::request::Settings;
 use crate::target::Found;
-use crate::{Error, Interrupt, Plan};
+use crate::{Error, ErrorKind, Interrupt, Plan};
 
 /// How long after its CRD was written a kind may be unknown to the server, or be checked by the old schema.
 const UNTIL_SERVED: Duration = Duration::from_secs(15);
@@ -76,8 +77,9 @@ impl Store {
             }
             tokio::time::sleep(backoff(3)).await;
         }
+        let endpoints = Endpoints::of(api, old).await.map_err(Setback::Refused)?;
         if let Some(old) = old {
-            recreate::remove(api, &self.settings.deletion, old).await.map_err(Setback::NotGone)?;
+            recreate::remove(api, &self.settings.deletion, old).await.map_err(Setback::Incomplete)?;
         }
         let created = match &decision.action {
             Action::ServerSide(how) => {
@@ -86,10 +88,22 @@ impl Store {
             _ => recreate::create(api, at, object, write).await,
         };
         match (created, old) {
-            (Ok(live), _) => Ok(Written::new(Some(live))),
+            (Ok(live), _) => match endpoints.put_back(write).await {
+                Ok(()) => Ok(Written::new(Some(live))),
+                // Endpoints that the user may not write are those of some controller, which makes them again.
+                Err(error) if error.kind() == ErrorKind::Forbidden => {
+                    Ok(Written::new(Some(live)).warning([error.to_string()]))
+                }
+                Err(error) => Err(Setback::Incomplete(error)),
+            },
             (Err(fault), None) => Err(Setback::NotCreated { fault, restored: None }),
             (Err(fault), Some(old)) => {
-                Err(Setback::NotCreated { fault, restored: Some(recreate::restore(api, write, old).await) })
+                let restored = recreate::restore(api, write, old).await;
+                if restored.is_ok() {
+                    let incomplete = |error: Error| error.with_hint(format!("the new Service was refused: {fault}"));
+                    endpoints.put_back(write).await.map_err(incomplete).map_err(Setback::Incomplete)?;
+                }
+                Err(Setback::NotCreated { fault, restored: Some(restored) })
             }
         }
     }

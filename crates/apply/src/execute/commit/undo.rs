@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::decide::Action;
 use crate::execute::departure::FOR_ANY_OPERATOR;
+use crate::execute::endpoints::Endpoints;
 use crate::execute::order::{DeletionTurn, deletion_turn, may_be_an_operators};
 use crate::execute::recreate::{self, patch_back, set_owners};
 use crate::execute::retry::{Failure, until_final};
@@ -183,8 +184,10 @@ impl Undo<'_> {
                 if let Some(kept) = observe::objection_to_recreating(self.api, deleter, deletion.cascade, &now).await {
                     return Err(kept.into());
                 }
+                let endpoints = Endpoints::of(self.api, Some(&now)).await?;
                 recreate::remove(self.api, deletion, &now).await?;
                 recreate::restore(self.api, write, before).await?;
+                endpoints.put_back(write).await?;
                 Ok(Outcome::Recreated)
             }
         }
