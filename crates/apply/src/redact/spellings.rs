@@ -49,7 +49,8 @@ impl Spellings {
             }
             Value::Array(items) => items.iter().for_each(|value| self.add(value)),
             Value::String(text) => self.add_text(text),
-            _ => self.add_text(&value.to_string()),
+            // A whole float is `98765432` to Go, and `98765432.0` to serde.
+            _ => [value.to_string(), rk_yaml::to_json(value)].iter().for_each(|text| self.add_text(text)),
         }
     }
 
@@ -118,6 +119,13 @@ mod tests {
         spellings.add(&json!(["hunter", "hunter2-long", "ab", {"in-braces": null, "cd": null}]));
         let masked = spellings.masked(r#"hunter2-long aHVudGVy table "ab" map[cd:<nil> in-braces:<nil>]"#);
         assert_eq!(masked, "*** *** table *** map[*** ***:<nil>]");
+    }
+
+    #[test]
+    fn a_whole_float_is_found_without_its_fraction() {
+        let mut spellings = Spellings::for_texts_up_to(100);
+        spellings.add(&json!(98765432.0));
+        assert_eq!(spellings.masked("pin: 98765432"), "pin: ***");
     }
 
     #[test]

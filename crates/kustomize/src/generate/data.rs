@@ -59,7 +59,7 @@ pub(crate) fn generate(
     }
 
     let (mut data, mut binary, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-    for (key, content, origin) in pairs(cx, folder, generator)? {
+    for (key, content, origin) in pairs(cx, folder, generator, is_secret)? {
         cx.spend(content.len() * 2, origin)?;
         if !seen.insert(key.clone()) {
             return Err(Fault::new(origin, format!("the generator has the key {key:?} twice")));
@@ -110,12 +110,12 @@ fn head(kind: &str, name: Setting<'_>, namespace: Setting<'_>, origin: Origin) -
     ))
 }
 
-fn pairs(cx: &mut Context<'_>, folder: &Folder, generator: Setting<'_>) -> Result<Vec<Pair>> {
+fn pairs(cx: &mut Context<'_>, folder: &Folder, generator: Setting<'_>, is_secret: bool) -> Result<Vec<Pair>> {
     let mut pairs = Vec::new();
     // Only a kustomization has the older `env`.
     let single = Some(generator.field("env")).filter(|env| env.is_set() && !generator.field("kind").is_set());
     for file in generator.field("envs").items()?.into_iter().chain(single) {
-        pairs.extend(env_file(cx, folder, file)?);
+        pairs.extend(env_file(cx, folder, file, is_secret)?);
     }
     for literal in generator.field("literals").items()? {
         let pair = literal.text()?.split_once('=').filter(|(key, _)| !key.is_empty());
@@ -134,7 +134,7 @@ fn pairs(cx: &mut Context<'_>, folder: &Folder, generator: Setting<'_>) -> Resul
     Ok(pairs)
 }
 
-fn env_file(cx: &mut Context<'_>, folder: &Folder, file: Setting<'_>) -> Result<Vec<Pair>> {
+fn env_file(cx: &mut Context<'_>, folder: &Folder, file: Setting<'_>, is_secret: bool) -> Result<Vec<Pair>> {
     let (bytes, shown) = (cx.loader.read(folder, file.text()?, Some(file.origin))?, folder.show(file.text()?));
     let text = rk_yaml::decode_text(&bytes).map_err(|error| undecodable(&shown, &error))?;
     let start = cx.files.add(shown, text.as_ref().into());
@@ -145,11 +145,22 @@ fn env_file(cx: &mut Context<'_>, folder: &Folder, file: Setting<'_>) -> Result<
         let line = line.strip_suffix('\r').unwrap_or(line).trim_start();
         let (key, value) = line.split_once('=').unwrap_or((line, ""));
         if !key.is_empty() && !key.starts_with('#') {
-            pairs.push((key.to_owned(), value.into(), start.at(offset..offset + line.len())));
+            let origin = start.at(offset..offset + line.len());
+            if is_secret && is_rest_of_a_value(line, key) {
+                let advice = "a value cannot span lines here: put it in a file of its own, and list that under files";
+                return Err(Fault::new(origin, "this line is not KEY=VALUE").advice(advice));
+            }
+            pairs.push((key.to_owned(), value.into(), origin));
         }
         offset += whole.len();
     }
     Ok(pairs)
+}
+
+/// Such a line would become a key, which the server refuses and quotes. A key with a stray space in it is no secret.
+fn is_rest_of_a_value(line: &str, key: &str) -> bool {
+    let is_allowed = |it: char| it.is_ascii_alphanumeric() || "-_.".contains(it);
+    !key.trim_end().chars().all(|it| is_allowed(it) || (it == ' ' && key != line))
 }
 
 fn base64(content: &[u8]) -> String {

@@ -29,6 +29,22 @@ fn an_env_file_may_have_a_long_line() {
     assert!(!reference(folder.path()).unwrap().contains("B: b"));
 }
 
+#[test]
+fn a_secrets_env_file_with_a_value_of_several_lines_is_refused_unquoted() {
+    for (text, line) in [
+        ("KEY=\"-----BEGIN KEY-----\nhunter2/a+b\n-----END KEY-----\"\n", 2),
+        ("KEY=-----BEGIN KEY-----\nhunter2==\n-----END KEY-----\n", 3),
+        ("KEY={\n  \"token\": \"hunter2==\"\n}\n", 2),
+    ] {
+        let folder =
+            folder_with(&[("kustomization.yaml", "secretGenerator: [{name: a, envs: [a.env]}]"), ("a.env", text)]);
+        let error = Build::new().run(folder.path()).unwrap_err();
+        assert_eq!(error.diagnostic().place().map(|it| it.line()), Some(line), "{error}");
+        assert!(!format!("{error} {error:?}").contains("hunter2"));
+        assert!(reference(folder.path()).unwrap().contains("hunter2"));
+    }
+}
+
 fn patched(object: &str, patch: &str) -> TempDir {
     let pod = |rest| format!("{{apiVersion: v1, kind: Pod, metadata: {{name: a}}, {rest}}}");
     let kustomization = "resources: [a.yaml]\npatches: [{path: p.yaml}]";
