@@ -3,8 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use futures::future::join_all;
+use futures::future::{join_all, try_join_all};
 use rk_client::api::Live;
+use rk_client::discovery::Resource;
 use rk_core::{Remedy, hint};
 use serde_json::Value;
 
@@ -59,7 +60,7 @@ impl Cluster {
         }
     }
 
-    /// The objects of a kind in the connection's namespace that match `selector`.
+    /// The objects of a kind, or of a category such as `all`, in the connection's namespace that match `selector`.
     pub async fn list(&self, kind: &str, selector: &Selector) -> Result<Vec<LiveObject>, Error> {
         self.list_in(Some(self.namespace()), kind, selector, "").await
     }
@@ -73,9 +74,14 @@ impl Cluster {
         fields: &str,
     ) -> Result<Vec<LiveObject>, Error> {
         let observer = self.observer();
-        let objects = self.collection_called(&observer, kind).await?.in_namespace(namespace);
-        let found = objects.live_matching(&objects.filter(&selector.to_string()).with_fields(fields)).await?;
-        found.iter().map(|live| LiveObject::new(&observer, live)).collect()
+        let resources = observer.discovery.by_user_name_or_category(kind).await;
+        let list = async |resource: &Arc<Resource>| {
+            let objects = Collection::of(&observer.api, resource, None).in_namespace(namespace);
+            objects.live_matching(&objects.filter(&selector.to_string()).with_fields(fields)).await
+        };
+        let resources = resources.map_err(|error| explain::about(&error.into(), ""))?;
+        let found = try_join_all(resources.iter().map(list).collect::<Vec<_>>()).await?;
+        found.iter().flatten().map(|live| LiveObject::new(&observer, live)).collect()
     }
 
     async fn collection_called(&self, observer: &Observer, kind: &str) -> Result<Collection, Error> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures::future::join_all;
 use rk_client::api::{Address, Fault, Filter, Live};
-use rk_client::discovery::Resource;
+use rk_client::discovery::{DiscoveryError, Resource};
 use rk_core::{Remedy, hint};
 
 use super::Observer;
@@ -42,7 +42,7 @@ impl Observer {
             Scope::Labelled { selector, kinds, has_allowlist } => {
                 let mut resources = Vec::new();
                 for (api_version, kind) in kinds {
-                    let resource = self.resource(api_version, kind).await;
+                    let resource = self.resource_in_either_case(api_version, kind).await;
                     resources.push(resource.map_err(|error| explain::about(&error.into(), "cannot prune: "))?);
                 }
                 Ok(Set::Labelled {
@@ -53,6 +53,18 @@ impl Observer {
             }
             Scope::Listed(inventory) => Ok(Set::Listed(inventory.clone())),
         }
+    }
+
+    /// kubectl also knows each kind of an allowlist by its name in lower case.
+    async fn resource_in_either_case(&self, api_version: &str, kind: &str) -> Result<Arc<Resource>, DiscoveryError> {
+        let exact = self.resource(api_version, kind).await;
+        if exact.is_err() {
+            let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+            let found = self.discovery.by_user_name(&format!("{kind}.{version}.{group}")).await;
+            let fits = |it: &Arc<Resource>| it.api_version() == api_version && it.kind.to_lowercase() == kind;
+            return found.ok().filter(fits).map_or(exact, Ok);
+        }
+        exact
     }
 
     /// `reference` is `NAME` for a Secret, or `RESOURCE[.GROUP]/NAME`.

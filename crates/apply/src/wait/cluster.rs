@@ -67,7 +67,7 @@ impl Cluster {
             (Api::new(self.connection.clone()), Vec::from_iter(objects.iter().map(|it| it.live.clone())));
         let mut watches = Watches::new(&api);
         watches.add(latest.iter().enumerate());
-        Watch { api, watches, latest }
+        Watch { api, watches, is_gone: vec![false; latest.len()], latest }
     }
 
     /// Waits at most `timeout` until those objects of a run are gone that it found being deleted.
@@ -99,6 +99,7 @@ pub struct Watch {
     api: Api,
     watches: Watches,
     latest: Vec<Live>,
+    is_gone: Vec<bool>,
 }
 
 impl Watch {
@@ -113,10 +114,13 @@ impl Watch {
             match self.watches.next().await {
                 (position, Seen::Present(live)) => {
                     let object = live.value().map_err(|fault| explain::fault(&fault, &live.id()))?;
-                    self.latest[position] = live;
+                    (self.latest[position], self.is_gone[position]) = (live, false);
                     return Ok((position, Some(object)));
                 }
-                (position, Seen::Gone(_)) => return Ok((position, None)),
+                (position, Seen::Gone(_)) => {
+                    self.is_gone[position] = true;
+                    return Ok((position, None));
+                }
                 (position, Seen::Unreadable(fault)) if matches!(fault.code(), Some(401 | 403)) => {
                     return Err(explain::fault(&fault, &self.latest[position].id()));
                 }
@@ -129,6 +133,9 @@ impl Watch {
     /// Secrets that those Pods use are masked. `None` if it is ready.
     pub async fn cause(&self, position: usize) -> Option<Diagnostic> {
         let live = self.latest.get(position)?;
+        if self.is_gone[position] {
+            return Some(Diagnostic::new(format!("{}: it has been deleted", live.id())));
+        }
         let reason = match live.meta.deletion_timestamp {
             Some(_) => gone::what_holds(live),
             None => Readiness::of(&live.value().ok()?).reason()?.to_owned(),

@@ -73,12 +73,13 @@ impl Named {
             return Ok(cluster.get(manifests).await);
         }
         let is_a_kind = matches!(self.words.as_slice(), [word] if !word.contains('/'));
+        // As in kubectl, names narrow `--all` down.
         let selects =
-            self.all || !selector.is_empty() || !reach.fields.is_empty() || (reach.kind_means_all && is_a_kind);
+            (is_a_kind && (self.all || reach.kind_means_all)) || !selector.is_empty() || !reach.fields.is_empty();
         let (namespace, mut found) = ((!reach.all_namespaces).then(|| cluster.namespace()), Vec::new());
         for (kind, name) in kinds_and_names(&self.words, selects)? {
             match name {
-                Some(_) if reach.all_namespaces => {
+                Some(_) if reach.all_namespaces && is_namespaced(cluster, kind).await? => {
                     bail!("a resource cannot be retrieved by name across all namespaces")
                 }
                 Some(name) => found.push(cluster.get_named(kind, name).await),
@@ -89,6 +90,10 @@ impl Named {
         }
         Ok(found)
     }
+}
+
+async fn is_namespaced(cluster: &Cluster, kind: &str) -> Result<bool> {
+    Ok(cluster.collections_called(kind).await?.iter().any(|objects| objects.id("").namespace().is_some()))
 }
 
 /// Reads `KIND/NAME...` or `KIND,KIND NAME...`. If a flag `selects` the objects, there are only kinds.

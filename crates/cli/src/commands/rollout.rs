@@ -37,7 +37,7 @@ pub(super) struct Status {
     #[arg(long, value_name = "NUMBER", default_value_t = 0, hide_default_value = true)]
     revision: u64,
     /// How long to follow each rollout [default: no limit]
-    #[arg(long, value_name = "DURATION", value_parser = values::duration, default_value = "0", hide_default_value = true)]
+    #[arg(long, value_name = "DURATION", value_parser = values::timeout, default_value = "0", hide_default_value = true)]
     timeout: Duration,
 }
 

@@ -11,11 +11,10 @@ use super::named::{Named, Reach};
 use super::wait_goal::Goal;
 use crate::diagnostic::Diagnostic;
 use crate::flags::Printing;
-use crate::flags::values::{self, Switch};
+use crate::flags::values::{self, A_WEEK, Switch};
 use crate::output::Format;
 use crate::session::Session;
 
-const A_WEEK: Duration = Duration::from_secs(7 * 24 * 3600);
 const UNTIL_CREATED: Duration = Duration::from_millis(500);
 pub(super) const TIMED_OUT: &str = "timed out waiting for the condition";
 const MOST_CAUSES: usize = 10;
@@ -34,7 +33,7 @@ pub(super) struct Wait {
     #[arg(long = "for", value_name = "GOAL", value_parser = Goal::parse)]
     goal: Goal,
     /// How long to wait; 0 looks once, and a negative time is a week
-    #[arg(long, value_name = "DURATION", value_parser = timeout, default_value = "30s", allow_hyphen_values = true)]
+    #[arg(long, value_name = "DURATION", value_parser = values::timeout, default_value = "30s", allow_hyphen_values = true)]
     timeout: Duration,
     /// Look in every namespace
     #[arg(short = 'A', long, switch(false))]
@@ -44,13 +43,6 @@ pub(super) struct Wait {
     field_selector: String,
     #[command(flatten)]
     printing: Printing,
-}
-
-fn timeout(text: &str) -> Result<Duration, String> {
-    match text.strip_prefix('-') {
-        Some(rest) => values::duration(rest).map(|_| A_WEEK),
-        None => values::duration(text),
-    }
 }
 
 /// The moment at which a wait of this length ends.

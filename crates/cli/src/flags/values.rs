@@ -83,6 +83,16 @@ pub(crate) fn duration(text: &str) -> Result<Duration, String> {
     duration.ok_or_else(|| "must be a duration with units, such as 30s, 5m or 1h30m".into())
 }
 
+pub(crate) const A_WEEK: Duration = Duration::from_secs(7 * 24 * 3600);
+
+/// As in kubectl, a negative one is a week.
+pub(crate) fn timeout(text: &str) -> Result<Duration, String> {
+    match text.strip_prefix('-') {
+        Some(rest) => duration(rest).map(|_| A_WEEK),
+        None => duration(text),
+    }
+}
+
 /// `--request-timeout` also takes a bare number of seconds.
 pub(crate) fn seconds_or_duration(text: &str) -> Result<Duration, String> {
     text.parse().map(Duration::from_secs).or_else(|_| duration(text))

@@ -101,6 +101,11 @@ impl Choice {
         }
         // Every kind is looked up first, so that a misspelt one stops the run before anything is deleted.
         let collections = try_join_all(wanted.iter().map(|(kind, _)| cluster.collections_called(kind))).await?;
+        if let Some((_, (category, _))) =
+            collections.iter().zip(&wanted).find(|(all, (_, name))| all.len() > 1 && name.is_some())
+        {
+            bail!("{category:?} stands for several kinds, so it takes no name: write KIND/NAME, or use -l or --all");
+        }
         let pairs = collections.iter().zip(&wanted).flat_map(|(all, (_, name))| all.iter().map(|one| (one, *name)));
         let found = join_all(pairs.map(|(collection, name)| self.ids(collection, name))).await;
 

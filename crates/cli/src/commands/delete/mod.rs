@@ -44,7 +44,7 @@ pub(super) struct Delete {
     #[arg(long, switch(true))]
     wait: bool,
     /// How long to wait [default: no limit]
-    #[arg(long, value_name = "DURATION", value_parser = values::duration, default_value = "0", hide_default_value = true)]
+    #[arg(long, value_name = "DURATION", value_parser = values::timeout, default_value = "0", hide_default_value = true)]
     timeout: Duration,
     /// name prints only the objects' names
     #[arg(short, long, value_name = "FORMAT", value_parser = ["name", ""], hide_possible_values = true)]
