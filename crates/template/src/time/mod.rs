@@ -34,11 +34,7 @@ const SECONDS_PER_DAY: i128 = 86_400;
 
 /// Writes `time` in a layout that shows how `Mon Jan 2 15:04:05 MST 2006` would be written.
 pub fn format_time(time: &jiff::Zoned, layout: &str) -> String {
-    let zone = match time.time_zone().to_fixed_offset() {
-        Ok(offset) if !offset.is_zero() => Zone::Fixed(offset.seconds().into(), String::new()),
-        _ => Zone::Named(time.time_zone().clone()),
-    };
-    lossy(&Time { nanoseconds: time.timestamp().as_nanosecond(), zone }.format(layout.as_bytes()))
+    lossy(&Time::from(time).format(layout.as_bytes()))
 }
 
 /// An instant, and the zone in which it is shown. Its range is far wider than the years that `jiff` covers.
@@ -59,6 +55,16 @@ pub(crate) struct Civil {
     pub(crate) minute: i64,
     pub(crate) second: i64,
     pub(crate) nanosecond: i64,
+}
+
+impl From<&jiff::Zoned> for Time {
+    fn from(time: &jiff::Zoned) -> Self {
+        let zone = match time.time_zone().to_fixed_offset() {
+            Ok(offset) if !offset.is_zero() => Zone::Fixed(offset.seconds().into(), String::new()),
+            _ => Zone::Named(time.time_zone().clone()),
+        };
+        Self { nanoseconds: time.timestamp().as_nanosecond(), zone }
+    }
 }
 
 impl From<SystemTime> for Time {

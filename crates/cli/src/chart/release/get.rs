@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use clap::{Args, Subcommand};
 use rk_chart::helm_json;
 use rk_release::{Record, Releases};
-use rk_template::{Engine, Numbers};
 use serde_json::{Value as Json, json};
 
+use super::go_record::filled;
 use super::print::{self, of_chart};
 use super::{Session, time};
 use crate::chart::conventions::switches;
@@ -167,39 +167,4 @@ fn metadata_json(record: &Record, labels: &Labels) -> String {
     ];
     let keys = fields.each_ref().map(|(key, _)| *key);
     helm_json::encode(&Json::from_iter(fields), &keys)
-}
-
-/// Templates know the record by the names of Go's fields.
-fn filled(template: &str, record: &Record, labels: &Labels) -> Result<String> {
-    let mut release = with_go_names(serde_json::from_str(&record.to_json())?);
-    release["Labels"] = json!(labels);
-    for (field, empty) in [("Hooks", json!([])), ("Config", json!({})), ("Manifest", json!(""))] {
-        release.as_object_mut().map(|fields| fields.entry(field).or_insert(empty));
-    }
-    for (field, time) in [("FirstDeployed", record.first_deployed()), ("LastDeployed", record.last_deployed())] {
-        release["Info"][field] = time::listed(time, "").into();
-    }
-    if release["Chart"].is_object() {
-        (release["Chart"]["Name"], release["Chart"]["AppVersion"]) =
-            (of_chart(record, "name").into(), of_chart(record, "appVersion").into());
-    }
-    let (mut engine, data) =
-        (Engine::new(), rk_template::Value::from_json(&json!({"Release": release}), Numbers::Int64OrFloat64));
-    let printed = engine.parse("all", template).and_then(|()| engine.renderer().render("all", &data));
-    Ok(printed.map_err(|cause| anyhow!("--template failed: {}", cause.message()))?.to_string())
-}
-
-fn with_go_names(value: Json) -> Json {
-    let capitalised =
-        |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
-    let renamed = |(key, value): (String, Json)| match key.as_str() {
-        "config" | "values" | "annotations" => (capitalised(&key), value),
-        "apiVersion" => ("APIVersion".to_owned(), value),
-        _ => (key.split(['_', '-']).map(capitalised).collect(), with_go_names(value)),
-    };
-    match value {
-        Json::Object(fields) => fields.into_iter().map(renamed).collect(),
-        Json::Array(items) => items.into_iter().map(with_go_names).collect(),
-        other => other,
-    }
 }

@@ -4,6 +4,7 @@ mod deploy;
 mod diff;
 mod flags;
 mod get;
+mod go_record;
 mod list;
 mod narrator;
 mod plan;

@@ -5,7 +5,7 @@ use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
 
 /// As in Go, a time whose offset is this machine's is in its zone, and so has that zone's abbreviation.
-fn zoned(time: Option<&str>) -> Option<Zoned> {
+pub(super) fn zoned(time: Option<&str>) -> Option<Zoned> {
     let (moment, offset) = (time?.parse().ok()?, Pieces::parse(time?).ok()?.to_numeric_offset()?);
     let own = TimeZone::system();
     Some(Zoned::new(

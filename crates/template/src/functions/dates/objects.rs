@@ -139,6 +139,13 @@ impl From<Time> for Value {
     }
 }
 
+/// A `time.Time`, with its methods.
+impl From<&jiff::Zoned> for Value {
+    fn from(time: &jiff::Zoned) -> Self {
+        Time::from(time).into()
+    }
+}
+
 impl From<Duration> for Value {
     fn from(length: Duration) -> Self {
         DURATION.with(|named| Object::wrapping(named, length)).into()
