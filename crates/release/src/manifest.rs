@@ -2,6 +2,7 @@
 
 use rk_apply::{Manifest, Manifests};
 use rk_core::Place;
+use serde_json::Value;
 
 use crate::error::Result;
 
@@ -46,9 +47,12 @@ impl<'a> Piece<'a> {
 }
 
 /// The documents of a stored manifest, each to be read by itself, so that one that is broken hides no other.
+///
+/// Each keeps the newline before the next `---`, which is part of the value if a block with `|+` ends there.
 pub(crate) fn pieces(manifest: &str) -> impl Iterator<Item = Piece<'_>> {
-    let documents = manifest.strip_prefix("---\n").unwrap_or(manifest).split("\n---\n");
-    documents.filter(|document| !document.is_empty()).map(|document| {
+    let documents = manifest.strip_prefix("---\n").unwrap_or(manifest).split_inclusive("\n---\n");
+    let documents = documents.map(|it| it.strip_suffix("---\n").filter(|rest| rest.ends_with('\n')).unwrap_or(it));
+    documents.filter(|document| !matches!(*document, "" | "\n")).map(|document| {
         let sourced = document.strip_prefix("# Source: ").map(|rest| rest.split_once('\n').unwrap_or((rest, "")));
         let (path, text) = sourced.unwrap_or((NO_SOURCE, document));
         Piece { path, text }
@@ -60,12 +64,13 @@ pub(crate) fn readable_objects(manifest: &str) -> impl Iterator<Item = Manifest>
     pieces(manifest).filter_map(|piece| piece.parse().ok()).flatten()
 }
 
+pub(crate) fn has_keep_policy(metadata: &Value) -> bool {
+    metadata["annotations"][RESOURCE_POLICY].as_str().is_some_and(|policy| policy.trim().to_lowercase() == "keep")
+}
+
 /// The objects that have Helm's keep policy.
 pub(crate) fn kept_objects(manifest: &str) -> impl Iterator<Item = Manifest> {
-    let is_kept = |object: &Manifest| {
-        let policy = object.value()["metadata"]["annotations"][RESOURCE_POLICY].as_str();
-        policy.is_some_and(|policy| policy.trim().to_lowercase() == "keep")
-    };
+    let is_kept = |object: &Manifest| has_keep_policy(&object.value()["metadata"]);
     let candidates = pieces(manifest).filter(|piece| piece.text.contains("resource-policy"));
     candidates.filter_map(|piece| piece.parse().ok()).flatten().filter(is_kept)
 }
@@ -76,8 +81,11 @@ pub(crate) fn group(api_version: &str) -> &str {
 
 /// The manifest with a comment in place of each Secret.
 pub(crate) fn without_secrets(manifest: &str) -> String {
-    let shown = |piece: Piece<'_>| format!("---\n# Source: {}\n{}\n", piece.path, piece.unless_secret());
-    pieces(manifest.strip_suffix('\n').unwrap_or(manifest)).map(shown).collect()
+    let shown = |piece: Piece<'_>| {
+        let text = piece.unless_secret();
+        format!("---\n# Source: {}\n{}\n", piece.path, text.strip_suffix('\n').unwrap_or(text))
+    };
+    pieces(manifest).map(shown).collect()
 }
 
 #[cfg(test)]

@@ -13,6 +13,22 @@ pub(crate) const MANAGER: &str = "helm";
 pub(crate) const RELEASE_NAME: &str = "meta.helm.sh/release-name";
 pub(crate) const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
 const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+const INSTANCE_LABELS: [&str; 2] = ["app.kubernetes.io/instance", "release"];
+
+/// The label by which charts commonly name their release.
+pub(crate) fn instance_label(metadata: &Value) -> Option<&Value> {
+    INSTANCE_LABELS.iter().find_map(|key| metadata["labels"].get(key))
+}
+
+/// Whether an object that no revision names was left by a hook of an earlier install of `release`. Helm puts no marks
+/// on a hook, so this goes by the chart's labels. Without those, it goes by the name or by the wish to outlive a release.
+pub(crate) fn is_left_by_a_hook(metadata: &Value, release: &ReleaseId) -> bool {
+    let rest = metadata["name"].as_str().and_then(|name| name.strip_prefix(&release.name));
+    let is_likely = rest.is_some_and(|it| it.is_empty() || it.starts_with('-')) || manifest::has_keep_policy(metadata);
+    metadata["annotations"]["helm.sh/hook"].is_string()
+        && metadata["namespace"] == *release.namespace
+        && instance_label(metadata).map_or(is_likely, |label| *label == *release.name)
+}
 
 fn marks(release: &ReleaseId) -> [(&str, &str, &str); 3] {
     [

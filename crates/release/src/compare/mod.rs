@@ -15,7 +15,7 @@ use self::pairing::Key;
 pub use self::settings::{Comparison, SecretValues};
 use crate::change::Draft;
 use crate::error::{Error, ErrorKind, Result};
-use crate::record::Record;
+use crate::record::{Record, Status};
 
 impl Comparison {
     /// What differs between the manifests of two revisions.
@@ -83,5 +83,9 @@ pub(crate) fn changed_hooks(draft: &Draft) -> Vec<Diff> {
 /// The revision that `draft` takes the place of: the last that succeeded, if any did.
 fn base(draft: &Draft) -> Option<&Record> {
     let records = &draft.inventory.records;
+    // After a failed first install, all is still to be done. A pipeline that goes by the diff would never try again.
+    if records.iter().all(|record| record.status() == Status::Failed || record.status().is_pending()) {
+        return None;
+    }
     records.iter().find(|record| Some(record.revision) == draft.base).or(records.first())
 }

@@ -59,7 +59,7 @@ pub(super) async fn make(engine: &Engine, history: &mut History, hook: &Hook, ti
     let (mut own, mut theirs, mut untouched) = (ObjectSet::default(), ObjectSet::default(), ObjectSet::default());
     for step in plan.steps() {
         let (id, claim) = (step.id(), own_claim(history, step.id()).await);
-        if claim != Claim::None {
+        if claim != Claim::None || step.live().is_some_and(|live| is_leftover(&live, history.release())) {
             own.extend([id]);
         }
         let namesake = Namesake::of(hook, step, claim);
@@ -96,11 +96,21 @@ pub(super) async fn make(engine: &Engine, history: &mut History, hook: &Hook, ti
             Write::UpdateWithMarks => room.in_place.extend([object.edited(|it| marks::mark(it, history.release()))?]),
             Write::LeaveToItsOwner => room.is_foreign = true,
             Write::Skip => {
-                engine.events().warn(format!("the hook {} is not written, since {id} is kept as it is", hook.path()))
+                engine.events().warn(format!("the hook {} is not written, since {id} is kept as it is", hook.path()));
+                room.is_foreign = true;
             }
         }
     }
     Ok(room)
+}
+
+/// Whether a hook of an earlier install has left the object, as far as anything tells.
+fn is_leftover(live: &Value, release: &ReleaseId) -> bool {
+    match live["kind"].as_str() {
+        // Only then has the rendering kept its generated values, which an update would otherwise replace.
+        Some("Secret") => marks::is_left_by_a_hook(&live["metadata"], release),
+        _ => marks::instance_label(&live["metadata"]).is_none_or(|label| *label == *release.name),
+    }
 }
 
 fn with_generated_name(object: Manifest) -> Result<Manifest> {

@@ -67,7 +67,7 @@ pub(super) enum Write {
 }
 
 impl Write {
-    /// `kept` is why the gate has kept its namesake. With `is_own`, a revision in effect has that as a hook.
+    /// `kept` is why the gate has kept its namesake. With `is_own`, that is from a hook of this release.
     pub(super) fn of(hook: &Hook, id: &ObjectId, kept: Option<&Reason>, is_own: bool) -> Self {
         match kept {
             None => Self::Create,

@@ -18,14 +18,13 @@ use super::search::occurring;
 use crate::error::{Error, ErrorKind, Result};
 use crate::id::ReleaseId;
 use crate::manifest::{self, Piece};
-use crate::marks::{RELEASE_NAME, RELEASE_NAMESPACE};
+use crate::marks::{RELEASE_NAME, RELEASE_NAMESPACE, instance_label, is_left_by_a_hook};
 use crate::record::{Hook, Record};
 
 /// How often a draw may be base64-encoded in `data`: by the format, and once more by the chart.
 const MOST_ENCODINGS: usize = 2;
 /// Charts cut a checksum short, but seldom below this.
 const CHECKSUM_START: usize = 8;
-const INSTANCE_LABELS: [&str; 2] = ["app.kubernetes.io/instance", "release"];
 
 /// A key of a Secret.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -144,15 +143,11 @@ impl Keeper<'_> {
             return true;
         }
         let before = self.as_rendered_before(namespace, name);
-        let label = |metadata: &Value| INSTANCE_LABELS.iter().find_map(|key| metadata["labels"].get(key)).cloned();
         if !before.is_empty() {
             // Another release's hook of the same name may have replaced it since.
-            return before.iter().any(|secret| label(&secret.value()["metadata"]) == label(metadata));
+            return before.iter().any(|secret| instance_label(&secret.value()["metadata"]) == instance_label(metadata));
         }
-        let is_named_after_it = name.strip_prefix(release).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
-        annotations["helm.sh/hook"].is_string()
-            && namespace == self.release.namespace
-            && label(metadata).map_or(is_named_after_it, |labelled| labelled == release)
+        is_left_by_a_hook(metadata, self.release)
     }
 
     fn as_rendered_before(&self, namespace: &str, name: &str) -> Vec<Manifest> {

@@ -131,10 +131,14 @@ async fn course_of_upgrade(
         return Ok(Course::Keep);
     }
     let changes = Changes::of(provider, &past, wishes, start.spec()).await?;
-    // Only a rendering tells what a post-renderer makes of the provider this time.
-    let may_change = changes.is_any() || start.spec().post_renderer.is_some();
-    if !may_change || !is_alone(engine, search, joined).await {
+    // Only a rendering tells what a post-renderer makes of the provider this time, or whether it generates anything.
+    let regenerates = start.spec().regenerate_secrets;
+    if !changes.is_any() && start.spec().post_renderer.is_none() && !regenerates {
         return Ok(Course::Keep);
+    }
+    if !is_alone(engine, search, joined).await {
+        let why = "other apps use it too, so it keeps its generated values";
+        return Ok(if regenerates { Course::KeepBecause(why.into()) } else { Course::Keep });
     }
     if let Some(why) = changes.objection(provider, &past, wishes, fits) {
         return Ok(Course::KeepBecause(why));
@@ -171,6 +175,7 @@ async fn draft(
     let spec = Spec {
         values,
         reuse: Reuse::Nothing,
+        regenerate_secrets: app.spec().regenerate_secrets,
         description: format!("Upgraded along with {}", app.release().name),
         ..provider_spec(app.release(), app.spec(), wishes)
     };
