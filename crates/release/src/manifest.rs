@@ -2,7 +2,6 @@
 
 use rk_apply::{Manifest, Manifests};
 use rk_core::Place;
-use serde_json::Value;
 
 use crate::error::Result;
 
@@ -48,7 +47,7 @@ impl<'a> Piece<'a> {
 
 /// The documents of a stored manifest, each to be read by itself, so that one that is broken hides no other.
 ///
-/// Each keeps the newline before the next `---`, which is part of the value if a block with `|+` ends there.
+/// Each keeps the newline before the next `---`, which is part of the value if a block scalar ends there.
 pub(crate) fn pieces(manifest: &str) -> impl Iterator<Item = Piece<'_>> {
     let documents = manifest.strip_prefix("---\n").unwrap_or(manifest).split_inclusive("\n---\n");
     let documents = documents.map(|it| it.strip_suffix("---\n").filter(|rest| rest.ends_with('\n')).unwrap_or(it));
@@ -64,13 +63,12 @@ pub(crate) fn readable_objects(manifest: &str) -> impl Iterator<Item = Manifest>
     pieces(manifest).filter_map(|piece| piece.parse().ok()).flatten()
 }
 
-pub(crate) fn has_keep_policy(metadata: &Value) -> bool {
-    metadata["annotations"][RESOURCE_POLICY].as_str().is_some_and(|policy| policy.trim().to_lowercase() == "keep")
-}
-
 /// The objects that have Helm's keep policy.
 pub(crate) fn kept_objects(manifest: &str) -> impl Iterator<Item = Manifest> {
-    let is_kept = |object: &Manifest| has_keep_policy(&object.value()["metadata"]);
+    let is_kept = |object: &Manifest| {
+        let policy = object.value()["metadata"]["annotations"][RESOURCE_POLICY].as_str();
+        policy.is_some_and(|policy| policy.trim().to_lowercase() == "keep")
+    };
     let candidates = pieces(manifest).filter(|piece| piece.text.contains("resource-policy"));
     candidates.filter_map(|piece| piece.parse().ok()).flatten().filter(is_kept)
 }

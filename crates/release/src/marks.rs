@@ -21,13 +21,13 @@ pub(crate) fn instance_label(metadata: &Value) -> Option<&Value> {
 }
 
 /// Whether an object that no revision names was left by a hook of an earlier install of `release`. Helm puts no marks
-/// on a hook, so this goes by the chart's labels. Without those, it goes by the name or by the wish to outlive a release.
+/// on a hook, so this goes by the chart's labels. Without those, it goes by the name.
 pub(crate) fn is_left_by_a_hook(metadata: &Value, release: &ReleaseId) -> bool {
     let rest = metadata["name"].as_str().and_then(|name| name.strip_prefix(&release.name));
-    let is_likely = rest.is_some_and(|it| it.is_empty() || it.starts_with('-')) || manifest::has_keep_policy(metadata);
+    let is_named_after_it = rest.is_some_and(|it| it.is_empty() || it.starts_with('-'));
     metadata["annotations"]["helm.sh/hook"].is_string()
         && metadata["namespace"] == *release.namespace
-        && instance_label(metadata).map_or(is_likely, |label| *label == *release.name)
+        && instance_label(metadata).map_or(is_named_after_it, |label| *label == *release.name)
 }
 
 fn marks(release: &ReleaseId) -> [(&str, &str, &str); 3] {

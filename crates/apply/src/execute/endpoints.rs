@@ -8,6 +8,7 @@ use rk_client::api::{Address, Api, Fault, Live, Write, persistently};
 use rk_client::discovery::Resource;
 
 use super::recreate;
+use crate::strategy::CONTROL_PLANE;
 use crate::{Error, Interrupt, explain, json, wait};
 
 /// Nothing tells when the controller has seen the new Service. Until then it may delete the Endpoints more than once.
@@ -21,11 +22,10 @@ pub(super) struct Endpoints {
 }
 
 impl Endpoints {
-    /// Those of `old`, if that is a Service without a selector and the user may read them.
+    /// Those of `old`, if that is a Service, the user may read them, and they are not just the controller's.
     pub(super) async fn of(api: &Api, old: Option<&Live>) -> Result<Self, Fault> {
         let (api, mut saved) = (api.apart(), None);
         if let Some(service) = old.filter(|it| it.id().group_kind() == ("", "Service"))
-            && json::entries(&service.value()?, &["spec", "selector"]).next().is_none()
             && let Some(resource) = Resource::builtin("v1", "Endpoints")
         {
             let at = Address { resource: &resource.into(), ..Address::of(service) };
@@ -33,6 +33,9 @@ impl Endpoints {
                 Err(fault) if fault.code() == Some(403) => None,
                 read => read?,
             };
+            // A run that takes the selector away has written its own Endpoints just before.
+            let has_selector = json::entries(&service.value()?, &["spec", "selector"]).next().is_some();
+            saved.take_if(|it| has_selector && is_the_controllers(it));
         }
         Ok(Self { api, saved })
     }
@@ -60,4 +63,9 @@ impl Endpoints {
         }
         Ok(())
     }
+}
+
+fn is_the_controllers(endpoints: &Live) -> bool {
+    let object = endpoints.value().unwrap_or_default();
+    json::items(&object, json::MANAGED_FIELDS).iter().all(|it| CONTROL_PLANE.contains(&json::text(it, &["manager"])))
 }

@@ -86,6 +86,7 @@ pub(super) fn deletion_turn(id: &ObjectId) -> DeletionTurn {
         ("admissionregistration.k8s.io", _) => DeletionTurn::Admission,
         _ if id.is_container() => DeletionTurn::Containers,
         ("rbac.authorization.k8s.io", _) | ("", "ServiceAccount") => DeletionTurn::Rights,
+        ("", "Endpoints") => DeletionTurn::Workloads,
         _ if is_support(id) || is_barrier(id) => DeletionTurn::Support,
         _ if crd::is_custom(&id.api_version(), id.kind()) => DeletionTurn::CustomResources,
         _ => DeletionTurn::Workloads,

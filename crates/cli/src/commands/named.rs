@@ -73,7 +73,7 @@ impl Named {
             return Ok(cluster.get(manifests).await);
         }
         let is_a_kind = matches!(self.words.as_slice(), [word] if !word.contains('/'));
-        // As in kubectl, names narrow `--all` down.
+        // As in `kubectl wait`, names narrow `--all` down.
         let selects =
             (is_a_kind && (self.all || reach.kind_means_all)) || !selector.is_empty() || !reach.fields.is_empty();
         let (namespace, mut found) = ((!reach.all_namespaces).then(|| cluster.namespace()), Vec::new());

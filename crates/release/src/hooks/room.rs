@@ -59,7 +59,8 @@ pub(super) async fn make(engine: &Engine, history: &mut History, hook: &Hook, ti
     let (mut own, mut theirs, mut untouched) = (ObjectSet::default(), ObjectSet::default(), ObjectSet::default());
     for step in plan.steps() {
         let (id, claim) = (step.id(), own_claim(history, step.id()).await);
-        if claim != Claim::None || step.live().is_some_and(|live| is_leftover(&live, history.release())) {
+        let is_leftover = |live: Value| marks::is_left_by_a_hook(&live["metadata"], history.release());
+        if claim != Claim::None || step.live().is_some_and(is_leftover) {
             own.extend([id]);
         }
         let namesake = Namesake::of(hook, step, claim);
@@ -102,15 +103,6 @@ pub(super) async fn make(engine: &Engine, history: &mut History, hook: &Hook, ti
         }
     }
     Ok(room)
-}
-
-/// Whether a hook of an earlier install has left the object, as far as anything tells.
-fn is_leftover(live: &Value, release: &ReleaseId) -> bool {
-    match live["kind"].as_str() {
-        // Only then has the rendering kept its generated values, which an update would otherwise replace.
-        Some("Secret") => marks::is_left_by_a_hook(&live["metadata"], release),
-        _ => marks::instance_label(&live["metadata"]).is_none_or(|label| *label == *release.name),
-    }
 }
 
 fn with_generated_name(object: Manifest) -> Result<Manifest> {

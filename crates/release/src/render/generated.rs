@@ -92,7 +92,11 @@ impl Keeper<'_> {
 
     fn keys(&self, rendered: &Rendered) -> Keys {
         let mut keys = Keys::new();
-        for secret in documents(rendered).filter(|it| may_hold_secrets(it)).flat_map(|it| secrets(it.text())) {
+        // The stored manifest has a newline behind each document, which a block scalar takes in. A hook has none.
+        let manifests = rendered.manifests().iter().map(|it| (it, "\n"));
+        let all = manifests.chain(rendered.hooks().iter().map(|hook| (hook.document(), "")));
+        let texts = all.filter(|(it, _)| may_hold_secrets(it)).map(|(it, end)| [it.text(), end].concat());
+        for secret in texts.flat_map(|text| secrets(&text)) {
             let Some(name) = secret.name() else { continue };
             let namespace = secret.namespace().unwrap_or(&self.release.namespace);
             for (field, is_text) in [("data", false), ("stringData", true)] {
@@ -195,9 +199,9 @@ fn decodings(data: &str) -> impl Iterator<Item = Vec<u8>> {
         .take(MOST_ENCODINGS + 1)
 }
 
-/// A block scalar ends in a newline that is no part of the draw.
-fn without_newline(text: &[u8]) -> &[u8] {
-    text.strip_suffix(b"\n").unwrap_or(text)
+/// A block scalar ends in newlines that are no part of the draw.
+fn without_newlines(text: &[u8]) -> &[u8] {
+    &text[..text.iter().rposition(|byte| *byte != b'\n').map_or(0, |last| last + 1)]
 }
 
 fn generated(keys: &Keys, draws: &[Draw]) -> Vec<Generated> {
@@ -205,7 +209,7 @@ fn generated(keys: &Keys, draws: &[Draw]) -> Vec<Generated> {
     let mut found = Vec::new();
     for (key, data) in keys.iter().filter(|(_, data)| !data.is_empty()) {
         for (encodings, text) in decodings(data).enumerate() {
-            if let Some(&draw) = by_value.get(without_newline(&text)) {
+            if let Some(&draw) = by_value.get(without_newlines(&text)) {
                 found.push(Generated { key: key.clone(), draw, encodings, live: None });
                 break;
             }
@@ -221,7 +225,7 @@ fn to_replay(first: &Rendered, keys: &Keys, generated: &[Generated]) -> Result<V
         let value = decodings(live).nth(one.encodings).ok_or_else(|| one.cannot_stay())?;
         let is_block =
             keys.get(&one.key).and_then(|it| decodings(it).nth(one.encodings)).is_some_and(|it| it.ends_with(b"\n"));
-        draws[one.draw].value = if is_block { without_newline(&value).to_vec() } else { value };
+        draws[one.draw].value = if is_block { without_newlines(&value).to_vec() } else { value };
     }
 
     // A checksum annotation includes the Secret's template a second time, which draws a second time. That draw stands

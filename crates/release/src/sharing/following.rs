@@ -24,7 +24,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::id::ReleaseId;
 use crate::locks::Locks;
 use crate::options::Reuse;
-use crate::record::{Record, Status};
+use crate::record::{Hook, Record, Status};
 use crate::rollback;
 use crate::spec::Spec;
 use crate::state::Intent;
@@ -157,7 +157,9 @@ async fn course_of_upgrade(
         }
     }
     let draft = draft(engine, locks, start, wishes, release, wishes.over(given, &changes.withdrawn)).await?;
-    if !changes.is_any() && draft.record.manifest() == provider.record.manifest() {
+    let has_new_hooks =
+        || !draft.record.hooks().iter().map(Hook::manifest).eq(provider.record.hooks().iter().map(Hook::manifest));
+    if !changes.is_any() && draft.record.manifest() == provider.record.manifest() && !(regenerates && has_new_hooks()) {
         return Ok(Course::Keep);
     }
     Ok(Course::Change(draft.into()))

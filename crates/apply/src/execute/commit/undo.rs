@@ -274,6 +274,8 @@ fn is_same_content(a: &Live, b: &Live) -> bool {
 fn same_object(now: Option<Live>, written: &Live) -> Result<Live, Left> {
     match now {
         None => Err(Left::because("someone else deleted it meanwhile")),
+        // This run may have created them again, along with their Service.
+        Some(now) if now.id().group_kind() == ("", "Endpoints") => Ok(now),
         Some(now) if now.meta.uid != written.meta.uid => Err(Left::because("someone else replaced it meanwhile")),
         Some(now) => Ok(now),
     }
