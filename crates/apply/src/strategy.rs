@@ -235,6 +235,11 @@ impl Strategy {
         ];
         settings.into_iter().find(|(_, is_set, verbs)| *is_set && !verbs.contains(&self.verb)).map(|(name, ..)| name)
     }
+
+    /// Whether it deletes every object and creates it anew, and not only those that cannot change in place.
+    pub(crate) fn recreates_all(&self) -> bool {
+        self.verb == Verb::Replace && self.recreate
+    }
 }
 
 /// Manifests that were written earlier, by name.

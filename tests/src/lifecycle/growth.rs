@@ -8,7 +8,7 @@ use super::*;
 use crate::support::KillSwitch;
 
 /// A sandbox with a storage class of its own name, and two volumes of that class.
-fn with_storage(can_expand: bool) -> Sandbox<'static> {
+pub(super) fn with_storage(can_expand: bool) -> Sandbox<'static> {
     let sandbox = controllers::sandbox();
     let name = sandbox.namespace();
     let class =
@@ -26,7 +26,7 @@ fn with_storage(can_expand: bool) -> Sandbox<'static> {
 }
 
 /// It names no replicas, so that those are someone else's to set.
-fn database(sandbox: &Sandbox, gigabytes: u32) -> Value {
+pub(super) fn database(sandbox: &Sandbox, gigabytes: u32) -> Value {
     let resources = json!({"requests": {"storage": format!("{gigabytes}Gi")}});
     let claim =
         json!({"storageClassName": sandbox.namespace(), "accessModes": ["ReadWriteOnce"], "resources": resources});
@@ -35,11 +35,11 @@ fn database(sandbox: &Sandbox, gigabytes: u32) -> Value {
     with(set, "spec.volumeClaimTemplates", json!([{"metadata": {"name": "data"}, "spec": claim}]))
 }
 
-fn never_ready() -> Value {
+pub(super) fn never_ready() -> Value {
     with(plain("never"), "metadata.annotations", json!({"apply.rk/ready-when": "condition=Never"}))
 }
 
-fn pvcs(sandbox: &Sandbox) -> Vec<Value> {
+pub(super) fn pvcs(sandbox: &Sandbox) -> Vec<Value> {
     items(sandbox, &object("v1", "PersistentVolumeClaim", ""))
 }
 
@@ -246,7 +246,7 @@ fn a_stateful_set_is_held_until_its_pvcs_can_be_listed() {
     assert_size(&sandbox, 2, &before, "after the second run");
 }
 
-fn write_chart(sandbox: &Sandbox, objects: &[Value]) {
+pub(super) fn write_chart(sandbox: &Sandbox, objects: &[Value]) {
     sandbox.write("db/Chart.yaml", "{apiVersion: v2, name: db, version: 1.0.0}");
     sandbox.write("db/templates/all.yaml", stream(objects));
 }

@@ -123,14 +123,13 @@ fn a_recreated_service_keeps_its_own_endpoints() {
     let subsets = json!([{"addresses": [{"ip": "192.0.2.1"}], "ports": [{"port": 5432, "protocol": "TCP"}]}]);
     let endpoints = with(object("v1", "Endpoints", "db"), "subsets", subsets.clone());
     let moved = with(endpoints.clone(), "subsets", json!([{"addresses": [{"ip": "192.0.2.2"}]}]));
-    let never_ready = with(plain("never"), "metadata.annotations", json!({"apply.rk/ready-when": "condition=Never"}));
     rk(&sandbox, "apply", &[service.clone(), endpoints.clone()]).succeeds();
     let path = format!("/api/v1/namespaces/{}/endpoints/db", sandbox.namespace());
     for (command, objects, status) in [
         ("replace --force", vec![service.clone(), endpoints.clone()], 0),
         ("apply --force", vec![headless.clone(), endpoints.clone()], 0),
         ("replace --force", vec![service.clone()], 0),
-        ("apply --force --atomic --wait=ready --timeout 1s", vec![headless.clone(), moved, never_ready], 1),
+        ("apply --force --atomic --wait=ready --timeout 1s", vec![headless.clone(), moved, growth::never_ready()], 1),
         ("apply", vec![with(service, "spec.selector", json!({"app": "db"}))], 0),
         ("apply --force", vec![headless, endpoints], 0),
     ] {

@@ -1,5 +1,6 @@
 //! The life of a set of manifests beyond its apply: the other verbs, prune, wait and all-or-nothing.
 
+mod adoptions;
 mod apply_set;
 mod atomic;
 mod causes;
@@ -9,6 +10,7 @@ mod growth;
 mod guards;
 mod immutable;
 mod order;
+mod recreation;
 mod report;
 mod setbacks;
 mod verbs;

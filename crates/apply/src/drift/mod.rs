@@ -17,11 +17,11 @@ use self::expectation::Foresight;
 pub(crate) use self::expectation::{expected, unchanged};
 use self::wording::Telling;
 pub(crate) use self::wording::{refused_now, stale, stale_plan};
-use crate::Error;
 use crate::approval::{Approval, Expected, Fate, Field};
 use crate::decide::{Action, Decision};
 use crate::strategy::CONTROL_PLANE;
 use crate::summary::{is_within, leaves};
+use crate::{Error, json};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Standing {
@@ -44,6 +44,9 @@ pub(crate) fn of_write(approval: &Approval, decision: &Decision) -> Result<Optio
         let is_expected = expected.uid.is_none() || expected.may_be_new;
         return if is_expected { Ok(Some(Standing::Due)) } else { Err(stale(id, "has been deleted")) };
     };
+    if expected.fate == Fate::Create && is_untouched_default_account(live) {
+        return Ok(Some(Standing::Due));
+    }
     if !expected.may_be_new && expected.uid.is_some() && !expected.is(live) {
         return Err(Telling::about(live).made_anew());
     }
@@ -61,6 +64,16 @@ pub(crate) fn of_write(approval: &Approval, decision: &Decision) -> Result<Optio
         true if is_as_reviewed || foresight.changes.is_empty() => Some(Standing::Done),
         _ => is_as_reviewed.then_some(Standing::Due),
     })
+}
+
+/// The control plane makes it as soon as the plan has created its Namespace.
+fn is_untouched_default_account(live: &Live) -> bool {
+    let id = live.id();
+    let is_untouched = |account: Value| {
+        let mut writers = json::items(&account, json::MANAGED_FIELDS).iter().map(|it| json::text(it, &["manager"]));
+        writers.all(|manager| CONTROL_PLANE.contains(&manager))
+    };
+    (id.group_kind(), id.name()) == (("", "ServiceAccount"), "default") && live.value().is_ok_and(is_untouched)
 }
 
 /// Holds the dry run of today's write against that of the review. `live` is what today's found, and `manager` writes.

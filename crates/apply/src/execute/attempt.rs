@@ -124,12 +124,12 @@ impl Executor {
         }
     }
 
-    /// What a Namespace or CRD holds is looked at as late as can be, when all else that goes is gone.
+    /// What would go along with an object is looked at as late as can be, when all else that goes is gone.
     async fn reconsider_delete(&self, api: &Api, decision: &mut Decision) {
         let policy = &self.planner.policy;
         let Some(live) = decision.found.live() else { return };
         if let Some(gate) = &policy.gate
-            && let Some(kept) = observe::container(api, gate, live).await
+            && let Some(kept) = observe::by_dependents(api, gate, live).await
         {
             return decision.keep(Some(kept));
         }

@@ -31,6 +31,8 @@ pub enum Reason {
     Bound,
     /// The garbage collector would delete PVCs along with it.
     OwnsPvcs,
+    /// The run that is taken back created it, and it has taken over this older object.
+    Adopted(ObjectId),
     /// It is a Secret or ConfigMap that this Pod or workload refers to.
     UsedBy(ObjectId),
     /// It is cluster-scoped, and the prune is confined to a namespace.
@@ -91,6 +93,7 @@ impl fmt::Display for Reason {
             Self::NotWritten => f.write_str("the inventory names it, but others wrote all of its fields"),
             Self::Bound => f.write_str("it is bound, and its volume may hold data"),
             Self::OwnsPvcs => f.write_str("it owns PVCs, which would be deleted with it"),
+            Self::Adopted(other) => write!(f, "it has taken over {other}, which was there before"),
             Self::Other(why) => f.write_str(why),
             Self::UsedBy(user) => write!(f, "{user} still refers to it"),
             Self::ClusterScoped => f.write_str("it is cluster-scoped, and no allowlist names its kind"),

@@ -98,6 +98,11 @@ impl Gate {
         Self { created: Some(created), ..self }
     }
 
+    /// What a failed run created, if these deletes take that run back.
+    pub(crate) fn taken_back(&self) -> Option<&ObjectSet> {
+        self.created.as_ref().filter(|_| self.occasion != Occasion::CleanUp)
+    }
+
     /// Adds a rule that keeps an object which is not the owner's, although nobody else has marked it. It comes before
     /// the keep marks, so that a stranger's object is always named as one.
     pub fn recognising(mut self, rule: impl Fn(&Candidate<'_>) -> Option<Reason> + Send + Sync + 'static) -> Self {

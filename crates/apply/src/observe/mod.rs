@@ -1,5 +1,6 @@
 //! Every read that a decision rests on. Nothing here writes or decides.
 
+mod adoptions;
 mod contents;
 mod facts;
 mod members;
@@ -21,11 +22,12 @@ use rk_core::{Remedy, hint};
 use rk_schemas::Schema;
 use tokio::sync::OnceCell;
 
+pub(crate) use self::adoptions::lost_by_scaling_back;
 pub(crate) use self::contents::container;
 pub(crate) use self::members::Members;
 pub(crate) use self::read::grouped;
 pub(crate) use self::references::add_references;
-pub(crate) use self::verdicts::{objection_to_recreating, verdict};
+pub(crate) use self::verdicts::{by_dependents, objection_to_recreating, verdict};
 use crate::incoming::Incoming;
 use crate::policy::ChosenNamespace;
 use crate::request::Settings;

@@ -13,10 +13,13 @@ use super::survey::{Survey, occupant};
 use crate::gate::contents::Occupant;
 use crate::{crd, json};
 
-pub(super) async fn owns_a_bound_pvc(api: &Api, live: &Live) -> Result<bool, Fault> {
+type Picker<'a> = dyn Fn(&Live) -> bool + Sync + 'a;
+
+/// Only those PVCs matter that `counts` picks.
+pub(super) async fn owns_a_bound_pvc(api: &Api, live: &Live, counts: &Picker<'_>) -> Result<bool, Fault> {
     let id = live.id();
     let climb = Climb { survey: Survey::new(api), is_builtin: !crd::is_custom(&id.api_version(), id.kind()) };
-    let (mut level, mut seen) = (climb.bound_pvcs(id.namespace()).await?, HashSet::new());
+    let (mut level, mut seen) = (climb.bound_pvcs(id.namespace(), counts).await?, HashSet::new());
     while !level.is_empty() {
         let mut causes = Vec::new();
         for dependent in &level {
@@ -67,10 +70,10 @@ struct Climb {
 }
 
 impl Climb {
-    async fn bound_pvcs(&self, namespace: Option<&str>) -> Result<Vec<Occupant>, Fault> {
+    async fn bound_pvcs(&self, namespace: Option<&str>, counts: &Picker<'_>) -> Result<Vec<Occupant>, Fault> {
         let pvcs = self.survey.discovery.resolve("v1", "PersistentVolumeClaim").await?;
         let listed = self.survey.api.list(&Filter::all(&pvcs, namespace)).await.map(|page| page.items);
-        let is_bound = |live: &&Live| live.value().is_ok_and(|pvc| pvc["status"]["phase"] == "Bound");
+        let is_bound = |live: &&Live| counts(live) && live.value().is_ok_and(|pvc| pvc["status"]["phase"] == "Bound");
         self.unless_excused(listed)?.iter().filter(is_bound).map(occupant).collect()
     }
 

@@ -105,7 +105,8 @@ async fn locate_all(
     located
 }
 
-/// The positions of the manifests whose object has a later one too. A review shows only the last.
+/// The positions of the manifests whose object has a later one too. A review shows only the last, and a
+/// Namespace that was recreated twice would lose what was created in between.
 fn overruled(located: &[Result<Target, Box<Step>>]) -> HashSet<usize> {
     let mut seen = HashSet::new();
     let named = |position: &usize| located[*position].as_ref().ok().filter(|target| !target.id.name().is_empty());
@@ -121,7 +122,8 @@ pub(crate) struct Planner {
 impl Planner {
     async fn steps(&self, located: Vec<Result<Target, Box<Step>>>) -> Vec<Step> {
         let (mut steps, mut targets, mut seen) = (Vec::with_capacity(located.len()), Vec::new(), HashSet::new());
-        let overruled = if self.policy.approval.is_some() { overruled(&located) } else { HashSet::new() };
+        let writes_once = self.policy.approval.is_some() || self.policy.strategy.recreates_all();
+        let overruled = if writes_once { overruled(&located) } else { HashSet::new() };
         for (position, located) in located.into_iter().enumerate() {
             match located {
                 Ok(earlier) if overruled.contains(&position) => {

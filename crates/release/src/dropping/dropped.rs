@@ -243,7 +243,9 @@ pub(crate) async fn delete_created(
     let created = written.iter().filter(|entry| entry.outcome() == Outcome::Created && !entry.has_displaced());
     let created = created.filter_map(Entry::object).map(Manifest::from_value).collect::<Result<Manifests, _>>()?;
     let deleted = async {
-        let deleted = engine.apply(gated_deletion(created, Gate::new(Occasion::Undo, release.owner()))).await?;
+        let only = ObjectSet::of(created.iter(), &release.namespace);
+        let gate = Gate::new(Occasion::Undo, release.owner()).only_created(only);
+        let deleted = engine.apply(gated_deletion(created, gate)).await?;
         report.add_deletes(&deleted);
         succeeded(&deleted)
     };

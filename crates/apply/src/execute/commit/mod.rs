@@ -3,6 +3,7 @@
 mod check;
 mod old_settings;
 mod prune_lock;
+mod pvc_users;
 mod rounds;
 mod server_side;
 mod store;
@@ -64,6 +65,12 @@ impl<'p> Commit<'p> {
         check::before_writes(self.plan, &self.executor.planner, log).await?;
         let (api, mut tracker) = (self.executor.api.clone(), self.tracker().await);
         let ahead = if interrupt.is_triggered() { None } else { self.widen_set(log).await? };
+        if !interrupt.is_triggered()
+            && let Err(error) = pvc_users::delete(&self.executor, &self.plan.contents).await
+        {
+            log.skip_all(&self.plan.contents.steps, ahead);
+            return Err(error);
+        }
         let written = rounds::write(&self.executor, &self.plan.contents, ahead, tracker.as_mut(), log).await;
         log.report.waited = tracker.as_ref().map(|tracker| tracker.waiting().spent).unwrap_or_default();
         old_settings::warning(&log.report.entries).iter().for_each(|warning| log.warn(warning));

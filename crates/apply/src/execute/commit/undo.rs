@@ -34,7 +34,9 @@ pub(super) async fn entries(
     parent: Option<&ObjectId>,
     sink: Sink<'_>,
 ) -> Vec<Entry> {
-    let gate = Arc::new(Gate::new(Occasion::Undo, planner.policy.deleter()).going(parent.into_iter().collect()));
+    let created = written.iter().filter(|entry| entry.before.is_none()).map(|entry| &entry.id).collect();
+    let gate = Gate::new(Occasion::Undo, planner.policy.deleter()).going(parent.into_iter().collect());
+    let gate = Arc::new(gate.only_created(created));
     let mut turns: BTreeMap<DeletionTurn, Vec<Entry>> = BTreeMap::new();
     for change in
         net_changes(written).into_iter().filter(|it| it.before.is_some() || !planner.policy.exempt.has(&it.id))
@@ -227,7 +229,7 @@ impl Undo<'_> {
             return Err(Failure::Final(kept.into()));
         }
         let preconditions = json!({"uid": now.meta.uid, "resourceVersion": now.meta.resource_version});
-        // Whatever the run's own deletes leave, the dependents of a new object were not there before.
+        // Whatever the run's own deletes leave, the gate has found no dependent that was there before.
         match self.api.delete(Address::of(&now), preconditions, DeleteOptions::default(), false).await {
             Err(fault) if fault.code() != Some(404) => Err(fault.into()),
             _ => Ok(Outcome::Deleted),
@@ -236,7 +238,11 @@ impl Undo<'_> {
 
     async fn revert(&self, before: &Live, after: &Live) -> Result<Outcome, Left> {
         let schema = self.planner.observer.schema(&self.target).await;
-        let (old, written) = (before.value()?, after.value()?);
+        let (mut old, written) = (before.value()?, after.value()?);
+        let endangered = observe::lost_by_scaling_back(self.api, &old, after).await?;
+        if endangered.is_some() {
+            old["spec"]["replicas"] = written["spec"]["replicas"].clone();
+        }
         let attempt = || async {
             let mut now = same_object(self.read().await?, after).map_err(Failure::Final)?;
             let [from, to, current] = [old.clone(), written.clone(), now.value()?].map(content);
@@ -251,6 +257,10 @@ impl Undo<'_> {
             Ok(reverted)
         };
         let reverted = until_final(attempt).await?;
+        if let Some(pvc) = endangered {
+            let why = format!("scaling it back would delete {pvc}, which was there before; the rest is undone");
+            return Err(Left::because(why));
+        }
         if reverted.kept().is_empty() {
             return Ok(Outcome::Configured);
         }
