@@ -35,20 +35,22 @@ impl Why {
 }
 
 /// For the objects that have the name of a hook which is about to run.
-pub(crate) fn before_hook(owner: Owner) -> Gate {
-    for_hooks(Occasion::MakeRoom, owner.clone()).protecting(move |candidate| was_an_object(&owner, candidate))
+pub(crate) fn before_hook(owner: Owner, made: ObjectSet) -> Gate {
+    for_hooks(Occasion::MakeRoom, owner.clone(), made).protecting(move |candidate| was_an_object(&owner, candidate))
 }
 
 /// For the objects of a hook that has run.
-pub(crate) fn after_hook(owner: Owner) -> Gate {
-    for_hooks(Occasion::CleanUp, owner)
+pub(crate) fn after_hook(owner: Owner, made: ObjectSet) -> Gate {
+    for_hooks(Occasion::CleanUp, owner, made)
 }
 
-/// Helm puts no marks on a hook, so only the hook's own annotation tells it from a stranger's object.
-fn for_hooks(occasion: Occasion, owner: Owner) -> Gate {
+/// Helm puts no marks on a hook, so only the hook's own annotation tells it from a stranger's object. The items
+/// of a List lack even that, and count only if a hook is known to have `made` them.
+fn for_hooks(occasion: Occasion, owner: Owner, made: ObjectSet) -> Gate {
     Gate::new(occasion, owner.clone()).recognising(move |candidate| {
         let live = candidate.live?;
-        (!is_hook(live) && !owner.has_marked(&live["metadata"])).then(|| Why::NoHook.reason())
+        let is_item = !is_hook(candidate.manifest) && made.has(candidate.id);
+        (!is_hook(live) && !is_item && !owner.has_marked(&live["metadata"])).then(|| Why::NoHook.reason())
     })
 }
 
@@ -61,7 +63,7 @@ fn was_an_object(owner: &Owner, &Candidate { id, live, manifest, .. }: &Candidat
     (!runs && is_marked(live) && !(is_hook(live) && is_marked(manifest))).then(|| Why::BecameHook.reason())
 }
 
-fn is_hook(live: &Value) -> bool {
+pub(crate) fn is_hook(live: &Value) -> bool {
     live["metadata"]["annotations"]["helm.sh/hook"].is_string()
 }
 
@@ -118,7 +120,11 @@ mod tests {
     #[test]
     fn a_hook_deletes_only_hooks() {
         let (map, job) = (id("v1", "ConfigMap", "a"), id("batch/v1", "Job", "a"));
-        let (before, after, hook) = (before_hook(owner()), after_hook(owner()), object(false, true));
+        let (before, after, hook) = (
+            before_hook(owner(), ObjectSet::default()),
+            after_hook(owner(), ObjectSet::default()),
+            object(false, true),
+        );
         for gate in [&before, &after] {
             assert_eq!(reason(gate, &map, Some(&object(false, false)), &hook), Some(Why::NoHook.reason()));
             assert_eq!([Some(&hook), None].map(|live| reason(gate, &map, live, &hook)), [None, None]);

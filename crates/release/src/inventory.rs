@@ -70,15 +70,18 @@ impl Inventory {
             };
             // Of the same document twice, the first counts.
             for piece in manifest::pieces(record.manifest()).filter(|piece| seen.insert(piece.text)) {
-                let parsed = piece.parse().unwrap_or_else(|error| {
+                let parsed = piece.parse_with_policy().unwrap_or_else(|error| {
                     events.warn(format!(
                         "an object of {} in revision {} cannot be read, and is left as it is: {error}",
                         piece.path, record.revision
                     ));
                     Manifests::default()
                 });
+                // Helm may have written this revision, and so nothing that follows a line of `...`.
+                let head = piece.before_end_marker().map(|head| head.parse().unwrap_or_default());
+                let head = head.map(|objects| ObjectSet::of(objects.iter(), record.namespace()));
                 for object in parsed.into_iter().filter(|it| it.name().is_some()).filter_map(|it| served.current(it)) {
-                    if is_certain {
+                    if is_certain && head.as_ref().is_none_or(|head| head.has_manifest(&object, record.namespace())) {
                         proven.add_manifest(&object, record.namespace());
                     }
                     objects.push(object);

@@ -2,6 +2,7 @@
 
 use rk_apply::{Manifest, Manifests};
 use rk_core::Place;
+use serde_json::Value;
 
 use crate::error::Result;
 
@@ -25,7 +26,31 @@ impl<'a> Piece<'a> {
 
     /// The objects' places count lines from the start of the document, so they must not pass for the template's.
     pub(crate) fn parse(self) -> Result<Manifests> {
-        Ok(Manifests::parse(&self.source_name(), self.text.as_bytes())?)
+        let whole = Manifests::parse(&self.source_name(), self.text.as_bytes());
+        match (whole, self.before_end_marker()) {
+            (Err(_), Some(head)) => head.parse(),
+            (whole, _) => Ok(whole?),
+        }
+    }
+
+    /// What stands before a line of `...`, if it has one. Helm reads no further.
+    pub(crate) fn before_end_marker(self) -> Option<Self> {
+        let is_marker = |at: &usize| self.text[at + "\n...".len()..].chars().next().is_none_or(char::is_whitespace);
+        let at = self.text.match_indices("\n...").map(|(at, _)| at).find(is_marker)?;
+        Some(Self { text: &self.text[..=at], ..self })
+    }
+
+    /// Like [`parse`](Self::parse), but the items of a List get its resource policy, which Helm's uninstall goes by.
+    pub(crate) fn parse_with_policy(self) -> Result<Manifests> {
+        let objects = self.parse()?;
+        let may_have_one = self.text.contains(RESOURCE_POLICY) && self.text.contains("items");
+        let whole = may_have_one.then(|| rk_yaml::read_value(self.text).ok()).flatten().unwrap_or_default();
+        let policy = &whole["metadata"]["annotations"][RESOURCE_POLICY];
+        if !policy.is_string() {
+            return Ok(objects);
+        }
+        let mark = |object: &mut Value| object["metadata"]["annotations"][RESOURCE_POLICY] = policy.clone();
+        objects.into_iter().map(|object| Ok(object.edited(mark)?)).collect()
     }
 
     /// Whether `place` is one that [`parse`](Self::parse) gave.
@@ -70,7 +95,7 @@ pub(crate) fn kept_objects(manifest: &str) -> impl Iterator<Item = Manifest> {
         policy.is_some_and(|policy| policy.trim().to_lowercase() == "keep")
     };
     let candidates = pieces(manifest).filter(|piece| piece.text.contains("resource-policy"));
-    candidates.filter_map(|piece| piece.parse().ok()).flatten().filter(is_kept)
+    candidates.filter_map(|piece| piece.parse_with_policy().ok()).flatten().filter(is_kept)
 }
 
 pub(crate) fn group(api_version: &str) -> &str {

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use rk_apply::ObjectSet;
+
 use crate::delete_rules;
 use crate::engine::{Engine, succeeded};
 use crate::error::{ErrorKind, Result};
@@ -64,7 +66,7 @@ async fn remove_passing_hooks(engine: &Engine, release: &ReleaseId, record: &Rec
     for hook in &record.hooks {
         if hook.is_deleted(Phase::Succeeded) && events.iter().any(|event| hook.runs_at(event)) {
             // What the dead run created is unknown, so the stricter rules apply.
-            let gate = delete_rules::before_hook(release.owner());
+            let gate = delete_rules::before_hook(release.owner(), ObjectSet::default());
             let removed = async {
                 succeeded(&engine.apply(hooks::deletion(hooks::objects_of(hook)?, gate, Some(timeout))).await?)
             };

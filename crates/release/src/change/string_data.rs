@@ -2,7 +2,8 @@
 //!
 //! Charts write a first password under `.Release.IsInstall`, and count on Helm's never removing such a key.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 use rk_apply::{Manifest, Manifests, ObjectSet};
 use rk_chart::{Capabilities, Release, Render, Values};
@@ -13,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::inventory::Inventory;
 use crate::manifest;
 use crate::record::Record;
+use crate::render::Lookups;
 use crate::task::blocking;
 
 /// Secrets whose `stringData` has the keys that must stay, though `next` does not write them.
@@ -42,20 +44,28 @@ pub(super) async fn install_only(
         Capabilities::new().server_version(server.version(), server.major_minor()).api_versions(server.apis());
     let earlier_values = installs().map(Record::given_values).collect::<Result<Vec<_>>>()?;
     let home = namespace.to_owned();
+    let lookups = Arc::new(Lookups::new(engine.cluster(), BTreeSet::new()));
     let rendered = blocking(move || {
-        let render = |values: &Values, release: &Release| {
-            let render = Render::new(&inputs.chart, values, release.clone()).capabilities(capabilities.clone());
-            Ok::<_, Error>(secrets(&render.check_schema(false).run()?.manifest()))
-        };
-        let mut kept = render(&inputs.values, &release)?;
-        // A first password may have been given to the install alone.
-        for given in earlier_values {
-            let mut values = Values::new();
-            values.add_beneath(given);
-            let upgraded = render(&values, &release.clone().upgrade(true).revision(2))?;
-            let always = keys(upgraded.iter(), &home);
-            for secret in render(&values, &release)? {
-                kept.extend([without(secret, &always, &home)?]);
+        let mut kept = Manifests::default();
+        // An install may have written a key because it found an object, or because it did not find its own Secret.
+        for lookups in [Some(lookups), None] {
+            let render = |values: &Values, release: &Release| {
+                let mut render = Render::new(&inputs.chart, values, release.clone()).capabilities(capabilities.clone());
+                if let Some(lookups) = lookups.clone() {
+                    render = render.lookup(move |wanted| lookups.answer(wanted));
+                }
+                Ok::<_, Error>(secrets(&render.check_schema(false).run()?.manifest()))
+            };
+            kept.extend(render(&inputs.values, &release)?);
+            // A first password may have been given to the install alone.
+            for given in &earlier_values {
+                let mut values = Values::new();
+                values.add_beneath(given.clone());
+                let upgraded = render(&values, &release.clone().upgrade(true).revision(2))?;
+                let always = keys(upgraded.iter(), &home);
+                for secret in render(&values, &release)? {
+                    kept.extend([without(secret, &always, &home)?]);
+                }
             }
         }
         Ok(kept)
@@ -80,13 +90,19 @@ fn secrets(manifest: &str) -> Manifests {
     manifest::readable_objects(manifest).filter(|object| object.kind() == "Secret").collect()
 }
 
-/// The namespace, the Secret's name and the key, for each key in `stringData`.
+/// The namespace, the Secret's name and the key, for each key in `stringData` that has a value.
 fn keys<'m>(objects: impl IntoIterator<Item = &'m Manifest>, namespace: &'m str) -> HashSet<[&'m str; 3]> {
     let mut keys = HashSet::new();
     for secret in objects.into_iter().filter(|object| object.kind() == "Secret") {
         let (home, name) = (secret.namespace().unwrap_or(namespace), secret.name().unwrap_or_default());
         let written = secret.value().get("stringData").and_then(Value::as_object);
-        keys.extend(written.into_iter().flatten().map(|(key, _)| [home, name, key.as_str()]));
+        keys.extend(
+            written
+                .into_iter()
+                .flatten()
+                .filter(|(_, value)| !value.is_null())
+                .map(|(key, _)| [home, name, key.as_str()]),
+        );
     }
     keys
 }

@@ -12,7 +12,9 @@ use crate::record::Record;
 pub(crate) async fn warn_of_leftovers(engine: &Engine, release: &ReleaseId, records: &[Record]) {
     let objects = named_objects(records.iter().flat_map(Record::hooks).filter(|hook| !hook.was_skipped()));
     // The plan is only read, so nothing is lost if it fails.
-    let Ok(plan) = engine.plan(deletion(objects, delete_rules::after_hook(release.owner()), None)).await else {
+    let Ok(plan) =
+        engine.plan(deletion(objects, delete_rules::after_hook(release.owner(), ObjectSet::default()), None)).await
+    else {
         return;
     };
     let is_left = |step: &&Step| {

@@ -19,7 +19,7 @@ pub(super) enum Claim {
 
 /// The hook of `record` that is this object, unless it was left to someone else.
 fn hook_of<'r>(record: &'r Record, id: &ObjectId) -> Option<&'r Hook> {
-    let mut named = record.hooks.iter().filter(|hook| hook.name() == id.name() && !hook.was_skipped());
+    let mut named = record.hooks.iter().filter(|hook| hook.manifest().contains(id.name()) && !hook.was_skipped());
     named.find(|hook| ObjectSet::of(named_objects([*hook]).iter(), record.namespace()).has(id))
 }
 

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use rk_apply::{Gate, Kept, Manifest, Manifests, ObjectSet, Reason, Step};
-use rk_core::{Diagnostic, Remedy, hint};
+use rk_apply::{Kept, Manifest, Manifests, ObjectSet, Reason, Step};
+use rk_core::{Diagnostic, ObjectId, Remedy, hint};
 use serde_json::Value;
 
 use super::objects::{around, deletion, named_objects, objects_of};
@@ -27,13 +27,23 @@ pub(super) struct Room {
     pub(super) is_foreign: bool,
 }
 
-fn gate(release: &ReleaseId) -> Gate {
-    delete_rules::before_hook(release.owner())
+/// Those of a List's items that an earlier run of the hook has made.
+async fn made_items(history: &mut History, named: &[Manifest]) -> ObjectSet {
+    let (mut made, home) = (ObjectSet::default(), history.release().namespace.clone());
+    for item in named.iter().filter(|object| !delete_rules::is_hook(object.value())) {
+        let namespace = item.namespace().unwrap_or(&home);
+        let id = ObjectId::new(item.api_version(), item.kind(), Some(namespace), item.name().unwrap_or_default());
+        if own_claim(history, &id).await == Claim::Ran {
+            made.add_manifest(item, &home);
+        }
+    }
+    made
 }
 
 /// Fails if a hook of this action has the name of an object that another release or set has.
 pub(crate) async fn refuse_taken(engine: &Engine, release: &ReleaseId, record: &Record, action: Action) -> Result<()> {
-    let request = deletion(named_objects(around(record, action)), gate(release), None);
+    let gate = delete_rules::before_hook(release.owner(), ObjectSet::default());
+    let request = deletion(named_objects(around(record, action)), gate, None);
     Error::unless_none(engine.plan(request).await?.steps().iter().filter_map(refusal))
 }
 
@@ -52,8 +62,9 @@ fn refusal(step: &Step) -> Option<Error> {
 /// Deletes the objects of the hook's last run, if its policy says so or that run failed.
 pub(super) async fn make(engine: &Engine, history: &mut History, hook: &Hook, timeout: Duration) -> Result<Room> {
     let (named, unnamed): (Vec<_>, Vec<_>) = objects_of(hook)?.into_iter().partition(|it| it.name().is_some());
-    let mut plan =
-        engine.plan(deletion(named.iter().cloned().collect(), gate(history.release()), Some(timeout))).await?;
+    let made = made_items(history, &named).await;
+    let gate = delete_rules::before_hook(history.release().owner(), made);
+    let mut plan = engine.plan(deletion(named.iter().cloned().collect(), gate, Some(timeout))).await?;
     Error::unless_none(plan.steps().iter().filter_map(refusal))?;
 
     let (mut own, mut theirs, mut untouched) = (ObjectSet::default(), ObjectSet::default(), ObjectSet::default());

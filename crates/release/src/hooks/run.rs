@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rk_apply::{Cluster, Entry, Manifest, Manifests, Request, Until, Validation, Waiting};
+use rk_apply::{Cluster, Entry, Manifest, Manifests, ObjectSet, Request, Until, Validation, Waiting};
 use rk_core::ObjectId;
 
 use super::objects::{around, deletion, due, objects_of};
@@ -168,8 +168,8 @@ impl Hooks {
     async fn delete(&self, engine: &Engine, release: &ReleaseId, entries: &[Entry]) -> Result<()> {
         // The objects as they were stored, since the server may have made up their names.
         let stored = entries.iter().filter_map(Entry::object).flat_map(Manifest::from_value).collect();
-        let created = entries.iter().filter(|entry| entry.may_have_created()).map(Entry::id).collect();
-        let gate = delete_rules::after_hook(release.owner()).only_created(created);
+        let created: ObjectSet = entries.iter().filter(|entry| entry.may_have_created()).map(Entry::id).collect();
+        let gate = delete_rules::after_hook(release.owner(), created.clone()).only_created(created);
         succeeded(&engine.apply(deletion(stored, gate, self.awaits_deletion.then_some(self.timeout))).await?)
     }
 }

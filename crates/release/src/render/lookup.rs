@@ -27,7 +27,7 @@ impl Lookups {
     }
 
     /// It blocks, and so must not be called on a thread of the runtime.
-    pub(super) fn answer(&self, lookup: &Lookup<'_>) -> Result<Option<Value>, String> {
+    pub(crate) fn answer(&self, lookup: &Lookup<'_>) -> Result<Option<Value>, String> {
         let (namespace, name) = (lookup.namespace().map(Into::into), lookup.name().map(Into::into));
         self.cached((lookup.api_version().into(), lookup.kind().into(), namespace, name)).map_err(|it| it.to_string())
     }
