@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::prune::Membership;
 use crate::strategy::Verb;
 use crate::target::Target;
-use crate::{Approval, Gate, ObjectSet, Owner, Strategy};
+use crate::{Approval, Gate, ObjectId, ObjectSet, Owner, Strategy};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Policy {
@@ -24,6 +24,9 @@ pub(crate) struct Policy {
     pub(crate) membership: Option<Membership>,
     /// The Services that are deleted after the writes, and that give way to one which asks for their ports.
     pub(crate) leaving: Arc<Vec<Live>>,
+    /// Where objects may be recreated: the UID of each owner that an object of the input has, with that object.
+    #[serde(default)]
+    pub(crate) owned: Arc<Vec<(String, ObjectId)>>,
     /// An object that a rival of this owner takes after the plan was made is not written.
     pub(crate) owner: Option<Owner>,
     /// The last-applied annotation is left alone, since a diff would show every change in it again.

@@ -263,6 +263,7 @@ impl Request {
             gate: self.gate.clone(),
             membership: None,
             leaving: Arc::default(),
+            owned: Arc::default(),
             owner: self.owner.clone(),
             for_diff: self.for_diff,
             for_review: self.for_review,

@@ -45,3 +45,17 @@ fn a_plan_that_creates_a_namespace_may_set_up_its_default_account() {
     sandbox.rk("apply --plan first.plan").succeeds();
     assert_eq!(live(&sandbox, &bare)["imagePullSecrets"][0]["name"], "registry");
 }
+
+#[test]
+fn force_does_not_recreate_the_owner_of_another_object_of_the_input() {
+    let sandbox = Sandbox::with_controllers();
+    let objects = |value| [with(config("owner", json!({"a": value})), "immutable", true.into()), plain("dependent")];
+    let [owner, dependent] = objects("1");
+    rk(&sandbox, "apply", &objects("1")).succeeds();
+    let uid = live(&sandbox, &owner)["metadata"]["uid"].take();
+    let reference = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "owner", "uid": uid});
+    edit(&sandbox, &dependent, json!({"metadata": {"ownerReferences": [reference]}}));
+    rk(&sandbox, "apply --force", &objects("2")).fails().stderr_has("it owns configmap/dependent");
+    rk(&sandbox, "apply --force --cascade=orphan", &objects("2")).succeeds();
+    assert!(exists(&sandbox, &dependent));
+}

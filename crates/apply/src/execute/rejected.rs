@@ -9,7 +9,7 @@ use crate::decide::Decision;
 use crate::observe;
 use crate::strategy::{Verb, Volumes};
 use crate::target::Target;
-use crate::{Error, ErrorKind, Kept, explain, rejection, volumes};
+use crate::{Cascade, Error, ErrorKind, Gate, Kept, Occasion, Reason, explain, rejection, volumes};
 
 impl Executor {
     pub(super) async fn rejected(&self, decision: &Decision, fault: &Fault, is_in_doubt: bool) -> Error {
@@ -77,6 +77,12 @@ impl Executor {
 
     pub(super) async fn objection_to_recreating(&self, old: &Live) -> Option<Kept> {
         let (deleter, cascade) = (self.planner.policy.deleter(), self.settings.deletion.cascade);
+        if cascade != Cascade::Orphan
+            && let Some((_, dependent)) = self.planner.policy.owned.iter().find(|(owner, _)| *owner == old.meta.uid)
+        {
+            let why = format!("it owns {dependent}, which is in the input and would be deleted with it");
+            return Some(Gate::new(Occasion::Recreate, deleter).keep(&old.id(), Reason::Other(why)));
+        }
         observe::objection_to_recreating(&self.api, deleter, cascade, old).await
     }
 }

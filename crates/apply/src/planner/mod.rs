@@ -19,7 +19,9 @@ use crate::policy::{ChosenNamespace, Policy};
 use crate::prune::Set;
 use crate::strategy::{Verb, Volumes};
 use crate::target::{Found, Target};
-use crate::{Cluster, Diagnostic, Error, Manifest, Manifests, Plan, Request, Step, explain, tasks, volumes};
+use crate::{
+    Cluster, Diagnostic, Error, Manifest, Manifests, ObjectId, Plan, Request, Step, explain, json, tasks, volumes,
+};
 
 /// Deciding takes time, so the objects of one kind are spread over the cores in shares of this size.
 const OBJECTS_PER_TASK: usize = 32;
@@ -84,7 +86,16 @@ async fn plan(cluster: &Cluster, mut request: Request) -> Result<Plan, Error> {
         incoming,
     };
     contents.let_services_go(leaving);
+    if contents.policy.strategy.recreate {
+        Arc::make_mut(&mut contents.policy).owned = Arc::new(contents.steps.iter().flat_map(owners_of).collect());
+    }
     Ok(Plan { contents, interrupt: request.interrupt })
+}
+
+fn owners_of(step: &Step) -> Vec<(String, ObjectId)> {
+    let metadata = step.live_metadata().unwrap_or_default();
+    let owners = json::items(&metadata, &["ownerReferences"]).iter();
+    owners.map(|owner| (json::text(owner, &["uid"]).to_owned(), step.id().clone())).collect()
 }
 
 /// Each manifest's target, or else its failed step.
