@@ -26,7 +26,7 @@ pub(crate) fn is_left_by_a_hook(metadata: &Value, release: &ReleaseId) -> bool {
     let rest = metadata["name"].as_str().and_then(|name| name.strip_prefix(&release.name));
     let is_named_after_it = rest.is_some_and(|it| it.is_empty() || it.starts_with('-'));
     metadata["annotations"]["helm.sh/hook"].is_string()
-        && metadata["namespace"] == *release.namespace
+        && metadata["namespace"].as_str().is_none_or(|namespace| namespace == release.namespace)
         && instance_label(metadata).map_or(is_named_after_it, |label| *label == *release.name)
 }
 

@@ -4,7 +4,7 @@ use super::adoptions::pvc;
 use super::*;
 
 #[test]
-fn a_namespace_that_is_given_twice_is_recreated_once_and_after_a_check() {
+fn a_namespace_that_is_given_twice_is_recreated_once() {
     let sandbox = Sandbox::with_controllers();
     let home = format!("{}-home", sandbox.namespace());
     let inside = |name| with(plain(name), "metadata.namespace", home.as_str().into());
@@ -12,10 +12,10 @@ fn a_namespace_that_is_given_twice_is_recreated_once_and_after_a_check() {
     let objects = [namespace.clone(), inside("a"), namespace.clone(), inside("b")];
     let replace = |objects: &[Value]| rk(&sandbox, "replace --force", objects);
     rk(&sandbox, "apply", &objects).succeeds();
-    replace(&[namespace, inside("Not_Valid")]).fails().stderr_has("nothing was written");
-    assert!(exists(&sandbox, &objects[1]));
     replace(&objects).succeeds();
     assert!(exists(&sandbox, &objects[1]) && exists(&sandbox, &objects[3]));
+    let invalid = with(inside("a"), "data", json!({"not valid": ""}));
+    replace(&[namespace, invalid]).fails().stderr_has("the old object is gone already");
 }
 
 #[test]
@@ -30,6 +30,11 @@ fn a_pvc_is_replaced_together_with_the_pod_that_uses_it() {
     let before = uids();
     rk(&sandbox, "replace --force --timeout 30s", &objects).succeeds().stdout_has("pod/user replaced");
     assert!(uids().iter().all(|uid| uid.is_string() && !before.contains(uid)));
+
+    let is_of_the_pvc = |it: &Request| it.method == "DELETE" && it.path.contains("/persistentvolumeclaims/");
+    let (run, _proxy) = signalled(&sandbox, "replace --force", "INT", is_of_the_pvc);
+    run.stdin(stream(&objects)).exits(130).stderr_has("pod/user was deleted to free its PVC");
+    assert!(uids().iter().all(Value::is_string));
 }
 
 #[test]

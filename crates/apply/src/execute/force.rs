@@ -37,7 +37,10 @@ impl Executor {
             Err(Setback::Refused(fault)) => {
                 // A user who may not create learns more from why the change was refused.
                 let told = if fault.is_about_the_content() { &fault } else { refusal.unwrap_or(&fault) };
-                let hint = format!("nothing was deleted: the new object would be refused ({})", fault.reason());
+                // The same run may have recreated its Namespace or its CRD.
+                let is_gone = old.is_some() && matches!(self.api.apart().get(target.address()).await, Ok(None));
+                let state = if is_gone { "the old object is gone already, and" } else { "nothing was deleted:" };
+                let hint = format!("{state} the new object would be refused ({})", fault.reason());
                 failed(self.rejected(decision, told, false).await.with_hint(hint))
             }
             Err(Setback::Incomplete(error)) => {

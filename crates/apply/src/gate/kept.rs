@@ -65,7 +65,8 @@ impl Kept {
 
     /// The command that deletes it all the same.
     pub fn hint(&self) -> String {
-        self.id.how_to_delete()
+        let spares_them = matches!(&self.reason, Reason::Adopted(other) if other.namespace().is_some());
+        self.id.how_to_delete() + if spares_them { " --cascade=orphan" } else { "" }
     }
 
     pub(crate) fn warning(&self) -> Diagnostic {

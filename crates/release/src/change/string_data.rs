@@ -46,9 +46,7 @@ pub(super) async fn install_only(
     let home = namespace.to_owned();
     let lookups = Arc::new(Lookups::new(engine.cluster(), BTreeSet::new()));
     let rendered = blocking(move || {
-        let mut kept = Manifests::default();
-        // An install may have written a key because it found an object, or because it did not find its own Secret.
-        for lookups in [Some(lookups), None] {
+        let written_by_installs = |lookups: Option<Arc<Lookups>>| {
             let render = |values: &Values, release: &Release| {
                 let mut render = Render::new(&inputs.chart, values, release.clone()).capabilities(capabilities.clone());
                 if let Some(lookups) = lookups.clone() {
@@ -56,7 +54,7 @@ pub(super) async fn install_only(
                 }
                 Ok::<_, Error>(secrets(&render.check_schema(false).run()?.manifest()))
             };
-            kept.extend(render(&inputs.values, &release)?);
+            let mut kept = render(&inputs.values, &release)?;
             // A first password may have been given to the install alone.
             for given in &earlier_values {
                 let mut values = Values::new();
@@ -67,7 +65,12 @@ pub(super) async fn install_only(
                     kept.extend([without(secret, &always, &home)?]);
                 }
             }
-        }
+            Ok::<_, Error>(kept)
+        };
+        // An install may have written a key because it did not find its own Secret, or because it found another object.
+        // Some charts refuse to be installed over what they find.
+        let mut kept = written_by_installs(None)?;
+        kept.extend(written_by_installs(Some(lookups)).unwrap_or_default());
         Ok(kept)
     });
     let mut kept = rendered.await.unwrap_or_default();

@@ -71,7 +71,9 @@ pub(super) async fn make(engine: &Engine, history: &mut History, hook: &Hook, ti
     for step in plan.steps() {
         let (id, claim) = (step.id(), own_claim(history, step.id()).await);
         let is_leftover = |live: Value| marks::is_left_by_a_hook(&live["metadata"], history.release());
-        if claim != Claim::None || step.live().is_some_and(is_leftover) {
+        let may_be_leftover = claim == Claim::None && step.kept().is_some() && step.live().is_some_and(is_leftover);
+        // A release of the same name in another namespace labels a cluster-scoped hook alike.
+        if claim != Claim::None || (may_be_leftover && other_release(history, id).await?.is_none()) {
             own.extend([id]);
         }
         let namesake = Namesake::of(hook, step, claim);

@@ -1,5 +1,9 @@
 //! The dry run that comes before the first write.
 
+use std::collections::HashSet;
+
+use rk_client::api::Live;
+
 use super::pvc_users;
 use crate::execute::dry_run;
 use crate::execute::log::Log;
@@ -7,16 +11,19 @@ use crate::plan::Contents;
 use crate::planner::Planner;
 use crate::{Entry, Error, ErrorKind, Outcome, Plan, Report, Step};
 
-/// Checks every step if the run asks for that, or if it deletes objects before their own steps can check them. Otherwise
-/// it checks those that grow volumes, which cannot be taken back.
+/// Checks every step if the run asks for that. Otherwise it checks those that cannot be taken back: the steps that grow
+/// volumes, and those whose objects are deleted before their turn.
 pub(super) async fn before_writes(plan: &Plan, planner: &Planner, log: &mut Log<'_>) -> Result<(), Error> {
-    let grows = |step: &Step| step.decision().is_some_and(|decision| decision.growth.is_some());
+    let deleted_early: HashSet<_> = pvc_users::of(&plan.contents).into_iter().map(Live::id).collect();
+    let is_risky = |step: &Step| {
+        deleted_early.contains(step.id()) || step.decision().is_some_and(|decision| decision.growth.is_some())
+    };
     let mut checked = match &plan.contents.settings {
-        settings if settings.check_first || settings.atomic || deletes_early(&plan.contents) => plan.clone(),
-        _ if plan.steps().iter().any(grows) => {
-            let mut growths = Plan { contents: Contents { pruning: None, ..plan.contents.clone() }, ..plan.clone() };
-            growths.spare(|step| !grows(step));
-            growths
+        settings if settings.check_first || settings.atomic => plan.clone(),
+        _ if plan.steps().iter().any(is_risky) => {
+            let mut risky = Plan { contents: Contents { pruning: None, ..plan.contents.clone() }, ..plan.clone() };
+            risky.spare(|step| !is_risky(step));
+            risky
         }
         _ => return Ok(()),
     };
@@ -34,12 +41,6 @@ pub(super) async fn before_writes(plan: &Plan, planner: &Planner, log: &mut Log<
         let mut entries = report.entries.iter();
         checked.spare(|_| entries.next().is_some_and(|entry| entry.is_deferred));
     }
-}
-
-fn deletes_early(plan: &Contents) -> bool {
-    let is_live_container = |step: &Step| step.id().is_container() && step.live_uid().is_some();
-    plan.policy.strategy.recreates_all()
-        && (plan.steps.iter().any(is_live_container) || !pvc_users::of(plan).is_empty())
 }
 
 /// Makes the failures of the check those of the run, and skips all other steps.

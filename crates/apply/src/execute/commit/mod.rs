@@ -65,13 +65,7 @@ impl<'p> Commit<'p> {
         check::before_writes(self.plan, &self.executor.planner, log).await?;
         let (api, mut tracker) = (self.executor.api.clone(), self.tracker().await);
         let ahead = if interrupt.is_triggered() { None } else { self.widen_set(log).await? };
-        if !interrupt.is_triggered()
-            && let Err(error) = pvc_users::delete(&self.executor, &self.plan.contents).await
-        {
-            log.skip_all(&self.plan.contents.steps, ahead);
-            return Err(error);
-        }
-        let written = rounds::write(&self.executor, &self.plan.contents, ahead, tracker.as_mut(), log).await;
+        let written = self.write(ahead, tracker.as_mut(), log).await;
         log.report.waited = tracker.as_ref().map(|tracker| tracker.waiting().spent).unwrap_or_default();
         old_settings::warning(&log.report.entries).iter().for_each(|warning| log.warn(warning));
         // Nothing is waited for or pruned after a failure.
@@ -97,6 +91,20 @@ impl<'p> Commit<'p> {
             wait::until_gone(&api, interrupt, lingering, settings.deletion.timeout, log.sink).await?;
         }
         Ok(())
+    }
+
+    async fn write(&self, ahead: Ahead, tracker: Option<&mut Tracker>, log: &mut Log<'_>) -> Result<(), Error> {
+        let (executor, plan) = (&self.executor, &self.plan.contents);
+        let freed = if self.plan.interrupt.is_triggered() { Ok(()) } else { pvc_users::delete(executor, plan).await };
+        let written = match freed {
+            Ok(()) => rounds::write(executor, plan, ahead, tracker, log).await,
+            Err(error) => {
+                log.skip_all(&plan.steps, ahead);
+                Err(error)
+            }
+        };
+        pvc_users::bring_back(executor, plan, &log.report.entries).await.iter().for_each(|warning| log.warn(warning));
+        written
     }
 
     /// For a run that waits. It reads the CRDs now, since a new object may be ready at once.

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::execute::executor::Executor;
 use crate::execute::recreate;
 use crate::plan::Contents;
-use crate::{Error, json, volumes};
+use crate::{Diagnostic, Entry, Error, json, volumes};
 
 const POD_SPECS: [&[&str]; 3] =
     [&["spec"], &["spec", "template", "spec"], &["spec", "jobTemplate", "spec", "template", "spec"]];
@@ -36,4 +36,22 @@ fn uses(workload: &Value, pvc: &str) -> bool {
 pub(super) async fn delete(executor: &Executor, plan: &Contents) -> Result<(), Error> {
     let remove = |user| recreate::remove(&executor.api, &executor.settings.deletion, user);
     try_join_all(of(plan).into_iter().map(remove).collect::<Vec<_>>()).await.map(drop)
+}
+
+/// For a run that has ended before their steps. Gives a warning for each that it had deleted.
+pub(super) async fn bring_back(executor: &Executor, plan: &Contents, entries: &[Entry]) -> Vec<Diagnostic> {
+    let (write, mut warnings) = (executor.settings.write(&plan.policy.strategy), Vec::new());
+    for user in of(plan) {
+        let id = user.id();
+        if entries.iter().any(|entry| entry.id == id && entry.after.is_some()) {
+            continue;
+        }
+        let fate = match recreate::restore(&executor.api, write, user).await {
+            Ok(()) => "has been created again as it was".into(),
+            Err(fault) if fault.is_already_exists() => continue,
+            Err(fault) => format!("could not be created again: {fault}"),
+        };
+        warnings.push(Diagnostic::new(format!("{id} was deleted to free its PVC, and {fate}")));
+    }
+    warnings
 }
