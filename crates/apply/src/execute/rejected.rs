@@ -77,12 +77,11 @@ impl Executor {
 
     pub(super) async fn objection_to_recreating(&self, old: &Live) -> Option<Kept> {
         let (deleter, cascade) = (self.planner.policy.deleter(), self.settings.deletion.cascade);
-        if cascade != Cascade::Orphan
-            && let Some((_, dependent)) = self.planner.policy.owned.iter().find(|(owner, _)| *owner == old.meta.uid)
-        {
-            let why = format!("it owns {dependent}, which is in the input and would be deleted with it");
-            return Some(Gate::new(Occasion::Recreate, deleter).keep(&old.id(), Reason::Other(why)));
-        }
-        observe::objection_to_recreating(&self.api, deleter, cascade, old).await
+        let kept = observe::objection_to_recreating(&self.api, deleter.clone(), cascade, old).await;
+        kept.or_else(|| {
+            let (_, dependent) = self.planner.policy.owned.iter().find(|(owner, _)| *owner == old.meta.uid)?;
+            let why = Reason::Other(format!("it owns {dependent}, which is in the input and would be deleted with it"));
+            (cascade != Cascade::Orphan).then(|| Gate::new(Occasion::Recreate, deleter).keep(&old.id(), why))
+        })
     }
 }
