@@ -1,6 +1,6 @@
 //! How each of a chart's CRDs stands to the cluster's, and what is said about that.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use rk_apply::{Cluster, Manifest, Manifests};
 use rk_core::{Diagnostic, Remedy, hint};
@@ -9,6 +9,7 @@ use super::compare;
 use super::memo::{self, State};
 use crate::error::{Error, ErrorKind, Result};
 use crate::manifest::CRD;
+use crate::options::ApplyMethod;
 use crate::task::blocking;
 
 pub(super) enum Standing {
@@ -53,15 +54,26 @@ pub(super) fn identity(object: &Manifest) -> [String; 3] {
     [object.kind(), object.namespace().unwrap_or_default(), object.name().unwrap_or_default()].map(Into::into)
 }
 
-/// Of two objects with one name, the first counts.
+/// One object of each name. Helm writes them in turn: a later apply replaces the earlier one, and a later create fails.
+pub(super) fn distinct(objects: Manifests, method: ApplyMethod) -> Manifests {
+    let (mut kept, mut positions) = (Vec::new(), HashMap::new());
+    for object in objects {
+        let position = *positions.entry(identity(&object)).or_insert(kept.len());
+        match kept.get_mut(position) {
+            Some(earlier) if method == ApplyMethod::ServerSide => *earlier = object,
+            Some(_) => {}
+            None => kept.push(object),
+        }
+    }
+    kept.into_iter().collect()
+}
+
 pub(super) async fn of_all(
     cluster: &Cluster,
     objects: Manifests,
     freshness: Freshness,
 ) -> Result<Vec<(Manifest, Standing)>> {
-    let mut seen = HashSet::new();
-    let distinct: Vec<_> = objects.into_iter().filter(|object| seen.insert(identity(object))).collect();
-    futures::future::try_join_all(distinct.into_iter().map(|object| of_one(cluster, object, freshness))).await
+    futures::future::try_join_all(objects.into_iter().map(|object| of_one(cluster, object, freshness))).await
 }
 
 async fn of_one(cluster: &Cluster, object: Manifest, freshness: Freshness) -> Result<(Manifest, Standing)> {

@@ -51,7 +51,13 @@ pub(crate) struct Crds {
 }
 
 impl Crds {
-    pub(crate) async fn survey(engine: &Engine, files: &[Definition], spec: &Spec, action: Action) -> Result<Self> {
+    pub(crate) async fn survey(
+        engine: &Engine,
+        files: &[Definition],
+        spec: &Spec,
+        action: Action,
+        method: ApplyMethod,
+    ) -> Result<Self> {
         let policy = match spec.definitions {
             Definitions::Skip => Policy::Ignore,
             Definitions::Upgrade => Policy::CreateOrUpdate,
@@ -64,13 +70,13 @@ impl Crds {
             memo: Memo::of(engine.cluster(), files),
             ..Self::default()
         };
-        crds.add(engine, parse(files.to_vec())).await?;
+        crds.add(engine, parse(files.to_vec(), method)).await?;
         Ok(crds)
     }
 
     /// Adds the objects of Helm 2's `crd-install` hooks. Helm 3 and 4 drop these, so one that this cluster cannot take
     /// must not fail an install.
-    pub(crate) async fn add_hooks(&mut self, engine: &Engine, rendered: &Rendered) -> Result<()> {
+    pub(crate) async fn add_hooks(&mut self, engine: &Engine, rendered: &Rendered, method: ApplyMethod) -> Result<()> {
         let mut objects = Manifests::default();
         for document in rendered.unknown_hooks() {
             if document.annotation("helm.sh/hook").map(str::trim) != Some(CRD_INSTALL) {
@@ -82,7 +88,11 @@ impl Crds {
                 _ => engine.events().warn(format!("{path}: skipping a crd-install hook that this cluster cannot take")),
             }
         }
-        if objects.is_empty() { Ok(()) } else { self.add(engine, async { Ok(objects) }).await }
+        if objects.is_empty() {
+            Ok(())
+        } else {
+            self.add(engine, async move { Ok(standing::distinct(objects, method)) }).await
+        }
     }
 
     async fn add(
@@ -211,9 +221,10 @@ fn forced(crds: Manifests) -> Request {
     Request::new(crds).strategy(server_side().force_conflicts(true))
 }
 
-async fn parse(files: Vec<Definition>) -> Result<Manifests> {
+async fn parse(files: Vec<Definition>, method: ApplyMethod) -> Result<Manifests> {
     let parse = |file: Definition| blocking(move || Ok(Manifests::parse(file.path(), file.data())?));
-    Ok(futures::future::try_join_all(files.into_iter().map(parse)).await?.into_iter().flatten().collect())
+    let parsed = futures::future::try_join_all(files.into_iter().map(parse)).await?;
+    Ok(standing::distinct(parsed.into_iter().flatten().collect(), method))
 }
 
 /// Helm does not look at the CRDs in an upgrade, so nothing that goes wrong here may stop one.

@@ -116,7 +116,8 @@ impl Recipe {
         check_labels(&self.spec)?;
         let given = self.inputs.clone();
         let effective = blocking(move || Ok(given.chart.effective(&given.values)?)).await?;
-        let mut crds = Crds::survey(engine, effective.definitions(), &self.spec, self.action).await?;
+        let method = self.lineage.method;
+        let mut crds = Crds::survey(engine, effective.definitions(), &self.spec, self.action, method).await?;
 
         let (server, incoming) = (engine.server().await?, crds.apis());
         let mut apis = server.apis();
@@ -145,7 +146,7 @@ impl Recipe {
         })
         .await?;
 
-        engine.tracing(&rendering).traced(crds.add_hooks(engine, rendering.output()).await).await?;
+        engine.tracing(&rendering).traced(crds.add_hooks(engine, rendering.output(), method).await).await?;
         Ok(Made { record, rendering, crds })
     }
 
