@@ -3,6 +3,8 @@
 use rk_apply::{Candidate, Gate, ObjectSet, Occasion, Owner, Reason};
 use serde_json::Value;
 
+use crate::marks::MANAGER;
+
 const POLICY: &str = "helm.sh/resource-policy";
 
 /// Why one of these rules keeps an object.
@@ -45,13 +47,18 @@ pub(crate) fn after_hook(owner: Owner, made: ObjectSet) -> Gate {
 }
 
 /// Helm puts no marks on a hook, so only the hook's own annotation tells it from a stranger's object. The items
-/// of a List lack even that, and count only if a hook is known to have `made` them.
+/// of a List lack even that. They count if a hook is known to have `made` them, or if Helm wrote them without marks,
+/// which is all that shows once an uninstall has taken the records away.
 fn for_hooks(occasion: Occasion, owner: Owner, made: ObjectSet) -> Gate {
     Gate::new(occasion, owner.clone()).recognising(move |candidate| {
         let live = candidate.live?;
-        let is_item = !is_hook(candidate.manifest) && made.has(candidate.id);
+        let is_item = !is_hook(candidate.manifest) && (made.has(candidate.id) || is_written_by_helm(live));
         (!is_hook(live) && !is_item && !owner.has_marked(&live["metadata"])).then(|| Why::NoHook.reason())
     })
+}
+
+fn is_written_by_helm(live: &Value) -> bool {
+    live["metadata"]["managedFields"].as_array().is_some_and(|all| all.iter().any(|it| it["manager"] == MANAGER))
 }
 
 /// Keeps what was one of the release's objects before the chart made a hook of it.
