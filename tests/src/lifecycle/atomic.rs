@@ -103,6 +103,29 @@ fn a_rollback_keeps_and_names_what_someone_else_changed_meanwhile() {
 }
 
 #[test]
+fn an_object_that_was_written_under_two_api_versions_is_restored() {
+    let sandbox = Sandbox::new();
+    let scaler = |version, least: u32, most: u32| {
+        let spec = json!({"scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "a"}, "minReplicas": least, "maxReplicas": most});
+        with(object(version, "HorizontalPodAutoscaler", "scaler"), "spec", spec)
+    };
+    let old = with(scaler("autoscaling/v1", 1, 3), "spec.targetCPUUtilizationPercentage", 40.into());
+    rk(&sandbox, "apply", std::slice::from_ref(&old)).succeeds();
+    let state = || ["/spec", "/metadata/annotations"].map(|part| live(&sandbox, &old).pointer(part).cloned());
+    let before = state();
+
+    let first = with(scaler("autoscaling/v1", 2, 4), "spec.targetCPUUtilizationPercentage", 50.into());
+    let target = json!({"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 60}});
+    let second =
+        with(scaler("autoscaling/v2", 2, 5), "spec.metrics", json!([{"type": "Resource", "resource": target}]));
+    rk(&sandbox, DOOMED, &[first, second, never_ready()])
+        .fails()
+        .stdout_has("scaler configured")
+        .never_says("could not be");
+    assert_eq!(state(), before);
+}
+
+#[test]
 fn a_write_that_cannot_be_reversed_is_reported() {
     let sandbox = Sandbox::new();
     rk(&sandbox, "apply", &[config("app", json!({"a": "1"}))]).succeeds();

@@ -116,42 +116,6 @@ fn force_brings_the_old_object_back_if_the_new_one_is_refused_after_all() {
 }
 
 #[test]
-fn a_recreated_service_keeps_its_own_endpoints() {
-    let sandbox = Sandbox::with_controllers();
-    let service = with(object("v1", "Service", "db"), "spec.ports", json!([{"port": 5432}]));
-    let headless = with(service.clone(), "spec.clusterIP", "None".into());
-    let subsets = json!([{"addresses": [{"ip": "192.0.2.1"}], "ports": [{"port": 5432, "protocol": "TCP"}]}]);
-    let endpoints = with(object("v1", "Endpoints", "db"), "subsets", subsets.clone());
-    let moved = with(endpoints.clone(), "subsets", json!([{"addresses": [{"ip": "192.0.2.2"}]}]));
-    rk(&sandbox, "apply", &[service.clone(), endpoints.clone()]).succeeds();
-    let path = format!("/api/v1/namespaces/{}/endpoints/db", sandbox.namespace());
-    for (command, objects, status) in [
-        ("replace --force", vec![service.clone(), endpoints.clone()], 0),
-        ("apply --force", vec![headless.clone(), endpoints.clone()], 0),
-        ("replace --force", vec![service.clone()], 0),
-        ("apply --force --atomic --wait=ready --timeout 1s", vec![headless.clone(), moved, growth::never_ready()], 1),
-        ("apply", vec![with(service, "spec.selector", json!({"app": "db"}))], 0),
-        ("apply --force", vec![headless, endpoints], 0),
-    ] {
-        // The controller may miss a Service's short absence, so the Endpoints go with it here in any case.
-        let (api, doomed) = (sandbox.api().clone(), path.clone());
-        let proxy = Proxy::start(&sandbox, move |it| {
-            let (api, path) = (api.clone(), doomed.clone());
-            match it.method == "DELETE" && it.path.contains("/services/") && is_real_write(it) {
-                true => Fault::after(move || drop(api.delete(&path).unwrap())),
-                false => Fault::Pass,
-            }
-        });
-        rk(&sandbox, command, &objects).through(&proxy).exits(status).never_says("could not be");
-        let now = || sandbox.api().get(&path).unwrap()["subsets"].take();
-        match command {
-            "apply" => eventually("the selector has emptied them", || now().is_null()),
-            _ => assert_eq!(now(), subsets, "{command}"),
-        }
-    }
-}
-
-#[test]
 fn a_job_that_had_finished_is_not_brought_back_to_run_again() {
     let sandbox = controllers::sandbox();
     let (old, new) = ([job("once", "finishing")], [job("once", "new")]);

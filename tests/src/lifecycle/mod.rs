@@ -5,6 +5,7 @@ mod apply_set;
 mod atomic;
 mod causes;
 pub(crate) mod controllers;
+mod endpoints;
 mod every_request;
 mod growth;
 mod guards;

@@ -8,6 +8,7 @@ use rk_client::api::{Address, Api, Fault, Live, Write, persistently};
 use rk_client::discovery::Resource;
 
 use super::recreate;
+use crate::report::{Displaced, SavedEndpoints};
 use crate::strategy::CONTROL_PLANE;
 use crate::{Error, Interrupt, explain, json, wait};
 
@@ -15,54 +16,59 @@ use crate::{Error, Interrupt, explain, json, wait};
 const QUIET_TIME: Duration = Duration::from_secs(2);
 const MOST_DELETES: usize = 10;
 
-pub(super) struct Endpoints {
-    /// Its warnings, that the kind is deprecated, are not about the user's manifest.
-    api: Api,
-    saved: Option<Live>,
+/// Those of `old`, if that is a Service.
+pub(super) async fn save(api: &Api, old: Option<&Live>) -> Result<SavedEndpoints, Fault> {
+    let Some(service) = old.filter(|it| it.id().group_kind() == ("", "Service")) else {
+        return Ok(SavedEndpoints::Unneeded);
+    };
+    let Some(resource) = Resource::builtin("v1", "Endpoints") else { return Ok(SavedEndpoints::Unneeded) };
+    // The warnings that the kind is deprecated are not about the user's manifest.
+    let (api, object) = (api.apart(), service.value()?);
+    let at = Address { resource: &resource.into(), ..Address::of(service) };
+    let has_selector = json::entries(&object, &["spec", "selector"]).next().is_some();
+    Ok(match persistently(|| api.get(at)).await {
+        Err(fault) if fault.code() != Some(403) => return Err(fault),
+        Err(fault) if !has_selector && object["spec"]["type"] != "ExternalName" => {
+            let loss = format!("any Endpoints of {} went with the old Service, and could not be saved: ", service.id());
+            SavedEndpoints::Forbidden(explain::about(&fault, &loss))
+        }
+        // A run that takes the selector away has written its own Endpoints just before.
+        Ok(Some(endpoints)) if !(has_selector && is_the_controllers(&endpoints)) => SavedEndpoints::Read(endpoints),
+        _ => SavedEndpoints::Unneeded,
+    })
 }
 
-impl Endpoints {
-    /// Those of `old`, if that is a Service, the user may read them, and they are not just the controller's.
-    pub(super) async fn of(api: &Api, old: Option<&Live>) -> Result<Self, Fault> {
-        let (api, mut saved) = (api.apart(), None);
-        if let Some(service) = old.filter(|it| it.id().group_kind() == ("", "Service"))
-            && let Some(resource) = Resource::builtin("v1", "Endpoints")
+/// For when the Service is there again: creates them as they were, each time that they go.
+pub(super) async fn put_back(api: &Api, write: Write<'_>, saved: &SavedEndpoints) -> Result<(), Error> {
+    let saved = match saved {
+        SavedEndpoints::Unneeded => return Ok(()),
+        SavedEndpoints::Forbidden(error) => return Err(error.clone()),
+        SavedEndpoints::Read(saved) => saved,
+    };
+    let failed = |fault: Fault| {
+        explain::about(&fault, &format!("{} goes with the old Service, and could not be created again: ", saved.id()))
+    };
+    let (api, never) = (api.apart(), Interrupt::new());
+    for _ in 0..MOST_DELETES {
+        if let Some(now) = persistently(|| api.get(Address::of(saved))).await.map_err(failed)?
+            && wait::until_gone(&api, &never, vec![now], Some(QUIET_TIME), &mut |_| ()).await.is_err()
         {
-            let at = Address { resource: &resource.into(), ..Address::of(service) };
-            saved = match persistently(|| api.get(at)).await {
-                Err(fault) if fault.code() == Some(403) => None,
-                read => read?,
-            };
-            // A run that takes the selector away has written its own Endpoints just before.
-            let has_selector = json::entries(&service.value()?, &["spec", "selector"]).next().is_some();
-            saved.take_if(|it| has_selector && is_the_controllers(it));
+            break;
         }
-        Ok(Self { api, saved })
+        match recreate::restore(&api, write, saved).await {
+            Err(fault) if !fault.is_already_exists() => return Err(failed(fault)),
+            _ => {}
+        }
     }
+    Ok(())
+}
 
-    /// For when the Service is there again: creates them as they were, each time that they go.
-    pub(super) async fn put_back(&self, write: Write<'_>) -> Result<(), Error> {
-        let Some(saved) = &self.saved else { return Ok(()) };
-        let failed = |fault: Fault| {
-            explain::about(
-                &fault,
-                &format!("{} goes with the old Service, and could not be created again: ", saved.id()),
-            )
-        };
-        let never = Interrupt::new();
-        for _ in 0..MOST_DELETES {
-            if let Some(now) = persistently(|| self.api.get(Address::of(saved))).await.map_err(failed)?
-                && wait::until_gone(&self.api, &never, vec![now], Some(QUIET_TIME), &mut |_| ()).await.is_err()
-            {
-                break;
-            }
-            match recreate::restore(&self.api, write, saved).await {
-                Err(fault) if !fault.is_already_exists() => return Err(failed(fault)),
-                _ => {}
-            }
-        }
-        Ok(())
-    }
+/// Creates a Service again that gave up its ports, and then its Endpoints.
+pub(super) async fn bring_back(api: &Api, write: Write<'_>, displaced: &Displaced) -> Result<(), Error> {
+    let Displaced { service, endpoints } = displaced;
+    let failed = |fault| explain::about(&fault, &format!("{} could not be created again: ", service.id()));
+    recreate::restore(api, write, service).await.map_err(failed)?;
+    put_back(api, write, endpoints).await
 }
 
 fn is_the_controllers(endpoints: &Live) -> bool {

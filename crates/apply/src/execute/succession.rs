@@ -9,13 +9,14 @@ use serde_json::json;
 
 use super::executor::Executor;
 use super::outcome::begun;
-use super::recreate;
 use super::retry::{Failure, until_final};
 use super::send::{check_creation, leave_out_held_ports};
 use super::writer::{Try, Written};
+use super::{endpoints, recreate};
 use crate::decide::{self, Action, Decision};
 use crate::planner::Planner;
 use crate::policy::Policy;
+use crate::report::Displaced;
 use crate::target::{Found, Target};
 use crate::{Approval, Diagnostic, Entry, Error, Outcome, Step, drift, explain, predict};
 
@@ -70,7 +71,7 @@ impl Executor {
 
         let (mut displaced, mut failure) = (Vec::new(), None);
         for old in &holders {
-            let removed = match until_final(|| delete_if_unchanged(api, old, policy.approval.as_ref())).await {
+            let removed = match displace(api, old, policy.approval.as_ref()).await {
                 Ok(None) => continue,
                 Ok(Some(last)) => {
                     displaced.push(last);
@@ -94,13 +95,19 @@ impl Executor {
             return Entry { displaced, ..entry };
         };
         for old in &displaced {
-            error = error.with_hint(match recreate::restore(api, write, old).await {
-                Ok(()) => format!("{} was deleted for it, and has been created again as it was", old.id()),
-                Err(fault) => format!("{} was deleted for it, and could not be created again: {fault}", old.id()),
+            error = error.with_hint(match endpoints::bring_back(api, write, old).await {
+                Ok(()) => format!("{} was deleted for it, and has been created again as it was", old.service.id()),
+                Err(loss) => format!("{} was deleted for it, and is not as it was: {loss}", old.service.id()),
             });
         }
         Entry { error: Some(error), has_deleted: entry.has_deleted || !displaced.is_empty(), ..entry }
     }
+}
+
+async fn displace(api: &Api, old: &Live, approval: Option<&Approval>) -> Result<Option<Displaced>, Failure<Error>> {
+    let endpoints = endpoints::save(api, Some(old)).await?;
+    let last = until_final(|| delete_if_unchanged(api, old, approval)).await?;
+    Ok(last.map(|service| Displaced { service, endpoints }))
 }
 
 /// Gives the Service as it last was, or `None` if it has changed hands. The gate has judged it by its marks, so a new

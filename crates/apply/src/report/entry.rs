@@ -74,13 +74,29 @@ pub struct Entry {
     /// Its step may have deleted an object on the way. The step is never tried again, since only this entry tells of that.
     pub(crate) has_deleted: bool,
     /// The Services that were deleted to free their ports for it.
-    pub(crate) displaced: Vec<Live>,
+    pub(crate) displaced: Vec<Displaced>,
     pub(crate) readiness: Option<Readiness>,
     pub(crate) elapsed: Duration,
     /// Set for an entry that was read back, which has no states of its object: whether there was one before.
     pub(crate) had_before: Option<bool>,
     /// Set in the dry run for a review, unless nothing was sent.
     pub(crate) expected: Option<Arc<Expected>>,
+}
+
+/// A Service that was deleted early, with all that it takes to bring it back.
+#[derive(Clone)]
+pub(crate) struct Displaced {
+    pub(crate) service: Live,
+    pub(crate) endpoints: SavedEndpoints,
+}
+
+/// A Service's Endpoints from before its delete.
+#[derive(Clone)]
+pub(crate) enum SavedEndpoints {
+    /// It had none, or none that the control plane would not make again.
+    Unneeded,
+    Read(Live),
+    Forbidden(Error),
 }
 
 #[derive(Serialize, Deserialize)]

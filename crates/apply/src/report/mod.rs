@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::entry::{Displaced, SavedEndpoints};
 pub use self::entry::{Entry, Outcome};
 use crate::plan::distinct;
 use crate::{Diagnostic, Error, ErrorKind, Kept, ObjectId, Reason};

@@ -1,6 +1,7 @@
 //! Carries a plan out: check, write, wait, prune, and undo if need be.
 
 mod check;
+mod net_changes;
 mod old_settings;
 mod prune_lock;
 mod pvc_users;

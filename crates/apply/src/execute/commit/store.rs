@@ -12,11 +12,10 @@ use super::server_side;
 use crate::decide::{Action, Decision};
 use crate::drift::Standing;
 use crate::execute::arrivals::Arrivals;
-use crate::execute::endpoints::Endpoints;
 use crate::execute::executor::Executor;
 use crate::execute::send::{Sending, check_creation};
 use crate::execute::writer::{Setback, Try, Writer, Written};
-use crate::execute::{recreate, vetting};
+use crate::execute::{endpoints, recreate, vetting};
 use crate::planner::Planner;
 use crate::request::Settings;
 use crate::target::Found;
@@ -77,7 +76,7 @@ impl Store {
             }
             tokio::time::sleep(backoff(3)).await;
         }
-        let endpoints = Endpoints::of(api, old).await.map_err(Setback::Refused)?;
+        let saved = endpoints::save(api, old).await.map_err(Setback::Refused)?;
         if let Some(old) = old {
             recreate::remove(api, &self.settings.deletion, old).await.map_err(Setback::Incomplete)?;
         }
@@ -88,9 +87,9 @@ impl Store {
             _ => recreate::create(api, at, object, write).await,
         };
         match (created, old) {
-            (Ok(live), _) => match endpoints.put_back(write).await {
+            (Ok(live), _) => match endpoints::put_back(api, write, &saved).await {
                 Ok(()) => Ok(Written::new(Some(live))),
-                // Endpoints that the user may not write are those of some controller, which makes them again.
+                // Endpoints that the user may not read or write are those of some controller, which makes them again.
                 Err(error) if error.kind() == ErrorKind::Forbidden => {
                     Ok(Written::new(Some(live)).warning([error.to_string()]))
                 }
@@ -101,7 +100,7 @@ impl Store {
                 let restored = recreate::restore(api, write, old).await;
                 if restored.is_ok() {
                     let incomplete = |error: Error| error.with_hint(format!("the new Service was refused: {fault}"));
-                    endpoints.put_back(write).await.map_err(incomplete).map_err(Setback::Incomplete)?;
+                    endpoints::put_back(api, write, &saved).await.map_err(incomplete).map_err(Setback::Incomplete)?;
                 }
                 Err(Setback::NotCreated { fault, restored: Some(restored) })
             }

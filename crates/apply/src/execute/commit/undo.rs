@@ -1,15 +1,16 @@
 //! Takes back the writes of an atomic run, and nobody else's.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rk_client::api::{Address, Api, DeleteOptions, Fault, Live, persistently};
 use rk_merge::{ManagedFields, ManagerEntry, Patch};
 use serde_json::{Value, json};
 
+use super::net_changes::{self, Change};
 use crate::decide::Action;
 use crate::execute::departure::FOR_ANY_OPERATOR;
-use crate::execute::endpoints::Endpoints;
+use crate::execute::endpoints;
 use crate::execute::order::{DeletionTurn, deletion_turn, may_be_an_operators};
 use crate::execute::recreate::{self, patch_back, set_owners};
 use crate::execute::retry::{Failure, until_final};
@@ -37,16 +38,16 @@ pub(super) async fn entries(
     let created = written.iter().filter(|entry| entry.before.is_none()).map(|entry| &entry.id).collect();
     let gate = Gate::new(Occasion::Undo, planner.policy.deleter()).going(parent.into_iter().collect());
     let gate = Arc::new(gate.only_created(created));
-    let mut turns: BTreeMap<DeletionTurn, Vec<Entry>> = BTreeMap::new();
+    let mut turns: BTreeMap<DeletionTurn, Vec<Change>> = BTreeMap::new();
     for change in
-        net_changes(written).into_iter().filter(|it| it.before.is_some() || !planner.policy.exempt.has(&it.id))
+        net_changes::of(written).into_iter().filter(|it| !it.is_creation() || !planner.policy.exempt.has(it.id()))
     {
-        turns.entry(deletion_turn(&change.id)).or_default().push(change);
+        turns.entry(deletion_turn(change.id())).or_default().push(change);
     }
     let mut undone: Vec<Entry> = Vec::new();
     let mut finalizing = Vec::new();
     for (turn, changes) in turns {
-        if changes.iter().any(|change| change.before.is_none() && may_be_an_operators(&change.id)) {
+        if changes.iter().any(|change| change.is_creation() && may_be_an_operators(change.id())) {
             // An undo has to end, so it goes on even if the operator that the run brought does not do its work.
             let (api, never, objects) = (&planner.observer.api, Interrupt::new(), std::mem::take(&mut finalizing));
             let _ = wait::until_gone(api, &never, objects, Some(FOR_ANY_OPERATOR), sink).await;
@@ -65,31 +66,23 @@ pub(super) async fn entries(
     undone
 }
 
-/// For each object, the state before its first write and after its last.
-fn net_changes(written: &[Entry]) -> Vec<Entry> {
-    let mut changes: Vec<Entry> = Vec::new();
-    let mut positions = HashMap::new();
-    let is_change = |entry: &&Entry| {
-        let version = |live: &Option<Live>| live.as_ref().map(|live| live.meta.resource_version.clone());
-        // A write that left the content as it was may still have changed who owns it.
-        entry.is_in_doubt || (entry.after.is_some() && version(&entry.before) != version(&entry.after))
-    };
-    for entry in written.iter().filter(is_change) {
-        let position = *positions.entry(entry.id.without_version()).or_insert(changes.len());
-        match changes.get_mut(position) {
-            Some(first) => *first = Entry { before: first.before.take(), ..entry.clone() },
-            None => changes.push(entry.clone()),
-        }
+/// Goes from the last write to the first. The entry is that of the first failure, if there is one.
+async fn one(planner: Planner, settings: Arc<Settings>, gate: Arc<Gate>, change: Change) -> Entry {
+    let mut failure = None;
+    for later in change.later.into_iter().rev() {
+        let undone = step_back(&planner, &settings, &gate, later).await;
+        failure = failure.or(Some(undone).filter(|it| it.error.is_some()));
     }
-    changes
+    let undone = step_back(&planner, &settings, &gate, change.first).await;
+    failure.unwrap_or(undone)
 }
 
-async fn one(planner: Planner, settings: Arc<Settings>, gate: Arc<Gate>, change: Entry) -> Entry {
+async fn step_back(planner: &Planner, settings: &Settings, gate: &Gate, change: Entry) -> Entry {
     let (id, api) = (&change.id, planner.observer.api.apart());
     let result = match planner.observer.locate(&change.manifest, &planner.policy.namespace).await {
         Err(error) => Err(Left::from(error)),
         Ok(target) => {
-            let undo = Undo { api: &api, planner: &planner, settings: &settings, gate: &gate, target, change: &change };
+            let undo = Undo { api: &api, planner, settings, gate, target, change: &change };
             match undo.take_back().await {
                 Ok(outcome) => undo.restore_displaced(outcome).await.map(|()| outcome),
                 left => left,
@@ -186,10 +179,10 @@ impl Undo<'_> {
                 if let Some(kept) = observe::objection_to_recreating(self.api, deleter, deletion.cascade, &now).await {
                     return Err(kept.into());
                 }
-                let endpoints = Endpoints::of(self.api, Some(&now)).await?;
+                let saved = endpoints::save(self.api, Some(&now)).await?;
                 recreate::remove(self.api, deletion, &now).await?;
                 recreate::restore(self.api, write, before).await?;
-                endpoints.put_back(write).await?;
+                endpoints::put_back(self.api, write, &saved).await?;
                 Ok(Outcome::Recreated)
             }
         }
@@ -201,8 +194,7 @@ impl Undo<'_> {
             if let (Outcome::Deleted, Some(created)) = (outcome, &self.change.after) {
                 recreate::remove(self.api, &self.settings.deletion, created).await?;
             }
-            let restored = recreate::restore(self.api, self.settings.write(&self.planner.policy.strategy), old).await;
-            restored.map_err(|fault| Left::because(format!("{} cannot be created again: {fault}", old.id())))?;
+            endpoints::bring_back(self.api, self.settings.write(&self.planner.policy.strategy), old).await?;
         }
         Ok(())
     }
