@@ -83,6 +83,23 @@ fn a_service_that_gave_up_its_address_in_vain_comes_back_with_its_endpoints() {
 }
 
 #[test]
+fn an_undo_brings_back_every_displaced_service_even_without_their_endpoints() {
+    let sandbox = Sandbox::new();
+    let on_nodes = |name| with(without_selector(name), "spec.type", "NodePort".into());
+    let old = [on_nodes("a"), on_nodes("b")];
+    rk_set(&sandbox, "apply", &old).succeeds();
+    let port = |index: usize| {
+        let node_port = live(&sandbox, &old[index])["spec"]["ports"][0]["nodePort"].take();
+        json!({"name": format!("p{index}"), "port": 80 + index, "nodePort": node_port})
+    };
+    let objects = [with(on_nodes("successor"), "spec.ports", json!([port(0), port(1)])), growth::never_ready()];
+    let proxy = refusing(&sandbox, 403, |it| it.path.contains("/endpoints"));
+    let undone = rk_set(&sandbox, "apply --atomic --wait=ready --timeout 1s", &objects).through(&proxy).fails();
+    assert!(old.iter().all(|it| exists(&sandbox, it)));
+    undone.stderr_has("any Endpoints of service/a").stderr_has("any Endpoints of service/b");
+}
+
+#[test]
 fn endpoints_that_cannot_be_read_are_not_lost_in_silence() {
     let sandbox = Sandbox::new();
     let (own, selecting) = (without_selector("db"), with(without_selector("web"), "spec.selector", json!({"a": "b"})));

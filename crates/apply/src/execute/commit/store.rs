@@ -89,7 +89,7 @@ impl Store {
         match (created, old) {
             (Ok(live), _) => match endpoints::put_back(api, write, &saved).await {
                 Ok(()) => Ok(Written::new(Some(live))),
-                // Endpoints that the user may not read or write are those of some controller, which makes them again.
+                // Endpoints that the user has no rights to are likely those of some controller, which makes them again.
                 Err(error) if error.kind() == ErrorKind::Forbidden => {
                     Ok(Written::new(Some(live)).warning([error.to_string()]))
                 }

@@ -182,21 +182,27 @@ impl Undo<'_> {
                 let saved = endpoints::save(self.api, Some(&now)).await?;
                 recreate::remove(self.api, deletion, &now).await?;
                 recreate::restore(self.api, write, before).await?;
-                endpoints::put_back(self.api, write, &saved).await?;
+                if let Err(loss) = endpoints::put_back(self.api, write, &saved).await {
+                    self.restore_displaced(Outcome::Recreated).await?;
+                    return Err(loss.into());
+                }
                 Ok(Outcome::Recreated)
             }
         }
     }
 
-    /// Brings back the Services that gave their ports to this one.
+    /// Brings back the Services that gave their ports to this one. Trouble with one must not cost the others.
     async fn restore_displaced(&self, outcome: Outcome) -> Result<(), Left> {
-        for old in &self.change.displaced {
-            if let (Outcome::Deleted, Some(created)) = (outcome, &self.change.after) {
-                recreate::remove(self.api, &self.settings.deletion, created).await?;
-            }
-            endpoints::bring_back(self.api, self.settings.write(&self.planner.policy.strategy), old).await?;
+        let Entry { displaced, after, .. } = self.change;
+        if let (Outcome::Deleted, Some(created), false) = (outcome, after, displaced.is_empty()) {
+            recreate::remove(self.api, &self.settings.deletion, created).await?;
         }
-        Ok(())
+        let (write, mut losses) = (self.settings.write(&self.planner.policy.strategy), Vec::new());
+        for old in displaced {
+            losses.extend(endpoints::bring_back(self.api, write, old).await.err());
+        }
+        let why = Vec::from_iter(losses.iter().map(Error::to_string)).join("; ");
+        losses.into_iter().next().map_or(Ok(()), |first| Err(Left { why, ..first.into() }))
     }
 
     async fn read(&self) -> Result<Option<Live>, Fault> {
