@@ -70,7 +70,7 @@ impl Crds {
             memo: Memo::of(engine.cluster(), files),
             ..Self::default()
         };
-        crds.add(engine, parse(files.to_vec(), method)).await?;
+        crds.add(engine, parse(files.to_vec()), method).await?;
         Ok(crds)
     }
 
@@ -88,18 +88,16 @@ impl Crds {
                 _ => engine.events().warn(format!("{path}: skipping a crd-install hook that this cluster cannot take")),
             }
         }
-        if objects.is_empty() {
-            Ok(())
-        } else {
-            self.add(engine, async move { Ok(standing::distinct(objects, method)) }).await
-        }
+        if objects.is_empty() { Ok(()) } else { self.add(engine, async { Ok(objects) }, method).await }
     }
 
     async fn add(
         &mut self,
         engine: &Engine,
         objects: impl Future<Output = Result<Manifests>> + Send + 'static,
+        method: ApplyMethod,
     ) -> Result<()> {
+        let objects = async move { Ok(standing::distinct(objects.await?, method)) };
         match self.policy {
             Policy::Ignore => return Ok(()),
             Policy::Warn => {
@@ -221,10 +219,9 @@ fn forced(crds: Manifests) -> Request {
     Request::new(crds).strategy(server_side().force_conflicts(true))
 }
 
-async fn parse(files: Vec<Definition>, method: ApplyMethod) -> Result<Manifests> {
+async fn parse(files: Vec<Definition>) -> Result<Manifests> {
     let parse = |file: Definition| blocking(move || Ok(Manifests::parse(file.path(), file.data())?));
-    let parsed = futures::future::try_join_all(files.into_iter().map(parse)).await?;
-    Ok(standing::distinct(parsed.into_iter().flatten().collect(), method))
+    Ok(futures::future::try_join_all(files.into_iter().map(parse)).await?.into_iter().flatten().collect())
 }
 
 /// Helm does not look at the CRDs in an upgrade, so nothing that goes wrong here may stop one.
