@@ -16,13 +16,9 @@ fn endpoints() -> Value {
     with(object("v1", "Endpoints", "db"), "subsets", subsets())
 }
 
-fn path(sandbox: &Sandbox) -> String {
-    format!("/api/v1/namespaces/{}/endpoints/db", sandbox.namespace())
-}
-
 /// The controller may miss a Service's short absence, so the Endpoints go with it here in any case.
 fn taking_them_along(sandbox: &Sandbox, is_refused: fn(&Request) -> bool) -> Proxy {
-    let (api, path) = (sandbox.api().clone(), path(sandbox));
+    let (api, path) = (sandbox.api().clone(), path_of(sandbox, &endpoints()));
     Proxy::start(sandbox, move |it| {
         let (api, path) = (api.clone(), path.clone());
         match it.method == "DELETE" && it.path.contains("/services/db") && is_real_write(it) {
@@ -50,7 +46,7 @@ fn a_recreated_service_keeps_its_own_endpoints() {
     ] {
         let proxy = taking_them_along(&sandbox, |_| false);
         rk(&sandbox, command, &objects).through(&proxy).exits(status).never_says("could not be");
-        let now = || sandbox.api().get(&path(&sandbox)).unwrap()["subsets"].take();
+        let now = || sandbox.api().get(&path_of(&sandbox, &endpoints())).unwrap()["subsets"].take();
         match command {
             "apply" => eventually("the selector has emptied them", || now().is_null()),
             _ => assert_eq!(now(), subsets(), "{command}"),
@@ -69,7 +65,7 @@ fn a_service_that_gave_up_its_address_in_vain_comes_back_with_its_endpoints() {
     let (undone, objects) = ("apply --atomic --wait=ready --timeout 1s", [successor.clone(), growth::never_ready()]);
     let proxy = taking_them_along(&sandbox, |_| false);
     rk_set(&sandbox, undone, &objects).through(&proxy).fails().stdout_has("service/successor created");
-    assert_eq!(sandbox.api().get(&path(&sandbox)).unwrap()["subsets"], subsets());
+    assert_eq!(live(&sandbox, &endpoints())["subsets"], subsets());
 
     // The first try has to reach the server, which tells that the address is taken.
     static TRIES: AtomicUsize = AtomicUsize::new(0);
@@ -79,7 +75,7 @@ fn a_service_that_gave_up_its_address_in_vain_comes_back_with_its_endpoints() {
         is_try && TRIES.fetch_add(1, Ordering::Relaxed) > 0
     });
     rk_set(&sandbox, "apply", &[successor]).through(&proxy).fails().stderr_has("created again as it was");
-    assert_eq!(sandbox.api().get(&path(&sandbox)).unwrap()["subsets"], subsets());
+    assert_eq!(live(&sandbox, &endpoints())["subsets"], subsets());
 }
 
 #[test]

@@ -122,6 +122,7 @@ fn collection_of(sandbox: &Sandbox, object: &Value) -> String {
     let home = object["metadata"]["namespace"].as_str().unwrap_or(sandbox.namespace());
     match kind.as_str() {
         "namespace" | "customresourcedefinition" | "clusterrole" => format!("/{root}/{version}/{kind}s"),
+        "endpoints" => format!("/{root}/{version}/namespaces/{home}/{kind}"),
         _ => format!("/{root}/{version}/namespaces/{home}/{kind}s"),
     }
 }
